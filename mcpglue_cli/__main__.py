@@ -1,0 +1,3 @@
+from mcpglue_cli.cli.main import main
+
+main()

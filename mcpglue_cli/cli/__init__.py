@@ -1,0 +1,1 @@
+"""Arguments, rendering and exit codes. The only package that prints."""

@@ -1,0 +1,44 @@
+"""A resolved launch: the only holder of expanded secrets. Never print or store one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from mcpglue_cli.diagnostics.masking import redact
+
+Transport = Literal["stdio", "http", "sse"]
+
+
+@dataclass(frozen=True, repr=False)
+class OAuthClient:
+    client_id: str | None = None
+    client_secret: str | None = None
+    scopes: tuple[str, ...] = ()
+    callback_port: int | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class ServerSpec:
+    """Two specs are equal when a running server needs no restart to go from one to the other."""
+
+    name: str
+    transport: Transport
+    cwd: Path
+    # As expanded. One with a slash is relative to `cwd`; any other is looked up on the PATH.
+    command: str = ""
+    args: tuple[str, ...] = ()
+    # Only what is declared, the envFile included. None withholds an inherited variable.
+    env: Mapping[str, str | None] = field(default_factory=dict)
+    url: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    oauth: OAuthClient | None = None
+    # Every expanded value and inline credential, to be struck from the server's own output.
+    secrets: frozenset[str] = field(default=frozenset(), compare=False)
+
+    def __repr__(self) -> str:
+        return f"ServerSpec({self.name!r}, {self.transport!r})"
+
+    def redact(self, text: str) -> str:
+        """Make text from this server, or about it, safe to show."""
+        return redact(text, self.secrets)

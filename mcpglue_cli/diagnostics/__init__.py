@@ -1,0 +1,1 @@
+"""The catalogue of codes, the diagnostic type and masking."""

@@ -1,0 +1,116 @@
+"""What every format parses into: values that know where they stand in the text."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, Literal, NamedTuple
+
+Format = Literal["json", "jsonc", "json5", "toml", "yaml"]
+KeyPath = tuple[str | int, ...]
+
+
+class Span(NamedTuple):
+    """Character offsets into `Document.text`; `end` is exclusive."""
+
+    start: int
+    end: int
+
+
+class Node(NamedTuple):
+    """A value. `value` is a scalar, a list of nodes, or a dict of nodes in the file's order.
+
+    `key` spans the key that names the node in its parent. A TOML table made by headers or dotted
+    keys has no text of its own, so its `span` is that of its key's first mention.
+    """
+
+    value: Any
+    span: Span
+    key: Span | None = None
+
+    @property
+    def members(self) -> Mapping[str, "Node"]:
+        return self.value if isinstance(self.value, dict) else {}
+
+    @property
+    def items(self) -> Sequence["Node"]:
+        return self.value if isinstance(self.value, list) else ()
+
+    def find(self, path: KeyPath) -> "Node | None":
+        node = self
+        for step in path:
+            if isinstance(step, int) and step < len(node.items):
+                node = node.items[step]
+            elif isinstance(step, str) and step in node.members:
+                node = node.members[step]
+            else:
+                return None
+        return node
+
+    def data(self) -> Any:
+        """The plain Python value."""
+        if isinstance(self.value, dict):
+            return {key: member.data() for key, member in self.value.items()}
+        if isinstance(self.value, list):
+            return [item.data() for item in self.value]
+        return self.value
+
+    def walk(self, path: KeyPath = ()) -> Iterator[tuple[KeyPath, "Node"]]:
+        """This node and all below it, each with its path."""
+        yield path, self
+        for step, child in (*self.members.items(), *enumerate(self.items)):
+            yield from child.walk((*path, step))
+
+
+class Duplicate(NamedTuple):
+    """A key written twice. The tree holds the second value, as most clients do."""
+
+    path: KeyPath
+    first: Span
+    second: Span
+
+
+class Source:
+    """Decoded text, without its BOM and with its line endings as they are."""
+
+    def __init__(self, text: str, bom: bool = False) -> None:
+        self.text = text
+        self.bom = bom
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n")[:-1])]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column of an offset, both from 1."""
+        line = bisect_right(self.line_starts, offset)
+        return line, offset - self.line_starts[line - 1] + 1
+
+    def encode(self) -> bytes:
+        return self.text.encode("utf-8-sig" if self.bom else "utf-8")
+
+
+class Document(NamedTuple):
+    """A parsed file. One that is empty, or holds only comments, has an empty map as its root."""
+
+    source: Source
+    format: Format
+    root: Node
+    duplicates: tuple[Duplicate, ...] = ()
+    # The JSON family only: what a strict parser would refuse.
+    comments: tuple[Span, ...] = ()
+    trailing_commas: tuple[Span, ...] = ()
+
+
+class DocumentError(Exception):
+    """Text that does not parse. `reason` and `remedy` never quote a value: it may be a secret."""
+
+    def __init__(
+        self, reason: str, remedy: str, source: Source, span: Span, related: Span | None = None
+    ) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.remedy = remedy
+        self.source = source
+        self.span = span
+        self.related = related

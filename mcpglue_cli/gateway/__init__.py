@@ -1,0 +1,1 @@
+"""One MCP server over many: catalogue, routing and the tool gate."""

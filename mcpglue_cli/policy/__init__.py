@@ -1,0 +1,1 @@
+"""Settings, grants, and the decision who may start or call what."""

@@ -1,0 +1,1 @@
+"""The workspace fence, atomic writes, locks and user directories."""

@@ -1,0 +1,1 @@
+"""Connections to servers: their state machine, its driver and the transports."""
