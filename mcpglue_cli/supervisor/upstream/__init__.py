@@ -1,0 +1,1 @@
+"""One connection to one server: its transport, its handshake and its requests."""
