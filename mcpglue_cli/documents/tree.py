@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 Format = Literal["json", "jsonc", "json5", "toml", "yaml"]
 KeyPath = tuple[str | int, ...]
 
+MAX_DEPTH = 100
+
 
 class Span(NamedTuple):
     """Character offsets into `Document.text`; `end` is exclusive."""
@@ -100,6 +102,8 @@ class Document(NamedTuple):
     # The JSON family only: what a strict parser would refuse.
     comments: tuple[Span, ...] = ()
     trailing_commas: tuple[Span, ...] = ()
+    # What the format's editor needs to know beyond the tree.
+    layout: Any = None
 
 
 class DocumentError(Exception):
@@ -114,3 +118,23 @@ class DocumentError(Exception):
         self.source = source
         self.span = span
         self.related = related
+
+
+def too_deep(source: Source, offset: int) -> DocumentError:
+    return DocumentError(
+        f"values are nested more than {MAX_DEPTH} levels deep",
+        "Flatten the nesting, or look for a bracket that was never closed.",
+        source,
+        Span(offset, offset + 1),
+    )
+
+
+def integer(digits: str, base: int = 10) -> int | float:
+    """An integer past the range of floats is infinite, as JavaScript clients read it.
+
+    Python could hold it, but could neither print it nor use it as a timeout.
+    """
+    if base == 10 and len(digits) > 308:
+        return float(digits)
+    number = int(digits, base)
+    return number if number.bit_length() < 1024 else float("inf" if number > 0 else "-inf")
