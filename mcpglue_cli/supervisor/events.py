@@ -1,0 +1,114 @@
+"""What goes into the state machine (events), and what it asks its driver to do (effects)."""
+
+from dataclasses import dataclass
+
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.supervisor.state import Standing
+from mcpglue_cli.supervisor.status import Action, Status
+
+
+@dataclass(frozen=True)
+class Declared:
+    """The files and the policy were just read."""
+
+    standing: Standing
+
+
+@dataclass(frozen=True)
+class Command:
+    action: Action
+
+
+@dataclass(frozen=True)
+class Watched:
+    """The live view opened."""
+
+
+@dataclass(frozen=True)
+class Tick:
+    """Time has passed. `machine.wake_at` says when that will next matter."""
+
+
+@dataclass(frozen=True)
+class News:
+    """Something that befell the connection numbered `token`."""
+
+    token: int
+
+
+@dataclass(frozen=True)
+class Spawned(News):
+    pid: int
+
+
+@dataclass(frozen=True)
+class Listed(News):
+    """The server listed its tools. The first list makes it connected."""
+
+    tools: int
+
+
+@dataclass(frozen=True)
+class Lost(News):
+    diagnostic: Diagnostic
+    permanent: bool
+    # A random number from 0 to 1, for the backoff's jitter.
+    chance: float
+
+
+@dataclass(frozen=True)
+class Calling(News):
+    """A call is about to be sent."""
+
+
+@dataclass(frozen=True)
+class Heard(News):
+    """MCP traffic came from the server at this time."""
+
+    at: float
+
+
+@dataclass(frozen=True)
+class Probed(News):
+    alive: bool
+    chance: float
+
+
+@dataclass(frozen=True)
+class Closed(News):
+    confirmed: bool
+
+
+Event = Declared | Command | Watched | Tick | News
+
+
+@dataclass(frozen=True)
+class Open:
+    token: int
+
+
+@dataclass(frozen=True)
+class Close:
+    """End the connection, and answer with `Closed`."""
+
+    # Calls in flight finish first. A later `Close` without it cuts them short.
+    drain: bool = False
+    reason: Diagnostic | None = None
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Probe once, and answer with `Probed`."""
+
+
+@dataclass(frozen=True)
+class Reread:
+    """Read the files and the policy, and answer with `Declared`."""
+
+
+@dataclass(frozen=True)
+class Announce:
+    status: Status
+
+
+Effect = Open | Close | Probe | Reread | Announce

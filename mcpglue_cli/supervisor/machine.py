@@ -1,0 +1,254 @@
+"""The supervisor's decisions about one server, without I/O and without a clock.
+
+A step first records what the event says, then brings the connection in line with what is wanted.
+These hold after every step:
+
+- A connection is opened only for a selected server, and only when nothing is left of the last.
+- A retry starts only on a reading of the files and the policy that was made when it was due.
+- A server that is not selected is not running, beyond finishing its calls in flight.
+"""
+
+import shlex
+
+from mcpglue_cli.diagnostics.codes.supervising import (
+    DECLARATION_CHANGED,
+    DISCONNECTED_BY_HAND,
+    PROBE_FAILED,
+)
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.supervisor import events
+from mcpglue_cli.supervisor.events import Announce, Close, Effect, Event, Open, Probe, Reread
+from mcpglue_cli.supervisor.health import Health
+from mcpglue_cli.supervisor.state import ConnectionState, Standing
+from mcpglue_cli.supervisor.status import Action, Phase
+from mcpglue_cli.supervisor.timing import Timing
+
+Step = tuple[ConnectionState, list[Effect]]
+
+
+def step(state: ConnectionState, event: Event, now: float, timing: Timing) -> Step:
+    recorded, effects = _record(state, event, now, timing)
+    aligned, more = _align(recorded)
+    return aligned, [*effects, *_announce(state, recorded), *more, *_announce(recorded, aligned)]
+
+
+def wake_at(state: ConnectionState, timing: Timing) -> float | None:
+    """When the next `Tick` is needed."""
+    if state.link == "stuck":
+        return state.kill_again_at
+    if state.link == "open" and state.standing.remote:
+        return state.health.next_probe(timing)
+    return state.retry_at if state.link == "none" and not state.rereading else None
+
+
+def objection(state: ConnectionState, action: Action) -> Diagnostic | None:
+    """Why a command is refused. `step` ignores such a command."""
+    standing = state.standing
+    if action not in ("connect", "retry"):
+        return None
+    if state.link == "stuck":
+        return state.status.diagnostic
+    if standing.absence:
+        return standing.absence
+    if standing.grant == "changed" or (action == "retry" and not state.admitted):
+        return standing.refusal
+    if action == "retry" and state.intent != "auto":
+        return _by_hand(state)._replace(severity="error")
+    return None if state.link == "open" else standing.unreadable
+
+
+def _record(state: ConnectionState, event: Event, now: float, timing: Timing) -> Step:
+    match event:
+        case events.Declared(standing):
+            return _declared(state, standing, now)
+        case events.Command(action) if not objection(state, action):
+            return _commanded(state, action)
+        case events.Watched():
+            return state._replace(health=state.health._replace(watched=True)), []
+        case events.Tick() if (due := wake_at(state, timing)) is not None and due <= now:
+            return _woken(state, now)
+        case events.Closed(state.token, confirmed) if state.link not in ("none", "opening", "open"):
+            if confirmed:
+                return state._replace(link="none", pid=None, kill_again_at=None), []
+            return state._replace(link="stuck", kill_again_at=now + timing.kill_again), []
+        case events.News(state.token) if state.link in ("opening", "open"):
+            return _informed(state, event, now, timing)
+    return state, []
+
+
+def _declared(state: ConnectionState, new: Standing, now: float) -> Step:
+    old = state.standing
+    # A grant replaces consent, so that revoking it later stops the server.
+    state = state._replace(standing=new, consent=None if new.grant == "granted" else state.consent)
+    revoked = new.grant == "none" and old.grant != "none"
+    if revoked or new.absence:
+        return _hurried(state)
+    changed = new.launch != old.launch or (
+        new.fingerprint != old.fingerprint and not state.admitted
+    )
+    if changed and state.phase not in ("unauthorized", "disconnected"):
+        phase: Phase = "failed" if state.status.attempt else "disconnected"
+        return _stopped(state, phase, _changed(state), drain=True)
+    newly_granted = state.phase == "failed" and new.grant == "granted" and old.grant != "granted"
+    due = state.link == "none" and state.retry_at is not None and state.retry_at <= now
+    if (due or newly_granted) and not (new.unreadable or new.obstacle):
+        return _connecting(state), []
+    return state, []
+
+
+def _commanded(state: ConnectionState, action: Action) -> Step:
+    if action == "disconnect":
+        return _hurried(state._replace(intent="off", consent=None))
+    if action == "auto":
+        return state._replace(intent="auto", consent=None), []
+    if action == "connect":
+        granted = state.standing.grant == "granted"
+        consent = None if granted else state.standing.fingerprint
+        state = state._replace(intent="auto", consent=consent)
+    wanted = action in ("connect", "retry") and not state.standing.obstacle
+    if wanted and state.phase in ("failed", "reconnecting"):
+        return _hurried(_connecting(state))
+    return state, []
+
+
+def _woken(state: ConnectionState, now: float) -> Step:
+    if state.link == "stuck":
+        return state._replace(kill_again_at=None), [Close()]
+    if state.link == "open":
+        return _probing(state, now)
+    return state._replace(rereading=True), [Reread()]
+
+
+def _informed(state: ConnectionState, news: events.News, now: float, timing: Timing) -> Step:
+    health = state.health
+    match news:
+        case events.Spawned(_, pid):
+            return state._replace(pid=pid), []
+        case events.Listed(_, tools) if state.link == "opening":
+            health = Health(now, now, watched=health.watched)
+            opened = state._replace(link="open", tools=tools, connected_at=now, health=health)
+            return opened._replace(phase="connected"), []
+        case events.Listed(_, tools):
+            return state._replace(tools=tools), []
+        case events.Lost():
+            return _lost(state, news, now, timing)
+        case _ if state.link == "opening" or not state.standing.remote:
+            pass
+        case events.Calling():
+            state = state._replace(health=health._replace(active_at=now))
+            if health.in_doubt(now, timing) and health.probing_since is None:
+                return _probing(state, now)
+        case events.Heard(_, at) if at > health.proof_at:
+            state = state._replace(health=health._replace(active_at=max(at, health.active_at)))
+            return _proven(state, at), []
+        case events.Probed() if health.probing_since is not None:
+            return _probed(state, news, health.probing_since, now, timing)
+    return state, []
+
+
+def _probed(
+    state: ConnectionState, probe: events.Probed, began: float, now: float, timing: Timing
+) -> Step:
+    health = state.health._replace(probing_since=None)
+    state = state._replace(health=health)
+    if probe.alive:
+        return _proven(state, now), []
+    if health.proof_at > began:  # A call was answered meanwhile.
+        return state, []
+    problem = PROBE_FAILED(
+        "the server does not answer",
+        "check that it is running, and that this machine can reach it",
+        server=state.name,
+    )
+    if health.missed_at is None:
+        health = health._replace(missed_at=now)
+        return state._replace(phase="unverified", problem=problem, health=health), []
+    if began < health.missed_at + timing.probe_again:  # A call asked early: still the first miss.
+        return state, []
+    # A server that blocks while it runs a tool misses probes too, so its call may still finish.
+    lost = events.Lost(probe.token, problem, False, probe.chance)
+    return _lost(state, lost, now, timing, drain=True)
+
+
+def _proven(state: ConnectionState, at: float) -> ConnectionState:
+    health = state.health._replace(proof_at=at, missed_at=None)
+    return state._replace(phase="connected", problem=None, health=health)
+
+
+def _probing(state: ConnectionState, now: float) -> Step:
+    return state._replace(health=state.health._replace(probing_since=now)), [Probe()]
+
+
+def _lost(
+    state: ConnectionState, lost: events.Lost, now: float, timing: Timing, drain: bool = False
+) -> Step:
+    stable = state.connected_at is not None and now - state.connected_at >= timing.stable
+    attempt = 0 if stable else state.attempt
+    state, effects = _stopped(state, "failed", lost.diagnostic, drain=drain)
+    if lost.permanent or state.standing.grant != "granted" or not timing.backoff:
+        return state._replace(attempt=attempt), effects
+    retry_at = now + timing.delay(attempt + 1, lost.chance)
+    return state._replace(phase="reconnecting", attempt=attempt + 1, retry_at=retry_at), effects
+
+
+def _align(state: ConnectionState) -> Step:
+    standing = state.standing
+    if standing.absence:
+        return _stopped(state, "disconnected", standing.absence)
+    if state.intent == "off":
+        return _stopped(state, "disconnected", _by_hand(state))
+    if not state.admitted:
+        return _stopped(state, "unauthorized", standing.refusal)
+    if state.intent == "aside":
+        return _stopped(state, "disconnected", None)
+    if standing.obstacle:
+        return _stopped(state, "failed", standing.obstacle)
+    if state.phase in ("unauthorized", "disconnected") or state.problem == _changed(state):
+        state = _connecting(state)
+    if state.phase == "connecting" and state.link == "none" and not standing.unreadable:
+        return state._replace(link="opening", token=state.token + 1), [Open(state.token + 1)]
+    return state, []
+
+
+def _connecting(state: ConnectionState) -> ConnectionState:
+    return state._replace(phase="connecting", problem=None, retry_at=None, rereading=False)
+
+
+def _stopped(
+    state: ConnectionState, phase: Phase, problem: Diagnostic | None, drain: bool = False
+) -> Step:
+    state = state._replace(phase=phase, problem=problem, tools=None, connected_at=None)
+    state = state._replace(attempt=0, retry_at=None, rereading=False)
+    if state.link not in ("opening", "open"):
+        return state, []
+    drain = drain and state.link == "open"
+    return state._replace(link="draining" if drain else "closing"), [Close(drain, problem)]
+
+
+def _hurried(state: ConnectionState) -> Step:
+    """Stop waiting for the calls in flight of a connection that is on its way out."""
+    if state.link != "draining":
+        return state, []
+    return state._replace(link="closing"), [Close()]
+
+
+def _announce(before: ConnectionState, after: ConnectionState) -> list[Effect]:
+    old, new = (
+        (status.state, status.tools, status.attempt, status.diagnostic)
+        for status in (before.status, after.status)
+    )
+    return [] if old == new else [Announce(after.status)]
+
+
+def _changed(state: ConnectionState) -> Diagnostic:
+    return DECLARATION_CHANGED(
+        "its declaration changed", "the new one is judged afresh", server=state.name
+    )
+
+
+def _by_hand(state: ConnectionState) -> Diagnostic:
+    return DISCONNECTED_BY_HAND(
+        "disconnected for this session",
+        f"run `mcpglue control connect --server {shlex.quote(state.name)}` to bring it back",
+        server=state.name,
+    )

@@ -1,0 +1,90 @@
+"""All that the supervisor knows about one server. Only `machine.step` makes the next state."""
+
+from typing import Literal, NamedTuple
+
+from mcpglue_cli.diagnostics.codes.supervising import CLOSE_UNCONFIRMED
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.supervisor.health import Health
+from mcpglue_cli.supervisor.status import Phase, Status
+
+# "off" is a disconnect by hand. "aside" is a server that `connect --server` did not name.
+Intent = Literal["auto", "off", "aside"]
+# What exists of a connection. A new one is opened only from "none".
+Link = Literal["none", "opening", "open", "draining", "closing", "stuck"]
+
+
+class Standing(NamedTuple):
+    """What the files and the policy say about a server now."""
+
+    fingerprint: str = ""
+    # Only compared here: a running server restarts when it differs.
+    launch: object = None
+    grant: Literal["granted", "changed", "none"] = "none"
+    # Why policy does not start it, unless it is granted.
+    refusal: Diagnostic | None = None
+    # It is disabled, or not declared any more.
+    absence: Diagnostic | None = None
+    # It is invalid, unsupported, unresolved or in conflict.
+    obstacle: Diagnostic | None = None
+    # One of its files does not parse, so the rest is from the last reading that did.
+    unreadable: Diagnostic | None = None
+    # It has no process whose exit would tell of its death, so it is probed.
+    remote: bool = False
+
+
+class ConnectionState(NamedTuple):
+    name: str
+    standing: Standing = Standing()
+    intent: Intent = "auto"
+    # The fingerprint that was connected by hand without a grant.
+    consent: str | None = None
+    phase: Phase = "disconnected"
+    problem: Diagnostic | None = None
+    link: Link = "none"
+    # Numbers the connections, so that late news of an earlier one is dropped.
+    token: int = 0
+    pid: int | None = None
+    tools: int | None = None
+    connected_at: float | None = None
+    # Retries since the backoff was last reset.
+    attempt: int = 0
+    retry_at: float | None = None
+    # The retry is due, and waits for the files to be read again.
+    rereading: bool = False
+    kill_again_at: float | None = None
+    health: Health = Health()
+
+    @property
+    def admitted(self) -> bool:
+        """A grant or this session's consent covers the declaration as it is now."""
+        standing = self.standing
+        consented = standing.grant == "none" and self.consent == standing.fingerprint
+        return standing.grant == "granted" or consented
+
+    @property
+    def selected(self) -> bool:
+        return self.intent == "auto" and self.admitted and not self.standing.absence
+
+    @property
+    def status(self) -> Status:
+        if self.link == "stuck":
+            return Status(self.name, "failed", self.selected, self.pid, diagnostic=self._stuck())
+        retrying = self.phase in ("connecting", "reconnecting")
+        return Status(
+            self.name,
+            self.phase,
+            self.selected,
+            pid=self.pid if self.link in ("opening", "open") else None,
+            tools=self.tools,
+            attempt=self.attempt if retrying and self.attempt else None,
+            retry_at=self.retry_at,
+            connected_at=self.connected_at,
+            diagnostic=self.problem,
+        )
+
+    def _stuck(self) -> Diagnostic:
+        return CLOSE_UNCONFIRMED(
+            f"process group {self.pid} is still there after SIGKILL",
+            f"see what is left with `pgrep -a -g {self.pid}`; nothing restarts until it is gone",
+            server=self.name,
+        )

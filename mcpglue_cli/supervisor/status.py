@@ -1,0 +1,85 @@
+"""What a session tells the outside about one server. It holds no secret."""
+
+from typing import Any, Literal, NamedTuple
+
+from mcpglue_cli.diagnostics.model import Diagnostic
+
+Phase = Literal[
+    "unauthorized",
+    "connecting",
+    "connected",
+    "unverified",
+    "reconnecting",
+    "failed",
+    "disconnected",
+]
+Action = Literal["connect", "disconnect", "retry", "reload", "auto"]
+SessionKind = Literal["connect", "serve"]
+
+
+class Status(NamedTuple):
+    """Times are those of `time.monotonic()`."""
+
+    server: str
+    state: Phase
+    # Enabled, and either granted or connected by hand.
+    selected: bool = False
+    pid: int | None = None
+    tools: int | None = None
+    # The number of the retry that is awaited or under way.
+    attempt: int | None = None
+    retry_at: float | None = None
+    connected_at: float | None = None
+    # Why the server is in this state.
+    diagnostic: Diagnostic | None = None
+
+    @property
+    def up(self) -> bool:
+        return self.state in ("connected", "unverified")
+
+    @property
+    def down(self) -> bool:
+        """Wanted, and neither up nor on its first attempt."""
+        return self.selected and not self.up and not self.starting
+
+    @property
+    def starting(self) -> bool:
+        return self.state == "connecting" and self.attempt is None
+
+    def retry_in(self, now: float) -> float | None:
+        return None if self.retry_at is None else max(self.retry_at - now, 0.0)
+
+
+class Change(NamedTuple):
+    """A server entered a state."""
+
+    status: Status
+    # By the wall clock, and by the monotonic one.
+    time: float
+    now: float
+    # The end of the server's stderr, masked, when the change is a failure.
+    stderr: tuple[str, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        status, diagnostic = self.status, self.status.diagnostic
+        retry_in = status.retry_in(self.now)
+        return {
+            "event": "state",
+            "time": timestamp(self.time),
+            "server": status.server,
+            "state": status.state,
+            "pid": status.pid,
+            "tools": status.tools,
+            "attempt": status.attempt,
+            "retry_in": None if retry_in is None else round(retry_in, 3),
+            "code": diagnostic and diagnostic.code,
+            "message": diagnostic and diagnostic.message,
+            "help": diagnostic and diagnostic.help,
+            "stderr": list(self.stderr),
+        }
+
+
+def timestamp(time: float) -> str:
+    from datetime import datetime  # `status` reads times that are written already
+
+    return datetime.fromtimestamp(time).astimezone().isoformat(timespec="milliseconds")

@@ -1,0 +1,25 @@
+"""Every wait of the supervisor, in seconds."""
+
+from typing import NamedTuple
+
+
+class Timing(NamedTuple):
+    # The last delay repeats for ever. Without any, a server gets a single attempt.
+    backoff: tuple[float, ...] = (1, 2, 4, 8, 16, 30, 60)
+    # A connection that lasts this long resets the backoff.
+    stable: float = 30
+    # Between looks at a process group that would not die.
+    kill_again: float = 5
+    probe_timeout: float = 1.5
+    probe_again: float = 1.2
+    # (idle for less than, time between probes). Past the last, there are no probes.
+    probe_every: tuple[tuple[float, float], ...] = ((120, 10), (300, 30))
+    # A call probes first when the last proof of life is older than this.
+    proof_lasts: float = 5
+    file_poll: float = 0.4
+    # An editor may empty or remove a file while saving it, so files must rest before they count.
+    file_rest: float = 0.25
+
+    def delay(self, attempt: int, chance: float) -> float:
+        """The wait before retry number `attempt`. `chance` is a random number from 0 to 1."""
+        return self.backoff[min(attempt, len(self.backoff)) - 1] * (0.8 + 0.2 * chance)

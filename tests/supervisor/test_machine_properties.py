@@ -1,0 +1,145 @@
+"""Any order of events keeps the machine's promises, judged by a model of the world outside it."""
+
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+
+from mcpglue_cli.supervisor import events
+from mcpglue_cli.supervisor.machine import objection
+from tests.supervisor.fake_clock import Machine, problem, standing
+
+
+def rarely(value):
+    return st.sampled_from([None, None, None, None, value])
+
+
+class World(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.machine = Machine(standing(grant="none"))
+        self.declared = self.machine.state.standing
+        self.running = None  # The launch of the connection that exists, if any.
+        self.closing = self.probing = self.rereading = self.disconnected = False
+        self.consent = None
+
+    @property
+    def wanted(self):
+        declared = self.declared
+        consented = declared.grant == "none" and self.consent == declared.fingerprint
+        barred = self.disconnected or declared.absence or declared.obstacle
+        return (declared.grant == "granted" or consented) and not barred
+
+    def send(self, event):
+        was_waiting = self.machine.state.phase == "reconnecting"
+        for effect in self.machine.send(event):
+            match effect:
+                case events.Open():
+                    assert self.running is None and self.wanted and not self.declared.unreadable
+                    assert not was_waiting or isinstance(event, events.Declared | events.Command)
+                    self.running, self.probing = self.declared.launch, False
+                case events.Close():
+                    assert self.running is not None
+                    self.closing = True
+                case events.Probe():
+                    assert self.declared.remote and not self.probing
+                    self.probing = True
+                case events.Reread():
+                    self.rereading = True
+
+    @rule(
+        version=st.sampled_from(["stdio", "http"]),
+        grant=st.sampled_from(["granted", "granted", "granted", "changed", "none"]),
+        absence=rarely(problem("DISABLED")),
+        obstacle=rarely(problem("INVALID")),
+    )
+    def edit(self, version, grant, absence, obstacle):
+        self.declared = standing(
+            version,
+            grant,
+            launch=None if obstacle else version,
+            absence=absence,
+            obstacle=obstacle,
+            remote=version == "http",
+        )
+        self.reread(None)
+
+    @rule(unreadable=rarely(problem("BROKEN")))
+    def reread(self, unreadable):
+        self.declared = self.declared._replace(unreadable=unreadable)
+        self.rereading = False
+        if self.declared.grant == "granted":
+            self.consent = None
+        self.send(events.Declared(self.declared))
+
+    @rule(action=st.sampled_from(["connect", "disconnect", "retry", "auto"]))
+    def command(self, action):
+        if action != "retry" and not objection(self.machine.state, action):
+            self.disconnected = action == "disconnect"
+            by_hand = action == "connect" and self.declared.grant == "none"
+            self.consent = self.declared.fingerprint if by_hand else None
+        self.send(events.Command(action))
+
+    @precondition(lambda self: self.running)
+    @rule(kind=st.sampled_from(["list", "list", "lose", "refuse", "call", "hear"]))
+    def news(self, kind):
+        token = self.machine.state.token
+        choices = {
+            "list": events.Listed(token, 1),
+            "lose": events.Lost(token, problem("LOST"), False, 0.5),
+            "refuse": events.Lost(token, problem("AUTH_REQUIRED"), True, 0.5),
+            "call": events.Calling(token),
+            "hear": events.Heard(token, self.machine.now),
+        }
+        self.send(choices[kind])
+
+    @precondition(lambda self: self.probing)
+    @rule(alive=st.booleans())
+    def probed(self, alive):
+        self.probing = False
+        self.send(events.Probed(self.machine.state.token, alive, 0.5))
+
+    @precondition(lambda self: self.closing)
+    @rule(confirmed=st.sampled_from([True, True, False]))
+    def closed(self, confirmed):
+        self.closing = False
+        if confirmed:
+            self.running = None
+        self.send(events.Closed(self.machine.state.token, confirmed))
+
+    @rule(seconds=st.sampled_from([0.5, 2, 11, 61]))
+    def wait(self, seconds):
+        self.machine.now += seconds
+        self.send(events.Tick())
+        assert self.machine.wake_in is None or self.machine.wake_in > 0, "the driver would spin"
+
+    @invariant()
+    def only_the_wanted_launch_stays_running(self):
+        if self.running and not self.closing and self.machine.state.link != "stuck":
+            assert self.wanted and self.running == self.declared.launch
+
+    @invariant()
+    def a_wanted_server_is_never_forgotten(self):
+        state = self.machine.state
+        if self.wanted and not self.running and not self.declared.unreadable:
+            waits = self.rereading or self.machine.wake_in is not None
+            paused = state.phase == "failed" and state.problem.code in ("AUTH_REQUIRED", "LOST")
+            assert waits or paused or (self.consent and state.phase == "failed")
+            assert not (paused and state.problem.code == "LOST" and not self.consent)
+
+    @invariant()
+    def the_last_announcement_is_the_truth(self):
+        last, status = self.machine.announced[-1], self.machine.status
+        assert (last.state, last.diagnostic) == (status.state, status.diagnostic)
+        assert not status.up or (self.running and not self.closing)
+        assert (status.retry_in(self.machine.now) or 0) <= 60
+
+
+TestWorld = World.TestCase
+TestWorld.settings = settings(
+    max_examples=120,
+    stateful_step_count=50,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
