@@ -1,0 +1,106 @@
+"""Find and signal every process that descends from one launch of a server.
+
+A family is a process group, plus whatever left the group (as a browser does) but still has the
+launch's marker variable. The watchdog runs this file as a script, so it imports only the
+standard library.
+"""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+MARKER_PREFIX = "MCPGLUE_LAUNCH_"
+
+
+class Family(NamedTuple):
+    marker: str
+    # 0 until the leader is spawned.
+    group: int
+    # In the kernel's ticks. No older process can belong, so none is looked into.
+    not_before: int
+
+    def __str__(self) -> str:
+        return ":".join(map(str, self))
+
+
+def new_family() -> Family:
+    own = _status("self")
+    return Family(MARKER_PREFIX + os.urandom(8).hex().upper(), 0, own.started if own else 0)
+
+
+def survivors(families: Collection[Family]) -> dict[Family, list[int]]:
+    """What is left of each, as targets for `os.kill`. Zombies are dead and do not count."""
+    if _status("self") is None:  # Without /proc, only the group can be seen.
+        return {family: [-family.group] for family in families if _group_exists(family.group)}
+    by_group = {family.group: family for family in families if family.group}
+    by_marker = {f"{family.marker}=1".encode(): family for family in families}
+    oldest = min(family.not_before for family in families)
+    found: dict[Family, list[int]] = {}
+    for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+        status = _status(pid)
+        if status is None or status.dead or status.started < oldest:
+            continue
+        if family := by_group.get(status.group):
+            if -family.group not in found.setdefault(family, []):
+                found[family].append(-family.group)
+        else:
+            for marker in by_marker.keys() & _read(pid, "environ").split(b"\0"):
+                found.setdefault(by_marker[marker], []).append(int(pid))
+    return found
+
+
+def send(targets: Collection[int], number: signal.Signals) -> None:
+    for target in targets:
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(target, number)
+
+
+class _Status(NamedTuple):
+    dead: bool
+    group: int
+    started: int
+
+
+def _status(pid: str) -> _Status | None:
+    fields = _read(pid, "stat").rpartition(b")")[2].split()
+    if not fields:
+        return None
+    # A process whose first thread has ended shows as a zombie while its others run on.
+    dead = fields[0] in b"ZX" and int(fields[17]) <= 1
+    return _Status(dead, int(fields[2]), int(fields[19]))
+
+
+def _read(pid: str, name: str) -> bytes:
+    try:
+        return Path(f"/proc/{pid}/{name}").read_bytes()
+    except (FileNotFoundError, ProcessLookupError, PermissionError):
+        return b""
+
+
+def _group_exists(group: int) -> bool:
+    try:
+        os.killpg(group, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return group > 0
+
+
+def _sweep(families: list[Family]) -> None:
+    """Ask once, wait half a second, then insist."""
+    for attempt in range(40):
+        left = [target for targets in survivors(families).values() for target in targets]
+        if not left:
+            return
+        if attempt == 0 or attempt >= 10:
+            send(left, signal.SIGKILL if attempt else signal.SIGTERM)
+        time.sleep(0.05)
+
+
+if __name__ == "__main__":
+    _words = (argument.split(":") for argument in sys.argv[1:])
+    _sweep([Family(marker, int(group), int(ticks)) for marker, group, ticks in _words])

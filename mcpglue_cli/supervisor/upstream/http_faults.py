@@ -1,0 +1,105 @@
+"""Say what an HTTP failure means. No message holds the URL, any part of which may be secret."""
+
+import os
+import socket
+import ssl
+from collections.abc import Iterator
+from http import HTTPStatus
+from shlex import quote
+
+import httpx2
+from mcp.client.oauth import OAuthError, OAuthUnavailableError
+
+from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.diagnostics.codes import connecting as codes
+from mcpglue_cli.supervisor.upstream.contract import CallFailed, Fault
+from mcpglue_cli.supervisor.upstream.jsonrpc import MAX_MESSAGE_BYTES
+from mcpglue_cli.supervisor.upstream.transport import diagnose
+
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_CHECK_URL = "Check the entry's URL, and whether its type should be http or sse."
+
+
+def status_error(spec: ServerSpec, status: int) -> Fault | CallFailed:
+    message = f"The server answered HTTP {status} {_PHRASES.get(status, '')}".rstrip() + "."
+    if status in (401, 403):
+        return _auth_required(spec, message)
+    remedy = "Try again later." if status == 429 or status >= 500 else _CHECK_URL
+    if 300 <= status < 400:
+        remedy = "Declare the URL that it redirects to, if that is the server you mean."
+    return CallFailed(diagnose(spec, codes.HTTP_ERROR, message, remedy))
+
+
+def not_mcp(spec: ServerSpec, what: str) -> CallFailed:
+    message = f"The server answered with {what}, not with MCP."
+    return CallFailed(diagnose(spec, codes.HTTP_ERROR, message, _CHECK_URL))
+
+
+def too_large(spec: ServerSpec) -> CallFailed:
+    message = f"The server sent a message over {MAX_MESSAGE_BYTES >> 20} MiB."
+    return CallFailed(
+        diagnose(spec, codes.MESSAGE_TOO_LARGE, message, "Ask it for less at a time.")
+    )
+
+
+def session_expired(spec: ServerSpec) -> Fault:
+    message = "The server has forgotten the session."
+    return Fault(diagnose(spec, codes.SESSION_EXPIRED, message, "Call again once it is back."))
+
+
+def stream_ended(spec: ServerSpec) -> Fault:
+    message, remedy = "The server closed the connection.", "Check that it is still running."
+    return Fault(diagnose(spec, codes.CONNECTION_LOST, message, remedy))
+
+
+def exception_fault(spec: ServerSpec, error: BaseException) -> Fault:
+    causes = list(_causes(error))
+    for cause in causes:
+        if isinstance(cause, Fault | CallFailed):
+            return cause if isinstance(cause, Fault) else Fault(cause.diagnostic)
+        if isinstance(cause, OAuthError) and not isinstance(cause, OAuthUnavailableError):
+            return _auth_required(spec, f"{str(cause).rstrip('.')}.")
+        if isinstance(cause, httpx2.LocalProtocolError | httpx2.InvalidURL):
+            message, remedy = "The URL or a header is not valid in HTTP.", "Correct the entry."
+            return Fault(diagnose(spec, codes.NETWORK_ERROR, message, remedy), permanent=True)
+    reason = next(filter(None, map(_reason, causes)), type(causes[0]).__name__)
+    remedy = "Check that it is running, the entry's URL, and the proxy and certificate variables."
+    message = f"The server could not be reached: {reason}."
+    return Fault(diagnose(spec, codes.NETWORK_ERROR, message, remedy))
+
+
+def _auth_required(spec: ServerSpec, message: str) -> Fault:
+    remedy = f"Run: mcpglue login --server {quote(spec.name)}"
+    if any(name.lower() == "authorization" for name in spec.headers):
+        remedy = "Check the credential in the entry's Authorization header."
+    elif spec.headers:
+        remedy = f"Check the credential in the entry's headers. If it uses OAuth: {remedy[5:]}"
+    return Fault(diagnose(spec, codes.AUTH_REQUIRED, message, remedy), permanent=True)
+
+
+def _causes(error: BaseException | None, depth: int = 0) -> Iterator[BaseException]:
+    if isinstance(error, BaseExceptionGroup):
+        for member in error.exceptions:
+            yield from _causes(member, depth + 1)
+    elif error is not None and depth < 12:
+        yield error
+        yield from _causes(error.__cause__ or error.__context__, depth + 1)
+
+
+def _reason(error: BaseException) -> str | None:
+    """Never the exception's own text, which can quote a header."""
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate was not accepted ({error.verify_message})"
+    if isinstance(error, ssl.SSLError):
+        return f"TLS failed ({error.reason})"
+    if isinstance(error, socket.gaierror):
+        return "its host name does not resolve"
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno).lower()
+    if isinstance(error, httpx2.TimeoutException):
+        return "the connection timed out"
+    if isinstance(error, httpx2.RemoteProtocolError):
+        return "it broke off, or does not speak HTTP"
+    if isinstance(error, httpx2.ProxyError | ImportError):
+        return "the proxy could not be used"
+    return "its authorization server is unavailable" if isinstance(error, OAuthError) else None
