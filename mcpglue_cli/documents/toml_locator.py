@@ -48,8 +48,7 @@ class Section(NamedTuple):
 
 class TomlLayout(NamedTuple):
     sections: list[Section]
-    # By the offset of the opening brace.
-    inline_tables: dict[int, Section]
+    inline_tables: list[Section]
 
 
 class Locator:
@@ -62,7 +61,7 @@ class Locator:
         self.source = source
         self.text = source.text
         self.clash_at = len(self.text) + 1 if clash_at is None else clash_at
-        self.layout = TomlLayout([], {})
+        self.layout = TomlLayout([], [])
 
     def document(self, root_data: Any) -> Document:
         root = Node({}, Span(0, 0))
@@ -162,7 +161,7 @@ class Locator:
         while self.text[offset] != "}":
             offset = self.skip(self.pair(offset, section, data, depth))
         table = Node(section.table.value, Span(start, offset + 1), key)
-        self.layout.inline_tables[start] = Section(table, None, section.pairs)
+        self.layout.inline_tables.append(Section(table, None, section.pairs))
         return table
 
     def clash(self, table: Node, names: list[str], keys: list[Span]) -> DocumentError:

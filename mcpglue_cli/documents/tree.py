@@ -60,7 +60,7 @@ class Node(NamedTuple):
     def walk(self, path: KeyPath = ()) -> Iterator[tuple[KeyPath, "Node"]]:
         """This node and all below it, each with its path."""
         yield path, self
-        for step, child in (*self.members.items(), *enumerate(self.items)):
+        for step, child in self.members.items() or enumerate(self.items):
             yield from child.walk((*path, step))
 
 
@@ -118,6 +118,16 @@ class DocumentError(Exception):
         self.source = source
         self.span = span
         self.related = related
+
+
+class EditError(Exception):
+    """An edit that was refused. `span` is in the document as it was before any operation."""
+
+    def __init__(self, reason: str, remedy: str, span: Span) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.remedy = remedy
+        self.span = span
 
 
 def too_deep(source: Source, offset: int) -> DocumentError:

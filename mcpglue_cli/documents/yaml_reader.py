@@ -35,7 +35,7 @@ class Entry(NamedTuple):
     indicator: int
     node: Node
     # The members that a `<<` entry brings in.
-    merged: tuple[Node, ...] = ()
+    merged: tuple[Node, ...] | None = None
 
 
 class YamlLayout(NamedTuple):
@@ -45,6 +45,8 @@ class YamlLayout(NamedTuple):
     flow: set[int]
     anchors: set[int]
     aliases: set[int]
+    # Keys are not in the tree. They are held here so that no other node gets one's id.
+    keys: list[Node]
 
 
 class _Anchor(NamedTuple):
@@ -75,7 +77,7 @@ class _Builder:
         self.source = source
         self.text = source.text
         self.events = _events(source)
-        self.layout = YamlLayout({}, set(), set(), set())
+        self.layout = YamlLayout({}, set(), set(), set(), [])
         self.anchors: dict[str, _Anchor] = {}
         self.duplicates: list[Duplicate] = []
         self.path: list[str | int] = []
@@ -201,8 +203,7 @@ class _Builder:
         """A merge key is filed under None until its map is complete."""
         self.path.append("")
         key_node = self.node(event, None, event.start_mark.index)
-        # The layout knows nodes by `id`, so none may be freed and its id used again.
-        self.layout.entries[id(key_node)] = [Entry(key_node.span, 0, key_node)]
+        self.layout.keys.append(key_node)
         key = key_node.span
         written = self.text[key.start : key.end]
         self.path[-1] = name = key_node.value if isinstance(key_node.value, str) else written

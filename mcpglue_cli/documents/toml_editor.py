@@ -1,0 +1,248 @@
+"""Splices for TOML, where one table can be spread over many statements.
+
+A walk over the draft notes which statements go and where new ones belong; the splices are then
+made once for each section. Arrays are edited as brackets are in JSON.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from mcpglue_cli.documents.draft import Draft
+from mcpglue_cli.documents.editor import Editor
+from mcpglue_cli.documents.lines import Addition, Splice
+from mcpglue_cli.documents.style import Place
+from mcpglue_cli.documents.toml_index import TomlIndex
+from mcpglue_cli.documents.toml_locator import Section
+from mcpglue_cli.documents.toml_writer import TomlWriter
+from mcpglue_cli.documents.tree import Document, EditError, Node, Span
+from mcpglue_cli.documents.writer import New
+
+
+class _Changes(NamedTuple):
+    """To one section's pairs. `added` is by the index of the pair to follow, -1 for the front."""
+
+    removed: set[int]
+    added: dict[int, list[New]]
+
+
+class TomlEditor(Editor):
+    writer: TomlWriter
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.writer = TomlWriter(self.lines, document.layout)
+        self.index = TomlIndex(document.layout)
+        self.changes: dict[int, _Changes] = defaultdict(lambda: _Changes(set(), {}))
+        self.places: dict[int, Place] = {}
+        self.removed_sections: set[int] = set()
+        self.added_sections: dict[int, list[Addition]] = {}
+
+    def visit_root(self, draft: Draft, place: Place) -> None:
+        if draft.touched and not isinstance(draft.value, dict):
+            raise EditError("a TOML document must be a table", "Give the value a key.", place.span)
+        self.settle(draft)
+        # Even a root that was replaced, by way of another type, is edited member by member.
+        draft.replaced = False
+        self.visit(draft, place)
+        for number, changes in self.changes.items():
+            if number not in self.removed_sections:
+                self.splice_pairs(number, changes)
+        self.splice_sections()
+
+    def settle(self, draft: Draft) -> None:
+        """Fits the draft to what TOML can say about tables that have no brackets of their own."""
+        for step, child in list(draft.children()):
+            node = child.node
+            if node is None or not child.touched:
+                continue
+            self.settle(child)
+            if self.writer.is_bracketed(node) or not isinstance(node.value, dict | list):
+                continue
+            if isinstance(child.value, list):
+                is_whole = bool(child.value) and all(map(_is_table, child.value))
+            else:
+                is_whole = bool(child.value) or id(node) in self.index.own_section
+            if not (is_whole or child.replaced or child.stated or isinstance(child.value, list)):
+                del draft.value[step]
+            elif child.replaced or not is_whole:
+                child.detach()
+
+    def visit(self, draft: Draft, place: Place) -> None:
+        if (number := self.index.own_section.get(id(draft.node))) is not None:
+            self.places[number] = place
+        super().visit(draft, place)
+
+    def keys_of(self, node: Node) -> Sequence[Span]:
+        return self.index.keys_of(node)
+
+    def indent_of(self, place: Place) -> str | None:
+        spots = self.index.spots.get(id(place.nodes[-1]))
+        start = self.index.statement(spots[0]).span.start if spots else place.span.start
+        return self.lines.indent(start)
+
+    def rearrange(self, draft: Draft, place: Place) -> None:
+        node = place.nodes[-1]
+        if isinstance(node.value, list) and self.writer.is_bracketed(node):
+            super().rearrange(draft, place)
+            return
+        kept = {id(child.node) for _, child in draft.children()}
+        for child in node.members.values() or node.items:
+            if id(child) not in kept:
+                self.remove(child)
+        if isinstance(node.value, list):
+            self.add_elements(draft, place)
+        else:
+            self.add_members(draft, place)
+            self.remove_needless_header(draft, node)
+
+    def remove(self, node: Node) -> None:
+        for number, pair in self.index.spots[id(node)]:
+            if pair is None:
+                self.removed_sections.add(number)
+            else:
+                self.changes[number].removed.add(pair)
+
+    def remove_needless_header(self, draft: Draft, table: Node) -> None:
+        """A header below its own subtables is only there to hold pairs, and goes with the last."""
+        number = self.index.own_section.get(id(table), 0)
+        header, changes = self.index.sections[number].header, self.changes.get(number)
+        if not (header and changes and draft.value) or table.span.start >= header.span.start:
+            return
+        is_emptied = len(changes.removed) == len(self.index.sections[number].pairs)
+        own_text = self.text[slice(*self.lines.row(header.span, 0))]
+        if is_emptied and not changes.added and "#" not in own_text:
+            self.removed_sections.add(number)
+
+    def add_elements(self, draft: Draft, place: Place) -> None:
+        before = self.index.spots[id(place.nodes[-1])][0].section - 1
+        for index, element in draft.children():
+            if element.node is None:
+                self.add_sections(before, self.writer.sections(element.data(), place.child(index)))
+            else:
+                before = self.index.last_section(element.node)
+
+    def add_members(self, draft: Draft, place: Place) -> None:
+        table = place.nodes[-1]
+        home = self.index.home(table)
+        in_braces = home is not None and self.index.is_inline(home.section)
+        siblings = {key: _outline(child) for key, child in draft.value.items()}
+        homeless: list[New] = []
+        sections: list[Addition] = []
+        for key, child in draft.children():
+            if child.node is not None:
+                home = home and self.index.later_spot(home, child.node)
+                continue
+            at, data = place.child(key), child.data()
+            form = self.writer.form(data, at, siblings, self.writer.form_of(table))
+            if form == "header" and not in_braces:
+                sections += self.writer.sections(data, at)
+                continue
+            form = "inline" if form == "header" else form
+            if home is None:
+                homeless += self.writer.pairs(data, at, form, place.depth)
+                continue
+            base = place.depth - self.index.levels_below(home.section, table)
+            added = self.changes[home.section].added.setdefault(home.pair or 0, [])
+            added += self.writer.pairs(data, at, form, base)
+        if homeless:
+            sections.insert(0, self.writer.section(homeless, place))
+        if sections:
+            self.add_sections(self.index.last_section(table), sections)
+
+    def add_sections(self, before: int, sections: Iterable[Addition]) -> None:
+        self.added_sections.setdefault(before, []).extend(sections)
+
+    def splice_pairs(self, number: int, changes: _Changes) -> None:
+        section, place = self.index.sections[number], self.places[number]
+        added = _after_kept(changes.added, changes.removed)
+        spans = [pair.span for pair in section.pairs]
+        if self.index.is_inline(number):
+            self.splice_brackets(place, spans, changes.removed, added)
+            return
+        rows = self.rows(spans, [section.header.span.end if section.header else 0, *_ends(spans)])
+        gap = self.lines.usual_gap(rows)
+        additions = {}
+        for before, pairs in added.items():
+            indent = self.pair_indent(section, before, place)
+            additions[before] = [Addition(self.writer.row(pair, indent), gap) for pair in pairs]
+        followed = number == 0 and self.index.header_count > 0
+        if rows:
+            self.splices += self.lines.rearrange(rows, changes.removed, additions, followed)
+            return
+        text = "".join(addition.text for addition in additions[-1])
+        if section.header:
+            offset = self.lines.line_end(section.header.span.end)
+            self.splices.append(Splice(offset, offset, text))
+        elif followed:
+            self.splices.append(
+                self.lines.before(self.section_rows()[0].start, [Addition(text, 1)])
+            )
+        else:
+            self.splices.append(self.lines.at_end([Addition(text, 0)]))
+
+    def pair_indent(self, section: Section, before: int, place: Place) -> str:
+        if section.pairs:
+            return self.lines.line_indent(section.pairs[max(before, 0)].span.start)
+        if section.header is None:
+            return ""
+        return self.writer.pair_indent(self.lines.line_indent(section.header.span.start), place)
+
+    def rows(self, spans: Sequence[Span], floors: Sequence[int]) -> list[Span]:
+        return [self.lines.row(span, floor) for span, floor in zip(spans, floors, strict=False)]
+
+    def section_rows(self) -> list[Span]:
+        root, *headed = self.index.sections[: self.index.header_count + 1]
+        spans = [
+            Span(section.header.span.start, (section.pairs or [section.header])[-1].span.end)
+            for section in headed
+            if section.header
+        ]
+        return self.rows(spans, [root.pairs[-1].span.end if root.pairs else 0, *_ends(spans)])
+
+    def splice_sections(self) -> None:
+        if not (self.removed_sections or self.added_sections):
+            return
+        # The root section has no header and is no row, so row n is section n + 1.
+        removed = {number - 1 for number in self.removed_sections}
+        added = _after_kept({n - 1: new for n, new in self.added_sections.items()}, removed)
+        rows = self.section_rows()
+        if not rows:
+            splice = self.lines.at_end(added[-1])
+            lead = "\n" if splice.start == 0 and self.changes else ""
+            self.splices.append(splice._replace(text=lead + splice.text))
+            return
+        for before, new in added.items():
+            if before >= 0 and before + 1 not in removed:
+                rows[before], new[0] = self.with_last_comments(rows[before], new[0])
+        self.splices += self.lines.rearrange(rows, removed, added)
+
+    def with_last_comments(self, row: Span, new: Addition) -> tuple[Span, Addition]:
+        """A new section goes below the comments that close the one before, apart from them."""
+        end = self.lines.comments_end(row.end)
+        if end > row.end and (end == len(self.text) or self.lines.blanks_end(end) > end):
+            return Span(row.start, end), new._replace(gap=max(new.gap, 1))
+        return row, new
+
+
+def _after_kept(added: dict[int, list[Any]], removed: set[int]) -> dict[int, list[Any]]:
+    """What was to follow a removed row follows the nearest kept one above it instead."""
+    moved: dict[int, list[Any]] = {}
+    for before, new in sorted(added.items()):
+        while before in removed:
+            before -= 1
+        moved.setdefault(before, []).extend(new)
+    return moved
+
+
+def _ends(spans: Sequence[Span]) -> list[int]:
+    return [span.end for span in spans]
+
+
+def _outline(draft: Draft) -> Any:
+    """The draft's value without the cost of its data: only its type can be relied on."""
+    return draft.value if draft.touched or draft.node is None else draft.node.value
+
+
+def _is_table(draft: Draft) -> bool:
+    return isinstance(_outline(draft), dict)

@@ -1,0 +1,164 @@
+"""New keys, scalars and bracketed values, spelt as the file spells its own."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from mcpglue_cli.documents.lines import Lines
+from mcpglue_cli.documents.literals import can_be_bare_key, can_be_plain, constant, quoted
+from mcpglue_cli.documents.style import Habits, Place, Style
+from mcpglue_cli.documents.tree import EditError, Format, KeyPath, Node
+
+_COLON = re.compile(r"([ \t]?)[ \t]*([:=])(\s?)")
+
+
+class New(NamedTuple):
+    """A member to write. `lead` is its key and colon, and is empty in a list."""
+
+    lead: str
+    value: Any
+    place: Place
+
+
+def is_flat(value: Any) -> bool:
+    children = value.values() if isinstance(value, dict) else value
+    return not any(isinstance(child, dict | list) for child in children)
+
+
+class Writer:
+    """An `indent` is that of the line where a value starts; None keeps it on one line."""
+
+    def __init__(self, lines: Lines, format: Format) -> None:
+        self.lines = lines
+        self.format = format
+        self.style = Style(self.observe)
+
+    def key(self, place: Place, like: str | None = None) -> str:
+        """The last key of the place's path. `like` is the first character of the one it replaces."""
+        name = str(place.path[-1])
+        if like is None:
+            bare = self.format in ("toml", "yaml")
+            bare = self.style.habit(place, ("bare", place.depth), "bare", default=bare)
+        else:
+            bare = like not in "\"'"
+        if bare and can_be_bare_key(name, self.format):
+            return name
+        if like is None or bare:
+            like = self.style.habit(place, "key quote", "quote", default='"')
+        return quoted(name, str(like), self.format)
+
+    def colon(self, place: Place) -> str:
+        default = " = " if self.format == "toml" else ": "
+        return str(self.style.habit(place, "colon", default=default))
+
+    def comma_space(self, place: Place) -> str:
+        default = " " if self.colon(place).endswith(" ") else ""
+        return str(self.style.habit(place, "comma space", default=default))
+
+    def unit(self, place: Place) -> str:
+        return str(self.style.habit(place, "unit", default="  "))
+
+    def trailing_comma(self, place: Place) -> bool:
+        return bool(self.style.habit(place, "trailing comma", default=False))
+
+    def new(self, value: Any, place: Place) -> New:
+        is_member = isinstance(place.path[-1], str)
+        return New(self.key(place) + self.colon(place) if is_member else "", value, place)
+
+    def member(self, new: New, indent: str | None) -> str:
+        return new.lead + self.value(new.value, new.place, indent)
+
+    def value(self, value: Any, place: Place, indent: str | None) -> str:
+        if isinstance(value, dict):
+            members = [self.new(member, place.child(key)) for key, member in value.items()]
+            return self.enclose("{}", members, place, indent)
+        if isinstance(value, list):
+            items = [self.new(item, place.child(index)) for index, item in enumerate(value)]
+            return self.enclose("[]", items, place, indent)
+        return self.scalar(value, place, in_brackets=True)
+
+    def scalar(self, value: Any, place: Place, in_brackets: bool) -> str:
+        if isinstance(value, str):
+            plain = self.format == "yaml" and can_be_plain(value, in_brackets)
+            if plain and self.style.habit(place, "plain", default=True):
+                return value
+            return quoted(value, self.style.habit(place, "quote", default='"'), self.format)
+        text = constant(value, self.format)
+        if text is None:
+            kind = "null" if value is None else f"this {type(value).__name__} value"
+            reason = f"{self.format.upper()} cannot hold {kind}"
+            raise EditError(reason, "Leave it out, or give it as text.", place.span)
+        return text
+
+    def enclose(self, pair: str, members: Sequence[New], place: Place, indent: str | None) -> str:
+        if not members:
+            return pair
+        opener, closer = pair[0], pair[1]
+        if indent is not None and self._takes_lines(opener, members, place):
+            inner = indent + self.unit(place)
+            body = ",\n".join(inner + self.member(new, inner) for new in members)
+            return f"{opener}\n{body}{',' * self.trailing_comma(place)}\n{indent}{closer}"
+        space = self.comma_space(place)
+        default = space if opener == "{" and self.format != "yaml" else ""
+        padding = self.style.habit(place, ("padding", opener), default=default)
+        body = f",{space}".join(self.member(new, None) for new in members)
+        return f"{opener}{padding}{body}{padding}{closer}"
+
+    def _takes_lines(self, opener: str, members: Sequence[New], place: Place) -> bool:
+        if opener == "{" and self.format == "toml":
+            return False
+        like_siblings = "lines", opener, place.depth
+        if opener == "[" and is_flat([new.value for new in members]):
+            return bool(self.style.habit(place, like_siblings, "flat list lines", default=False))
+        return bool(self.style.habit(place, like_siblings, default=True))
+
+    def observe(self, node: Node, path: KeyPath) -> Habits:
+        if node.key and node.key.start < node.key.end:
+            yield from self._observe_key(node.key.start, node.key.end, path)
+        if isinstance(node.value, str) and node.span.start < node.span.end:
+            yield from self._observe_string(node.value, self.lines.shape[node.span.start])
+        elif node.value and self.is_bracketed(node):
+            yield from self._observe_brackets(node, len(path))
+
+    def is_bracketed(self, node: Node) -> bool:
+        return isinstance(node.value, dict | list) and self.lines.shape.endswith(
+            ("]", "}"), *node.span
+        )
+
+    def _observe_key(self, start: int, end: int, path: KeyPath) -> Habits:
+        first = self.lines.shape[start]
+        if first in "\"'":
+            yield "key quote", first
+        if can_be_bare_key(str(path[-1]), self.format):
+            yield ("bare", len(path)), first not in "\"'"
+            # TOML files quote the names in headers and still leave other keys bare.
+            if self.format != "toml":
+                yield "bare", first not in "\"'"
+        if self.format != "yaml" and (colon := _COLON.match(self.lines.shape, end)):
+            before = colon[1] if self.format == "toml" or colon[0].startswith(" :") else ""
+            yield "colon", " " * len(before) + colon[2] + " " * len(colon[3])
+
+    def _observe_string(self, text: str, first: str) -> Habits:
+        """Quotes that the text forces show no habit."""
+        if first in "\"'" and not re.search(r"""["'\\\n]""", text):
+            yield "quote", first
+        if self.format == "yaml" and can_be_plain(text, in_brackets=True):
+            yield "plain", first not in "\"'"
+
+    def _observe_brackets(self, node: Node, depth: int) -> Habits:
+        shape, (start, end) = self.lines.shape, node.span
+        opener = "{" if node.members else "["
+        children = list(node.members.values()) or node.items
+        indent = self.lines.indent((children[0].key or children[0].span).start)
+        yield ("lines", opener, depth), indent is not None
+        if node.items and not isinstance(children[0].value, dict | list):
+            yield "flat list lines", indent is not None
+        if indent is not None:
+            yield "unit", indent.removeprefix(self.lines.line_indent(start))
+            last_end = children[-1].span.end
+            yield "trailing comma", shape[last_end:end].lstrip(" \t").startswith(",")
+            return
+        yield ("padding", opener), " " if shape[start + 1] == " " else ""
+        after_first = shape[children[0].span.end : children[0].span.end + 2]
+        if len(children) > 1 and after_first[0] == "," and after_first[1] not in "\r\n":
+            yield "comma space", " " if after_first[1] == " " else ""

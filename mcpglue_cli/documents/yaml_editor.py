@@ -1,0 +1,200 @@
+"""Splices for YAML's block style. Flow style is edited as brackets are in JSON."""
+
+from collections.abc import Collection
+
+from mcpglue_cli.documents.draft import Draft
+from mcpglue_cli.documents.editor import Editor, arrangement
+from mcpglue_cli.documents.lines import Addition, Splice
+from mcpglue_cli.documents.style import Place
+from mcpglue_cli.documents.tree import Document, EditError, Node, Span
+from mcpglue_cli.documents.yaml_reader import Entry, YamlLayout
+from mcpglue_cli.documents.yaml_writer import YamlWriter
+
+
+class YamlEditor(Editor):
+    writer: YamlWriter
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.layout: YamlLayout = document.layout
+        self.writer = YamlWriter(self.lines, self.layout)
+        self.entry_of = {
+            id(entry.node): entry for entries in self.layout.entries.values() for entry in entries
+        }
+
+    def first_rows(self, data: object, place: Place) -> list[Addition]:
+        if self.writer.takes_block(data, place):
+            return [Addition(self.writer.block(data, place, 0), 0)]
+        return [Addition(self.writer.inline(data, place) + "\n", 0)]
+
+    def visit(self, draft: Draft, place: Place) -> None:
+        node = place.nodes[-1]
+        if id(node) in self.layout.aliases or id(node) in self.layout.anchors:
+            if repr(draft.data()) != repr(node.data()):
+                raise _shared("an alias" if id(node) in self.layout.aliases else "an anchor", node)
+            return
+        if not draft.replaced:
+            self.check_merges(draft, node)
+        super().visit(draft, place)
+
+    def check_merges(self, draft: Draft, node: Node) -> None:
+        for entry in self.layout.entries.get(id(node), ()):
+            if entry.merged is None:
+                continue
+            merged = {id(member) for member in entry.merged}
+            for donor in entry.node.items or [entry.node]:
+                for name, member in donor.members.items():
+                    child = draft.value.get(name)
+                    # Removing a key that overrides a merged one would only uncover that.
+                    if child is None or (id(member) in merged and not _is_as_read(child, member)):
+                        raise _shared("a << merge", entry.node)
+
+    def check_removable(self, node: Node) -> None:
+        if id(node) in self.layout.anchors:
+            raise _shared("an anchor", node)
+        for entry in self.layout.entries.get(id(node), ()):
+            self.check_removable(entry.node)
+
+    def replace(self, draft: Draft, place: Place) -> None:
+        node, data = place.nodes[-1], draft.data()
+        self.check_removable(node)
+        if self.writer.is_block(node):
+            self.replace_block(data, place)
+        elif self.can_open_block(place) and self.writer.takes_block(data, place):
+            self.open_block(data, place)
+        else:
+            if self.is_in_brackets(place):
+                text = self.writer.value(data, place, self.indent_of(place))
+            else:
+                text = self.writer.inline(data, place)
+            self.splices.append(Splice(*node.span, " " * (node.span.start == node.span.end) + text))
+
+    def is_in_brackets(self, place: Place) -> bool:
+        return len(place.nodes) > 1 and self.writer.is_bracketed(place.nodes[-2])
+
+    def indent_of(self, place: Place) -> str | None:
+        is_json_like = not place.path or self.is_in_brackets(place)
+        return super().indent_of(place) if is_json_like else None
+
+    def can_open_block(self, place: Place) -> bool:
+        """Whether the value stands on one line with its key, in a block map."""
+        node = place.nodes[-1]
+        if node.key is None or self.is_in_brackets(place):
+            return False
+        written = self.text[self.entry_of[id(node)].indicator : node.span.end]
+        return "\n" not in written and self.lines.ends_line(node.span.end)
+
+    def open_block(self, data: object, place: Place) -> None:
+        entry = self.entry_of[id(place.nodes[-1])]
+        below = self.lines.line_end(entry.span.end)
+        text = self.writer.block_below_key(data, place, self.writer.column(entry.span.start))
+        self.splices += Splice(entry.indicator, entry.span.end, ""), Splice(below, below, text)
+
+    def replace_block(self, data: object, place: Place) -> None:
+        """Removes every entry, which leaves the comments that belong to none."""
+        node = place.nodes[-1]
+        entries, entry = self.layout.entries[id(node)], self.entry_of.get(id(node))
+        column, text = self.writer.column(entries[0].span.start), ""
+        if self.writer.takes_block(data, place):
+            if entry and node.key:
+                text = self.writer.block_below_key(
+                    data, place, self.writer.column(entry.span.start)
+                )
+            else:
+                text = self.writer.block(data, place, column)
+        elif entry and self.lines.indent(entries[0].span.start) is not None:
+            inline = f" {self.writer.inline(data, place)}"
+            # A tag of the old value goes with it.
+            tag_end = node.span.start if node.span.start < entries[0].span.start else None
+            end = entry.indicator if tag_end is None else self.word_end(tag_end)
+            self.splices.append(Splice(entry.indicator, end, inline))
+        elif entry or data != {}:
+            text = self.writer.inline(data, place) + "\n"
+        self.rearrange_block(node, range(len(entries)), {-1: [text]} if text else {})
+
+    def word_end(self, offset: int) -> int:
+        return offset + len(self.text[offset : self.text.index("\n", offset)].split()[0])
+
+    def rearrange(self, draft: Draft, place: Place) -> None:
+        node = place.nodes[-1]
+        entries = self.layout.entries[id(node)]
+        nodes = [(entry.node,) if entry.merged is None else entry.merged for entry in entries]
+        removed, added = arrangement(draft, place, nodes)
+        for index in removed:
+            self.check_removable(entries[index].node)
+        if self.writer.is_block(node) and not draft.value:
+            self.replace_block(draft.data(), place)
+        elif self.writer.is_block(node):
+            column = self.writer.column(entries[0].span.start)
+            texts = {
+                before: [self.writer.entry(child.data(), at, column) for at, child in children]
+                for before, children in added.items()
+            }
+            self.rearrange_block(node, removed, texts)
+        elif entries and node.span.start == entries[0].span.start:
+            # The `a: 1` in `[a: 1]` has no braces to add to.
+            self.splices = [splice for splice in self.splices if not _within(splice, node.span)]
+            self.replace(draft, place)
+        elif (
+            not entries
+            and self.can_open_block(place)
+            and self.writer.takes_block(draft.data(), place)
+        ):
+            self.open_block(draft.data(), place)
+        else:
+            self.rearrange_brackets(place, [entry.span for entry in entries], removed, added)
+
+    def rearrange_block(
+        self, node: Node, removed: Collection[int], added: dict[int, list[str]]
+    ) -> None:
+        entries = self.layout.entries[id(node)]
+        start = entries[0].span.start
+        column, rows = self.writer.column(start), self.rows(node, entries)
+        gap = self.lines.usual_gap(rows)
+        additions = {
+            before: [Addition(text, gap) for text in texts] for before, texts in added.items()
+        }
+        if self.lines.indent(start) is None:
+            # The first entry shares its line with a dash, which whatever comes first must keep.
+            rows[0] = Span(start, rows[0].end)
+            if -1 in added:
+                text = "".join(added[-1]).lstrip(" ") + " " * column * (0 not in removed)
+                additions[-1] = [Addition(text, 0)]
+            elif 0 in removed:
+                self.close_up_to_dash(rows, removed)
+        self.splices += self.lines.rearrange(rows, removed, additions)
+
+    def close_up_to_dash(self, rows: list[Span], removed: Collection[int]) -> None:
+        end = rows[0].start
+        for index, row in enumerate(rows):
+            if index in removed and not self.text[end : row.start].strip():
+                end = row.end
+        following = self.lines.after_spaces(self.lines.blanks_end(end))
+        self.splices.append(Splice(rows[0].start, following, ""))
+
+    def rows(self, node: Node, entries: list[Entry]) -> list[Span]:
+        """Comments indented further than an entry, and directly below it, are inside it."""
+        column = self.writer.column(entries[0].span.start)
+        rows: list[Span] = []
+        floor = self.entry_of[id(node)].indicator if id(node) in self.entry_of else 0
+        for entry in entries:
+            top, end = self.lines.row(entry.span, floor)
+            floor = self.lines.comments_end(end, deeper_than=column)
+            rows.append(Span(top, floor))
+        return rows
+
+
+def _is_as_read(draft: Draft, node: Node) -> bool:
+    return draft.node is node and repr(draft.data()) == repr(node.data())
+
+
+def _within(splice: Splice, span: Span) -> bool:
+    return span.start <= splice.start and splice.end <= span.end
+
+
+def _shared(what: str, node: Node) -> EditError:
+    return EditError(
+        f"the edit goes through {what}, which other parts of the file may share",
+        "Write the value out in full, or make the change by hand.",
+        node.span,
+    )
