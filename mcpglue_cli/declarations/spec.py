@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
+from mcpglue_cli.declarations.entry import Transport as Transport
 from mcpglue_cli.diagnostics.masking import redact
-
-Transport = Literal["stdio", "http", "sse"]
 
 
 @dataclass(frozen=True, repr=False)

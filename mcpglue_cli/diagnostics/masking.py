@@ -19,13 +19,64 @@ _SECRET_ENDINGS = (
     *("credentials", "apikey", "accesskey", "secretkey", "privatekey", "authorization"),
 )
 _SECRET_WORDS = frozenset(
-    "key keys pass pwd pw pat auth creds cookie bearer jwt dsn sig signature webhook".split()
+    [
+        "key",
+        "keys",
+        "pass",
+        "pwd",
+        "pw",
+        "pat",
+        "auth",
+        "creds",
+        "cookie",
+        "bearer",
+        "jwt",
+        "dsn",
+        "sig",
+        "signature",
+        "webhook",
+    ]
 )
 # A name that ends in one of these says something about a credential, and holds none.
 _SETTING_WORDS = frozenset(
-    "file path dir sock mode type method enabled disabled required limit count length size "
-    "timeout ttl expiry name user username id var vars provider region host port url uri "
-    "endpoint scope scopes header prefix store helper".split()
+    [
+        "file",
+        "path",
+        "dir",
+        "sock",
+        "mode",
+        "type",
+        "method",
+        "enabled",
+        "disabled",
+        "required",
+        "limit",
+        "count",
+        "length",
+        "size",
+        "timeout",
+        "ttl",
+        "expiry",
+        "name",
+        "user",
+        "username",
+        "id",
+        "var",
+        "vars",
+        "provider",
+        "region",
+        "host",
+        "port",
+        "url",
+        "uri",
+        "endpoint",
+        "scope",
+        "scopes",
+        "header",
+        "prefix",
+        "store",
+        "helper",
+    ]
 )
 _PLAIN_HEADERS = frozenset(
     ("accept", "accept-encoding", "accept-language", "content-type", "user-agent", "origin")
@@ -86,7 +137,7 @@ def credential_ranges(text: str) -> list[Range]:
         if not match[1].isalpha() or not match[1].islower():  # "Bearer authentication" is prose
             found += _literal_ranges(text, *match.span(1))
     found += [match.span(2) for match in _DEFAULT.finditer(text) if is_secret_name(match[1])]
-    return _merged([*found, *_assigned_ranges(text)])
+    return merged([*found, *_assigned_ranges(text)])
 
 
 def secret_ranges(value: str, name: str = "", *, header: bool = False) -> list[Range]:
@@ -103,7 +154,7 @@ def secret_ranges(value: str, name: str = "", *, header: bool = False) -> list[R
             for match in _OPAQUE.finditer(value, start, end)
             if any(character.isdigit() for character in match[0])
         ]
-    return _merged(found)
+    return merged(found)
 
 
 def mask(value: str, name: str = "", *, header: bool = False) -> str:
@@ -123,7 +174,7 @@ def mask_args(args: Sequence[str]) -> list[str]:
 
 def mask_ranges(text: str, ranges: Iterable[Range]) -> str:
     pieces, position = [], 0
-    for start, end in _merged(ranges):
+    for start, end in merged(ranges):
         pieces += [text[position:start], MASK]
         position = end
     return "".join([*pieces, text[position:]])
@@ -168,7 +219,7 @@ def _literal_ranges(text: str, start: int, end: int) -> list[Range]:
     return [(first, last) for first, last in found if text[first:last].strip(" :/,;=")]
 
 
-def _merged(ranges: Iterable[Range]) -> list[Range]:
+def merged(ranges: Iterable[Range]) -> list[Range]:
     merged: list[Range] = []
     for start, end in sorted(ranges):
         if merged and start <= merged[-1][1]:

@@ -1,0 +1,52 @@
+"""What a person is shown before a server may start: what will run, and what it receives."""
+
+from collections.abc import Iterator
+
+from mcpglue_cli.cli.output import Piece
+from mcpglue_cli.cli.translation import _
+from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.declarations.summary import masked, target
+from mcpglue_cli.declarations.templates import refs
+from mcpglue_cli.policy.allowances import changes
+from mcpglue_cli.policy.snapshot import Snapshot
+
+Line = list[Piece]
+
+
+def consent_lines(snapshot: Snapshot, server: Server) -> list[Line]:
+    """Nothing in them is expanded, and credentials are masked."""
+    places = ", ".join(str(copy.origin._replace(column=None)) for copy in server.copies)
+    state: Line = [] if server.state == "ready" else ["  ", (server.state, "warning")]
+    lines: list[Line] = [[(server.name, "strong"), "  ", (places, "faint"), *state]]
+    lines += [["  ", (f"{name}: ", "faint"), text] for name, text in _facts(snapshot, server)]
+    allowance = snapshot.allowance(server)
+    if allowance and server.fingerprint not in (None, allowance.fingerprint):
+        lines.append(["  ", (_("changed since it was allowed:"), "warning")])
+        lines += [["    ", (str(change), "warning")] for change in changes(allowance, server)]
+    return lines
+
+
+def _facts(snapshot: Snapshot, server: Server) -> Iterator[tuple[str, str]]:
+    entry, fields = server.entry, masked(server.entry)
+    if entry.transport == "stdio":
+        yield _("runs"), target(entry)
+    elif entry.transport:
+        yield _("connects to"), f"{target(entry)} ({entry.transport})"
+    if "cwd" in fields:
+        yield _("in"), fields["cwd"]
+    for name, value in fields.get("env", {}).items():
+        yield (_("withheld"), name) if value is None else (_("variable"), f"{name}={value}")
+    if "env_file" in fields:
+        yield "envFile", f"{fields['env_file']} ({', '.join(server.resolution.env_file or '-')})"
+    for name, value in fields.get("headers", {}).items():
+        yield _("header"), f"{name}: {value}"
+    for name, value in fields.get("oauth", {}).items():
+        yield "OAuth", f"{name}={value}"
+    taken = [ref for _part, template in entry.texts() for ref in refs(template)]
+    variables = [ref.name for ref in taken if ref.kind == "env"]
+    if entry.transport == "stdio":
+        variables += snapshot.settings.pass_env
+    if variables:
+        yield _("gets your variables"), ", ".join(dict.fromkeys(variables))
+    if inputs := dict.fromkeys(ref.name for ref in taken if ref.kind == "input"):
+        yield _("gets your inputs"), ", ".join(inputs)

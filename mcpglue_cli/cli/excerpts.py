@@ -1,0 +1,66 @@
+"""The line of a file that a finding points at, with its credentials masked."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from mcpglue_cli.declarations.declaration import DeclarationFile
+from mcpglue_cli.declarations.redaction import document_ranges, line_ranges
+from mcpglue_cli.diagnostics.masking import MASK, Range, merged, printable
+from mcpglue_cli.diagnostics.model import Place
+from mcpglue_cli.documents.tree import Span
+
+# A minified file is one line, so only this much is shown on each side of the place.
+_CONTEXT = 100
+
+
+class Excerpt(NamedTuple):
+    before: str
+    marked: str
+    after: str
+
+
+class Excerpts:
+    """Finds each file's credentials once, however many findings it has."""
+
+    def __init__(self, files: Iterable[DeclarationFile]) -> None:
+        self._files = {file.path: file for file in files}
+        self._ranges: dict[tuple[str, int], list[Range]] = {}
+
+    def at(self, place: Place) -> Excerpt | None:
+        file = self._files.get(place.path)
+        if not (file and file.source and place.line and place.column):
+            return None
+        text, starts = file.source.text, file.source.line_starts
+        first = starts[place.line - 1]
+        last = starts[place.line] - 1 if place.line < len(starts) else len(text)
+        last -= text.endswith("\r", first, last)
+        start = min(first + place.column - 1, last)
+        end = min(start + min(place.width, _CONTEXT), last)
+        hidden = self._hidden(file, text, Span(first, last))
+        left, right = max(first, start - _CONTEXT), min(last, end + _CONTEXT)
+        return Excerpt(
+            "..." * (left > first) + _masked(text, left, start, hidden).lstrip(),
+            _masked(text, start, end, hidden),
+            _masked(text, end, right, hidden) + "..." * (right < last),
+        )
+
+    def _hidden(self, file: DeclarationFile, text: str, line: Span) -> list[Range]:
+        key = (file.path, 0 if file.document else line.start)
+        if key not in self._ranges:
+            self._ranges[key] = merged(
+                document_ranges(file.document, file.preset)
+                if file.document
+                else line_ranges(text, line)
+            )
+        return self._ranges[key]
+
+
+def _masked(text: str, start: int, end: int, hidden: list[Range]) -> str:
+    shown, position = "", start
+    index = bisect_left(hidden, start + 1, key=lambda found: found[1])
+    while start < end and index < len(hidden) and hidden[index][0] < end:
+        shown += text[position : hidden[index][0]] + MASK
+        position = hidden[index][1]
+        index += 1
+    return printable((shown + text[position:end]).replace("\t", " "))

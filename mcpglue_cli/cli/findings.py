@@ -1,0 +1,84 @@
+"""Diagnostics as text and as JSON."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, TextIO
+from unicodedata import combining, east_asian_width
+
+from mcpglue_cli.cli import output
+from mcpglue_cli.cli.excerpts import Excerpts
+from mcpglue_cli.cli.output import Piece, write_line
+from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+
+
+def place_json(place: Place | None) -> dict[str, Any]:
+    path, line, column = place[:3] if place else (None, None, None)
+    return {"path": path, "line": line, "column": column}
+
+
+def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
+    return {
+        "code": diagnostic.code,
+        "severity": diagnostic.severity,
+        **place_json(diagnostic.place),
+        "server": diagnostic.server,
+        "message": diagnostic.message,
+        "help": diagnostic.help,
+        "related": [place_json(place) for place in diagnostic.related],
+    }
+
+
+def in_file_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    found = list(diagnostics)
+    paths = {each.place.path if each.place else "": None for each in found}
+    rank = {path: index for index, path in enumerate(paths)}
+
+    def position(diagnostic: Diagnostic) -> tuple[int, int, int]:
+        place = diagnostic.place or Place("")
+        return rank[place.path], place.line or 0, place.column or 0
+
+    return sorted(found, key=position)
+
+
+def write_diagnostic(
+    stream: TextIO, diagnostic: Diagnostic, excerpts: Excerpts | None = None
+) -> None:
+    place, severity = diagnostic.place, diagnostic.severity
+    where: list[Piece] = [(f"{place}:", "strong"), " "] if place else []
+    named = diagnostic.server is not None and f"'{diagnostic.server}'" not in diagnostic.message
+    subject = f"{diagnostic.server}: " if named else ""
+    heading = (f"{severity} {diagnostic.code}", severity)
+    write_line(stream, [*where, heading, f": {subject}{diagnostic.message}"])
+    for each in (place, *diagnostic.related) if place and excerpts else ():
+        if each is not place:
+            write_line(stream, [(f"  and {each}", "faint")])
+        if excerpts and (excerpt := excerpts.at(each)):
+            gutter = f"{each.line:>5} | "
+            write_line(stream, [(gutter, "faint"), "".join(excerpt)])
+            carets = " " * _width(excerpt.before) + "^" * max(_width(excerpt.marked), 1)
+            write_line(stream, [("| ".rjust(len(gutter)), "faint"), (carets, severity)])
+    write_line(stream, [("  help: ", "note"), diagnostic.help])
+
+
+def tally(diagnostics: Sequence[Diagnostic]) -> str:
+    """As in "2 errors, 1 note". Empty when there are none."""
+    counts = Counter(diagnostic.severity for diagnostic in diagnostics)
+    return ", ".join(
+        output.counted(counts[severity], severity)
+        for severity in ("error", "warning", "note")
+        if counts[severity]
+    )
+
+
+def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
+    if as_json:
+        output.say_json({"diagnostics": [diagnostic_json(each) for each in refusal.diagnostics]})
+        return
+    sys.stdout.flush()
+    for diagnostic in refusal.diagnostics:
+        write_diagnostic(sys.stderr, diagnostic)
+
+
+def _width(text: str) -> int:
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)

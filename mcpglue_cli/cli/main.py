@@ -1,0 +1,105 @@
+"""Find the command, run it, and turn whatever happens into a message and an exit code."""
+
+import importlib
+import io
+import os
+import sys
+from itertools import pairwise
+from typing import Annotated
+
+import typer
+
+from mcpglue_cli import __version__
+from mcpglue_cli.cli import output
+from mcpglue_cli.diagnostics.codes import settings as codes
+from mcpglue_cli.diagnostics.model import Place, Refusal
+
+# Each is a module of `commands`, imported only when it is run.
+COMMANDS = (
+    *("scan", "validate", "explain", "allow", "trust", "connect", "status", "control"),
+    *("edit", "migrate", "sync", "presets", "config"),
+    *("tools", "call", "login", "logout", "serve", "approve"),
+)
+FAILED, BUG, INTERRUPTED = 1, 3, 130
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        output.say(f"mcpglue {__version__}")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Read, validate, edit and supervise the MCP servers that a repository declares.
+
+    Example: mcpglue scan
+    """
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """The whole command tree, or just the command named `only` when there is one."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_top)
+    for name in [only] if only in COMMANDS else COMMANDS:
+        module = importlib.import_module(f"mcpglue_cli.cli.commands.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(module.run)
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        try:
+            build_app(arguments[0] if arguments else None)(arguments, prog_name="mcpglue")
+        finally:
+            sys.stdout.flush()
+    except SystemExit as exit_:
+        return int(exit_.code or 0)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Nobody is reading any more. Without this, Python complains when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except Refusal as refusal:
+        return _refuse(refusal, arguments)
+    except OSError as error:
+        place = Place(str(error.filename)) if error.filename else None
+        remedy = "Check the permissions and the free space, and try again."
+        return _refuse(Refusal(codes.SYSTEM_ERROR(error.strerror or "", remedy, place)), arguments)
+    except Exception as error:
+        from mcpglue_cli.cli.crash import report_bug
+
+        report_bug(error)
+        return BUG
+    return 0
+
+
+def _refuse(refusal: Refusal, arguments: list[str]) -> int:
+    from mcpglue_cli.cli.findings import print_refusal
+
+    pairs = {f"{flag}={value}" for flag, value in pairwise(arguments)}
+    print_refusal(refusal, as_json=bool({"--json", "--format=json"} & {*arguments, *pairs}))
+    return FAILED

@@ -1,0 +1,33 @@
+"""The options that commands share."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Directory = Annotated[
+    Path,
+    typer.Option(
+        "-C",
+        "--workspace",
+        metavar="DIR",
+        help="The workspace. [default: the current directory]",
+        show_default=False,
+    ),
+]
+PresetsFile = Annotated[
+    Path | None,
+    typer.Option("--presets", metavar="FILE", help="Also use the [[presets]] of this TOML file."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff and change nothing.")]
+
+HERE = Path()
+
+
+def hint(directory: Path, presets_file: Path | None, *words: str) -> str:
+    """A command to suggest, aimed at the workspace that this one was."""
+    where = [] if directory == HERE else ["-C", str(directory)]
+    presets = ["--presets", str(presets_file)] if presets_file else []
+    return shlex.join(["mcpglue", *words, *where, *presets])

@@ -1,0 +1,99 @@
+"""A workspace as text: the table of its servers, what is wrong, and the next step."""
+
+import sys
+
+from mcpglue_cli.cli import output
+from mcpglue_cli.cli.findings import in_file_order, write_diagnostic
+from mcpglue_cli.cli.output import Piece, Style, counted, say
+from mcpglue_cli.cli.tables import say_table
+from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.declarations.summary import target
+from mcpglue_cli.declarations.workspace import Workspace
+from mcpglue_cli.diagnostics.codes import reading as codes
+from mcpglue_cli.policy.snapshot import Snapshot
+
+WORD_STYLES: dict[str, Style] = {
+    "ready": "good",
+    "trusted": "good",
+    "allowed": "good",
+    "disabled": "faint",
+    "unauthorized": "faint",
+    "changed": "warning",
+    "unresolved": "warning",
+    "unsupported": "warning",
+    "conflict": "error",
+    "invalid": "error",
+}
+
+
+def word(text: str) -> Piece:
+    return text, WORD_STYLES[text]
+
+
+def say_servers(snapshot: Snapshot) -> None:
+    rows: list[list[Piece]] = [
+        [
+            (server.name, "strong"),
+            server.entry.transport or "-",
+            target(server.entry) or "-",
+            _files(server),
+            word(server.state),
+            word(snapshot.access(server)),
+        ]
+        for server in snapshot.workspace.servers.values()
+    ]
+    say_table(("SERVER", "TYPE", "RUNS", "FILES", "STATE", "ACCESS"), rows, elastic=(0, 2, 3))
+
+
+def _files(server: Server) -> str:
+    if not sys.stdout.isatty():
+        return ",".join(dict.fromkeys(copy.file.path for copy in server.copies))
+    ids = list(dict.fromkeys(copy.preset.id for copy in server.copies))
+    return ",".join(ids) if len(ids) <= 2 else f"{ids[0]} +{len(ids) - 1}"
+
+
+def say_differences(server: Server) -> None:
+    settled = (
+        "" if server.state == "conflict" else f"; the one in {server.source.file.path} is used"
+    )
+    say((server.name, "strong"), f": the copies differ{settled}")
+    for field, values in server.differences:
+        say("  ", (field, "warning"))
+        places = [str(place._replace(column=None)) for place, _ in values]
+        for place, (_, text) in zip(places, values, strict=True):
+            shown: Piece = ("(not set)", "faint") if text is None else text
+            say("    ", (place.ljust(max(map(len, places))), "faint"), "  ", shown)
+
+
+def say_problems(snapshot: Snapshot) -> None:
+    for server in snapshot.workspace.servers.values():
+        if server.differences:
+            say()
+            say_differences(server)
+    others = [each for each in snapshot.diagnostics if each.code != codes.DUPLICATE_SERVER.name]
+    if others:
+        say()
+    for diagnostic in in_file_order(others):
+        write_diagnostic(sys.stdout, diagnostic)
+
+
+def headline(workspace: Workspace) -> str:
+    paths = {file.path for file in workspace.files}
+    return f"{counted(len(workspace.servers), 'server')} in {counted(len(paths), 'file')}"
+
+
+def tell_nothing_declared(workspace: Workspace) -> None:
+    import shlex
+    import textwrap
+
+    paths = [path for preset in workspace.options.presets for path in preset.files]
+    output.tell(f"No MCP servers are declared in {workspace.root}")
+    for line in textwrap.wrap(
+        f"Looked in: {', '.join(paths) or 'no file: every preset is off'}", 79
+    ):
+        output.tell((line, "faint"))
+    top = next(
+        (d for d in (workspace.root, *workspace.root.parents) if (d / ".git").exists()), None
+    )
+    if top and top != workspace.root and any((top / path).exists() for path in paths):
+        output.tell(f"The repository's root has declarations. Add: -C {shlex.quote(str(top))}")

@@ -1,0 +1,60 @@
+"""The JSON of a workspace, which `scan`, `validate` and `status` share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from mcpglue_cli.cli.findings import diagnostic_json, place_json
+from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.declarations.summary import masked
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.policy.snapshot import Snapshot
+
+
+def workspace_json(
+    snapshot: Snapshot,
+    diagnostics: Iterable[Diagnostic] | None = None,
+    servers: Iterable[Server] | None = None,
+) -> dict[str, Any]:
+    """By default with every server and every diagnostic of reading."""
+    workspace = snapshot.workspace
+    return {
+        "workspace": str(workspace.root),
+        "files": [
+            {"preset": file.preset.id, "path": file.path, "version": file.version}
+            for file in workspace.files
+        ],
+        "servers": [
+            server_json(snapshot, server)
+            for server in (workspace.servers.values() if servers is None else servers)
+        ],
+        "diagnostics": [
+            diagnostic_json(each)
+            for each in (snapshot.diagnostics if diagnostics is None else diagnostics)
+        ],
+    }
+
+
+def server_json(snapshot: Snapshot, server: Server) -> dict[str, Any]:
+    entry = server.entry
+    return {
+        "name": server.name,
+        "id": server.id,
+        "state": server.state,
+        "access": snapshot.access(server),
+        "transport": entry.transport,
+        "fingerprint": server.fingerprint,
+        "origins": [
+            {"preset": copy.preset.id, **place_json(copy.origin), "enabled": copy.entry.enabled}
+            for copy in server.copies
+        ],
+        **masked(entry),
+        "required": entry.required,
+        "timeout_seconds": entry.call_timeout,
+        "startup_timeout_seconds": entry.startup_timeout,
+        "include_tools": entry.tools.include,
+        "exclude_tools": entry.tools.exclude,
+        "differences": [
+            {"field": field, "values": [{**place_json(at), "value": text} for at, text in values]}
+            for field, values in server.differences
+        ],
+    }

@@ -1,0 +1,76 @@
+"""A declaration file, and one entry of it as written."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.presets import Keys, Preset
+from mcpglue_cli.diagnostics.model import Diagnostic, Place
+from mcpglue_cli.documents.tree import Document, KeyPath, Node, Source, Span
+
+# A field of `Entry`, and a key or an index within it: ("env", "TOKEN"), ("url", "").
+Part = tuple[str, str]
+
+
+def place_in(path: str, source: Source, span: Span) -> Place:
+    return Place(path, *source.position(span.start), max(span.end - span.start, 1))
+
+
+class DeclarationFile(NamedTuple):
+    preset: Preset
+    # Relative to the workspace, as the preset names it.
+    path: str
+    # Where links lead. None when that is outside the workspace.
+    real_path: Path | None = None
+    # A digest of the bytes. None when they could not be read.
+    version: str | None = None
+    source: Source | None = None
+    document: Document | None = None
+    # Where entries were found. Empty when there is no table.
+    tables: tuple[Keys, ...] = ()
+    # No entry could be read from it, whatever it holds.
+    broken: bool = False
+
+    def place(self, span: Span) -> Place:
+        return place_in(self.path, self.source, span) if self.source else Place(self.path)
+
+
+class Written(NamedTuple):
+    """A node, and its path from the entry."""
+
+    path: KeyPath
+    node: Node
+
+
+class Declaration(NamedTuple):
+    name: str
+    file: DeclarationFile
+    # The entry's path from the top of the file, and its node.
+    path: Keys
+    node: Node
+    entry: Entry
+    # Where each canonical field stands, whether or not it could be read.
+    fields: Mapping[str, Written]
+    # Where each part of the meaning came from. `env_vars = ["T"]` gives ("env", "T").
+    parts: Mapping[Part, Written]
+    # The keys that add nothing to the meaning: unknown ones, and those of the other transport.
+    extras: tuple[Written, ...]
+    faults: tuple[Diagnostic, ...]
+
+    @property
+    def preset(self) -> Preset:
+        return self.file.preset
+
+    @property
+    def origin(self) -> Place:
+        return self.file.place(self.node.key or self.node.span)
+
+    @property
+    def valid(self) -> bool:
+        return not any(fault.severity == "error" for fault in self.faults)
+
+    def place_of(self, part: Part) -> Place:
+        """Where a part stands, or the entry's name when it is absent."""
+        written = self.parts.get(part) or self.fields.get(part[0])
+        return self.file.place(written.node.span) if written else self.origin

@@ -1,0 +1,324 @@
+"""From an entry's node to its meaning, by the preset's field map."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any, cast
+
+from mcpglue_cli.declarations import values
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
+from mcpglue_cli.declarations.entry import Entry, ToolFilter, Transport
+from mcpglue_cli.declarations.fields import (
+    OAUTH_FIELDS,
+    REMOTE_FIELDS,
+    STDIO_FIELDS,
+    TIMEOUT_FIELDS,
+    dotted,
+)
+from mcpglue_cli.declarations.presets import Keys
+from mcpglue_cli.declarations.reader import EntryReader, kind_of
+from mcpglue_cli.declarations.templates import Ref, Template, joined
+from mcpglue_cli.diagnostics.codes import reading as codes
+from mcpglue_cli.diagnostics.masking import mask
+from mcpglue_cli.diagnostics.suggestions import choices
+from mcpglue_cli.documents.tree import KeyPath, Node
+
+LONGEST_TIMEOUT_SECONDS = (2**31 - 1) / 1000
+_OWN_CLIENT = "Use this server from its own client."
+
+
+def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) -> Declaration:
+    """`switched_on` is the verdict of the file's own lists of allowed and excluded servers."""
+    reader = EntryReader(path[-1], node, file)
+    if isinstance(node.value, dict):
+        entry = _entry(reader, switched_on)
+    else:
+        entry = Entry()
+        reader.report(
+            codes.INVALID_SERVER,
+            f"the entry is {kind_of(node)}, not an object",
+            "Make it an object with a command or a URL.",
+            node.span,
+        )
+    used = {written.path for written in _used_fields(reader, entry).values()}
+    extras = tuple(_extras(node, (), used | {tuple(key.split(".")) for key in entry.unsupported}))
+    return Declaration(
+        path[-1], file, path, node, entry, reader.fields, reader.parts, extras, tuple(reader.faults)
+    )
+
+
+def _entry(reader: EntryReader, switched_on: bool) -> Entry:
+    enabled = reader.flag("enabled", codes.INVALID_ENABLED_FLAG, default=True)
+    disabled = reader.flag("disabled", codes.INVALID_ENABLED_FLAG, default=False)
+    entry = Entry(
+        enabled=switched_on and enabled and not disabled,
+        required=reader.flag("required", codes.INVALID_REQUIRED, default=False),
+        call_timeout=_timeout(reader, "call_timeout"),
+        startup_timeout=_timeout(reader, "startup_timeout"),
+        tools=_tool_filter(reader),
+    )
+    entry = entry._replace(transport=_transport(reader, entry.enabled))
+    unsupported = _unsupported(reader, entry)
+    if entry.transport == "stdio":
+        entry = _stdio(reader, entry, unsupported)
+    elif entry.transport:
+        entry = _remote(reader, entry, unsupported)
+    used = _used_fields(reader, entry)
+    for field, written in reader.fields.items():
+        if field not in used and field not in OAUTH_FIELDS and written.node.value:
+            reader.report(
+                codes.UNUSED_FIELD,
+                f"'{dotted(written.path)}' has no effect on this {entry.transport} server",
+                "Remove it.",
+                written.node.key,
+            )
+    return entry._replace(unsupported=unsupported)
+
+
+def _used_fields(reader: EntryReader, entry: Entry) -> dict[str, Written]:
+    if entry.transport is None:
+        return reader.fields
+    other = REMOTE_FIELDS if entry.transport == "stdio" else STDIO_FIELDS
+    return {field: written for field, written in reader.fields.items() if field not in other}
+
+
+def _extras(node: Node, at: KeyPath, used: set[KeyPath]) -> Iterator[Written]:
+    for key, member in node.members.items():
+        path = (*at, key)
+        if path in used:
+            continue
+        if any(other[: len(path)] == path for other in used):
+            yield from _extras(member, path, used)
+        else:
+            yield Written(path, member)
+
+
+def _transport(reader: EntryReader, enabled: bool) -> Transport | None:
+    fields, types = reader.fields, reader.file.preset.types
+    has_command = "command" in fields or "command_line" in fields
+    has_url = "url" in fields or "http_url" in fields
+    if written := fields.get("transport"):
+        spelt = written.node.value
+        if not isinstance(spelt, str):
+            reader.wrong_type(codes.INVALID_TRANSPORT, written, "a string")
+        elif spelt not in types:
+            remedy = choices(spelt, ("stdio", "http", "sse"))
+            message = f"'{mask(spelt)}' is not a transport"
+            reader.report(codes.INVALID_TRANSPORT, message, remedy, written.node.span)
+        else:
+            overruled = "http_url" in fields and types[spelt] == "sse"
+            return "http" if overruled else cast("Transport", types[spelt])
+    elif has_command and has_url:
+        message = "the entry has both a command and a URL"
+        reader.report(codes.AMBIGUOUS_TRANSPORT, message, "Remove the one that is not meant.")
+    elif not has_command and not has_url and enabled:
+        # A disabled stub is how a project switches off a server of the user's own config.
+        message = "the entry has neither a command nor a URL"
+        reader.report(codes.INVALID_TRANSPORT, message, "Add the one that the server needs.")
+    return "stdio" if has_command else "http" if has_url else None
+
+
+def _unsupported(reader: EntryReader, entry: Entry) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    mapped = {written.path for written in reader.fields.values()}
+    document = reader.file.document
+    for rule in reader.file.preset.unsupported:
+        if rule.whole_file:
+            node = (
+                document.root.find(rule.path) if document and entry.transport == "stdio" else None
+            )
+        else:
+            node = reader.node.find(rule.path) if rule.path not in mapped else None
+        if node and node.data() not in rule.unless:
+            _cannot_honour(reader, found, Written(rule.path, node), rule.does)
+    if entry.transport == "ws":
+        message = "mcpglue does not speak WebSocket, and will not connect this server"
+        reader.report(codes.UNSUPPORTED_TRANSPORT, message, _OWN_CLIENT)
+    return found
+
+
+def _cannot_honour(reader: EntryReader, found: dict[str, Any], written: Written, does: str) -> None:
+    key = dotted(written.path)
+    found[key] = written.node.data()
+    reader.parts["unsupported", key] = written
+    reader.report(
+        codes.UNSUPPORTED_AUTH_OR_POLICY,
+        f"'{key}' {does}; mcpglue cannot honour that, and will not start this server",
+        _OWN_CLIENT,
+        written.node.key or written.node.span,
+    )
+
+
+def _timeout(reader: EntryReader, which: str) -> float | None:
+    seconds = None
+    for field, unit in reversed(TIMEOUT_FIELDS[which].items()):
+        if not (written := reader.fields.get(field)):
+            continue
+        number = written.node.value
+        if type(number) in (int, float) and 0 < number <= LONGEST_TIMEOUT_SECONDS / unit:
+            seconds = round(number * unit, 9)
+            reader.parts[which, ""] = written
+        elif not any(
+            fault.place == reader.file.place(written.node.span) for fault in reader.faults
+        ):
+            reader.report(
+                codes.INVALID_TIMEOUT,
+                f"'{dotted(written.path)}' is not a usable timeout",
+                f"Make it a number of {'seconds' if unit == 1 else 'milliseconds'} above 0, "
+                "without quotes, and under 24 days.",
+                written.node.span,
+            )
+    return seconds
+
+
+def _tool_filter(reader: EntryReader) -> ToolFilter:
+    include = reader.names("include_tools", codes.INVALID_TOOL_FILTER)
+    if include is not None:
+        # Gemini lets an item carry a signature, as in "search(query)".
+        names = tuple(item.partition("(")[0] for item in include)
+        include = None if reader.file.preset.every_tool in names else names
+    return ToolFilter(include, reader.names("exclude_tools", codes.INVALID_TOOL_FILTER) or ())
+
+
+def _stdio(reader: EntryReader, entry: Entry, unsupported: dict[str, Any]) -> Entry:
+    if "command_line" in reader.fields:
+        line = reader.items("command_line", codes.INVALID_COMMAND)
+        command, args = (line[0], line[1:]) if line else (None, [])
+        missing = line == []
+    else:
+        command, args = reader.fields.get("command"), reader.items("args", codes.INVALID_ARGS) or []
+        missing = command is None
+    if missing:
+        reader.report(codes.INVALID_COMMAND, "this stdio server has no command", "Add one.")
+    return entry._replace(
+        command=reader.text(("command", ""), command),
+        args=tuple(reader.text(("args", str(index)), arg) or () for index, arg in enumerate(args)),
+        cwd=reader.text(("cwd", ""), reader.fields.get("cwd")),
+        env={**_forwarded(reader, unsupported), **_env(reader)},
+        env_file=reader.text(("env_file", ""), reader.fields.get("env_file")),
+    )
+
+
+def _forwarded(reader: EntryReader, unsupported: dict[str, Any]) -> dict[str, Template]:
+    env: dict[str, Template] = {}
+    for item in reader.items("env_vars", codes.INVALID_ENV_VARS) or ():
+        name = item.node.members.get("name", item.node).value
+        source = item.node.members.get("source")
+        if not _is_bare_name(name):
+            message = f"'{dotted(item.path)}' is not a variable's name"
+            reader.report(codes.INVALID_ENV_VARS, message, "Write the name alone.", item.node.span)
+        elif source and source.value != "local":
+            _cannot_honour(reader, unsupported, item, "reads a variable on a remote machine")
+        else:
+            env[name] = (Ref("env", name),)
+            reader.parts["env", name] = item
+    return env
+
+
+def _env(reader: EntryReader) -> dict[str, Template | None]:
+    env: dict[str, Template | None] = {}
+    for name, written in reader.members("env", codes.INVALID_ENV):
+        value = written.node.value
+        if not values.is_variable_name(name):
+            message = "a variable's name is empty, or holds '=' or a NUL character"
+            reader.report(codes.INVALID_ENV, message, "Rename it.", written.node.key)
+        elif value is None or type(value) is int or (type(value) is float and math.isfinite(value)):
+            env[name] = None if value is None else (_number_text(reader, written.node),)
+            reader.parts["env", name] = written
+        elif (template := reader.text(("env", name), written)) is not None:
+            env[name] = template
+    return env
+
+
+def _number_text(reader: EntryReader, node: Node) -> str:
+    """The digits as they were typed, so that version 3.10 does not become 3.1."""
+    typed = reader.file.source.text[node.span.start : node.span.end] if reader.file.source else ""
+    return typed if re.fullmatch(r"[-+]?\d[\w.+-]*", typed) else str(node.value)
+
+
+def _is_bare_name(name: object) -> bool:
+    return isinstance(name, str) and bool(re.fullmatch(r"[A-Za-z_][\w.()-]*", name, re.ASCII))
+
+
+def _remote(reader: EntryReader, entry: Entry, unsupported: dict[str, Any]) -> Entry:
+    url = reader.fields.get("http_url") or reader.fields.get("url")
+    if url is None:
+        reader.report(codes.INVALID_URL, f"this {entry.transport} server has no URL", "Add one.")
+    return entry._replace(
+        url=reader.text(("url", ""), url),
+        headers=_headers(reader),
+        oauth=_oauth(reader, unsupported),
+    )
+
+
+def _headers(reader: EntryReader) -> dict[str, Template]:
+    found = [
+        (name, written, reader.text(("headers", name), written))
+        for name, written in reader.members("headers", codes.INVALID_HEADERS)
+    ]
+    found += [
+        (name, written, _header_variable(reader, written, ""))
+        for name, written in reader.members("env_headers", codes.INVALID_ENV_HEADERS)
+    ]
+    if bearer := reader.fields.get("bearer_token_env"):
+        found.append(("Authorization", bearer, _header_variable(reader, bearer, "Bearer ")))
+    headers: dict[str, Template] = {}
+    seen: set[str] = set()
+    for name, written, template in found:
+        if not values.is_header_name(name):
+            message = "a header's name is empty, or holds a space, a colon or another separator"
+            reader.report(codes.INVALID_HEADERS, message, "Rename it.", written.node.key)
+        elif name.lower() in seen:
+            code = codes.CONFLICTING_AUTH_HEADERS if written is bearer else codes.INVALID_HEADERS
+            reader.report(code, f"the header '{name}' is set twice", "Keep one.", written.node.key)
+        elif template is not None:
+            headers[name] = template
+            reader.parts["headers", name] = written
+        seen.add(name.lower())
+    return headers
+
+
+def _header_variable(reader: EntryReader, written: Written, prefix: str) -> Template | None:
+    name = written.node.value
+    # People paste the token itself here, and a variable's name is shown unmasked.
+    if _is_bare_name(name) and mask(name) == name:
+        return joined((prefix, Ref("env", name)))
+    reader.report(
+        codes.INVALID_ENV_HEADERS,
+        f"'{dotted(written.path)}' is not a variable's name",
+        "Write the name alone, without '$' and without its value.",
+        written.node.span,
+    )
+    return None
+
+
+def _oauth(reader: EntryReader, unsupported: dict[str, Any]) -> dict[str, Template]:
+    table = reader.fields.get("oauth")
+    if table and not isinstance(table.node.value, dict | bool):
+        reader.wrong_type(codes.INVALID_OAUTH, table, "an object")
+    if table and (switch := table.node.members.get("enabled")) and switch.value is False:
+        return {}
+    oauth: dict[str, Template] = {}
+    for field in OAUTH_FIELDS:
+        key = field.removeprefix("oauth_")
+        if (written := reader.fields.get(field)) and (text := _oauth_text(reader, key, written)):
+            oauth[key] = text
+            reader.parts["oauth", key] = written
+    known = {written.path for written in reader.fields.values()}
+    for key, node in table.node.members.items() if table else ():
+        if table and key != "enabled" and (*table.path, key) not in known:
+            setting = Written((*table.path, key), node)
+            _cannot_honour(reader, unsupported, setting, "changes how the user signs in")
+    return oauth
+
+
+def _oauth_text(reader: EntryReader, key: str, written: Written) -> Template | None:
+    value = written.node.data()
+    if key == "callback_port":
+        if type(value) is int and 0 < value < 65536:
+            return (str(value),)
+        reader.wrong_type(codes.INVALID_OAUTH, written, "a port from 1 to 65535")
+        return None
+    if key == "scopes" and isinstance(value, list) and all(isinstance(v, str) for v in value):
+        written = Written(written.path, written.node._replace(value=" ".join(value)))
+    return reader.text(("oauth", key), written)

@@ -1,0 +1,75 @@
+"""What an entry means, whichever client's file it stands in. Nothing here is expanded."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+from mcpglue_cli.declarations.templates import Template
+
+Transport = Literal["stdio", "http", "sse"]
+
+_EMPTY: Mapping[str, Any] = MappingProxyType({})
+
+
+class ToolFilter(NamedTuple):
+    """`include` is None when there is no include list. An empty one admits nothing."""
+
+    include: tuple[str, ...] | None = None
+    exclude: tuple[str, ...] = ()
+
+    def admits(self, tool: str) -> bool:
+        return tool not in self.exclude and (self.include is None or tool in self.include)
+
+    def strictest(self, other: "ToolFilter") -> "ToolFilter":
+        include = self.include if other.include is None else other.include
+        if self.include is not None and other.include is not None:
+            shared = set(other.include)
+            include = tuple(tool for tool in self.include if tool in shared)
+        return ToolFilter(include, tuple(dict.fromkeys((*self.exclude, *other.exclude))))
+
+    def within(self, other: "ToolFilter") -> bool:
+        """Whether `other` admits every tool that this does."""
+        if self.include is None:
+            return other.include is None and set(other.exclude) <= set(self.exclude)
+        return all(other.admits(tool) for tool in self.include if self.admits(tool))
+
+
+class Entry(NamedTuple):
+    """A field that could not be read is left at its default. Timeouts are in seconds."""
+
+    # "ws" is read so that it can be shown, and is never connected.
+    transport: Transport | Literal["ws"] | None = None
+    command: Template | None = None
+    args: tuple[Template, ...] = ()
+    cwd: Template | None = None
+    env: Mapping[str, Template | None] = _EMPTY
+    env_file: Template | None = None
+    url: Template | None = None
+    headers: Mapping[str, Template] = _EMPTY
+    # By `client_id`, `client_secret`, `scopes` (spaced) and `callback_port`.
+    oauth: Mapping[str, Template] = _EMPTY
+    # The data of each key that mcpglue cannot honour.
+    unsupported: Mapping[str, Any] = _EMPTY
+    enabled: bool = True
+    required: bool = False
+    call_timeout: float | None = None
+    startup_timeout: float | None = None
+    tools: ToolFilter = ToolFilter()
+
+    def texts(self) -> list[tuple[tuple[str, str], Template]]:
+        """Every template, under its field and its key or index there."""
+        single = {
+            "command": self.command,
+            "cwd": self.cwd,
+            "env_file": self.env_file,
+            "url": self.url,
+        }
+        keyed: dict[str, Mapping[str, Template | None]] = {
+            "args": {str(index): arg for index, arg in enumerate(self.args)},
+            "env": self.env,
+            "headers": self.headers,
+            "oauth": self.oauth,
+        }
+        found = [((field, ""), text) for field, text in single.items()]
+        found += [((field, key), text) for field in keyed for key, text in keyed[field].items()]
+        return [(part, text) for part, text in found if text is not None]

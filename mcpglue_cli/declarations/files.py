@@ -1,0 +1,162 @@
+"""Read one declaration file, and find the entries in it."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
+from mcpglue_cli.declarations.decoding import decode
+from mcpglue_cli.declarations.fields import dotted
+from mcpglue_cli.declarations.presets import Keys, Preset
+from mcpglue_cli.declarations.reader import MOST_FAULTS, kind_of
+from mcpglue_cli.diagnostics.codes import reading as codes
+from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
+from mcpglue_cli.documents.parse import parse
+from mcpglue_cli.documents.tree import Document, DocumentError, Duplicate, Node
+from mcpglue_cli.storage.fence import inside, read_regular
+
+
+class Reading(NamedTuple):
+    file: DeclarationFile
+    faults: tuple[Diagnostic, ...] = ()
+
+
+def version_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def read_file(root: Path, preset: Preset, path: str, limit: int) -> Reading | None:
+    """None when the file does not exist."""
+    file = DeclarationFile(preset, path, broken=True)
+    try:
+        real_path = inside(root, path)
+        file = file._replace(real_path=real_path)
+        data = read_regular(real_path, path, limit)
+    except Refusal as refusal:
+        return Reading(file, refusal.diagnostics)
+    if data is None:
+        return None
+    file = file._replace(version=version_of(data))
+    try:
+        return open_document(file, parse(data, preset.format))
+    except DocumentError as error:
+        file = file._replace(source=error.source)
+        related = (file.place(error.related),) if error.related else ()
+        place = file.place(error.span)
+        return Reading(
+            file, (codes.INVALID_DECLARATION(error.reason, error.remedy, place, related=related),)
+        )
+
+
+def open_document(file: DeclarationFile, document: Document) -> Reading:
+    """Find the tables of a parsed file."""
+    file = file._replace(source=document.source, document=document, broken=True)
+    try:
+        tables = _tables(file, document.root)
+    except Refusal as refusal:
+        return Reading(file, refusal.diagnostics)
+    stray = [twice for twice in document.duplicates if not _entry_holding(twice, tables)]
+    # A table written twice hides the servers of the first, so none of them is taken on trust.
+    broken = any(table[: len(twice.path)] == twice.path for twice in stray for table in tables)
+    faults = tuple(_duplicate_fault(file, twice, None) for twice in stray[:MOST_FAULTS])
+    return Reading(file._replace(tables=() if broken else tables, broken=broken), faults)
+
+
+def entry_paths(file: DeclarationFile) -> list[Keys]:
+    if file.document is None:
+        return []
+    root = file.document.root
+    # Beside the entries of a bare map there may be a `$schema` or a list of inputs.
+    maps_only = file.tables == ((),) and () not in file.preset.servers_paths
+    return [
+        (*table, name)
+        for table in file.tables
+        for name, node in (root.find(table) or root).members.items()
+        if (*table, name) not in file.tables and (isinstance(node.value, dict) or not maps_only)
+    ]
+
+
+def declarations(file: DeclarationFile, paths: list[Keys]) -> list[Declaration]:
+    if file.document is None:
+        return []
+    root, preset = file.document.root, file.preset
+    allowed, allowed_faults = _server_list(file, root, preset.allowed_path)
+    excluded, excluded_faults = _server_list(file, root, preset.excluded_path)
+    repeated: dict[Keys | None, list[Duplicate]] = {}
+    for twice in file.document.duplicates:
+        repeated.setdefault(_entry_holding(twice, file.tables), []).append(twice)
+    found = []
+    for path in paths:
+        name = path[-1]
+        switched_on = (allowed is None or name in allowed) and name not in (excluded or ())
+        declaration = decode(root.find(path) or root, file, path, switched_on=switched_on)
+        faults = [fault._replace(server=name) for fault in (*allowed_faults, *excluded_faults)]
+        faults += [_duplicate_fault(file, t, name) for t in repeated.get(path, [])[:MOST_FAULTS]]
+        found.append(declaration._replace(faults=(*faults, *declaration.faults)))
+    return found
+
+
+def looks_like_entry(node: Node, preset: Preset) -> bool:
+    return any(
+        (found := node.find(path)) and not isinstance(found.value, dict)
+        for field in ("transport", "command", "command_line", "url", "http_url")
+        for path in preset.fields.get(field, ())
+    )
+
+
+def _tables(file: DeclarationFile, root: Node) -> tuple[Keys, ...]:
+    preset = file.preset
+    if not isinstance(root.value, dict):
+        message = f"the top level is {kind_of(root)}, not an object"
+        remedy = f"Put the servers in an object under '{dotted(preset.servers_paths[0])}'."
+        raise Refusal(codes.INVALID_ROOT(message, remedy, file.place(root.span)))
+    found = {path: node for path in preset.servers_paths if (node := root.find(path))}
+    # One table may lie inside another, unless it is simply a server of that name.
+    inner = {path for path in found if any(path[:end] in found for end in range(len(path)))}
+    outer = [path for path in found if path not in inner]
+    if len(outer) > 1:
+        first, second = (file.place(found[path].key or found[path].span) for path in outer[:2])
+        message = f"the file has both '{dotted(outer[0])}' and '{dotted(outer[1])}'"
+        remedy = f"Move every server into '{dotted(outer[0])}', and remove the other."
+        raise Refusal(codes.AMBIGUOUS_SERVER_TABLE(message, remedy, second, related=(first,)))
+    for path, node in found.items():
+        emptied = node.value is None and preset.format == "yaml"
+        if not isinstance(node.value, dict) and not emptied:
+            message = f"'{dotted(path)}' is {kind_of(node)}, not an object"
+            remedy = "Make it an object from each server's name to its entry."
+            raise Refusal(codes.AMBIGUOUS_SERVER_TABLE(message, remedy, file.place(node.span)))
+    if not found and preset.bare_map:
+        bare = any(looks_like_entry(member, preset) for member in root.members.values())
+        return ((),) if bare else ()
+    return tuple(
+        path for path in found if path not in inner or not looks_like_entry(found[path], preset)
+    )
+
+
+def _entry_holding(twice: Duplicate, tables: tuple[Keys, ...]) -> Keys | None:
+    for table in sorted(tables, key=len, reverse=True):
+        if len(twice.path) > len(table) and twice.path[: len(table)] == table:
+            return (*table, str(twice.path[len(table)]))
+    return None
+
+
+def _duplicate_fault(file: DeclarationFile, twice: Duplicate, server: str | None) -> Diagnostic:
+    first = file.place(twice.first)
+    return codes.INVALID_DECLARATION(
+        f"duplicate key '{twice.path[-1]}', first written at {first}",
+        "Remove or rename one of them.",
+        file.place(twice.second),
+        server=server,
+        related=(first,),
+    )
+
+
+def _server_list(
+    file: DeclarationFile, root: Node, path: Keys | None
+) -> tuple[set[str] | None, list[Diagnostic]]:
+    if not path or not (node := root.find(path)):
+        return None, []
+    if isinstance(node.value, list) and all(isinstance(item.value, str) for item in node.items):
+        return set(node.data()), []
+    message = f"'{dotted(path)}' is not a list of server names"
+    return None, [codes.INVALID_SERVER_LIST(message, "Make it one.", file.place(node.span))]

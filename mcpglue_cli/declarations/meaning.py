@@ -1,0 +1,113 @@
+"""One spelling for each way of connecting, so that copies can be compared and grants pinned.
+
+Grants store what `fingerprint` returns. For a declaration that has not changed, it must return
+the same in every later release.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from mcpglue_cli.declarations.declaration import Declaration, Part
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.templates import Ref, Template, joined, literal
+
+# Each part that decides what is started or contacted. Absent and default parts are left out.
+Connection = Mapping[Part, Any]
+
+WORKSPACE = Ref("workspace")
+
+
+def portable(template: Template, file_path: str) -> Template:
+    """Without the references whose value the file's own place decides."""
+    folder = PurePosixPath(file_path).parent
+    known: dict[str, Template] = {
+        "separator": ("/",),
+        "config_dir": (WORKSPACE, f"/{folder}") if folder.parts else (WORKSPACE,),
+    }
+    return joined(
+        piece
+        for part in template
+        for piece in ((part,) if isinstance(part, str) else known.get(part.kind, (part,)))
+    )
+
+
+def relative(template: Template) -> Template:
+    """`${workspaceFolder}/x` as `./x`, wherever it starts a path. Right only in the workspace."""
+    parts = list(template)
+    for index, part in enumerate(template):
+        before = template[index - 1] if index else "="
+        after = template[index + 1] if index + 1 < len(template) else "/"
+        if part == WORKSPACE and str(before).endswith("=") and str(after).startswith("/"):
+            parts[index] = "."
+    return joined(parts)
+
+
+def _path(template: Template) -> Template:
+    text = literal(relative(template))
+    return relative(template) if text is None else (str(PurePosixPath(text)),)
+
+
+def runs_in_workspace(entry: Entry, file_path: str) -> bool:
+    local = entry.transport == "stdio"
+    return local and (entry.cwd is None or _path(portable(entry.cwd, file_path)) == (".",))
+
+
+def connection(entry: Entry, file_path: str) -> Connection:
+    in_workspace = runs_in_workspace(entry, file_path)
+    found: dict[Part, Any] = {("transport", ""): entry.transport}
+    args = []
+    for (field, key), written in entry.texts():
+        template = portable(written, file_path)
+        template = relative(template) if in_workspace else template
+        if field == "args":
+            args.append(template)
+        elif field in ("cwd", "env_file"):
+            found[field, key] = _path(template)
+        elif field == "command" and "/" in (literal(template) or ""):
+            path = PurePosixPath(str(template[0]))
+            found[field, key] = (str(path) if path.is_absolute() else f"./{path}",)
+        elif (field, key) == ("oauth", "scopes") and (scopes := literal(template)):
+            found[field, key] = (" ".join(sorted(set(scopes.split()))),)
+        else:
+            found[field, key.lower() if field == "headers" else key] = template
+    if in_workspace:
+        found.pop(("cwd", ""), None)
+    if args:
+        found["args", ""] = tuple(args)
+    found |= {("env", name): None for name, value in entry.env.items() if value is None}
+    return found
+
+
+def connection_of(declaration: Declaration) -> Connection:
+    return connection(declaration.entry, declaration.file.path)
+
+
+def differing_parts(*connections: Connection) -> list[Part]:
+    absent = object()
+    first = connections[0]
+    return [
+        part
+        for part in dict.fromkeys(part for each in connections for part in each)
+        if any(each.get(part, absent) != first.get(part, absent) for each in connections)
+    ]
+
+
+def pinned_parts(entry: Entry, file_path: str, env_file: Mapping[str, str] | None) -> Connection:
+    """All that an allowance covers. To take a sandbox away is a change too."""
+    return {
+        **connection(entry, file_path),
+        **{("env_file", name): value for name, value in (env_file or {}).items()},
+        **{("unsupported", key): data for key, data in entry.unsupported.items()},
+    }
+
+
+def digest(value: object) -> str:
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"), default=str)
+    return hashlib.sha256(text.encode("ascii")).hexdigest()
+
+
+def fingerprint(pinned: Connection) -> str:
+    return digest([[*part, pinned[part]] for part in sorted(pinned)])

@@ -1,0 +1,218 @@
+"""Build presets from tables. The built-in ones and the user's go through the same code."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any, get_args
+
+import tomli
+
+from mcpglue_cli.declarations import shapes
+from mcpglue_cli.declarations.clients import build_client
+from mcpglue_cli.declarations.fields import FIELDS, OAUTH_FIELDS, split_path
+from mcpglue_cli.declarations.presets import Keys, Preset, Unsupported
+from mcpglue_cli.declarations.shapes import FLAG, TABLE, TEXT, TEXTS, ShapeError, check_table
+from mcpglue_cli.declarations.templates import INTERPOLATIONS, SYNTAXES
+from mcpglue_cli.diagnostics.suggestions import choices
+from mcpglue_cli.documents.tree import Format, KeyPath
+
+Table = Mapping[str, Any]
+
+_SHAPES = {
+    "id": shapes.Shape(
+        "a name of letters, digits, '-', '_' and '.'",
+        lambda value: isinstance(value, str) and bool(re.fullmatch(r"\w[\w.-]*", value)),
+    ),
+    "order": shapes.COUNT,
+    "extends": TEXT,
+    "enabled": FLAG,
+    "files": shapes.Shape("a list of paths", lambda value: TEXTS.fits(value) and bool(value)),
+    "format": shapes.one_of(get_args(Format)),
+    "servers_paths": shapes.Shape(
+        'a list of paths, where "" is the top level',
+        lambda value: TEXTS.fits(value) and bool(value),
+    ),
+    "bare_map": FLAG,
+    "allowed_path": TEXT,
+    "excluded_path": TEXT,
+    "dialect": TEXT,
+    "interpolation": shapes.either(
+        shapes.one_of(INTERPOLATIONS), shapes.list_of(shapes.one_of(SYNTAXES), "a list of syntaxes")
+    ),
+    "escapes": TEXTS,
+    "default_when_empty": FLAG,
+    "every_tool": TEXT,
+    "fields": TABLE,
+    "types": shapes.table_of(TEXT),
+    "unsupported": shapes.table_of(TABLE),
+    "labels": TEXTS,
+    "approvals": TEXTS,
+    "clients": shapes.TABLES,
+}
+_FIELD_SHAPES = dict.fromkeys(FIELDS, shapes.either(TEXT, TEXTS))
+_UNSUPPORTED_SHAPES = {"does": TEXT, "unless": shapes.LIST, "whole_file": FLAG}
+_MERGED_KEYS = ("fields", "types", "unsupported")
+
+
+@cache
+def builtin_presets() -> tuple[Preset, ...]:
+    tables = sorted(_shipped(".").values(), key=lambda table: int(table["order"]))
+    return tuple(_build(_with_dialect(table, ()), (), builtin=True) for table in tables)
+
+
+def add_presets(known: Iterable[Preset], tables: list[Table], at: KeyPath) -> tuple[Preset, ...]:
+    """`known` and then `tables`. A table with a known id changes that preset in its place."""
+    presets = {preset.id: preset for preset in known}
+    for index, table in enumerate(tables):
+        here = (*at, index)
+        check_table(table, _SHAPES, here, needs=("id",))
+        check_table(table.get("fields", {}), _FIELD_SHAPES, (*here, "fields"))
+        parent = table.get("extends", table["id"])
+        if parent in presets:
+            whole = _inherit(presets[parent], table, here)
+        elif "extends" in table:
+            raise ShapeError(
+                (*here, "extends"),
+                f"'{parent}' is neither a built-in preset nor an earlier one",
+                choices(parent, presets),
+            )
+        else:
+            whole = _with_dialect(table, here)
+        builtin = table["id"] in presets and presets[table["id"]].builtin
+        presets[table["id"]] = _build(whole, here, builtin=builtin)
+    return tuple(presets.values())
+
+
+@cache
+def _shipped(folder: str) -> dict[str, Table]:
+    """A wheel holds `presets/` inside the package, and a checkout beside it."""
+    package = Path(__file__).parent.parent
+    home = next(path for path in (package / "presets", package.parent / "presets") if path.is_dir())
+    return {
+        path.stem: tomli.loads(path.read_text(encoding="utf-8"))
+        for path in (home / folder).iterdir()
+        if path.suffix == ".toml"
+    }
+
+
+def _overlay(base: Table, table: Table) -> dict[str, Any]:
+    merged = {key: {**base.get(key, {}), **table.get(key, {})} for key in _MERGED_KEYS}
+    return {**base, **table, **merged}
+
+
+def _with_dialect(table: Table, at: KeyPath) -> Table:
+    dialects = _shipped("dialects")
+    name = table.get("dialect", "standard")
+    if name not in dialects:
+        raise ShapeError((*at, "dialect"), f"'{name}' is not a dialect", choices(name, dialects))
+    return _overlay(_overlay(dialects["standard"], dialects[name]), {**table, "dialect": name})
+
+
+def _inherit(parent: Preset, table: Table, at: KeyPath) -> Table:
+    base = {**parent.table, "enabled": parent.enabled or parent.id != table["id"]}
+    if table.get("dialect", base["dialect"]) != base["dialect"]:
+        location = {key: base[key] for key in ("enabled", "files", "format", "servers_paths")}
+        return _with_dialect({**location, **table}, at)
+    whole = _overlay(base, table)
+    if "clients" in base and "clients" not in table:
+        # What the child spells its own way, its client must be taken to understand.
+        main = dict(base["clients"][0])
+        main["fields"] = [*main["fields"], *table.get("fields", {})]
+        if "interpolation" in table:
+            main["variables"] = list(_syntaxes(table))
+            main.pop("expands", None)
+        whole["clients"] = [main, *base["clients"][1:]]
+    return whole
+
+
+def _syntaxes(table: Table) -> tuple[str, ...]:
+    named = table["interpolation"]
+    return INTERPOLATIONS[named] if isinstance(named, str) else tuple(named)
+
+
+def _field_paths(table: Table) -> dict[str, tuple[Keys, ...]]:
+    """A path that starts with `@oauth` continues wherever the `oauth` field is."""
+    written = {
+        field: [path for path in ([paths] if isinstance(paths, str) else paths) if path]
+        for field, paths in table["fields"].items()
+    }
+    fields = {field: tuple(map(split_path, paths)) for field, paths in written.items()}
+    for field in OAUTH_FIELDS:
+        fields[field] = tuple(
+            (*parent, *path[1:])
+            for path in fields.get(field, ())
+            for parent in (fields["oauth"] if path[0] == "@oauth" else [path[:1]])
+        )
+    return {field: paths for field, paths in fields.items() if paths}
+
+
+def _implied_client(table: Table, fields: Mapping[str, tuple[Keys, ...]]) -> Table:
+    """Of a file whose reader is unknown, assume that it reads what the preset does."""
+    transports = ["stdio", "http", "sse"]
+    typed = "transport" in fields
+    return {
+        "name": f"the reader of {table['files'][0]}",
+        "fields": list(fields),
+        "types": {name: [name] for name in transports} if typed else {"stdio": [], "http": []},
+        "writes_type": transports if typed else [],
+        "variables": list(_syntaxes(table)),
+        "env_null": table["format"] != "toml",
+    }
+
+
+def _check_files(files: list[str], at: KeyPath) -> None:
+    for index, path in enumerate(files):
+        rooted = PureWindowsPath(path).anchor or "://" in path
+        if (
+            rooted
+            or "\0" in path
+            or not PurePosixPath(path).name
+            or ".." in PureWindowsPath(path).parts
+        ):
+            raise ShapeError(
+                (*at, "files", index),
+                "a preset's file must lie inside the workspace",
+                'Give a relative path without "..", such as ".team/mcp.json".',
+            )
+
+
+def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
+    if "format" not in table and "files" in table:
+        table = {
+            **table,
+            "format": PurePosixPath(table["files"][0]).suffix[1:].replace("yml", "yaml"),
+        }
+    check_table(table, _SHAPES, at, needs=("files", "format", "servers_paths"))
+    _check_files(table["files"], at)
+    for key, rule in table["unsupported"].items():
+        check_table(rule, _UNSUPPORTED_SHAPES, (*at, "unsupported", key), needs=("does",))
+    fields = _field_paths(table)
+    clients = table.get("clients") or [_implied_client(table, fields)]
+    return Preset(
+        id=table["id"],
+        enabled=table.get("enabled", True),
+        builtin=builtin,
+        files=tuple(dict.fromkeys(str(PurePosixPath(path)) for path in table["files"])),
+        format=table["format"],
+        servers_paths=tuple(dict.fromkeys(map(split_path, table["servers_paths"]))),
+        bare_map=table.get("bare_map", False),
+        allowed_path=split_path(table.get("allowed_path", "")) or None,
+        excluded_path=split_path(table.get("excluded_path", "")) or None,
+        fields=fields,
+        types=table["types"],
+        syntaxes=_syntaxes(table),
+        escapes=tuple(table.get("escapes", ())),
+        default_when_empty=table.get("default_when_empty", False),
+        every_tool=table.get("every_tool"),
+        unsupported=tuple(
+            Unsupported(split_path(key), **{**rule, "unless": tuple(rule.get("unless", ()))})
+            for key, rule in table["unsupported"].items()
+        ),
+        labels=tuple(table["labels"]),
+        approvals=tuple(table["approvals"]),
+        clients=tuple(
+            build_client(client, (*at, "clients", index)) for index, client in enumerate(clients)
+        ),
+        table=table,
+    )

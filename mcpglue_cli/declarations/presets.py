@@ -1,0 +1,74 @@
+"""A preset: where one kind of file lives, and how its entries are spelt."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from mcpglue_cli.declarations.clients import Client
+from mcpglue_cli.diagnostics.codes import settings as codes
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.diagnostics.suggestions import choices
+from mcpglue_cli.documents.tree import Format
+
+Keys = tuple[str, ...]
+
+
+class Unsupported(NamedTuple):
+    """A key for authentication or isolation that mcpglue cannot honour."""
+
+    path: Keys
+    does: str
+    # Values that ask for nothing special.
+    unless: tuple[Any, ...] = ()
+    # The key stands at the top of the file, and covers the file's stdio servers.
+    whole_file: bool = False
+
+
+class Preset(NamedTuple):
+    """What mcpglue reads, generously. What the real programs accept is in `clients`."""
+
+    id: str
+    enabled: bool
+    builtin: bool
+    files: tuple[str, ...]
+    format: Format
+    servers_paths: tuple[Keys, ...]
+    # Without a table, a top level that looks like entries is the table.
+    bare_map: bool
+    # Lists of names, elsewhere in the file, that switch servers on and off.
+    allowed_path: Keys | None
+    excluded_path: Keys | None
+    # Each canonical field's paths within an entry. The first is the one that is written.
+    fields: Mapping[str, tuple[Keys, ...]]
+    # From each spelling of `type` to a transport.
+    types: Mapping[str, str]
+    syntaxes: tuple[str, ...]
+    # The fields in which `\\$` is a literal dollar sign.
+    escapes: tuple[str, ...]
+    # `${V:-d}` also takes its default when V is set and empty.
+    default_when_empty: bool
+    # The item of an include list that stands for every tool.
+    every_tool: str | None
+    unsupported: tuple[Unsupported, ...]
+    # Keys that only describe an entry, and keys that approve its tools in one client.
+    labels: tuple[str, ...]
+    approvals: tuple[str, ...]
+    # The programs that read this file. Entries are written for the first.
+    clients: tuple[Client, ...]
+    # The table that this was built from, with all that it inherits.
+    table: Mapping[str, Any]
+
+    @property
+    def client(self) -> Client:
+        return self.clients[0]
+
+
+def find_preset(presets: tuple[Preset, ...], preset_id: str) -> Preset:
+    for preset in presets:
+        if preset.id == preset_id:
+            return preset
+    raise Refusal(
+        codes.PRESET_NOT_FOUND(
+            f"there is no enabled preset '{preset_id}'",
+            choices(preset_id, (preset.id for preset in presets)),
+        )
+    )

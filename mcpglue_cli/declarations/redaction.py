@@ -1,0 +1,90 @@
+"""Find the credentials in a file's own text, so that excerpts and diffs can be shown."""
+
+import re
+from collections.abc import Iterator
+
+from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.diagnostics.masking import Range, flag_before, secret_ranges
+from mcpglue_cli.documents.tree import Document, Node, Span
+
+_TOKEN = re.compile(
+    r"""(?P<quoted>"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)|[{}\[\],=\n]|:(?=[\s"'{\[]|$)"""
+    r"""|(?P<bare>(?:[^\s"'{}\[\],=:]|:(?![\s"'{\[]|$))++)"""
+)
+_KEY_END = re.compile(r"[ \t]*(?::|=(?!=|\s*$))")
+_HEADING = re.compile(r"\[+[\w.\"' -]+\]+\s*")
+_HARMLESS_KEYS = ("command", "type", "cwd", "envFile")
+_HARMLESS_WORDS = ("-", "true", "false", "null", "//", "#", "/*", "*/")
+
+
+def document_ranges(document: Document, preset: Preset | None = None) -> list[Range]:
+    """Every stretch of a parsed file that may be a credential, in or out of a server's entry."""
+    text = document.source.text
+    if document.duplicates:  # The tree lacks the values that were overwritten.
+        lines = re.finditer(r"[^\n]+", text)
+        return [found for line in lines for found in line_ranges(text, Span(*line.span()))]
+    header_keys = {path[-1] for path in preset.fields.get("headers", ())} if preset else set()
+    found = list(_node_ranges(text, document.root, "", header_keys, header=False))
+    nodes = [node for _, node in document.root.walk()]
+    tokens = [node.span for node in nodes if not isinstance(node.value, dict | list)]
+    position = 0
+    for start, end in [*sorted(tokens + [n.key for n in nodes if n.key]), (len(text), len(text))]:
+        between = text[position:start]
+        if "#" in between or "/" in between:  # People comment out their old token.
+            found += _shifted(secret_ranges(between), position)
+        position = max(position, end)
+    return sorted(found)
+
+
+def line_ranges(text: str, line: Span) -> list[Range]:
+    """In text that does not parse, any value may be a credential: only keys stay visible."""
+    if _HEADING.fullmatch(text, *line) and text[line.start + 1] not in "\"'":
+        return []
+    found = []
+    key = previous = ""
+    in_value = False
+    for match in _TOKEN.finditer(text, *line):
+        token = match[0]
+        if not match.lastgroup:
+            in_value, key = token in ":=", previous.strip("\"'")
+            continue
+        is_key = not in_value and len(token) < 60 and _KEY_END.match(text, match.end(), line.end)
+        harmless = (in_value and key in _HARMLESS_KEYS) or token in _HARMLESS_WORDS
+        if (is_key or harmless) and not secret_ranges(token):
+            previous, key = token, ""
+        else:
+            found.append(_unquoted(text, Span(*match.span())))
+        # A bare value runs on to the end of its line, and a quoted one ends with its quote.
+        in_value = in_value and match.lastgroup == "bare"
+    return [(start, end) for start, end in found if start < end]
+
+
+def _shifted(ranges: list[Range], offset: int) -> list[Range]:
+    return [(start + offset, end + offset) for start, end in ranges]
+
+
+def _unquoted(text: str, span: Span) -> Range:
+    start, end = span
+    quote = text[start : start + 1]
+    if quote not in ('"', "'"):
+        return start, end
+    return start + 1, end - 1 if end - start > 1 and text[end - 1] == quote else end
+
+
+def _node_ranges(
+    text: str, node: Node, name: str, header_keys: set[str], *, header: bool
+) -> Iterator[Range]:
+    if isinstance(node.value, dict):
+        for key, member in node.members.items():
+            holds_headers = key in header_keys or key.lower() in ("headers", "http_headers")
+            yield from _node_ranges(text, member, key, header_keys, header=header or holds_headers)
+    elif isinstance(node.value, list):
+        values = [item.value for item in node.items]
+        for index, item in enumerate(node.items):
+            flag = flag_before(values, index) or (name if name != "args" else "")
+            yield from _node_ranges(text, item, flag, header_keys, header=header)
+    elif node.value is not None and not isinstance(node.value, bool):
+        value = str(node.value)
+        if ranges := secret_ranges(value, name, header=header):
+            start, end = _unquoted(text, node.span)
+            yield from _shifted(ranges, start) if text[start:end] == value else [(start, end)]

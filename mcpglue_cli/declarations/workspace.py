@@ -1,0 +1,123 @@
+"""Everything that one directory declares, broken entries too."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
+from mcpglue_cli.declarations.files import Reading, declarations, entry_paths, read_file
+from mcpglue_cli.declarations.names import server_id
+from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.resolving import Resolver, Surroundings
+from mcpglue_cli.declarations.servers import ConflictPolicy, Server, build_server
+from mcpglue_cli.diagnostics.codes import reading as codes
+from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
+from mcpglue_cli.diagnostics.suggestions import choices
+
+
+class ReadOptions(NamedTuple):
+    """How a workspace is read. All of it comes from the user, and none from the repository."""
+
+    # The enabled presets, in order.
+    presets: tuple[Preset, ...]
+    surroundings: Surroundings
+    conflict_policy: ConflictPolicy = "error"
+    file_bytes: int = 1024 * 1024
+    most_servers: int = 256
+
+
+class Workspace(NamedTuple):
+    root: Path
+    options: ReadOptions
+    # The files that exist, whether or not they could be read.
+    files: tuple[DeclarationFile, ...]
+    servers: Mapping[str, Server]
+    # What is wrong with whole files.
+    file_faults: tuple[Diagnostic, ...]
+
+    @property
+    def faults(self) -> list[Diagnostic]:
+        """What is wrong with the repository, on any machine."""
+        return [*self.file_faults, *(f for server in self.servers.values() for f in server.faults)]
+
+    @property
+    def local_faults(self) -> list[Diagnostic]:
+        """What this machine lacks: variables, inputs and envFiles."""
+        return [f for server in self.servers.values() for f in server.resolution.local_faults]
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return [*self.faults, *self.local_faults]
+
+    def get(self, name: str) -> Server | None:
+        """A server by its name or its id."""
+        by_id = (server for server in self.servers.values() if server.id == name)
+        return self.servers.get(name) or next(by_id, None)
+
+    def find(self, name: str) -> Server:
+        if server := self.get(name):
+            return server
+        remedy = choices(name, self.servers) if self.servers else "This workspace declares none."
+        unread = [fault for fault in self.file_faults if fault.severity == "error"]
+        raise Refusal(codes.SERVER_NOT_FOUND(f"no server is named '{name}'", remedy), *unread)
+
+
+def load_workspace(root: Path, options: ReadOptions) -> Workspace:
+    """`root` is canonical. Only files are read: nothing is started or contacted."""
+    readings = (
+        read_file(root, preset, path, options.file_bytes)
+        for preset in options.presets
+        for path in preset.files
+    )
+    return assemble(root, options, [reading for reading in readings if reading])
+
+
+def assemble(root: Path, options: ReadOptions, readings: list[Reading]) -> Workspace:
+    copies: dict[str, list[Declaration]] = {}
+    faults = []
+    for file, file_faults in readings:
+        faults += file_faults
+        paths, beyond = [], []
+        for path in entry_paths(file):
+            if path[-1] in copies or len(copies) < options.most_servers:
+                copies.setdefault(path[-1], [])
+                paths.append(path)
+            else:
+                beyond.append(path)
+        for declaration in declarations(file, paths):
+            copies[declaration.name].append(declaration)
+        if beyond:
+            faults.append(_too_many(declarations(file, beyond[:1])[0], len(beyond), options))
+    resolver = Resolver(root, options.surroundings, options.file_bytes)
+    hashed = {server_id(name): name for name in copies if server_id(name) != name}
+    servers = {
+        name: build_server(_unless_taken(found, hashed), resolver, options.conflict_policy)
+        for name, found in copies.items()
+    }
+    return Workspace(root, options, tuple(file for file, _ in readings), servers, tuple(faults))
+
+
+def _too_many(first: Declaration, count: int, options: ReadOptions) -> Diagnostic:
+    return codes.SERVER_LIMIT_EXCEEDED(
+        f"the limit is {options.most_servers} servers, so '{first.name}' and what follows it "
+        f"in this file ({count} in all) are not read",
+        "Declare fewer, or raise the limit: mcpglue config set limits.servers N",
+        first.origin,
+    )
+
+
+def _unless_taken(copies: list[Declaration], hashed: Mapping[str, str]) -> list[Declaration]:
+    """A name that is another server's id could receive that server's calls."""
+    name = copies[0].name
+    if name not in hashed:
+        return copies
+    message = f"this name is the id of the server '{hashed[name]}'"
+    return [
+        copy._replace(
+            faults=(
+                *copy.faults,
+                codes.INVALID_SERVER(message, "Rename it.", copy.origin, server=name),
+            )
+        )
+        for copy in copies
+    ]

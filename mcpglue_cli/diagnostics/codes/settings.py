@@ -1,0 +1,56 @@
+"""Settings, presets and grants."""
+
+from mcpglue_cli.diagnostics.model import Code
+
+INVALID_SETTINGS = Code(
+    "INVALID_SETTINGS",
+    "error",
+    "The settings or a presets file are not valid",
+    "Nothing runs on settings that are half understood. `mcpglue config path` names the file.",
+)
+PRESET_NOT_FOUND = Code(
+    "PRESET_NOT_FOUND",
+    "error",
+    "No enabled preset has this id",
+    "`mcpglue presets list` shows every preset, and whether it is enabled.",
+)
+INVALID_GRANTS = Code(
+    "INVALID_GRANTS",
+    "error",
+    "The grants file is damaged, or comes from a newer mcpglue",
+    "Such a file grants nothing and is never overwritten. Upgrade mcpglue, repair the file, or "
+    "move it away and grant again.",
+)
+NOT_GRANTABLE = Code(
+    "NOT_GRANTABLE",
+    "error",
+    "A server or a tool cannot be allowed as it stands",
+    "An allowance is pinned to one definite declaration, which an invalid or conflicting server "
+    "lacks. A tool that the project excludes stays excluded.",
+)
+NOT_GRANTED = Code(
+    "NOT_GRANTED",
+    "error",
+    "The server has not been allowed to start",
+    "A repository can declare servers but never grant them. Use `mcpglue allow` or "
+    "`mcpglue trust`.",
+)
+ALLOWANCE_CHANGED = Code(
+    "ALLOWANCE_CHANGED",
+    "error",
+    "The server has changed since it was allowed",
+    "An allowance covers the transport, command, arguments, directory, variables, envFile, URL, "
+    "headers and OAuth settings as they were. `mcpglue allow` shows what changed.",
+)
+LOCK_TIMEOUT = Code(
+    "LOCK_TIMEOUT",
+    "error",
+    "Another command is still writing",
+    "Writers take turns. A lock ends with its process, so there is never one to delete.",
+)
+SYSTEM_ERROR = Code(
+    "SYSTEM_ERROR",
+    "error",
+    "The operating system refused an operation",
+    "The usual causes are a full disk, and a settings directory that you may not write to.",
+)

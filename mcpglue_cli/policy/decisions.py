@@ -1,0 +1,75 @@
+"""Who may start, and what may be called. These are separate decisions."""
+
+import shlex
+from typing import Literal, NamedTuple
+
+from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.diagnostics.codes import settings as codes
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.policy.allowances import changes
+from mcpglue_cli.policy.snapshot import Snapshot
+
+Reason = Literal[
+    "trusted", "allowed", "by-hand", "changed", "unauthorized", "excluded", "tool-not-allowed"
+]
+
+
+class Decision(NamedTuple):
+    verdict: Literal["allow", "ask", "deny"]
+    reason: Reason
+    # For a refused start: why, and the command that lifts it.
+    diagnostic: Diagnostic | None = None
+
+
+def may_start(snapshot: Snapshot, server: Server, by_hand: bool = False) -> Decision:
+    """Consent alone. Whether the server is enabled and ready is in `server.state`.
+
+    Naming a server by hand is consent, unless it is no longer the server that was once allowed.
+    """
+    access = snapshot.access(server)
+    if access in ("trusted", "allowed"):
+        return Decision("allow", access)
+    if access == "unauthorized" and by_hand:
+        return Decision("allow", "by-hand")
+    remedy = f"Review it, then: {allow_command(snapshot, server)}"
+    place = server.source.origin
+    if allowance := snapshot.allowance(server):
+        difference = "; ".join(map(str, changes(allowance, server))) or f"it is {server.state}"
+        message = f"'{server.name}' has changed since it was allowed: {difference}"
+        fault = codes.ALLOWANCE_CHANGED(message, remedy, place, server=server.name)
+    else:
+        message = f"'{server.name}' has not been allowed to start"
+        fault = codes.NOT_GRANTED(message, remedy, place, server=server.name)
+    return Decision("deny", access, fault)
+
+
+def may_call(snapshot: Snapshot, server: Server, tool: str) -> Decision:
+    """The project's filter comes first, and no grant overrides it."""
+    if not server.entry.tools.admits(tool):
+        return Decision("deny", "excluded")
+    if snapshot.trusted:
+        return Decision("allow", "trusted")
+    allowance = snapshot.allowance(server)
+    if allowance and allowance.fingerprint == server.fingerprint:
+        all_tools = allowance.all_tools is not None and server.entry.tools.within(
+            allowance.all_tools
+        )
+        if all_tools or tool in allowance.tools:
+            return Decision("allow", "allowed")
+    return Decision("ask", "tool-not-allowed")
+
+
+def allow_command(snapshot: Snapshot, server: Server, tool: str | None = None) -> str:
+    """The exact command that grants a server, or one of its tools, from any directory."""
+    words = [
+        "mcpglue",
+        "allow",
+        "--server",
+        server.name if server.name.isprintable() else server.id,
+    ]
+    if tool is not None:
+        words += ["--tool", tool]
+    words += ["-C", str(snapshot.root)]
+    if snapshot.presets_file:
+        words += ["--presets", str(snapshot.presets_file.absolute())]
+    return shlex.join(words)

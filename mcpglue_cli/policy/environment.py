@@ -1,0 +1,37 @@
+"""What a child process inherits."""
+
+import os
+import re
+from collections.abc import Collection, Mapping
+
+from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.diagnostics.masking import credential_ranges, is_secret_name
+
+# Wider than the test for masking: a variable withheld in error can be passed by `pass_env`.
+_SECRET_NAME = re.compile(
+    r"TOKEN(?!IZ|S$)|SECRET|PASSW|CREDENTIAL|(?:^|_)(?:API)?(?:KEY|AUTH|PRIVATE|CREDS)(?:_|$)",
+    re.IGNORECASE,
+)
+_ALWAYS_KEPT = re.compile(
+    r"LANG|LANGUAGE|LC_\w+|(?:HTTPS?|ALL|FTP|NO)_PROXY|SSH_AUTH_SOCK|SSH_AGENT_PID|GPG_AGENT_INFO"
+    r"|SSL_CERT_\w+|\w+_CA_(?:BUNDLE|CERTS)|GIT_CONFIG_KEY_\d+|PATH|HOME|PWD|LS_COLORS",
+    re.IGNORECASE,
+)
+
+
+def is_withheld(name: str, value: str) -> bool:
+    if _ALWAYS_KEPT.fullmatch(name):
+        return False
+    return bool(_SECRET_NAME.search(name) or is_secret_name(name) or credential_ranges(value))
+
+
+def child_environment(
+    spec: ServerSpec, pass_env: Collection[str] = (), environ: Mapping[str, str] = os.environ
+) -> dict[str, str]:
+    """What the entry declares, over the user's environment less its credentials."""
+    inherited = {
+        name: value
+        for name, value in environ.items()
+        if name in pass_env or not is_withheld(name, value)
+    }
+    return {name: value for name, value in {**inherited, **spec.env}.items() if value is not None}

@@ -1,0 +1,144 @@
+"""What the user has granted, and the file outside every repository that holds it."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mcpglue_cli.declarations import shapes
+from mcpglue_cli.declarations.entry import ToolFilter
+from mcpglue_cli.declarations.shapes import ShapeError, check_table
+from mcpglue_cli.diagnostics.codes import settings as codes
+from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.storage.atomic import replace_file
+from mcpglue_cli.storage.fence import read_regular
+from mcpglue_cli.storage.homes import config_home, make_private
+from mcpglue_cli.storage.locks import locked
+
+FORMAT_VERSION = 1
+_LARGEST_FILE = 64 * 1024 * 1024
+
+
+class Allowance(NamedTuple):
+    fingerprint: str
+    # For each field, its masked text and a short digest, so that a change can be shown later.
+    summary: Mapping[str, list[str]]
+    tools: tuple[str, ...] = ()
+    # Every tool is allowed for as long as the project's filter stays within this one.
+    all_tools: ToolFilter | None = None
+
+
+class WorkspaceGrants(NamedTuple):
+    trusted: bool
+    servers: Mapping[str, Allowance]
+
+
+NOTHING = WorkspaceGrants(trusted=False, servers={})
+
+
+class Grants(NamedTuple):
+    # By canonical path.
+    workspaces: Mapping[str, WorkspaceGrants]
+    # Why the file grants nothing.
+    fault: Diagnostic | None = None
+
+    def of(self, root: Path) -> WorkspaceGrants:
+        return self.workspaces.get(str(root), NOTHING)
+
+
+def grants_path() -> Path:
+    return config_home() / "grants.json"
+
+
+def load_grants() -> Grants:
+    path = grants_path()
+    try:
+        data = read_regular(path, str(path), _LARGEST_FILE)
+        stored = {"version": FORMAT_VERSION, "workspaces": {}} if data is None else json.loads(data)
+        version = stored.get("version") if isinstance(stored, dict) else None
+        if type(version) is int and version > FORMAT_VERSION:
+            return _unusable(f"comes from a newer mcpglue (format {version})", "Upgrade mcpglue")
+        return Grants(_decode(stored))
+    except Refusal as refusal:
+        return Grants({}, refusal.diagnostics[0])
+    except (ValueError, RecursionError, ShapeError):
+        return _unusable("is damaged", "Repair it")
+
+
+def update_grants(root: Path, change: Callable[[WorkspaceGrants], WorkspaceGrants]) -> None:
+    """Read, change and write under one lock, so that commands running at once lose nothing."""
+    path = grants_path()
+    with locked(path):
+        grants = load_grants()
+        if grants.fault:
+            raise Refusal(grants.fault)
+        changed = change(grants.of(root))
+        if changed == grants.of(root):
+            return
+        workspaces = {**grants.workspaces, str(root): changed}
+        stored = {
+            "version": FORMAT_VERSION,
+            "workspaces": {
+                key: _encode(each) for key, each in workspaces.items() if each != NOTHING
+            },
+        }
+        make_private(path.parent)
+        replace_file(path.resolve(), json.dumps(stored, indent=2).encode() + b"\n", mode=0o600)
+
+
+def set_trust(root: Path, *, trusted: bool) -> None:
+    update_grants(root, lambda grants: grants._replace(trusted=trusted))
+
+
+def _unusable(state: str, remedy: str) -> Grants:
+    fault = codes.INVALID_GRANTS(
+        f"the grants file {state}, so it grants nothing and will not be overwritten",
+        f"{remedy}, or move the file away and grant again.",
+        Place(str(grants_path())),
+    )
+    return Grants({}, fault)
+
+
+def _encode(grants: WorkspaceGrants) -> dict[str, Any]:
+    servers = {
+        name: {**each._asdict(), "all_tools": each.all_tools and each.all_tools._asdict()}
+        for name, each in grants.servers.items()
+    }
+    return {"trusted": grants.trusted, "servers": servers}
+
+
+_NULL = shapes.Shape("null", lambda value: value is None)
+_PAIR = shapes.Shape("two strings", lambda value: shapes.TEXTS.fits(value) and len(value) == 2)
+
+
+def _checked(table: Any, **wanted: shapes.Shape) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise ValueError("not a table")
+    check_table(table, wanted, (), needs=wanted)
+    return table
+
+
+def _decode(stored: Any) -> dict[str, WorkspaceGrants]:
+    _checked(stored, version=shapes.one_of([FORMAT_VERSION]), workspaces=shapes.TABLE)
+    workspaces = {}
+    for root, table in stored["workspaces"].items():
+        _checked(table, trusted=shapes.FLAG, servers=shapes.TABLE)
+        servers = {name: _allowance(each) for name, each in table["servers"].items()}
+        workspaces[root] = WorkspaceGrants(table["trusted"], servers)
+    return workspaces
+
+
+def _allowance(table: Any) -> Allowance:
+    _checked(
+        table,
+        fingerprint=shapes.TEXT,
+        summary=shapes.table_of(_PAIR),
+        tools=shapes.TEXTS,
+        all_tools=shapes.either(shapes.TABLE, _NULL),
+    )
+    allowance = Allowance(table["fingerprint"], table["summary"], tuple(table["tools"]))
+    if (lists := table["all_tools"]) is None:
+        return allowance
+    _checked(lists, include=shapes.either(shapes.TEXTS, _NULL), exclude=shapes.TEXTS)
+    include = None if lists["include"] is None else tuple(lists["include"])
+    return allowance._replace(all_tools=ToolFilter(include, tuple(lists["exclude"])))

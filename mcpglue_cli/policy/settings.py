@@ -1,0 +1,155 @@
+"""The user's settings. A repository has no way to supply or change them."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args
+
+from mcpglue_cli.declarations import shapes
+from mcpglue_cli.declarations.declaration import place_in
+from mcpglue_cli.declarations.preset_loading import add_presets, builtin_presets
+from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.resolving import Surroundings
+from mcpglue_cli.declarations.servers import ConflictPolicy
+from mcpglue_cli.declarations.shapes import ShapeError, check_table
+from mcpglue_cli.declarations.templates import Ref
+from mcpglue_cli.declarations.values import is_variable_name
+from mcpglue_cli.declarations.workspace import ReadOptions
+from mcpglue_cli.diagnostics.codes import settings as codes
+from mcpglue_cli.diagnostics.model import Place, Refusal
+from mcpglue_cli.diagnostics.suggestions import choices
+from mcpglue_cli.documents.parse import parse
+from mcpglue_cli.documents.tree import Document, DocumentError
+from mcpglue_cli.storage.fence import read_regular
+from mcpglue_cli.storage.homes import config_home
+
+LARGEST_FILE = 1024 * 1024
+
+
+class Limits(NamedTuple):
+    file_bytes: int = 1024 * 1024
+    servers: int = 256
+    startup_seconds: float = 15
+    call_seconds: float = 600
+    concurrent_starts: int = 6
+
+
+class Settings(NamedTuple):
+    # Every preset in order, the disabled ones too.
+    presets: tuple[Preset, ...]
+    inputs: Mapping[str, str | Ref]
+    trust_mode: Literal["manual", "all"] = "manual"
+    conflict_policy: ConflictPolicy = "error"
+    pass_env: tuple[str, ...] = ()
+    unattended_tools: Literal["deny", "allow"] = "deny"
+    limits: Limits = Limits()
+
+    def __repr__(self) -> str:
+        return "Settings(...)"  # Inputs may be secrets.
+
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(
+            tuple(preset for preset in self.presets if preset.enabled),
+            Surroundings(os.environ, self.inputs, self.pass_env),
+            self.conflict_policy,
+            self.limits.file_bytes,
+            self.limits.servers,
+        )
+
+
+SHAPES = {
+    "builtin_presets": shapes.TEXTS,
+    "trust_mode": shapes.one_of(("manual", "all")),
+    "conflict_policy": shapes.one_of(get_args(ConflictPolicy)),
+    "pass_env": shapes.TEXTS,
+    "unattended_tools": shapes.one_of(("deny", "allow")),
+    "limits": shapes.TABLE,
+    "inputs": shapes.TABLE,
+    "presets": shapes.TABLES,
+}
+LIMIT_SHAPES = {
+    name: shapes.SECONDS if name.endswith("_seconds") else shapes.COUNT for name in Limits._fields
+}
+_INPUT = shapes.Shape(
+    'a string, or { env = "VARIABLE" }',
+    lambda value: (
+        isinstance(value, str)
+        or (isinstance(value, dict) and list(value) == ["env"] and is_variable_name(value["env"]))
+    ),
+)
+
+
+def settings_path() -> Path:
+    return config_home() / "config.toml"
+
+
+def load_settings(presets_file: Path | None = None) -> Settings:
+    path = settings_path()
+    settings = settings_from(read_toml(path) or parse(b"", "toml"), path)
+    if presets_file is None:
+        return settings
+    if (document := read_toml(presets_file)) is None:
+        message, remedy = "the presets file does not exist", "Check the path given to --presets."
+        raise Refusal(codes.INVALID_SETTINGS(message, remedy, Place(str(presets_file))))
+    with _placed(document, presets_file):
+        # A team's file may come from the repository, so nothing but its presets is read.
+        table = {"presets": document.root.data().get("presets", [])}
+        check_table(table, SHAPES, ())
+        return settings._replace(
+            presets=add_presets(settings.presets, table["presets"], ("presets",))
+        )
+
+
+def read_toml(path: Path) -> Document | None:
+    data = read_regular(path, str(path), LARGEST_FILE)
+    try:
+        return None if data is None else parse(data, "toml")
+    except DocumentError as error:
+        place = place_in(str(path), error.source, error.span)
+        raise Refusal(codes.INVALID_SETTINGS(error.reason, error.remedy, place)) from None
+
+
+def settings_from(document: Document, path: Path) -> Settings:
+    table = document.root.data()
+    with _placed(document, path):
+        check_table(table, SHAPES, ())
+        limits, inputs = table.pop("limits", {}), table.pop("inputs", {})
+        check_table(limits, LIMIT_SHAPES, ("limits",))
+        check_table(inputs, dict.fromkeys(inputs, _INPUT), ("inputs",))
+        builtins = _selected(table.pop("builtin_presets", None))
+        return Settings(
+            presets=add_presets(builtins, table.pop("presets", []), ("presets",)),
+            inputs={name: _input(value) for name, value in inputs.items()},
+            limits=Limits(**limits),
+            pass_env=tuple(table.pop("pass_env", ())),
+            **table,
+        )
+
+
+def _input(value: Any) -> str | Ref:
+    return value if isinstance(value, str) else Ref("env", value["env"])
+
+
+def _selected(ids: list[str] | None) -> list[Preset]:
+    """The chosen built-in presets in the chosen order, then the others, disabled."""
+    rest = {preset.id: preset for preset in builtin_presets()}
+    if ids is None:
+        return list(rest.values())
+    for index, preset_id in enumerate(ids):
+        if preset_id not in rest:
+            reason = f"'{preset_id}' is not a built-in preset"
+            raise ShapeError(("builtin_presets", index), reason, choices(preset_id, rest))
+    chosen = [rest.pop(preset_id) for preset_id in dict.fromkeys(ids)]
+    return [*chosen, *(preset._replace(enabled=False) for preset in rest.values())]
+
+
+@contextmanager
+def _placed(document: Document, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ShapeError as error:
+        nodes = (document.root.find(error.path[:end]) for end in range(len(error.path), -1, -1))
+        node = next(filter(None, nodes))
+        place = place_in(str(path), document.source, node.key or node.span)
+        raise Refusal(codes.INVALID_SETTINGS(error.reason, error.remedy, place)) from None

@@ -1,0 +1,65 @@
+"""The declarations, settings and grants of one workspace, as they stood at one moment."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.declarations.workspace import Workspace, load_workspace
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.policy.grants import Allowance, Grants, grants_path, load_grants
+from mcpglue_cli.policy.settings import Settings, load_settings, settings_path
+from mcpglue_cli.storage.fence import real_path, workspace_root
+
+Access = Literal["trusted", "allowed", "changed", "unauthorized"]
+
+
+class Snapshot(NamedTuple):
+    workspace: Workspace
+    settings: Settings
+    grants: Grants
+    presets_file: Path | None = None
+
+    @property
+    def root(self) -> Path:
+        return self.workspace.root
+
+    @property
+    def trusted(self) -> bool:
+        return self.settings.trust_mode == "all" or self.grants.of(self.root).trusted
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return [*filter(None, [self.grants.fault]), *self.workspace.diagnostics]
+
+    def allowance(self, server: Server) -> Allowance | None:
+        """What is stored under the server's name, whether or not it still matches."""
+        return self.grants.of(self.root).servers.get(server.name)
+
+    def access(self, server: Server) -> Access:
+        if self.trusted:
+            return "trusted"
+        if (allowance := self.allowance(server)) is None:
+            return "unauthorized"
+        return "allowed" if allowance.fingerprint == server.fingerprint else "changed"
+
+    def watched_paths(self) -> set[Path]:
+        """Each file whose change could change this snapshot, and where its links lead.
+
+        Most of them do not exist yet.
+        """
+        workspace = self.workspace
+        paths = [
+            settings_path(),
+            grants_path(),
+            self.presets_file,
+            *(self.root / path for preset in workspace.options.presets for path in preset.files),
+            *(server.resolution.env_file_path for server in workspace.servers.values()),
+        ]
+        return {form for path in paths if path for form in (path.absolute(), real_path(path))}
+
+
+def load_snapshot(directory: Path, presets_file: Path | None = None) -> Snapshot:
+    """Refuses when the directory is missing or the settings are broken."""
+    settings = load_settings(presets_file)
+    workspace = load_workspace(workspace_root(directory), settings.read_options())
+    return Snapshot(workspace, settings, load_grants(), presets_file)

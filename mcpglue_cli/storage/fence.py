@@ -1,0 +1,74 @@
+"""Read a repository's files without trusting its paths, its links or its sizes."""
+
+import os
+import stat
+from pathlib import Path
+
+from mcpglue_cli.diagnostics.codes import reading as codes
+from mcpglue_cli.diagnostics.model import Place, Refusal
+
+
+def real_path(path: Path) -> Path:
+    """Unlike `Path.resolve`, this does not raise on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def workspace_root(directory: Path) -> Path:
+    """The canonical path, which grants are keyed by."""
+    root = real_path(directory)
+    if not root.is_dir():
+        raise Refusal(
+            codes.WORKSPACE_NOT_FOUND(
+                f"{directory} is not a directory", "Pass the repository's directory to -C."
+            )
+        )
+    return root
+
+
+def inside(root: Path, path: str) -> Path:
+    """Where `path` really leads, provided that this is within `root`. It need not exist."""
+    real = real_path(root / path)
+    if not real.is_relative_to(root):
+        raise Refusal(
+            codes.FILE_OUTSIDE_WORKSPACE(
+                "the file resolves to a place outside the workspace",
+                "Keep the file itself in the workspace. Links are followed only within it.",
+                Place(path),
+            )
+        )
+    return real
+
+
+def read_regular(path: Path, shown: str, limit: int) -> bytes | None:
+    """The bytes of a plain file, or None when there is no file."""
+    try:
+        # Looked at before it is opened, since opening a FIFO blocks and a device may act.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise Refusal(
+                codes.NOT_A_REGULAR_FILE(
+                    "this is a directory, a FIFO, a socket or a device, and not a file",
+                    "Replace it with a plain file, or remove it.",
+                    Place(shown),
+                )
+            )
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise Refusal(
+            codes.FILE_READ_FAILED(
+                f"the file cannot be read: {error.strerror}",
+                "Check its permissions, and any link on its path.",
+                Place(shown),
+            )
+        ) from None
+    if len(data) > limit:
+        raise Refusal(
+            codes.FILE_READ_FAILED(
+                f"the file is larger than the limit of {limit:,} bytes",
+                "Make it smaller, or raise the limit: mcpglue config set limits.file_bytes N",
+                Place(shown),
+            )
+        )
+    return data

@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.repository import Repository
+
+
+@pytest.fixture(autouse=True)
+def mcpglue_home(tmp_path_factory, monkeypatch):
+    """No test reads or writes the settings of the person who runs it."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("MCPGLUE_HOME", str(home))
+    monkeypatch.setenv("LANGUAGE", "en")
+    return home
+
+
+@pytest.fixture
+def repo(tmp_path, mcpglue_home, monkeypatch):
+    """An empty workspace, which is also the current directory."""
+    root = (tmp_path / "repo").resolve()
+    root.mkdir()
+    monkeypatch.chdir(root)
+    return Repository(root, mcpglue_home)
+
+
+@pytest.fixture
+def corpus_workspaces():
+    if not (corpus := os.environ.get("MCPGLUE_CORPUS")):
+        pytest.skip("MCPGLUE_CORPUS does not name a directory of real workspaces")
+    return sorted(path for path in Path(corpus).resolve().iterdir() if path.is_dir())
