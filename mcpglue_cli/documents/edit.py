@@ -7,6 +7,7 @@ Where a format has no obvious answer:
 - A TOML table that only its members' keys mention goes with its last member, unless it was `Set`.
 - A YAML block map or list that loses its last member becomes `{}` or `[]`; the root becomes blank.
 - A JSON file keeps its outer `{}`, and emptied brackets close up: `{ }` comes back as `{}`.
+- A null that is given members is a map from then on: YAML's `a:` comes back as `a: {}`.
 - In TOML a table goes where the syntax allows, so only the other keys have a promised order.
 """
 
@@ -16,7 +17,7 @@ from typing import Any, NamedTuple
 from mcpglue_cli.documents.draft import Draft
 from mcpglue_cli.documents.editor import Editor
 from mcpglue_cli.documents.lines import Splice, spliced
-from mcpglue_cli.documents.parse import parse_source
+from mcpglue_cli.documents.parse import collector_paused, parse_source
 from mcpglue_cli.documents.tree import Document, DocumentError, EditError, Format, KeyPath, Source
 
 __all__ = [
@@ -64,6 +65,7 @@ def new_document(format: Format) -> Document:
     return parse_source(Source("" if format in ("toml", "yaml") else "{}\n"), format)
 
 
+@collector_paused()
 def edit(document: Document, operations: Iterable[Operation]) -> Document:
     """Apply the operations in order. Raises `EditError` unless the result is exactly as meant."""
     if document.duplicates:

@@ -1,6 +1,6 @@
 """Turns a draft into splices. This editor serves the JSON family; TOML and YAML build on it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from mcpglue_cli.documents.brackets import Brackets
 from mcpglue_cli.documents.draft import Draft
@@ -18,10 +18,19 @@ class Editor:
         # With a line break at its end, the last line is like any other. It is taken off again.
         text = document.source.text
         self.lent_break = "" if text.endswith("\n") or not text else line_break(text, len(text))
+        if text.endswith("\r"):
+            # A lent \n alone would join this \r and take it along.
+            self.lent_break = "\r\n"
         self.text = text + self.lent_break
-        self.lines = Lines(_shape(self.text, document.comments))
+        self.lines = Lines(spliced(self.text, self.disguises()))
         self.writer = Writer(self.lines, document.format)
         self.splices: list[Splice] = []
+
+    def disguises(self) -> Iterable[Splice]:
+        """What to overwrite, length for length, to get the shape that `Lines` reads."""
+        for start, end in self.document.comments:
+            filling = "#" if self.text[start + 1] == "/" else BLOCK_COMMENT
+            yield Splice(start, end, filling * (end - start))
 
     def write(self, draft: Draft) -> str:
         self.visit_root(draft, Place((), (self.document.root,)))
@@ -64,7 +73,8 @@ class Editor:
         return [node.key] if node.key else []
 
     def replace(self, draft: Draft, place: Place) -> None:
-        text = self.writer.value(draft.data(), place, self.indent_of(place))
+        indent = self.indent_of(place) if isinstance(draft.value, dict | list) else None
+        text = self.writer.value(draft.data(), place, indent)
         self.splices.append(Splice(*place.nodes[-1].span, text))
 
     def rearrange(self, draft: Draft, place: Place) -> None:
@@ -122,11 +132,3 @@ def arrangement(
             before = row_of[id(child.node)]
             removed.discard(before)
     return removed, added
-
-
-def _shape(text: str, comments: Sequence[Span]) -> str:
-    fillings = (
-        Splice(start, end, ("#" if text[start + 1] == "/" else BLOCK_COMMENT) * (end - start))
-        for start, end in comments
-    )
-    return spliced(text, fillings)

@@ -15,6 +15,8 @@ from mcpglue_cli.documents.tree import (
     Source,
     Span,
     integer,
+    node_of,
+    span_of,
     too_deep,
 )
 
@@ -88,7 +90,7 @@ class _Parser:
         self.token: str = match[kind]
 
     def here(self) -> Span:
-        return Span._make(self.match.span(self.kind))
+        return span_of(self.match.span(self.kind))
 
     def document(self) -> Document:
         root = Node({}, Span(0, 0))
@@ -105,7 +107,7 @@ class _Parser:
 
     def value(self, key: Span | None) -> Node:
         if self.kind == _STRING:
-            return Node(self.string(), self.here(), key)
+            return node_of((self.string(), self.here(), key))
         if self.token in _CLOSERS:
             return self.container(key)
         if self.token in _CONSTANTS:
@@ -138,7 +140,7 @@ class _Parser:
                     self.trailing_comma(Span(*comma.span(_MARK)))
             elif self.token != closer:
                 raise self.missing_separator(opener, closer)
-        return Node(children, Span(opener.start, self.match.end()), key)
+        return node_of((children, span_of((opener.start, self.match.end())), key))
 
     def item(self, items: list[Node]) -> None:
         self.path.append(len(items))

@@ -35,9 +35,14 @@ class Addition(NamedTuple):
 
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:
-    """Removals may overlap, and insertions at one offset keep their order."""
+    """Removals may overlap, and insertions at one offset keep their order.
+
+    A replacement inside a larger one is dropped: the text that it changes is gone.
+    """
     parts, position = [], 0
-    for start, end, new in sorted(splices, key=lambda splice: splice[:2]):
+    for start, end, new in sorted(splices, key=lambda s: (s.start, s.start < s.end, -s.end)):
+        if start < end <= position:
+            continue
         parts.append(text[position:start])
         parts.append(new.replace("\n", line_break(text, start)) if "\n" in new else new)
         position = max(position, end)

@@ -1,8 +1,23 @@
 """Bytes to a `Document`. Each format's reader is imported on first use, for start-up time."""
 
+import gc
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from mcpglue_cli.documents.tree import Document, DocumentError, Format, Source, Span
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A tree has no cycles, and searching a large one for them as it grows triples the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def parse(data: bytes, format: Format) -> Document:
@@ -10,6 +25,7 @@ def parse(data: bytes, format: Format) -> Document:
     return parse_source(_decode(data), format)
 
 
+@collector_paused()
 def parse_source(source: Source, format: Format) -> Document:
     if format == "toml":
         from mcpglue_cli.documents.toml_reader import read_toml

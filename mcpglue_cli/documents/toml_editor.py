@@ -12,7 +12,7 @@ from mcpglue_cli.documents.draft import Draft
 from mcpglue_cli.documents.editor import Editor
 from mcpglue_cli.documents.lines import Addition, Splice
 from mcpglue_cli.documents.style import Place
-from mcpglue_cli.documents.toml_index import TomlIndex
+from mcpglue_cli.documents.toml_index import HEADER, TomlIndex
 from mcpglue_cli.documents.toml_locator import Section
 from mcpglue_cli.documents.toml_writer import TomlWriter
 from mcpglue_cli.documents.tree import Document, EditError, Node, Span
@@ -51,22 +51,24 @@ class TomlEditor(Editor):
         self.splice_sections()
 
     def settle(self, draft: Draft) -> None:
-        """Fits the draft to what TOML can say about tables that have no brackets of their own."""
+        """Fits the draft to what TOML can say of tables and arrays that have no brackets."""
         for step, child in list(draft.children()):
-            node = child.node
-            if node is None or not child.touched:
+            if child.node is None or not child.touched:
                 continue
+            node, is_array = child.node, isinstance(child.value, list)
+            is_spread = isinstance(node.value, dict | list) and not self.writer.is_bracketed(node)
+            if is_spread and is_array and not (child.replaced or all(map(_is_table, child.value))):
+                raise _only_tables(node)
             self.settle(child)
-            if self.writer.is_bracketed(node) or not isinstance(node.value, dict | list):
+            if not is_spread:
                 continue
-            if isinstance(child.value, list):
-                is_whole = bool(child.value) and all(map(_is_table, child.value))
-            else:
-                is_whole = bool(child.value) or id(node) in self.index.own_section
-            if not (is_whole or child.replaced or child.stated or isinstance(child.value, list)):
-                del draft.value[step]
-            elif child.replaced or not is_whole:
+            if child.replaced or child.value == []:
                 child.detach()
+            elif not child.value and id(node) not in self.index.own_section:
+                if child.stated:
+                    child.detach()
+                else:
+                    del draft.value[step]
 
     def visit(self, draft: Draft, place: Place) -> None:
         if (number := self.index.own_section.get(id(draft.node))) is not None:
@@ -98,7 +100,7 @@ class TomlEditor(Editor):
 
     def remove(self, node: Node) -> None:
         for number, pair in self.index.spots[id(node)]:
-            if pair is None:
+            if pair == HEADER:
                 self.removed_sections.add(number)
             else:
                 self.changes[number].removed.add(pair)
@@ -115,7 +117,8 @@ class TomlEditor(Editor):
             self.removed_sections.add(number)
 
     def add_elements(self, draft: Draft, place: Place) -> None:
-        before = self.index.spots[id(place.nodes[-1])][0].section - 1
+        first_section, _ = self.index.spots[id(place.nodes[-1])][0]
+        before = first_section - 1
         for index, element in draft.children():
             if element.node is None:
                 self.add_sections(before, self.writer.sections(element.data(), place.child(index)))
@@ -124,17 +127,17 @@ class TomlEditor(Editor):
 
     def add_members(self, draft: Draft, place: Place) -> None:
         table = place.nodes[-1]
-        home = self.index.home(table)
-        in_braces = home is not None and self.index.is_inline(home.section)
-        siblings = {key: _outline(child) for key, child in draft.value.items()}
+        home, before = self.index.home(table)
+        in_braces = home is not None and self.index.is_inline(home)
+        beside_values = not all(map(_is_table, draft.value.values()))
         homeless: list[New] = []
         sections: list[Addition] = []
         for key, child in draft.children():
             if child.node is not None:
-                home = home and self.index.later_spot(home, child.node)
+                before = max(before, self.index.last_pair(home, child.node))
                 continue
             at, data = place.child(key), child.data()
-            form = self.writer.form(data, at, siblings, self.writer.form_of(table))
+            form = self.writer.form(data, at, beside_values, self.writer.form_of(table))
             if form == "header" and not in_braces:
                 sections += self.writer.sections(data, at)
                 continue
@@ -142,8 +145,8 @@ class TomlEditor(Editor):
             if home is None:
                 homeless += self.writer.pairs(data, at, form, place.depth)
                 continue
-            base = place.depth - self.index.levels_below(home.section, table)
-            added = self.changes[home.section].added.setdefault(home.pair or 0, [])
+            base = place.depth - self.index.levels_below(home, table)
+            added = self.changes[home].added.setdefault(before, [])
             added += self.writer.pairs(data, at, form, base)
         if homeless:
             sections.insert(0, self.writer.section(homeless, place))
@@ -166,7 +169,8 @@ class TomlEditor(Editor):
         for before, pairs in added.items():
             indent = self.pair_indent(section, before, place)
             additions[before] = [Addition(self.writer.row(pair, indent), gap) for pair in pairs]
-        followed = number == 0 and self.index.header_count > 0
+        has_sections = self.index.header_count > len(self.removed_sections) or self.added_sections
+        followed = number == 0 and self.index.header_count > 0 and bool(has_sections)
         if rows:
             self.splices += self.lines.rearrange(rows, changes.removed, additions, followed)
             return
@@ -239,10 +243,10 @@ def _ends(spans: Sequence[Span]) -> list[int]:
     return [span.end for span in spans]
 
 
-def _outline(draft: Draft) -> Any:
-    """The draft's value without the cost of its data: only its type can be relied on."""
-    return draft.value if draft.touched or draft.node is None else draft.node.value
-
-
 def _is_table(draft: Draft) -> bool:
-    return isinstance(_outline(draft), dict)
+    return isinstance(draft.value if draft.touched or not draft.node else draft.node.value, dict)
+
+
+def _only_tables(array: Node) -> EditError:
+    reason = "an array written with [[headers]] can hold only tables"
+    return EditError(reason, "Remove the array first, or add a table to it.", array.span)

@@ -1,6 +1,7 @@
 """Finds where each key and value stands in TOML that tomli has already judged."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import tomli
@@ -12,17 +13,24 @@ from mcpglue_cli.documents.tree import (
     Node,
     Source,
     Span,
+    node_of,
+    span_of,
     too_deep,
 )
 
 _ONE_LINE_STRING = r""""(?:[^"\\]++|\\.)*+"|'[^']*'"""
-_KEY = re.compile(rf"[ \t]*([A-Za-z0-9_-]+|{_ONE_LINE_STRING})[ \t]*(\.|=[ \t]*|\]\]?)")
-_SCALAR = re.compile(
-    r'"""(?:[^"\\]++|\\.|"(?!""))*+"{3,5}'
-    rf"|'''.*?'{{3,5}}|{_ONE_LINE_STRING}|[^\s,\]}}#]+(?: \d\d:[^\s,\]}}#]+)?",
+_FILLER = r"[\s,]*+(?:#[^\n]*[\s,]*)*+"
+# These always match, since tomli has accepted the text.
+_match_key: Any = re.compile(
+    rf"[ \t]*([A-Za-z0-9_-]+|{_ONE_LINE_STRING})[ \t]*(\.|=[ \t]*|\]?\]?)"
+).match
+# A scalar or an opening bracket, with the commas, comments and white space after it.
+_match_token: Any = re.compile(
+    r'("""(?:[^"\\]++|\\.|"(?!""))*+"{3,5}'
+    rf"|'''.*?'{{3,5}}|{_ONE_LINE_STRING}|[{{[]|[^\s,\]}}#]+(?: \d\d:[^\s,\]}}#]+)?)" + _FILLER,
     re.DOTALL,
-)
-_FILLER = re.compile(r"(?:[\s,]+|#.*)*+")
+).match
+_match_filler: Any = re.compile(_FILLER).match
 _LONGEST_NUMBER = 250
 
 
@@ -33,7 +41,7 @@ class Statement(NamedTuple):
     """
 
     span: Span
-    keys: list[Span]
+    keys: list[tuple[str, Span]]
     nodes: list[Node]
     elements: tuple[Node, ...] = ()
 
@@ -62,56 +70,48 @@ class Locator:
         self.text = source.text
         self.clash_at = len(self.text) + 1 if clash_at is None else clash_at
         self.layout = TomlLayout([], [])
+        # Always at the start of what is to be read next.
+        self.offset: int = _match_filler(self.text).end()
 
     def document(self, root_data: Any) -> Document:
         root = Node({}, Span(0, 0))
         section, data, depth = Section(root, None, []), root_data, 1
         self.layout.sections.append(section)
-        offset = self.skip(0)
-        while offset < len(self.text):
-            if self.text[offset] == "[":
-                header, table, data, depth = self.header(offset, root, root_data)
-                section = Section(table, header, [])
+        while self.offset < len(self.text):
+            if self.text[self.offset] == "[":
+                section, data, depth = self.header(root, root_data)
                 self.layout.sections.append(section)
-                offset = self.skip(header.span.end)
             else:
-                offset = self.skip(self.pair(offset, section, data, depth))
+                section.pairs.append(self.pair(section.table.value, data, depth))
         return Document(self.source, "toml", root, layout=self.layout)
 
-    def skip(self, offset: int) -> int:
-        return self.match(_FILLER, offset).end()
-
-    def match(self, pattern: re.Pattern[str], offset: int) -> re.Match[str]:
-        match = pattern.match(self.text, offset)
-        assert match, "tomli has accepted the text up to here"
-        return match
-
-    def dotted_key(self, offset: int, depth: int) -> tuple[list[str], list[Span], int]:
-        """The key's names, their spans, and the offset after the = or ] that ends it."""
-        names, spans = [], []
+    def dotted_key(self, depth: int) -> list[tuple[str, Span]]:
+        """Each name with its span. Reads the = or ] that ends the key too."""
+        parts = []
         while True:
-            match = self.match(_KEY, offset)
-            name, offset = match[1], match.end()
+            match = _match_key(self.text, self.offset)
+            name, self.offset = match[1], match.end()
             if name[0] in "\"'":
                 name = tomli.loads(f"k={name}")["k"] if "\\" in name else name[1:-1]
-            names.append(name)
-            spans.append(Span._make(match.span(1)))
+            parts.append((name, span_of(match.span(1))))
             if match[2] != ".":
-                return names, spans, offset
-            if depth + len(names) > MAX_DEPTH:
-                raise too_deep(self.source, offset)
+                return parts
+            if depth + len(parts) > MAX_DEPTH:
+                raise too_deep(self.source, self.offset)
 
-    def header(self, start: int, table: Node, data: Any) -> tuple[Statement, Node, Any, int]:
-        """The header, and the table that it opens with that table's data and depth."""
+    def header(self, table: Node, data: Any) -> tuple[Section, Any, int]:
+        """The section that a header opens, with its table's data and depth."""
+        start = self.offset
         adds_element = self.text.startswith("[[", start)
-        names, keys, end = self.dotted_key(start + 1 + adds_element, 1)
-        if end >= self.clash_at:
-            raise self.clash(table, names, keys)
+        self.offset += 1 + adds_element
+        parts = self.dotted_key(1)
+        if self.offset >= self.clash_at:
+            raise self.clash(table.value, parts)
         nodes, elements = [], []
-        for name, key in zip(names, keys, strict=True):
-            is_array = adds_element and key is keys[-1]
+        for name, key in parts:
+            is_array = adds_element and key is parts[-1][1]
             if name not in table.value:
-                table.value[name] = Node([] if is_array else {}, key, key)
+                table.value[name] = node_of(([] if is_array else {}, key, key))
             table, data = table.value[name], data and data[name]
             nodes.append(table)
             if is_array:
@@ -121,56 +121,57 @@ class Locator:
                 elements.append(table)
         depth = 1 + len(nodes) + len(elements)
         if depth > MAX_DEPTH:
-            raise too_deep(self.source, keys[-1].start)
-        return Statement(Span(start, end), keys, nodes, tuple(elements)), table, data, depth
+            raise too_deep(self.source, start)
+        header = Statement(span_of((start, self.offset)), parts, nodes, tuple(elements))
+        self.offset = _match_filler(self.text, self.offset).end()
+        return Section(table, header, []), data, depth
 
-    def pair(self, start: int, section: Section, data: Any, depth: int) -> int:
-        names, keys, offset = self.dotted_key(start, depth)
-        for name in names:
+    def pair(self, members: dict[str, Node], data: Any, depth: int) -> Statement:
+        start, parts, nodes = self.offset, self.dotted_key(depth), []
+        for name, _ in parts:
             data = data and data[name]
-        value = self.value(offset, keys[-1], data, depth + len(names))
-        end, table, nodes = value.span.end, section.table, []
-        if end >= self.clash_at:
-            raise self.clash(table, names, keys)
-        for index in range(len(names) - 1):
-            table = table.value.setdefault(names[index], Node({}, keys[index], keys[index]))
-            nodes.append(table)
-        table.value[names[-1]] = value
+        value = self.value(parts[-1][1], data, depth + len(parts))
+        if value.span.end >= self.clash_at:
+            raise self.clash(members, parts)
+        for name, key in parts[:-1]:
+            nodes.append(members.setdefault(name, Node({}, key, key)))
+            members = nodes[-1].value
+        members[parts[-1][0]] = value
         nodes.append(value)
-        section.pairs.append(Statement(Span(start, end), keys, nodes))
-        return end
+        return Statement(span_of((start, value.span.end)), parts, nodes)
 
-    def value(self, start: int, key: Span | None, data: Any, depth: int) -> Node:
-        first = self.text[start]
+    def value(self, key: Span | None, data: Any, depth: int) -> Node:
+        text = self.text
+        match = _match_token(text, self.offset)
+        start, end = span = span_of(match.span(1))
+        first, self.offset = text[start], match.end()
         if first not in "[{":
-            end = self.match(_SCALAR, start).end()
             if end - start > _LONGEST_NUMBER and first not in "\"'":
                 reason = f"a number has more than {_LONGEST_NUMBER} digits"
-                raise DocumentError(reason, "Put it in quotes.", self.source, Span(start, end))
-            return Node(data, Span(start, end), key)
+                raise DocumentError(reason, "Put it in quotes.", self.source, span)
+            return node_of((data, span, key))
         if depth > MAX_DEPTH:
             raise too_deep(self.source, start)
-        offset = self.skip(start + 1)
-        if first == "[":
-            items: list[Node] = []
-            while self.text[offset] != "]":
-                items.append(self.value(offset, None, data and data[len(items)], depth + 1))
-                offset = self.skip(items[-1].span.end)
-            return Node(items, Span(start, offset + 1), key)
-        section = Section(Node({}, Span(start, start)), None, [])
-        while self.text[offset] != "}":
-            offset = self.skip(self.pair(offset, section, data, depth))
-        table = Node(section.table.value, Span(start, offset + 1), key)
-        self.layout.inline_tables.append(Section(table, None, section.pairs))
-        return table
+        children: Any = [] if first == "[" else {}
+        pairs = []
+        while text[self.offset] not in "]}":
+            if first == "[":
+                children.append(self.value(None, data and data[len(children)], depth + 1))
+            else:
+                pairs.append(self.pair(children, data, depth))
+        node = node_of((children, span_of((start, self.offset + 1)), key))
+        self.offset = _match_filler(text, self.offset + 1).end()
+        if first == "{":
+            self.layout.inline_tables.append(Section(node, None, pairs))
+        return node
 
-    def clash(self, table: Node, names: list[str], keys: list[Span]) -> DocumentError:
-        first, second = None, keys[-1]
-        for name, key in zip(names, keys, strict=True):
-            if name not in table.members:
+    def clash(self, members: Mapping[str, Node], parts: list[tuple[str, Span]]) -> DocumentError:
+        first, second = None, parts[-1][1]
+        for name, key in parts:
+            if name not in members:
                 break
-            table = table.members[name]
-            first, second = table.key, key
-            table = table.items[-1] if table.items else table
+            node = members[name]
+            first, second = node.key, key
+            members = (node.items[-1] if node.items else node).members
         reason, remedy = "this key is already defined", "Merge the two definitions, or remove one."
         return DocumentError(reason, remedy, self.source, second, first)

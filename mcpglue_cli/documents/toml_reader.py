@@ -53,6 +53,7 @@ def read_toml(source: Source) -> Document:
         if error.msg.startswith(("Cannot", "Duplicate")):
             Locator(source, clash_at=offset).document(None)
         reason, remedy = next(_FAULTS[start] for start in _FAULTS if error.msg.startswith(start))
+        offset = _cause(source.text, offset, error.msg, (reason, remedy))
         span = Span(offset, min(offset + 1, len(source.text)))
         raise DocumentError(reason, remedy, source, span) from None
     except (RecursionError, ValueError):
@@ -60,3 +61,15 @@ def read_toml(source: Source) -> Document:
         Locator(source).document(None)
         raise DocumentError(*_FAULTS[""], source, Span(0, 0)) from None
     return Locator(source).document(data)
+
+
+def _cause(text: str, offset: int, message: str, fault: tuple[str, str]) -> int:
+    """Where a fault is, for those that tomli notices only further on."""
+    if fault == _ESCAPE:
+        return text.rfind("\\", 0, offset)
+    if fault == _UNTERMINATED and offset == len(text):
+        if message.startswith("Expected"):
+            return text.rfind("'''" if "'''" in message else "'")
+        if text.count('"""') % 2:
+            return text.rfind('"""')
+    return offset

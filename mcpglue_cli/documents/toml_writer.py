@@ -22,6 +22,7 @@ class TomlWriter(Writer):
             id(table)
             for section in (*layout.sections, *layout.inline_tables)
             for pair in section.pairs
+            if len(pair.nodes) > 1
             for table in pair.nodes[:-1]
         }
         # Blank lines above the file's first statement show no habit.
@@ -49,13 +50,13 @@ class TomlWriter(Writer):
                 gap = self.lines.blanks_above(self.lines.row(section.header.span, 0).start)
                 yield from ((("gap", level), gap), ("gap", gap))
 
-    def form(self, value: Any, place: Place, parent: Any, parent_form: Form) -> Form:
-        """How to write a new value. `parent` is the data of the table that it goes in."""
+    def form(self, value: Any, place: Place, beside_values: bool, parent_form: Form) -> Form:
+        """How to write a new value. `beside_values`: its parent holds more than tables."""
         is_table = isinstance(value, dict)
         if not is_table and not is_table_array(value):
             return "inline"
         default: Form = parent_form
-        if is_table and place.depth > 1 and is_flat(value) and _has_plain_values(parent):
+        if is_table and place.depth > 1 and is_flat(value) and beside_values:
             default = "dotted" if parent_form == "dotted" else "inline"
         form: Form = self.style.habit(place, _form_habit(type(value), place.path), default=default)
         if place.depth == 1 and (form == "inline" or self.has_headers):
@@ -70,8 +71,9 @@ class TomlWriter(Writer):
         if form == "inline":
             yield New(self.dotted_key(place, base) + self.colon(place), value, place)
             return
+        beside_values = _has_plain_values(value)
         for key, member in value.items():
-            inner = self.form(member, place.child(key), value, "dotted")
+            inner = self.form(member, place.child(key), beside_values, "dotted")
             inner = "dotted" if inner == "dotted" else "inline"
             yield from self.pairs(member, place.child(key), inner, base)
 
@@ -83,8 +85,9 @@ class TomlWriter(Writer):
             return
         pairs: list[New] = []
         below: list[Addition] = []
+        beside_values = _has_plain_values(value)
         for key, member in value.items():
-            form = self.form(member, place.child(key), value, "header")
+            form = self.form(member, place.child(key), beside_values, "header")
             if form == "header":
                 below += self.sections(member, place.child(key))
             else:

@@ -1,8 +1,8 @@
 """What every format parses into: values that know where they stand in the text."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
@@ -62,6 +62,11 @@ class Node(NamedTuple):
         yield path, self
         for step, child in self.members.items() or enumerate(self.items):
             yield from child.walk((*path, step))
+
+
+# From a tuple of the fields, in half the time of the constructors: readers make one for each token.
+span_of: Callable[[tuple[int, int]], Span] = partial(tuple.__new__, Span)
+node_of: Callable[[tuple[Any, Span, Span | None]], Node] = partial(tuple.__new__, Node)
 
 
 class Duplicate(NamedTuple):

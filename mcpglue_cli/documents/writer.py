@@ -34,7 +34,7 @@ class Writer:
         self.style = Style(self.observe)
 
     def key(self, place: Place, like: str | None = None) -> str:
-        """The last key of the place's path. `like` is the first character of the one it replaces."""
+        """The path's last key. `like` is the first character of the key that it replaces."""
         name = str(place.path[-1])
         if like is None:
             bare = self.format in ("toml", "yaml")
@@ -56,7 +56,7 @@ class Writer:
         return str(self.style.habit(place, "comma space", default=default))
 
     def unit(self, place: Place) -> str:
-        return str(self.style.habit(place, "unit", default="  "))
+        return str(self.style.habit(place, ("unit", place.depth), "unit", default="  "))
 
     def trailing_comma(self, place: Place) -> bool:
         return bool(self.style.habit(place, "trailing comma", default=False))
@@ -79,6 +79,9 @@ class Writer:
 
     def scalar(self, value: Any, place: Place, in_brackets: bool) -> str:
         if isinstance(value, str):
+            old = place.nodes[-1].span if len(place.nodes) > place.depth else (0, 0)
+            if self.lines.shape.startswith(("'", '"'), *old):
+                return quoted(value, self.lines.shape[old[0]], self.format)
             plain = self.format == "yaml" and can_be_plain(value, in_brackets)
             if plain and self.style.habit(place, "plain", default=True):
                 return value
@@ -154,7 +157,8 @@ class Writer:
         if node.items and not isinstance(children[0].value, dict | list):
             yield "flat list lines", indent is not None
         if indent is not None:
-            yield "unit", indent.removeprefix(self.lines.line_indent(start))
+            unit = indent.removeprefix(self.lines.line_indent(start))
+            yield from ((("unit", depth), unit), ("unit", unit))
             last_end = children[-1].span.end
             yield "trailing comma", shape[last_end:end].lstrip(" \t").startswith(",")
             return

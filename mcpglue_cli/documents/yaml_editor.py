@@ -1,6 +1,7 @@
 """Splices for YAML's block style. Flow style is edited as brackets are in JSON."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 
 from mcpglue_cli.documents.draft import Draft
 from mcpglue_cli.documents.editor import Editor, arrangement
@@ -21,6 +22,24 @@ class YamlEditor(Editor):
         self.entry_of = {
             id(entry.node): entry for entries in self.layout.entries.values() for entry in entries
         }
+
+    def disguises(self) -> Iterable[Splice]:
+        """A block scalar's lines must not be taken for comments or blank lines."""
+        for start, end in self.document.layout.block_scalars:
+            yield Splice(start, end, "|" * (end - start))
+
+    def write(self, draft: Draft) -> str:
+        text = super().write(draft)
+        for start, end in self.layout.block_scalars[-1:]:
+            is_open = end == len(self.document.source.text)
+            keeps_breaks = not re.match(r"[^|>]*[|>]\d?-", self.text[start:end])
+            if is_open and keeps_breaks and any(s.start > end and s.text for s in self.splices):
+                raise EditError(
+                    "a new line would change the block that ends the file without a line break",
+                    "Add a line break at the end of the file, then try again.",
+                    Span(start, end),
+                )
+        return text
 
     def first_rows(self, data: object, place: Place) -> list[Addition]:
         if self.writer.takes_block(data, place):
@@ -67,7 +86,10 @@ class YamlEditor(Editor):
                 text = self.writer.value(data, place, self.indent_of(place))
             else:
                 text = self.writer.inline(data, place)
-            self.splices.append(Splice(*node.span, " " * (node.span.start == node.span.end) + text))
+            if node.span.start == node.span.end:
+                # The `a` in `{a}` has no colon yet.
+                text = (": " if node.key and node.key.end == node.span.end else " ") + text
+            self.splices.append(Splice(*node.span, text))
 
     def is_in_brackets(self, place: Place) -> bool:
         return len(place.nodes) > 1 and self.writer.is_bracketed(place.nodes[-2])

@@ -47,6 +47,7 @@ class YamlLayout(NamedTuple):
     aliases: set[int]
     # Keys are not in the tree. They are held here so that no other node gets one's id.
     keys: list[Node]
+    block_scalars: list[Span]
 
 
 class _Anchor(NamedTuple):
@@ -77,7 +78,7 @@ class _Builder:
         self.source = source
         self.text = source.text
         self.events = _events(source)
-        self.layout = YamlLayout({}, set(), set(), set(), [])
+        self.layout = YamlLayout({}, set(), set(), set(), [], [])
         self.anchors: dict[str, _Anchor] = {}
         self.duplicates: list[Duplicate] = []
         self.path: list[str | int] = []
@@ -139,6 +140,7 @@ class _Builder:
                 r"\r?\n[ ]*\Z" if keeps else r"(?<![\r\n ])[ ]*+(\r?\n[\r\n ]*)\Z", text
             )
             end = start + tail.start(tail.lastindex or 0) if tail else end
+            self.layout.block_scalars.append(Span(start, end))
         return Span(start, end)
 
     def alias(self, event: Any, key: Span | None) -> Node:

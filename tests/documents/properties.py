@@ -7,7 +7,7 @@ import tomli
 
 from mcpglue_cli.documents.edit import Delete, Rename, Set, edit
 from mcpglue_cli.documents.parse import parse
-from tests.documents.texts import KEYS, children, random_value
+from tests.documents.texts import KEYS, children, random_map, random_value
 
 
 def unordered(value):
@@ -43,13 +43,19 @@ def paths(data, path=()):
             yield from paths(child, (*path, step))
 
 
+def random_item(rng, siblings, format, depth=2):
+    """TOML's [[arrays]] take only tables."""
+    is_tables = isinstance(siblings, list) and all(isinstance(item, dict) for item in siblings)
+    return (random_map if format == "toml" and is_tables else random_value)(rng, format, depth)
+
+
 def varied(rng, value, format):
     """Much like `value`, as a Set over an existing list or map usually is."""
     if not isinstance(value, dict | list):
         return value if rng.random() < 0.7 else random_value(rng, format, 1)
     members = [(s, varied(rng, v, format)) for s, v in children(value) if rng.random() < 0.8]
     for key in rng.sample(KEYS, rng.randrange(3)):
-        members.insert(rng.randint(0, len(members)), (key, random_value(rng, format, 1)))
+        members.insert(rng.randint(0, len(members)), (key, random_item(rng, value, format, 1)))
     return dict(members) if isinstance(value, dict) else [member for _, member in members]
 
 
@@ -57,7 +63,7 @@ def random_creation(rng, data, format):
     """A Set of something new, and the path whose removal undoes it."""
     path, parent = rng.choice([p for p in paths(data) if isinstance(p[1], dict | list)])
     if isinstance(parent, list):
-        return Set((*path, len(parent)), random_value(rng, format)), (*path, len(parent))
+        return Set((*path, len(parent)), random_item(rng, parent, format)), (*path, len(parent))
     top = (*path, rng.choice([key for key in (*KEYS, f"new{len(parent)}") if key not in parent]))
     return Set(top + ("deep", "er")[: rng.choice([0, 0, 1, 2])], random_value(rng, format)), top
 
@@ -70,7 +76,9 @@ def random_operation(rng, data, format):
     if kind == 1 and path and isinstance(path[-1], str):
         return Rename(path, f"{rng.choice(KEYS)}{rng.randrange(10**6)}")
     if kind == 2 and path:
-        return Set(path, random_value(rng, format))
+        siblings = dict(paths(data))[path[:-1]]
+        new = random_item(rng, siblings, format)
+        return Set(path, varied(rng, value, format) if type(new) is type(value) is list else new)
     if kind == 3:
         return Set(path, varied(rng, value, format))
     return random_creation(rng, data, format)[0]

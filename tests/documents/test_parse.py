@@ -1,0 +1,228 @@
+import gc
+import math
+import subprocess
+import sys
+
+import pytest
+
+from mcpglue_cli.documents.parse import parse
+from mcpglue_cli.documents.tree import MAX_DEPTH, DocumentError
+from tests.documents.texts import FORMATS
+
+SECRET = "s3cret"
+# § marks the place that the error must point at.
+FAULTS = [
+    ("jsonc", '{"a": "s3cret"\n §"b": 2}', "a comma is missing"),
+    ("jsonc", '{"a": §"s3cret', "unterminated string"),
+    ("jsonc", '{"a": §"s3cret\n"}', "unterminated string"),
+    ("jsonc", '{"a": "s3cret§\\Users"}', "invalid escape"),
+    ("jsonc", '{"a": "§\\uZZ"}', "invalid escape"),
+    ("jsonc", '{"a": "s3cret§\0"}', "control character"),
+    ("jsonc", '{"a": §s3cret}', "not a string"),
+    ("jsonc", '{"a": §01}', "not a string"),
+    ("jsonc", '{"a": §NaN}', "not a string"),
+    ("jsonc", "{§a: 1}", "no quotes"),
+    ("jsonc", "{§'a': 1}", "double quotes"),
+    ("jsonc", "{§“a”: 1}", "double quotes"),
+    ("jsonc", '{"a" §1}', "colon is missing"),
+    ("jsonc", '{"a": §}', "value is missing"),
+    ("jsonc", "[1,§,2]", "comma stands"),
+    ("jsonc", '{\r\n"a": [1§}', r"\[ on line 2 is not closed"),
+    ("jsonc", '{"a": [1, "b"§: 2}', "colon stands"),
+    ("jsonc", '{"a": 1§', "{ on line 1 is not closed"),
+    ("jsonc", "{} §{}", "follows the end"),
+    ("jsonc", "{} §/* s3cret", "unterminated comment"),
+    ("jsonc", "{§# s3cret\n}", "no comment"),
+    ("jsonc", "{§\xa0}", r"U\+00A0"),
+    ("jsonc", "{\n§<<<<<<< HEAD\n}", "merge conflict"),
+    ("json", "{§// s3cret\n}", "no comments"),
+    ("json", "[1§,]", "no trailing commas"),
+    ("json5", "{a: §'s3cret}", "unterminated string"),
+    ("json5", "'§\\1'", "invalid escape"),
+    ("toml", "a = 1\r\nb = 2\r\nc = [1 §2]", "comma or ] is missing"),
+    ("toml", 'a = "s3cret§\nb = 1', "unterminated string"),
+    ("toml", "a = §'s3cret\nb = 1", "unterminated string"),
+    ("toml", 'a = §"""s3cret\nb = 1', "unterminated string"),
+    ("toml", "a = §s3cret", "without quotes"),
+    ("toml", 'a = "C:§\\dir"', "invalid escape"),
+    ("toml", 'a = "C:§\\Users"', "invalid escape"),
+    ("toml", "a§: 1", "= is missing"),
+    ("toml", "[a§\n", "header is not closed"),
+    ("toml", "[a]\n[§a\n", "already defined"),
+    ("toml", "a = 1 §s3cret", "follows the end"),
+    ("toml", "§// s3cret", "not a key"),
+    ("toml", "a = §" + "9" * 5000, "250 digits"),
+    ("yaml", 'a: §"s3cret\nb: 1', "unterminated string"),
+    ("yaml", "a:\n§\tb: s3cret", "tab"),
+    ("yaml", "a: Bearer§: s3cret", "key stands"),
+    ("yaml", "a:\n  b: 1\n §c: s3cret", "indentation"),
+    ("yaml", "a: 1\n§s3cret\nb: 2", "colon is missing"),
+    ("yaml", "a: §@s3cret", "reserved character"),
+    ("yaml", "a: [$§{s3cret}]", "comma or ] is missing"),
+    ("yaml", "a: §*s3cret", "no finished anchor"),
+    ("yaml", "a: &a [§*a]", "no finished anchor"),
+    ("yaml", "a: §!s3cret x", "custom tag"),
+    ("yaml", "<<: §s3cret", "merges only maps"),
+    ("yaml", "a: s3cret§\0", "control character"),
+    ("yaml", "a: 1\n§---\nb: 2", "several YAML documents"),
+]
+
+
+def fault(data, format):
+    with pytest.raises(DocumentError) as caught:
+        parse(data if isinstance(data, bytes) else data.encode(), format)
+    return caught.value
+
+
+def written(text, format):
+    """The text of each key and value, by path."""
+    nodes = parse(text.encode(), format).root.walk()
+    return {
+        path: (node.key and text[slice(*node.key)], text[slice(*node.span)])
+        for path, node in nodes
+        if path
+    }
+
+
+@pytest.mark.parametrize(("format", "text", "reason"), FAULTS, ids=lambda case: ascii(case)[:30])
+def test_a_fault_is_placed_and_named_without_quoting_the_file(format, text, reason):
+    with pytest.raises(DocumentError, match=reason) as caught:
+        parse(("\ufeff" + text.replace("§", "")).encode(), format)
+    error = caught.value
+    assert error.span.start == text.index("§")
+    assert SECRET not in f"{error.reason} {error.remedy} {error.__cause__}"
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf_16_is_named(format, encoding):
+    error = fault("{}".encode(encoding), format)
+    assert "UTF-16" in error.reason
+    assert error.source.text == ""
+
+
+def test_a_byte_that_is_not_utf_8_is_placed():
+    error = fault('{\n"é": "'.encode() + b'\xe9"}', "json")
+    assert (error.reason, error.source.position(error.span.start)) == (
+        "the file is not UTF-8",
+        (2, 7),
+    )
+
+
+@pytest.mark.parametrize(
+    ("format", "text"),
+    [*((f, " \r\n") for f in FORMATS), ("jsonc", "// c"), ("toml", "# c"), ("yaml", "# c\n---\n")],
+)
+def test_a_file_without_a_value_is_an_empty_map(format, text):
+    assert parse(text.encode(), format).root.data() == {}
+
+
+def test_json_spans_count_characters():
+    assert written('{"😀": /* } */ [1e+5, "a\\"//"]}', "jsonc") == {
+        ("😀",): ('"😀"', '[1e+5, "a\\"//"]'),
+        ("😀", 0): (None, "1e+5"),
+        ("😀", 1): (None, '"a\\"//"'),
+    }
+
+
+def test_toml_spans_reach_into_arrays_and_inline_tables():
+    text = "[[h.\"\\x41\"]]\r\nt = 1979-05-27 07:32 # ]\r\ne = {\n a.b = ['''}'''', # x\n],}"
+    assert written(text, "toml") == {
+        ("h",): ("h", "h"),
+        ("h", "A"): ('"\\x41"', '"\\x41"'),
+        ("h", "A", 0): (None, '"\\x41"'),
+        ("h", "A", 0, "t"): ("t", "1979-05-27 07:32"),
+        ("h", "A", 0, "e"): ("e", "{\n a.b = ['''}'''', # x\n],}"),
+        ("h", "A", 0, "e", "a"): ("a", "a"),
+        ("h", "A", 0, "e", "a", "b"): ("b", "['''}'''', # x\n]"),
+        ("h", "A", 0, "e", "a", "b", 0): (None, "'''}''''"),
+    }
+
+
+def test_yaml_spans_end_with_the_value_and_an_alias_has_its_own():
+    assert written("a:\n  - &x 1\n  - |\n    t\n\n# c\nb: *x\nc:\n", "yaml") == {
+        ("a",): ("a", "- &x 1\n  - |\n    t"),
+        ("a", 0): (None, "&x 1"),
+        ("a", 1): (None, "|\n    t"),
+        ("b",): ("b", "*x"),
+        ("c",): ("c", ""),
+    }
+
+
+@pytest.mark.parametrize("format", ["json", "yaml"])
+def test_a_duplicate_key_has_both_places(format):
+    document = parse(b'{"s": [{"a": 1, "\\u0061": 2}]}', format)
+    assert document.duplicates == ((("s", 0, "a"), (8, 11), (16, 24)),)
+    assert document.root.data() == {"s": [{"a": 2}]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "k=1\nk=2",
+        "[s.k]\r\n[t]\r\n[s.k]",
+        "s={k=1,k=2}",
+        "k={}\n[k.s]",
+        "[s.k]\n[s]\nk.c=1",
+        "k=1\n[[k]]",
+    ],
+)
+def test_a_toml_duplicate_is_an_error_with_both_places(text):
+    error = fault(text, "toml")
+    assert (error.related.start, error.span.start) == (text.index("k"), text.rindex("k"))
+
+
+NESTINGS = [
+    ("json", lambda n: "[" * n + "]" * n),
+    ("yaml", lambda n: "[" * n + "]" * n),
+    ("yaml", lambda n: "- " * n + "1"),
+    ("yaml", lambda n: f"- &a {'[' * 50}{']' * 50}\n- {'[' * (n - 51)}*a{']' * (n - 51)}"),
+    ("toml", lambda n: "a=" + "[" * (n - 1) + "]" * (n - 1)),
+    ("toml", lambda n: "a={" * (n - 1) + "}" * (n - 1)),
+    ("toml", lambda n: "a." * (n - 1) + "a=1"),
+    ("toml", lambda n: "[" + "a." * (n - 2) + "a]"),
+]
+
+
+@pytest.mark.parametrize(("format", "nested"), NESTINGS)
+def test_nesting_is_limited(format, nested):
+    assert parse(nested(MAX_DEPTH).encode(), format).root.data()
+    for depth in (MAX_DEPTH + 1, 100_000):
+        assert "100 levels" in fault(nested(depth), format).reason
+
+
+@pytest.mark.parametrize("level", ["[*p, *p, *p, *p]", "{<<: [*p, *p, *p, *p]}"])
+def test_an_alias_bomb_is_refused(level):
+    levels = "".join(f"- &a{n + 1} {level.replace('p', f'a{n}')}\n" for n in range(30))
+    assert "alias bomb" in fault(f"- &a0 {{k: v}}\n{levels}", "yaml").reason
+
+
+def test_yaml_merges_prefer_own_keys_and_then_earlier_maps():
+    text = b"- &a {x: 1, y: 1}\n- &b {y: 2, z: 2}\n- {x: 3, <<: [*a, *b], '<<': 4}"
+    assert parse(text, "yaml").root.data()[2] == {"x": 3, "y": 1, "z": 2, "<<": 4}
+
+
+def test_yaml_scalars_follow_the_core_schema_and_keys_are_text():
+    text = b"1.0: [2026-01-01, no, 0o17, 010, 1e3, ~, !!str 3, !!float 3]\n~: a\n[b]: True"
+    assert repr(parse(text, "yaml").root.data()) == repr(
+        {"1.0": ["2026-01-01", "no", 15, 10, 1000.0, None, "3", 3.0], "~": "a", "[b]": True}
+    )
+
+
+@pytest.mark.parametrize("format", ["json", "json5", "yaml"])
+def test_extreme_values_are_read_as_clients_read_them(format):
+    text = f'[{"9" * 5000}, -1e999, "\\ud800", "\\ud83d\\ude00", "\\u0000"]'
+    assert parse(text.encode(), format).root.data() == [math.inf, -math.inf, "\ud800", "😀", "\0"]
+
+
+def test_the_collector_runs_again_after_a_fault():
+    fault("{", "json")
+    assert gc.isenabled()
+
+
+def test_parsing_json_loads_no_other_format():
+    script = (
+        "import sys; from mcpglue_cli.documents.parse import parse; parse(b'{}', 'jsonc');"
+        "print({'tomli', 'ruamel', 'json5', 'dataclasses'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
