@@ -7,7 +7,7 @@ import re
 from json import JSONDecodeError
 from unicodedata import category
 
-from mcpglue_cli.documents.tree import integer
+from mcpglue_cli.documents.tree import integer, with_pairs_joined
 
 _SPACES = r"\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 TOKEN_PARTS = {
@@ -31,9 +31,7 @@ _KEY_PARTS = _LETTERS | {"Mn", "Mc", "Nd", "Pc"}
 
 
 def string(token: str) -> str:
-    text = _ESCAPE.sub(_unescape, token)[1:-1]
-    # The round trip joins the halves of escaped surrogate pairs.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    return with_pairs_joined(_ESCAPE.sub(_unescape, token)[1:-1])
 
 
 def _unescape(match: re.Match[str]) -> str:
@@ -52,12 +50,8 @@ def number(word: str) -> int | float | None:
 
 
 def bare_key(word: str) -> str | None:
-    name = re.sub(r"\\u([0-9a-fA-F]{4})", _unescape_code, word)
+    name = re.sub(r"\\u([0-9a-fA-F]{4})", _unescape, word)
     valid = (name[0] in "$_" or category(name[0]) in _LETTERS) and all(
         part in "$\u200c\u200d" or category(part) in _KEY_PARTS for part in name
     )
     return name if valid else None
-
-
-def _unescape_code(match: re.Match[str]) -> str:
-    return chr(int(match[1], 16))

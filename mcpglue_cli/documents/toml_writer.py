@@ -62,8 +62,6 @@ class TomlWriter(Writer):
         if place.depth == 1 and (form == "inline" or self.has_headers):
             # Tables at the top are unrelated, and one inline table must not make all the rest so.
             return "header"
-        if parent_form == "inline" and form == "header":
-            return "inline"
         return "inline" if form == "dotted" and not (is_table and value) else form
 
     def pairs(self, value: Any, place: Place, form: Form, base: int) -> Iterator[New]:

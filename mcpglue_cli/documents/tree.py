@@ -144,6 +144,11 @@ def too_deep(source: Source, offset: int) -> DocumentError:
     )
 
 
+def with_pairs_joined(text: str) -> str:
+    """Escapes give a character outside the basic plane as two surrogates."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+
+
 def integer(digits: str, base: int = 10) -> int | float:
     """An integer past the range of floats is infinite, as JavaScript clients read it.
 

@@ -11,6 +11,8 @@ from mcpglue_cli.documents.tree import Document, EditError, Node, Span
 from mcpglue_cli.documents.yaml_reader import Entry, YamlLayout
 from mcpglue_cli.documents.yaml_writer import YamlWriter
 
+_TAG = re.compile(r"!\S*")
+
 
 class YamlEditor(Editor):
     writer: YamlWriter
@@ -79,8 +81,8 @@ class YamlEditor(Editor):
         self.check_removable(node)
         if self.writer.is_block(node):
             self.replace_block(data, place)
-        elif self.can_open_block(place) and self.writer.takes_block(data, place):
-            self.open_block(data, place)
+        elif block := self.opened_block(draft, place):
+            self.splices += block
         else:
             if self.is_in_brackets(place):
                 text = self.writer.value(data, place, self.indent_of(place))
@@ -98,19 +100,19 @@ class YamlEditor(Editor):
         is_json_like = not place.path or self.is_in_brackets(place)
         return super().indent_of(place) if is_json_like else None
 
-    def can_open_block(self, place: Place) -> bool:
-        """Whether the value stands on one line with its key, in a block map."""
-        node = place.nodes[-1]
-        if node.key is None or self.is_in_brackets(place):
-            return False
-        written = self.text[self.entry_of[id(node)].indicator : node.span.end]
-        return "\n" not in written and self.lines.ends_line(node.span.end)
-
-    def open_block(self, data: object, place: Place) -> None:
-        entry = self.entry_of[id(place.nodes[-1])]
-        below = self.lines.line_end(entry.span.end)
-        text = self.writer.block_below_key(data, place, self.writer.column(entry.span.start))
-        self.splices += Splice(entry.indicator, entry.span.end, ""), Splice(below, below, text)
+    def opened_block(self, draft: Draft, place: Place) -> list[Splice]:
+        """A block below the key for a value that is beside it; nothing if that does not suit."""
+        node, data = place.nodes[-1], draft.data()
+        if not node.key or self.is_in_brackets(place) or not self.writer.takes_block(data, place):
+            return []
+        start, end = self.entry_of[id(node)].indicator, node.span.end
+        below = self.lines.line_end(end)
+        text = self.writer.block_below_key(data, place, self.writer.column(node.key.start))
+        # A comment that is already there must not come to be inside the block's last entry.
+        column = len(text) - len(text.lstrip(" "))
+        if "\n" in self.text[start:end] or self.lines.comments_end(below, column) > below:
+            return []
+        return [Splice(start, end, ""), Splice(below, below, text)]
 
     def replace_block(self, data: object, place: Place) -> None:
         """Removes every entry, which leaves the comments that belong to none."""
@@ -118,24 +120,18 @@ class YamlEditor(Editor):
         entries, entry = self.layout.entries[id(node)], self.entry_of.get(id(node))
         column, text = self.writer.column(entries[0].span.start), ""
         if self.writer.takes_block(data, place):
-            if entry and node.key:
-                text = self.writer.block_below_key(
-                    data, place, self.writer.column(entry.span.start)
-                )
+            if node.key:
+                text = self.writer.block_below_key(data, place, self.writer.column(node.key.start))
             else:
                 text = self.writer.block(data, place, column)
         elif entry and self.lines.indent(entries[0].span.start) is not None:
-            inline = f" {self.writer.inline(data, place)}"
             # A tag of the old value goes with it.
-            tag_end = node.span.start if node.span.start < entries[0].span.start else None
-            end = entry.indicator if tag_end is None else self.word_end(tag_end)
-            self.splices.append(Splice(entry.indicator, end, inline))
+            tag = _TAG.match(self.text, node.span.start, entries[0].span.start)
+            end = tag.end() if tag else entry.indicator
+            self.splices.append(Splice(entry.indicator, end, f" {self.writer.inline(data, place)}"))
         elif entry or data != {}:
             text = self.writer.inline(data, place) + "\n"
         self.rearrange_block(node, range(len(entries)), {-1: [text]} if text else {})
-
-    def word_end(self, offset: int) -> int:
-        return offset + len(self.text[offset : self.text.index("\n", offset)].split()[0])
 
     def rearrange(self, draft: Draft, place: Place) -> None:
         node = place.nodes[-1]
@@ -157,12 +153,8 @@ class YamlEditor(Editor):
             # The `a: 1` in `[a: 1]` has no braces to add to.
             self.splices = [splice for splice in self.splices if not _within(splice, node.span)]
             self.replace(draft, place)
-        elif (
-            not entries
-            and self.can_open_block(place)
-            and self.writer.takes_block(draft.data(), place)
-        ):
-            self.open_block(draft.data(), place)
+        elif not entries and (block := self.opened_block(draft, place)):
+            self.splices += block
         else:
             self.rearrange_brackets(place, [entry.span for entry in entries], removed, added)
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from mcpglue_cli.documents.tree import integer
+from mcpglue_cli.documents.tree import integer, with_pairs_joined
 
 STANDARD_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = {STANDARD_TAG + name for name in ("null", "bool", "int", "float")}
@@ -22,8 +22,7 @@ def scalar_value(event: Any) -> Any:
     may_be_typed = not event.style if event.tag is None else event.tag in _TYPED_TAGS
     match = _TYPED.fullmatch(text) if may_be_typed else None
     if not match:
-        # The round trip joins the halves of escaped surrogate pairs.
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        return with_pairs_joined(text)
     if match.lastgroup in _CONSTANTS:
         return _CONSTANTS[match.lastgroup]
     if match["special"]:

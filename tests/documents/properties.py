@@ -139,9 +139,11 @@ def check_scalar_change_is_local(rng, document):
 def check_create_then_remove(rng, document):
     creation, top = random_creation(rng, document.root.data(), document.format)
     created = edit(document, [creation])
-    if not re.search(r"[{[]\s+[]}]", document.source.text):
+    parent = document.root.find(top[:-1])
+    # Brackets with only a space or a line break between them come back closed up.
+    if not re.fullmatch(r"[{[]\s+[]}]", document.source.text[slice(*parent.span)]):
         assert edit(created, [Delete(top)]).source.encode() == document.source.encode(), creation
-    if document.format != "yaml" or document.root.find(top[:-1]).value:
+    if document.format != "yaml" or parent.value:
         assert is_subsequence(document.source.text.split(), "".join(created.source.text.split()))
 
 

@@ -152,3 +152,10 @@ def test_trailing_commas_and_the_bom_can_be_removed_separately():
     fixed = '{"a": [1 /* , */], "b": ",}" // x,\n}'
     assert without_trailing_commas(document).source.encode() == f"\ufeff{fixed}".encode()
     assert without_bom(without_trailing_commas(document)).source.encode() == fixed.encode()
+
+
+def test_a_long_list_is_changed_only_where_it_differs():
+    items = list(range(2000))
+    document = parse(f"[-1, {'.0, '.join(map(str, items))}.0, -1]".encode(), "json")
+    result = edit(document, [Set((), [-2, *items, -2])])
+    assert result.source.text == document.source.text.replace("-1", "-2")

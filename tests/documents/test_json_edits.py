@@ -103,6 +103,11 @@ CHANGES = {
         Set((), [0, 1, 2]),
         "[\n  0,\n  1, // 1\n  2 // 2\n]",
     ),
+    "a whole line and half of the next": (
+        "[\n  1, 2,\n  // c\n  3,\n  4, 5\n]",
+        Set((), [5]),
+        "[\n  5\n]",
+    ),
     "one member takes another's place": (
         '{ "command": "x", "note": 1 }',
         Set((), {"url": "u", "note": 1}),
