@@ -157,7 +157,7 @@ def _probed(
         return state, []
     problem = PROBE_FAILED(
         "the server does not answer",
-        "check that it is running, and that this machine can reach it",
+        "Check that it is running, and that this machine can reach it.",
         server=state.name,
     )
     if health.missed_at is None:
@@ -242,13 +242,13 @@ def _announce(before: ConnectionState, after: ConnectionState) -> list[Effect]:
 
 def _changed(state: ConnectionState) -> Diagnostic:
     return DECLARATION_CHANGED(
-        "its declaration changed", "the new one is judged afresh", server=state.name
+        "its declaration changed", "The new one is judged afresh.", server=state.name
     )
 
 
 def _by_hand(state: ConnectionState) -> Diagnostic:
     return DISCONNECTED_BY_HAND(
         "disconnected for this session",
-        f"run `mcpglue control connect --server {shlex.quote(state.name)}` to bring it back",
+        f"Bring it back: mcpglue control connect --server {shlex.quote(state.name)}",
         server=state.name,
     )

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from mcpglue_cli.diagnostics.codes.supervising import CLOSE_UNCONFIRMED
+from mcpglue_cli.diagnostics.codes.supervising import CLOSE_UNCONFIRMED, DECLARATION_REMOVED
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.supervisor.health import Health
 from mcpglue_cli.supervisor.status import Phase, Status
@@ -30,6 +30,10 @@ class Standing(NamedTuple):
     unreadable: Diagnostic | None = None
     # It has no process whose exit would tell of its death, so it is probed.
     remote: bool = False
+
+    @property
+    def removed(self) -> bool:
+        return self.absence is not None and self.absence.code == DECLARATION_REMOVED.name
 
 
 class ConnectionState(NamedTuple):
@@ -85,6 +89,6 @@ class ConnectionState(NamedTuple):
     def _stuck(self) -> Diagnostic:
         return CLOSE_UNCONFIRMED(
             f"process group {self.pid} is still there after SIGKILL",
-            f"see what is left with `pgrep -a -g {self.pid}`; nothing restarts until it is gone",
+            f"It is not started again until the group is gone. See: pgrep -a -g {self.pid}",
             server=self.name,
         )

@@ -75,7 +75,8 @@ class Change(NamedTuple):
             "code": diagnostic and diagnostic.code,
             "message": diagnostic and diagnostic.message,
             "help": diagnostic and diagnostic.help,
-            "stderr": list(self.stderr),
+            "place": str(diagnostic.place) if diagnostic and diagnostic.place else None,
+            **({"stderr": list(self.stderr)} if self.stderr else {}),
         }
 
 

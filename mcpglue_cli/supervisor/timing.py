@@ -16,9 +16,9 @@ class Timing(NamedTuple):
     probe_every: tuple[tuple[float, float], ...] = ((120, 10), (300, 30))
     # A call probes first when the last proof of life is older than this.
     proof_lasts: float = 5
-    file_poll: float = 0.4
-    # An editor may empty or remove a file while saving it, so files must rest before they count.
-    file_rest: float = 0.25
+    file_poll: float = 0.3
+    # Changed files are read once they have not changed again for this long.
+    file_rest: float = 0.2
 
     def delay(self, attempt: int, chance: float) -> float:
         """The wait before retry number `attempt`. `chance` is a random number from 0 to 1."""

@@ -15,6 +15,13 @@ DECLARATION_REMOVED = Code(
     "A server is no longer declared.",
     "The session stopped it. If it is declared again, it is judged like any new server.",
 )
+SERVER_DISABLED = Code(
+    "SERVER_DISABLED",
+    "note",
+    "A server is switched off in every file that declares it.",
+    "Neither a grant nor `--server` starts a disabled server. `mcpglue edit --enable` switches it "
+    "on.",
+)
 DISCONNECTED_BY_HAND = Code(
     "DISCONNECTED_BY_HAND",
     "note",

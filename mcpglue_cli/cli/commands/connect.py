@@ -1,0 +1,85 @@
+"""`mcpglue connect`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mcpglue_cli.cli import output, overview
+from mcpglue_cli.cli.findings import print_refusal
+from mcpglue_cli.cli.live.by_hand import tell_consented
+from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
+from mcpglue_cli.diagnostics.codes.supervising import NOTHING_SELECTED
+from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
+from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
+
+
+def run(
+    servers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--server",
+            metavar="NAME",
+            help="Connect just this one. Naming it is consent, for this run. Repeatable.",
+        ),
+    ] = None,
+    once: Annotated[
+        bool, typer.Option("--once", help="Try each server once, report, and exit.")
+    ] = False,
+    directory: Directory = HERE,
+    presets: PresetsFile = None,
+    as_json: Json = False,
+) -> None:
+    """Start the granted servers, and keep them connected.
+
+    On a terminal this is a live view; elsewhere it prints a line for each change. Edits to
+    declarations and grants apply as they are saved. q, Ctrl-C or SIGTERM ends it, and
+    every server with it.
+
+    Example: mcpglue connect --once --server github
+    """
+    snapshot = load_snapshot(directory, presets)
+    named = list(dict.fromkeys(snapshot.workspace.find(name).name for name in servers or ()))
+    if not snapshot.workspace.servers and not snapshot.workspace.file_faults:
+        overview.tell_nothing_declared(snapshot.workspace)
+    tell_consented(snapshot, named)
+    if once:
+        check(snapshot, named, directory, as_json=as_json)
+    else:
+        from mcpglue_cli.cli.live.running import connect
+
+        connect(snapshot, named, as_json=as_json)
+
+
+def check(snapshot: Snapshot, named: list[str], directory: Path, *, as_json: bool) -> None:
+    """`connect --once`. Exits 1 unless some server is selected and all of those connect."""
+    from mcpglue_cli.cli.live.running import connect_once
+
+    if not snapshot.workspace.servers:
+        raise Refusal(*snapshot.diagnostics, _nothing_selected(snapshot, directory))
+    statuses = connect_once(snapshot, named, as_json=as_json)
+    if not statuses:
+        # Standard output has its lines of state already, so this is a message even with --json.
+        print_refusal(Refusal(_nothing_selected(snapshot, directory)), as_json=False)
+        raise typer.Exit(1)
+    down = [status.server for status in statuses if not status.up]
+    if not as_json:
+        summary = f"{len(statuses) - len(down)}/{len(statuses)} connected"
+        output.say(
+            (summary, "error" if down else "good"), f"; down: {', '.join(down)}" if down else ""
+        )
+    if down:
+        raise typer.Exit(1)
+
+
+def _nothing_selected(snapshot: Snapshot, directory: Path) -> Diagnostic:
+    def command(*words: str) -> str:
+        return hint(directory, snapshot.presets_file, *words)
+
+    if any(server.state != "disabled" for server in snapshot.workspace.servers.values()):
+        remedy = (
+            f"Review them with `{command('scan')}`, then grant them: {command('allow', '--all')}"
+        )
+        return NOTHING_SELECTED("no server is granted, so none was started", remedy)
+    remedy = f"Add or enable one with `mcpglue edit`, then grant it: {command('allow', '--all')}"
+    return NOTHING_SELECTED("no enabled server is declared", remedy)

@@ -1,0 +1,73 @@
+"""`mcpglue control`."""
+
+from typing import Annotated
+
+import typer
+
+from mcpglue_cli.cli import output
+from mcpglue_cli.cli.live.by_hand import tell_consented
+from mcpglue_cli.cli.live.lines import describe
+from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
+from mcpglue_cli.diagnostics.codes.supervising import AMBIGUOUS_SESSION, NO_SESSION
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.policy.snapshot import load_snapshot
+from mcpglue_cli.storage.fence import workspace_root
+from mcpglue_cli.supervisor.registry import Session, live_sessions, send_command
+from mcpglue_cli.supervisor.status import Action
+
+
+def run(
+    action: Annotated[Action, typer.Argument(metavar="connect|disconnect|retry|reload|auto")],
+    server: Annotated[
+        str | None, typer.Option("--server", metavar="NAME", help="Only this server.")
+    ] = None,
+    session_id: Annotated[
+        str | None,
+        typer.Option("--session", metavar="ID", help="Which session, when several are running."),
+    ] = None,
+    directory: Directory = HERE,
+    presets: PresetsFile = None,
+    as_json: Json = False,
+) -> None:
+    """Steer a running session, as the keys of its view do.
+
+    \b
+    connect     start a server; naming one is consent for the session
+    disconnect  stop a server, and keep it stopped for the session
+    retry       try a server that is down now, instead of later
+    reload      read the declarations, settings and grants again
+    auto        forget every connect and disconnect made by hand
+
+    Example: mcpglue control retry --server github
+    """
+    session = _choose(live_sessions(workspace_root(directory)), session_id)
+    answer = send_command(session, action, server)
+    if answer.diagnostics:
+        raise Refusal(*answer.diagnostics)
+    if action == "connect" and server is not None:
+        tell_consented(load_snapshot(directory, presets), [server])
+    if as_json:
+        output.say_json({"session": session.id, "servers": answer.servers})
+        return
+    for state in answer.servers:
+        output.say((state["server"], "strong"), f": {describe(state)}")
+    if not answer.servers:
+        output.tell(f"There was no server to {action}.")
+    if action == "connect" and server is None:
+        left = [state["server"] for state in session.servers if state["state"] == "unauthorized"]
+        if left:
+            output.tell(f"Not granted: {', '.join(left)}. Allow them, or name one with --server.")
+
+
+def _choose(sessions: list[Session], session_id: str | None) -> Session:
+    matching = [session for session in sessions if session_id in (None, session.id)]
+    if len(matching) == 1:
+        return matching[0]
+    if not sessions:
+        remedy = "Start one with `mcpglue connect`, or name its workspace with -C."
+        raise Refusal(NO_SESSION("no session is running in this workspace", remedy))
+    options = (f"--session {each.id} ({each.kind}, pid {each.pid})" for each in sessions)
+    remedy = f"Choose: {', or '.join(options)}"
+    if matching:
+        raise Refusal(AMBIGUOUS_SESSION(f"{len(matching)} sessions are running here", remedy))
+    raise Refusal(NO_SESSION(f"this workspace has no live session '{session_id}'", remedy))

@@ -1,0 +1,14 @@
+"""Say what runs on no more than its name having been typed."""
+
+from collections.abc import Iterable
+
+from mcpglue_cli.cli.consent import consent_lines
+from mcpglue_cli.cli.output import tell
+from mcpglue_cli.policy.snapshot import Snapshot
+
+
+def tell_consented(snapshot: Snapshot, names: Iterable[str]) -> None:
+    for server in filter(None, map(snapshot.workspace.get, names)):
+        if server.state == "ready" and snapshot.access(server) == "unauthorized":
+            for line in consent_lines(snapshot, server):
+                tell(*line)

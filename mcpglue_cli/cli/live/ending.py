@@ -1,0 +1,30 @@
+"""The things that end a session from outside: a signal, or nobody reading its output any more."""
+
+import asyncio
+import os
+import signal
+import stat
+import sys
+
+import anyio
+
+from mcpglue_cli.cli.live.outlet import Outlet
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+
+
+def cancel_when_ended(scope: anyio.CancelScope, outlet: Outlet) -> None:
+    """For the rest of the loop's life, so that a second Ctrl-C cannot cut the clean-up short."""
+    loop = asyncio.get_running_loop()
+    for number in _SIGNALS:
+        loop.add_signal_handler(number, scope.cancel)
+    outlet.on_broken = lambda: None if loop.is_closed() else loop.call_soon_threadsafe(scope.cancel)
+    output = sys.stdout.fileno()
+
+    def reader_gone() -> None:
+        loop.remove_reader(output)
+        scope.cancel()
+
+    # A quiet session writes nothing that could fail, but a pipe without readers polls as ready.
+    if sys.platform == "linux" and stat.S_ISFIFO(os.fstat(output).st_mode):
+        loop.add_reader(output, reader_gone)

@@ -1,0 +1,38 @@
+"""One line for each change, for logs, pipes and programs. These are not translated."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from mcpglue_cli.diagnostics.masking import printable
+
+
+def json_line(state: Mapping[str, Any]) -> str:
+    return json.dumps(state) + "\n"
+
+
+def text_lines(state: Mapping[str, Any]) -> str:
+    """The change, and under a failure its remedy and the end of the server's stderr."""
+    lines = [f"{state['time']} {state['server']}: {describe(state)}"]
+    lines += [f"    | {line}" for line in state.get("stderr", ())]
+    if state["help"] and state["state"] in ("failed", "unauthorized"):
+        lines += [f"    {line}" for line in f"help: {state['help']}".split("\n")]
+    return "".join(printable(line) + "\n" for line in lines)
+
+
+def describe(state: Mapping[str, Any]) -> str:
+    """A state object in words: `connected (3 tools, pid 81)`."""
+    facts = []
+    if state["tools"] is not None:
+        facts.append(f"{state['tools']} tool{'' if state['tools'] == 1 else 's'}")
+    if state["pid"]:
+        facts.append(f"pid {state['pid']}")
+    if state["attempt"]:
+        facts.append(f"attempt {state['attempt']}")
+    if state["retry_in"] is not None:
+        facts[-1] += f" in {state['retry_in']:.1f} s"
+    text = f"{state['state']} ({', '.join(facts)})" if facts else str(state["state"])
+    if state["code"]:
+        place = f"{state['place']}: " if state["place"] else ""
+        text += f": {place}{state['message']} [{state['code']}]"
+    return text

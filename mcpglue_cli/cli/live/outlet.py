@@ -1,0 +1,39 @@
+"""Write from a thread, so that a reader who stalls cannot stall the supervisor."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable
+from typing import TextIO
+
+
+class Outlet:
+    def __init__(self, stream: TextIO) -> None:
+        self.on_broken: Callable[[], object] = lambda: None
+        self._descriptor, self._encoding = stream.fileno(), stream.encoding
+        self._queue: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._pour, daemon=True)
+        self._thread.start()
+
+    @property
+    def behind(self) -> bool:
+        return not self._queue.empty()
+
+    def write(self, text: str) -> None:
+        self._queue.put(text)
+
+    def close(self, seconds: float | None) -> None:
+        """Wait that long at most for what is still to be written."""
+        self.on_broken = lambda: None
+        self._queue.put(None)
+        self._thread.join(seconds)
+
+    def _pour(self) -> None:
+        for text in iter(self._queue.get, None):
+            data = text.encode(self._encoding, "replace")
+            try:
+                while data:
+                    data = data[os.write(self._descriptor, data) :]
+            except OSError:
+                self.on_broken()
+                return

@@ -1,0 +1,104 @@
+"""Run a `connect` session, and report it in the way that suits where its output goes."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+import anyio
+
+from mcpglue_cli.cli import output
+from mcpglue_cli.cli.findings import write_diagnostic
+from mcpglue_cli.cli.live.ending import cancel_when_ended
+from mcpglue_cli.cli.live.lines import json_line, text_lines
+from mcpglue_cli.cli.live.outlet import Outlet
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.supervisor.driver import Plan, Supervisor
+from mcpglue_cli.supervisor.session import supervise
+from mcpglue_cli.supervisor.status import Change, Status
+from mcpglue_cli.supervisor.timing import Timing
+
+_LAST_WORDS_SECONDS = 2
+
+
+def connect(snapshot: Snapshot, named: Sequence[str], *, as_json: bool = False) -> None:
+    """Until it is ended. Named servers are the only ones started, and naming one is consent."""
+    outlet = Outlet(sys.stdout)
+    try:
+        anyio.run(_connect, snapshot, tuple(named), as_json, outlet)
+    finally:
+        outlet.close(_LAST_WORDS_SECONDS)
+
+
+def connect_once(
+    snapshot: Snapshot, named: Sequence[str], *, as_json: bool = False
+) -> list[Status]:
+    """Give each selected server one attempt, and return how those ended."""
+    outlet = Outlet(sys.stdout)
+    statuses = None
+    try:
+        statuses = anyio.run(_connect_once, snapshot, tuple(named), as_json, outlet)
+    finally:
+        outlet.close(_LAST_WORDS_SECONDS if statuses is None else None)
+    if statuses is None:
+        raise KeyboardInterrupt
+    return statuses
+
+
+async def _connect(
+    snapshot: Snapshot, named: tuple[str, ...], as_json: bool, outlet: Outlet
+) -> None:
+    running = anyio.CancelScope()
+    cancel_when_ended(running, outlet)
+    async with supervise(snapshot, Plan("connect", by_hand=named)) as supervisor:
+        with running:
+            if as_json or not _has_terminal():
+                _report(supervisor, as_json, outlet)
+                await anyio.sleep_forever()
+            from mcpglue_cli.cli.live.view import show
+
+            await show(supervisor, outlet)
+
+
+async def _connect_once(
+    snapshot: Snapshot, named: tuple[str, ...], as_json: bool, outlet: Outlet
+) -> list[Status] | None:
+    running = anyio.CancelScope()
+    cancel_when_ended(running, outlet)
+    plan = Plan(by_hand=named, only=named, timing=Timing(backoff=()))
+    async with supervise(snapshot, plan) as supervisor:
+        _report(supervisor, as_json, outlet)
+        with running:
+            await supervisor.settled()
+            return [member.status for member in supervisor.members if member.status.selected]
+    return None
+
+
+def _has_terminal() -> bool:
+    """A job in the background would be stopped the moment it touched the terminal."""
+    if not output.is_interactive() or os.environ.get("TERM") == "dumb":
+        return False
+    try:
+        return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    except OSError:  # It is not the controlling terminal, so there is no job control to mind.
+        return True
+
+
+def _report(supervisor: Supervisor, as_json: bool, outlet: Outlet) -> None:
+    told: tuple[Diagnostic, ...] = ()
+
+    def on_change(change: Change) -> None:
+        outlet.write((json_line if as_json else text_lines)(change.as_json()))
+
+    def tell_new_faults() -> None:
+        nonlocal told
+        before, told = told, supervisor.faults
+        for fault in told:
+            if fault not in before:
+                with suppress(OSError):
+                    write_diagnostic(sys.stderr, fault)
+
+    tell_new_faults()
+    supervisor.watch(tell_new_faults)
+    supervisor.subscribe(on_change)

@@ -1,0 +1,147 @@
+"""One connection's life, from waiting for a slot to its close, told as events."""
+
+import random
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import anyio
+
+from mcpglue_cli.diagnostics.codes.supervising import TOOLS_NOT_LISTED
+from mcpglue_cli.diagnostics.masking import printable
+from mcpglue_cli.supervisor import events
+from mcpglue_cli.supervisor.standing import Launch
+from mcpglue_cli.supervisor.upstream.connection import new_connection
+from mcpglue_cli.supervisor.upstream.contract import CallFailed, Fault, Hooks, Json, RpcError
+
+# Between two listings, so that a server that keeps announcing changes cannot keep us busy.
+_RELIST_PAUSE = 0.1
+
+
+class Slots:
+    """Bounds how many servers start at a time."""
+
+    def __init__(self) -> None:
+        self._all, self._troubled = anyio.CapacityLimiter(1), anyio.CapacityLimiter(1)
+
+    def resize(self, count: int) -> None:
+        # Servers that keep failing may hang until their deadline. They leave a slot to the others.
+        self._all.total_tokens, self._troubled.total_tokens = count, max(count - 1, 1)
+
+    @asynccontextmanager
+    async def take(self, troubled: bool) -> AsyncIterator[None]:
+        async with AsyncExitStack() as held:
+            if troubled:
+                await held.enter_async_context(self._troubled)
+            async with self._all:
+                yield
+
+
+class Attempt:
+    def __init__(
+        self, token: int, launch: Launch, hooks: Hooks, tell: Callable[[events.News], None]
+    ) -> None:
+        self.token = token
+        self.tools: list[Json] = []
+        self._spec, self._hooks, self._tell = launch.spec, hooks, tell
+        self._calls = 0
+        self._began = 0.0
+        self._reason: Fault | None = None
+        self._serving, self._draining = anyio.CancelScope(), anyio.CancelScope()
+        self._stale = anyio.Event()
+        own_hooks = hooks._replace(
+            capabilities=self._capabilities, on_spawn=self._spawned, on_notification=self._notified
+        )
+        self.connection = new_connection(launch.spec, launch.environment, own_hooks)
+
+    async def run(
+        self, slots: Slots, troubled: bool, startup_seconds: float, call_seconds: float
+    ) -> None:
+        try:
+            with self._serving:
+                try:
+                    async with slots.take(troubled):
+                        await self._open(startup_seconds)
+                except Fault as error:
+                    fault = error
+                else:
+                    fault = await self._serve(call_seconds)
+                self._tell(
+                    events.Lost(self.token, fault.diagnostic, fault.permanent, random.random())
+                )
+            if self._calls:
+                with self._draining:
+                    await self.connection.lost()
+        finally:
+            await self.close()
+
+    def stop(self, order: events.Close) -> None:
+        if order.reason:
+            self._reason = Fault(order.reason)
+        self._serving.cancel()
+        if not order.drain:
+            self._draining.cancel()
+
+    async def close(self) -> None:
+        self._tell(events.Closed(self.token, await self.connection.close(self._reason)))
+
+    async def probe(self, seconds: float) -> None:
+        alive = await self.connection.probe(seconds)
+        # An answer that came meanwhile, to a call still in flight, outweighs a miss.
+        self._tell(events.Heard(self.token, self.connection.last_heard))
+        self._tell(events.Probed(self.token, alive, random.random()))
+
+    def begin_call(self) -> None:
+        self._calls += 1
+
+    def end_call(self) -> None:
+        self._calls -= 1
+        if not self._calls and self._serving.cancel_called:
+            self._draining.cancel()
+
+    async def _open(self, seconds: float) -> None:
+        await self.connection.open(seconds)
+        await self._list(max(self._began + seconds - anyio.current_time(), 1))
+
+    async def _serve(self, seconds: float) -> Fault:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._follow_tools, seconds)
+            fault = await self.connection.lost()
+            tasks.cancel_scope.cancel()
+        return fault
+
+    async def _follow_tools(self, seconds: float) -> None:
+        while True:
+            await self._stale.wait()
+            self._stale = anyio.Event()
+            try:
+                await self._list(seconds)
+            except Fault as fault:  # The old list stands; a lost connection tells of itself.
+                if self._hooks.on_stderr:
+                    self._hooks.on_stderr(f"mcpglue: {fault.diagnostic.message}")
+            await anyio.sleep(_RELIST_PAUSE)
+
+    async def _list(self, seconds: float) -> None:
+        try:
+            self.tools = await self.connection.list_all("tools/list", seconds=seconds)
+        except (RpcError, CallFailed) as error:
+            cause = printable(self._spec.redact(str(error)))[:300]
+            message, remedy = f"the server did not list its tools: {cause}", "See its own log."
+            raise Fault(TOOLS_NOT_LISTED(message, remedy, server=self._spec.name)) from None
+        self._tell(events.Listed(self.token, len(self.tools)))
+
+    async def _capabilities(self) -> Json:
+        offered = await self._hooks.capabilities() if self._hooks.capabilities else {}
+        # The handshake comes next. What went before was our time, not the server's.
+        self._began = anyio.current_time()
+        return offered
+
+    def _spawned(self, pid: int) -> None:
+        self._tell(events.Spawned(self.token, pid))
+        if self._hooks.on_spawn:
+            self._hooks.on_spawn(pid)
+
+    def _notified(self, method: str, params: Json) -> None:
+        if method == "notifications/tools/list_changed":
+            self._stale.set()
+        if self._hooks.on_notification:
+            self._hooks.on_notification(method, params)

@@ -1,0 +1,81 @@
+"""Notice that declarations, envFiles, settings or grants changed, and read them again.
+
+The few files are polled. Unlike the kernel's notifications, that also sees files in directories
+that do not exist yet, behind links that are moved, and on network and container mounts.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import anyio
+
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
+from mcpglue_cli.supervisor.timing import Timing
+
+# A file that never rests is read all the same.
+_MOST_RESTS = 4
+
+Signature = dict[Path, tuple[int, ...] | None]
+
+
+class Follower:
+    def __init__(
+        self, first: Snapshot, apply: Callable[[Snapshot | Refusal], None], timing: Timing
+    ) -> None:
+        self._source = first.root, first.presets_file
+        self._apply, self._timing = apply, timing
+        self._paths = first.watched_paths()
+        # Empty at first: the files may have changed since the session's first reading.
+        self._seen: Signature = {}
+        self._asked = anyio.Event()
+        self._reading = anyio.Lock()
+
+    def ask(self) -> None:
+        """Have the files read soon, changed or not."""
+        self._asked.set()
+
+    async def run(self) -> None:
+        while True:
+            with anyio.move_on_after(self._timing.file_poll):
+                await self._asked.wait()
+            asked = self._asked.is_set()
+            self._asked = anyio.Event()
+            await self.read(if_changed=not asked)
+
+    async def read(self, *, if_changed: bool) -> None:
+        if if_changed and self._signature() == self._seen:
+            return
+        async with self._reading:
+            seen = await self._rested()
+            try:
+                snapshot = await anyio.to_thread.run_sync(load_snapshot, *self._source)
+            except Refusal as refusal:
+                self._apply(refusal)
+            else:
+                self._paths = snapshot.watched_paths()
+                self._apply(snapshot)
+            self._seen = seen
+
+    async def _rested(self) -> Signature:
+        """An editor may empty or remove a file while it saves, so that takes the longest."""
+        previous, current = self._seen, self._signature()
+        for _ in range(_MOST_RESTS):
+            emptied = any(self._seen.get(path) and not stamp for path, stamp in current.items())
+            if current == previous and not emptied:
+                break
+            await anyio.sleep(self._timing.file_rest)
+            previous, current = current, self._signature()
+        return current
+
+    def _signature(self) -> Signature:
+        return {path: _stamp(path) for path in self._paths}
+
+
+def _stamp(path: Path) -> tuple[int, ...] | None:
+    """None for a file that is missing or empty."""
+    try:
+        found = path.stat()
+    except (OSError, ValueError):
+        return None
+    return (found.st_ino, found.st_size, found.st_ctime_ns) if found.st_size else None
