@@ -42,7 +42,7 @@ class Attempt:
     ) -> None:
         self.token = token
         self.tools: list[Json] = []
-        self._spec, self._hooks, self._tell = launch.spec, hooks, tell
+        self.spec, self._hooks, self._tell = launch.spec, hooks, tell
         self._calls = 0
         self._began = 0.0
         self._reason: Fault | None = None
@@ -124,9 +124,9 @@ class Attempt:
         try:
             self.tools = await self.connection.list_all("tools/list", seconds=seconds)
         except (RpcError, CallFailed) as error:
-            cause = printable(self._spec.redact(str(error)))[:300]
+            cause = printable(self.spec.redact(str(error)))[:300]
             message, remedy = f"the server did not list its tools: {cause}", "See its own log."
-            raise Fault(TOOLS_NOT_LISTED(message, remedy, server=self._spec.name)) from None
+            raise Fault(TOOLS_NOT_LISTED(message, remedy, server=self.spec.name)) from None
         self._tell(events.Listed(self.token, len(self.tools)))
 
     async def _capabilities(self) -> Json:

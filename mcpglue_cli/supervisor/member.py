@@ -73,6 +73,10 @@ class Member:
     def call_seconds(self) -> float:
         return self.server.entry.call_timeout or self._context.limits().call_seconds
 
+    def redact(self, text: str) -> str:
+        """Mask text that came from the latest connection, whatever is declared by now."""
+        return self.attempt.spec.redact(text) if self.attempt else text
+
     def unavailable(self) -> Diagnostic:
         """Why a call cannot be sent now, and when that may change."""
         status, name = self.status, self.server.name

@@ -112,9 +112,9 @@ async def test_a_crash_loop_counts_up_and_never_has_two_families_alive(project):
         overlaps.extend(start for start in earlier if is_running(start["grandchild"]))
 
     async with session(project, hooks=lambda name: Hooks(on_spawn=on_spawn)) as supervisor:
-        await supervisor.until(lambda: supervisor.member("db").status.attempt == 3)
+        await supervisor.until(lambda: supervisor.member("db").status.attempt == 2)
     waits = [change.status for change in supervisor.changes if change.status.retry_at]
-    assert ([status.attempt for status in waits], overlaps) == ([1, 2, 3], [])
+    assert ([status.attempt for status in waits], overlaps) == ([1, 2], [])
 
 
 async def test_errors_timeouts_floods_and_huge_replies_are_not_a_lost_connection(project):

@@ -1,0 +1,134 @@
+"""The main screen: the servers, what ails the selected one, recent events and its stderr."""
+
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.cells import cell_len
+
+from mcpglue_cli.cli.live.states import AMBER, LOOKS, duration, state_word
+from mcpglue_cli.cli.live.text import Line, fit, rule, window, wrap
+from mcpglue_cli.cli.translation import _
+from mcpglue_cli.declarations.summary import target
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.supervisor.member import Member
+from mcpglue_cli.supervisor.status import Change, Status
+
+_TRANSPORT, _STATE, _TOOLS, _PID, _UPTIME = 11, 15, 6, 9, 9
+_FIXED = 3 + 2 + _TRANSPORT + _STATE + _TOOLS + _PID + _UPTIME + 1
+
+
+def header(members: Sequence[Member], root: Path, trusted: bool, width: int) -> Line:
+    statuses = [member.status for member in members if not member.state.standing.absence]
+    up, down = sum(status.up for status in statuses), sum(status.down for status in statuses)
+    colour = (AMBER if up else "red") if down else "green" if up else "dim"
+    count = _("{up}/{total} connected").format(up=up, total=len(statuses))
+    trust = "  " + _("trusted") if trusted else ""
+    room = width - cell_len(count + trust) - 6
+    place = str(root) if cell_len(str(root)) <= room else f"…/{root.name}"
+    place = fit(place, room, right=True)
+    return (" ● ", colour), (count, "bold"), ("  " + place, "dim"), (trust, "green")
+
+
+def dashboard(
+    members: Sequence[Member],
+    cursor: int,
+    faults: Sequence[Diagnostic],
+    changes: Sequence[Change],
+    width: int,
+    height: int,
+) -> list[Line]:
+    lines = [line for fault in faults[:2] for line in _fault(fault, width)[:2]]
+    if not members:
+        return [*lines, (), *wrap(_("No server is declared. Files are being watched."), width)]
+    # The table has what it needs, but leaves the panes below it a few lines each.
+    below = 11 if height >= 20 else max(height - 8, 0)
+    rows = window(len(members), cursor, max(height - len(lines) - 2 - below, 1))
+    longest = max(cell_len(member.server.name) for member in members)
+    name_width = max(min(max(longest, 12), width - _FIXED), 8)
+    now = time.monotonic()
+    lines += [(), _columns(name_width)]
+    lines += [_row(members[index], index == cursor, name_width, now) for index in rows]
+    position = f"{cursor + 1}/{len(members)}" if len(rows) < len(members) else ""
+    lines += _details(members[cursor], position, width)
+    room = height - len(lines) - 2
+    if room >= 2:
+        events = [_event(change, name_width) for change in changes[-(room // 2) :]]
+        lines += [rule(_("Events"), width), *events, *[()] * (room // 2 - len(events))]
+        lines += _stderr(members[cursor], width, room - room // 2)
+    return lines
+
+
+def _fault(fault: Diagnostic, width: int) -> list[Line]:
+    place = f"{fault.place}: " if fault.place else ""
+    return wrap(f"! {place}{fault.message} ({fault.code})", width, "red")
+
+
+def _columns(name_width: int) -> Line:
+    titles = (
+        "   " + fit(_("SERVER"), name_width + 2),
+        fit(_("TRANSPORT"), _TRANSPORT),
+        fit(_("STATE"), _STATE),
+        fit(_("TOOLS"), _TOOLS, right=True),
+        fit("PID", _PID, right=True),
+        fit(_("UPTIME"), _UPTIME, right=True),
+    )
+    return (("".join(titles), "dim"),)
+
+
+def _row(member: Member, selected: bool, name_width: int, now: float) -> Line:
+    status = member.status
+    sign, colour = LOOKS[status.state]
+    return (
+        (" ❯ " if selected else "   ", "bold cyan"),
+        (fit(member.server.name, name_width) + "  ", "bold cyan" if selected else ""),
+        (fit(member.server.entry.transport or "?", _TRANSPORT), "dim"),
+        (fit(f"{sign} {state_word(status.state)}", _STATE), colour),
+        (_figures(status, now), "" if status.up else colour),
+    )
+
+
+def _figures(status: Status, now: float) -> str:
+    if (wait := status.retry_in(now)) is not None:
+        countdown = _("in {seconds}s, attempt {attempt}")
+        return " " + countdown.format(seconds=math.ceil(wait), attempt=status.attempt)
+    if status.attempt:
+        return " " + _("attempt {attempt}").format(attempt=status.attempt)
+    if not status.up and status.diagnostic:
+        return " " + status.diagnostic.code if status.state == "failed" else ""
+    uptime = None if status.connected_at is None else duration(now - status.connected_at)
+    cells = ((status.tools, _TOOLS), (status.pid, _PID), (uptime, _UPTIME))
+    return "".join(fit("" if item is None else str(item), size, right=True) for item, size in cells)
+
+
+def _details(member: Member, position: str, width: int) -> list[Line]:
+    """Always as tall, so that the panes below keep still while the cursor moves."""
+    status = member.status
+    problem = status.diagnostic
+    if status.state == "unauthorized" and member.state.standing.grant == "none":
+        lines = wrap(target(member.server.entry), width)[:2]
+        lines += wrap(_("Not granted. Press c to see what it runs."), width, "dim")
+    elif problem:
+        place = f"{problem.place}: " if problem.place else ""
+        lines = wrap(place + problem.message, width, LOOKS[status.state][1])[:2]
+        lines += wrap(problem.help, width, "dim")
+    else:
+        lines = wrap(target(member.server.entry), width)
+    return [rule(member.server.name, width, position), *[*lines, (), ()][:3]]
+
+
+def _event(change: Change, name_width: int) -> Line:
+    status = change.status
+    return (
+        (time.strftime(" %H:%M:%S  ", time.localtime(change.time)), "dim"),
+        (fit(status.server, min(name_width, 16)) + "  ", ""),
+        (fit(state_word(status.state), 14), LOOKS[status.state][1]),
+        (status.diagnostic.message if status.diagnostic else "", "dim"),
+    )
+
+
+def _stderr(member: Member, width: int, height: int) -> list[Line]:
+    title = rule(_("stderr of {server}").format(server=member.server.name), width)
+    recent = list(member.stderr)[-height:]
+    return [title, *[line for text in recent for line in wrap(text, width)[:3]][-height:]]

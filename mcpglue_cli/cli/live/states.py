@@ -1,0 +1,38 @@
+"""How each state looks: a sign, a colour and a word, so that none depends on colour alone."""
+
+from mcpglue_cli.cli.translation import _
+from mcpglue_cli.supervisor.status import Phase
+
+AMBER = "color(214)"
+
+LOOKS: dict[Phase, tuple[str, str]] = {
+    "unauthorized": ("◇", "magenta"),
+    "connecting": ("◌", "cyan"),
+    "connected": ("●", "green"),
+    "unverified": ("◐", "yellow"),
+    "reconnecting": ("↻", AMBER),
+    "failed": ("✗", "red"),
+    "disconnected": ("○", "dim"),
+}
+
+
+def state_word(state: Phase) -> str:
+    return {
+        "unauthorized": _("unauthorized"),
+        "connecting": _("connecting"),
+        "connected": _("connected"),
+        "unverified": _("unverified"),
+        "reconnecting": _("reconnecting"),
+        "failed": _("failed"),
+        "disconnected": _("disconnected"),
+    }[state]
+
+
+def duration(seconds: float) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    if hours >= 24:
+        return f"{hours // 24}d {hours % 24:02}h"
+    if hours:
+        return f"{hours}h {minute:02}m"
+    return f"{minute}m {second:02}s" if minute else f"{second}s"

@@ -1,0 +1,96 @@
+"""The terminal while the view has it: a second screen, single keys, and redrawing what differs."""
+
+import os
+import re
+import sys
+import termios
+import tty
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any
+
+import anyio
+from rich.color import ColorSystem
+from rich.style import Style
+
+from mcpglue_cli.cli.live.outlet import Outlet
+from mcpglue_cli.cli.live.text import Line
+
+# The second screen, no cursor, no wrapping, and pasted text marked as such.
+_ENTER, _LEAVE = (
+    "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h",
+    "\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l",
+)
+_PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
+_KEY = re.compile(r"\x1b\[[0-9;]*[~A-Za-z]|\x1bO[A-Z]|.", re.DOTALL)
+_NAMED = {"\r": "enter", "\n": "enter", " ": "space", "\x1b": "escape"}
+_SEQUENCES = {
+    **{"A": "up", "B": "down", "5~": "page-up", "6~": "page-down"},
+    **{"H": "home", "1~": "home", "F": "end", "4~": "end"},
+}
+
+
+class Terminal:
+    def __init__(self, outlet: Outlet) -> None:
+        self._outlet, self._input = outlet, sys.stdin.fileno()
+        self._colours = None if os.environ.get("NO_COLOR") else ColorSystem.EIGHT_BIT
+        self._saved: list[Any] | None = None
+        self._shown: list[Line] = []
+
+    @property
+    def size(self) -> tuple[int, int]:
+        with suppress(OSError):
+            columns, lines = os.get_terminal_size(self._input)
+            return columns or 80, lines or 24
+        return 80, 24
+
+    def take(self) -> None:
+        self._saved = termios.tcgetattr(self._input)
+        tty.setcbreak(self._input, termios.TCSANOW)
+        self._outlet.write(_ENTER)
+        self.forget()
+
+    def restore(self) -> None:
+        if self._saved:
+            self._outlet.write(_LEAVE)
+            with suppress(termios.error):  # It may have hung up.
+                termios.tcsetattr(self._input, termios.TCSANOW, self._saved)
+            self._saved = None
+
+    def forget(self) -> None:
+        """After a resize, nothing is known of what the screen holds."""
+        self._shown = []
+
+    def draw(self, frame: list[Line]) -> None:
+        if self._outlet.behind and self._shown:
+            return
+        changed = [
+            f"\x1b[{row + 1};1H\x1b[2K{self._painted(line)}"
+            for row, line in enumerate(frame)
+            if self._shown[row : row + 1] != [line]
+        ]
+        if changed:
+            self._outlet.write("".join(changed))
+        self._shown = frame
+
+    async def keys(self) -> AsyncIterator[str]:
+        """Until the terminal hangs up. Pasted text is no keys: it could hold a `y`."""
+        pasting = False
+        while typed := await self._read():
+            for key in _KEY.findall(typed):
+                if key in (_PASTE_START, _PASTE_END):
+                    pasting = key == _PASTE_START
+                elif not pasting:
+                    yield _SEQUENCES.get(key[2:]) or _NAMED.get(key, key)
+
+    async def _read(self) -> str:
+        await anyio.wait_readable(self._input)
+        try:
+            return os.read(self._input, 4096).decode(errors="replace")
+        except OSError:
+            return ""
+
+    def _painted(self, line: Line) -> str:
+        return "".join(
+            Style.parse(style).render(text, color_system=self._colours) for text, style in line
+        )
