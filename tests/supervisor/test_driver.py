@@ -17,7 +17,6 @@ from mcpglue_cli.supervisor.timing import Timing
 from mcpglue_cli.supervisor.upstream.contract import CallFailed, Fault, Hooks
 from mcpglue_cli.supervisor.upstream.reaper import reaper
 from tests.servers.launch import PATIENCE, eventually, is_running, listening, recorded, text_of
-from tests.supervisor.project import Project
 
 pytestmark = pytest.mark.anyio
 
@@ -30,12 +29,9 @@ def anyio_backend():
     return "asyncio"
 
 
-@pytest.fixture
-def project(tmp_path, monkeypatch):
-    with Project(tmp_path) as project:
-        monkeypatch.setenv("MCPGLUE_HOME", str(project.home))
-        project.trust_all()
-        yield project
+@pytest.fixture(autouse=True)
+def trusting(project):
+    project.trust_all()
 
 
 @asynccontextmanager

@@ -1,0 +1,65 @@
+"""However `connect` ends, none of its descendants remains."""
+
+import json
+import signal
+
+import pytest
+
+from tests.servers.launch import PATIENCE, is_running, wait_until
+
+
+def start_unruly_servers(project, *args):
+    """One ignores SIGTERM, one is still starting, and each has a grandchild."""
+    project.trust_all()
+    project.configure('trust_mode = "all"\n[limits]\nstartup_seconds = 600\n')
+    project.declare(
+        stubborn=project.server("all", "--stubborn", "--grandchild", "group"),
+        starting=project.server("all", "--start-delay", 600, "--grandchild", "session"),
+    )
+    process = project.spawn("connect", "--json", *args)
+    while json.loads(process.stdout.readline())["state"] != "connected":
+        pass
+    wait_until(lambda: len(project.starts("all")) == 2)
+    pids = [start[key] for start in project.starts("all") for key in ("pid", "grandchild")]
+    assert all(map(is_running, pids))
+    return process, pids
+
+
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGHUP", "closed pipe"])
+def test_an_orderly_end_waits_for_every_descendant(project, ending):
+    process, pids = start_unruly_servers(project)
+    if ending == "closed pipe":
+        process.stdout.close()
+    else:
+        process.send_signal(getattr(signal, ending))
+        wait_until(lambda: not is_running(pids[0]) or not is_running(pids[2]))
+        process.send_signal(getattr(signal, ending))  # An impatient second one.
+    assert process.wait(PATIENCE) == 0
+    assert not any(map(is_running, pids))
+    assert list((project.home / "state/sessions").iterdir()) == []
+
+
+def test_sigkill_leaves_no_descendant_and_no_session(project):
+    process, pids = start_unruly_servers(project)
+    process.kill()
+    process.wait()
+    wait_until(lambda: not any(map(is_running, pids)))
+    assert project.sessions() == []
+
+
+def test_an_interrupted_check_is_no_success(project):
+    process, pids = start_unruly_servers(project, "--once")
+    process.send_signal(signal.SIGINT)
+    assert process.wait(PATIENCE) == 130
+    assert not any(map(is_running, pids))
+
+
+def test_a_reader_who_stalls_does_not_stall_the_session(project):
+    # More than a pipe holds.
+    project.declare(db=project.server("db"), **{f"{'n' * 200}{i}": {} for i in range(200)})
+    project.run("allow", "--server", "db")
+    process = project.spawn("connect", "--json")
+    [start] = wait_until(lambda: project.starts("db"))
+    process.terminate()
+    assert process.wait(PATIENCE) == 0
+    assert not is_running(start["pid"])

@@ -1,0 +1,87 @@
+"""Edits reach a running session, and touch only the servers that they concern."""
+
+import json
+
+import pytest
+
+from tests.servers.launch import is_running, wait_until
+
+
+def states(session, server):
+    return [event["state"] for event in session.events(server)]
+
+
+def test_added_changed_removed_and_reformatted_servers(project):
+    project.trust_all()
+    steady = project.server("steady")
+    project.declare(steady=steady, edited=project.server("edited"), gone=project.server("gone"))
+    session = project.connect()
+    pids = {name: session.expect(name, "connected")["pid"] for name in ("edited", "gone", "steady")}
+    edited = project.server("edited", "--tools", "echo")
+    project.declare(edited=edited, steady={**steady, "type": "stdio", "timeout": 9000})
+    project.write(".vscode/mcp.json", json.dumps({"servers": {"new": project.server("new")}}))
+    assert session.expect("edited", "connected")["tools"] == 1
+    assert session.expect("gone", "disconnected")["code"] == "DECLARATION_REMOVED"
+    session.expect("new", "connected")
+    wait_until(lambda: not is_running(pids["gone"]))
+    assert not is_running(pids["edited"])
+    assert states(session, "steady") == ["connecting", "connected"]
+
+
+def test_grants_start_and_stop_servers_and_a_change_needs_a_new_one(project):
+    project.write(".env", "MODE=a\n")
+    project.declare(db=project.server("db", envFile=".env"))
+    session = project.connect()
+    session.expect("db", "unauthorized")
+    project.run("allow", "--all")
+    pid = session.expect("db", "connected")["pid"]
+    project.write(".env", "MODE=b\n")
+    assert session.expect("db", "unauthorized")["code"] == "ALLOWANCE_CHANGED"
+    wait_until(lambda: not is_running(pid))
+    assert (
+        "ALLOWANCE_CHANGED" in project.run("control", "connect", "--server", "db", status=1).stderr
+    )
+    project.run("allow", "--all")
+    pid = session.expect("db", "connected")["pid"]
+    project.run("allow", "--revoke", "--server", "db")
+    assert session.expect("db", "unauthorized")["code"] == "NOT_GRANTED"
+    wait_until(lambda: not is_running(pid))
+    project.trust_all()
+    session.expect("db", "connected")
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("app/.mcp.json", "INVALID_DECLARATION"),
+        ("app/.env", "INVALID_ENV_FILE"),
+        ("home/config.toml", "INVALID_SETTINGS"),
+        ("home/grants.json", "INVALID_GRANTS"),
+    ],
+)
+def test_a_half_saved_file_keeps_its_servers_and_shows_the_diagnostic(project, path, code):
+    project.write(".env", "MODE=a\n")
+    project.configure("pass_env = []\n")
+    project.declare(db=project.server("db", envFile=".env"))
+    project.run("allow", "--all")
+    session = project.connect()
+    session.expect("db", "connected")
+    file = project.base / path
+    whole = file.read_text()
+    file.write_text('A="half')
+    session.expect_message(code)
+    assert code in project.run("control", "reload", status=1).stderr
+    file.write_text(whole)
+    project.run("control", "reload")
+    assert states(session, "db") == ["connecting", "connected"]
+
+
+def test_a_broken_file_does_not_shield_a_server_from_a_revocation(project):
+    project.declare(db=project.server("db"))
+    project.run("trust")
+    session = project.connect()
+    session.expect("db", "connected")
+    project.write(".mcp.json", "{")
+    session.expect_message("INVALID_DECLARATION")
+    project.run("trust", "--revoke")
+    session.expect("db", "unauthorized")

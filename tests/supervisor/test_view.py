@@ -1,0 +1,165 @@
+"""The live view, through a real pseudo-terminal."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from tests.servers.launch import PATIENCE, is_running
+from tests.supervisor.viewer import Viewer
+
+
+def test_the_dashboard(project):
+    project.variables["DB_KEY"] = "canary-4711"
+    talks = ("--tools", "echo,fail", "--stderr", "[bold]key $K\n")
+    project.declare(
+        db=project.server("db", *talks, env={"K": "${DB_KEY}"}),
+        flaky=project.server("flaky", "--exit-at-start", 3),
+        **{"odd\x1b[2J": project.server("odd")},
+    )
+    project.run("allow", "--server", "db", "--server", "flaky")
+    viewer = Viewer(project)
+    viewer.sees("● 1/3 connected")
+    row = viewer.sees("db", "stdio", "connected", " 2 ", str(project.starts("db")[0]["pid"]))
+    assert viewer.colour(row, "connected") == "green"
+    row = viewer.sees("flaky", "reconnecting", "s, attempt ")
+    assert viewer.colour(row, "attempt") == "ffaf00"
+    viewer.sees(r"odd\x1b[2J", "unauthorized")
+    viewer.sees("[bold]key ****")
+    assert b"canary" not in viewer.raw
+
+
+@pytest.mark.parametrize("ending", ["q", "\x03", signal.SIGTERM, signal.SIGHUP])
+def test_every_exit_restores_the_terminal_and_stops_the_servers(project, ending):
+    project.trust_all()
+    project.declare(db=project.server("db"))
+    viewer = Viewer(project)
+    viewer.sees("1/1 connected")
+    assert not viewer.restored()
+    viewer.press(ending) if isinstance(ending, str) else viewer.process.send_signal(ending)
+    assert viewer.process.wait(PATIENCE) == 0
+    assert viewer.restored()
+    assert not is_running(project.starts("db")[0]["pid"])
+
+
+def test_suspending_hands_the_terminal_back_and_closing_it_ends_the_session(project):
+    project.trust_all()
+    project.declare(db=project.server("db"))
+    viewer = Viewer(project)
+    viewer.sees("1/1 connected")
+    viewer.press("\x1a")
+    os.waitpid(viewer.process.pid, os.WUNTRACED)
+    assert viewer.restored()
+    viewer.screen.reset()
+    viewer.process.send_signal(signal.SIGCONT)
+    viewer.sees("1/1 connected")
+    viewer.file.close()
+    assert viewer.process.wait(PATIENCE) == 0
+    assert not is_running(project.starts("db")[0]["pid"])
+
+
+def test_a_hundred_servers_and_any_size(project):
+    project.declare(**{f"server-{n:03}": {"command": "x"} for n in range(100)})
+    viewer = Viewer(project)
+    viewer.sees("0/100 connected")
+    viewer.press("\x1b[F")
+    viewer.sees("❯ server-099")
+    for lines, columns in ((2, 5), (8, 40), (50, 200), (24, 80)):
+        viewer.resize(lines, columns)
+        viewer.sees("●")
+        if lines > 2:
+            viewer.sees("❯ server-")
+    viewer.press("\x1b[A")
+    viewer.sees("❯ server-098")
+    assert viewer.sees("q quit") == 23
+
+
+def test_the_keys_for_one_server_and_for_all(project):
+    project.trust_all()
+    gate = project.base / "later"
+    project.declare(a=project.server("a"), b=project.server("b"), c={"command": str(gate)})
+    viewer = Viewer(project)
+    viewer.sees("2/3 connected")
+    for keys, words in (
+        ("jd", ("❯ b", "disconnected")),
+        ("r", ("mcpglue control connect",)),
+        ("c", ("❯ b", "● connected")),
+        ("D", ("0/3 connected",)),
+        ("C", ("2/3 connected",)),
+        ("D", ("0/3 connected",)),
+        ("a", ("2/3 connected",)),
+        ("R", ("Reloaded",)),
+        ("?", ("Back to automatic",)),
+        ("nj", ("❯ c", "failed")),
+    ):
+        viewer.press(keys)
+        viewer.sees(*words)
+    server = project.server("c")
+    gate.write_text(f"#!/bin/sh\nexec {server['command']} {' '.join(server['args'])}\n")
+    gate.chmod(0o755)
+    viewer.press("r")
+    viewer.sees("3/3 connected")
+
+
+def test_consent_shows_what_will_run_and_covers_only_that(project):
+    project.declare(db=project.server("db", "--name", "first"))
+    viewer = Viewer(project)
+    viewer.sees("unauthorized")
+    viewer.press("c")
+    viewer.sees("first")
+    viewer.sees("y connect")
+    viewer.press("\x1b[200~y\x1b[201~n")
+    viewer.sees("q quit")
+    viewer.press("c")
+    viewer.sees("y connect")
+    project.declare(db=project.server("db", "--name", "second"))
+    viewer.press("y")
+    viewer.sees("Nothing was started")
+    assert project.starts("db") == []
+    viewer.press("Cy")
+    viewer.sees("1/1 connected")
+    assert not (project.home / "grants.json").exists()
+
+
+def test_trusting_needs_a_yes(project):
+    project.declare(db=project.server("db"))
+    viewer = Viewer(project)
+    viewer.sees("unauthorized")
+    viewer.press("T")
+    viewer.sees("later pull")
+    viewer.press("\r")
+    viewer.sees("q quit")
+    assert not (project.home / "grants.json").exists()
+    viewer.press("Ty")
+    viewer.sees("1/1 connected", "trusted")
+
+
+def test_tools_can_be_switched_unless_the_project_excludes_them(project):
+    def allowed():
+        stored = json.loads((project.home / "grants.json").read_text())
+        return stored["workspaces"][str(project.root)]["servers"]["db"]["tools"]
+
+    project.declare(db=project.server("db", "--tools", "echo,crash", excludeTools=["crash"]))
+    project.run("allow", "--all")
+    viewer = Viewer(project)
+    viewer.sees("1/1 connected")
+    viewer.press("t ")
+    viewer.sees("[x] echo", "allowed")
+    viewer.press("j ")
+    viewer.sees("no grant overrides")
+    assert "[" not in viewer.row(viewer.sees("crash", "excluded by the project"))
+    assert allowed() == ["echo"]
+    viewer.press("k ")
+    viewer.sees("[ ] echo", "ask")
+    assert allowed() == []
+
+
+def test_chinese_without_colour(project):
+    project.variables = {"LANGUAGE": "zh_CN", "NO_COLOR": "1"}
+    project.trust_all()
+    project.declare(db=project.server("db"))
+    viewer = Viewer(project)
+    viewer.sees("1/1 已连接")
+    viewer.sees("q 退出")
+    assert viewer.colour(0, "●") == "default"

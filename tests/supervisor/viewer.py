@@ -1,0 +1,71 @@
+"""`connect` on a pseudo-terminal, and the screen that a person would see."""
+
+import fcntl
+import os
+import select
+import termios
+
+import pyte
+import pytest
+
+from tests.servers.launch import wait_until
+
+
+class Viewer:
+    def __init__(self, project):
+        self.master, self.slave = os.openpty()
+        project.callback(os.close, self.slave)
+        self.modes = termios.tcgetattr(self.slave)
+        self.screen, self.raw = pyte.Screen(80, 24), b""
+        self.stream = pyte.ByteStream(self.screen)
+        termios.tcsetwinsize(self.master, (24, 80))
+        project.variables = {
+            "TERM": "xterm",
+            "NO_COLOR": "",
+            "LC_ALL": "C.UTF-8",
+        } | project.variables
+        self.process = project.spawn(
+            "connect",
+            **dict.fromkeys(("stdin", "stdout", "stderr"), self.slave),
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
+        self.file = project.enter_context(os.fdopen(self.master, "r+b", buffering=0))
+
+    def text(self):
+        while select.select([self.master], [], [], 0)[0]:
+            data = self.file.read(65536)
+            self.raw += data
+            self.stream.feed(data)
+        return "\n".join(map(self.row, range(self.screen.lines)))
+
+    def row(self, y):
+        return "".join(self.screen.buffer[y][x].data for x in range(self.screen.columns))
+
+    def sees(self, *words):
+        """Wait for a line that holds them all, and return its number."""
+
+        def find():
+            rows = enumerate(self.text().split("\n"))
+            return [y for y, row in rows if all(word in row for word in words)]
+
+        try:
+            return wait_until(find)[0]
+        except AssertionError:
+            pytest.fail(f"{words} is not in:\n{self.text()}")
+
+    def colour(self, y, word):
+        return self.screen.buffer[y][self.row(y).index(word)].fg
+
+    def press(self, keys):
+        self.file.write(keys.encode())
+
+    def resize(self, lines, columns):
+        self.screen.resize(lines, columns)
+        self.screen.erase_in_display(2)
+        termios.tcsetwinsize(self.master, (lines, columns))
+
+    def restored(self):
+        self.text()
+        modes = termios.tcgetattr(self.slave)
+        return modes == self.modes and self.raw.endswith(b"\x1b[?25h\x1b[?1049l")
