@@ -26,7 +26,7 @@ from mcpglue_cli.supervisor.standing import judge, rejudge, session_faults
 from mcpglue_cli.supervisor.state import Intent
 from mcpglue_cli.supervisor.status import Action, Change, SessionKind
 from mcpglue_cli.supervisor.timing import Timing
-from mcpglue_cli.supervisor.upstream.contract import Connection, Fault, Hooks
+from mcpglue_cli.supervisor.upstream.contract import Connection, Fault, Hooks, Json
 
 
 class Plan(NamedTuple):
@@ -51,6 +51,8 @@ class Supervisor:
         self.snapshot = snapshot
         # Why `status` and `control` cannot reach the session, if they should but cannot.
         self.unreachable: Diagnostic | None = None
+        # What else other terminals may ask the session about, with `registry.consult`.
+        self.topics: dict[str, Callable[[Json], Json]] = {}
         self._file_faults: tuple[Diagnostic, ...] = ()
         self._plan = plan
         self._only = {snapshot.workspace.find(name).name for name in plan.only}

@@ -83,8 +83,18 @@ class Publication:
         async with stream:
             with anyio.move_on_after(registry.ANSWER_SECONDS), suppress(*hangups):
                 lines = BufferedByteReceiveStream(stream)
-                if request := _parse(await lines.receive_until(b"\n", _LONGEST_REQUEST)):
-                    await stream.send(json.dumps(await self._obey(*request)).encode() + b"\n")
+                answer = await self._route(
+                    _parse(await lines.receive_until(b"\n", _LONGEST_REQUEST))
+                )
+                await stream.send(json.dumps(answer).encode() + b"\n")
+
+    async def _route(self, request: object) -> dict[str, Any]:
+        match request:
+            case {"action": action, "server": str() | None as name} if action in get_args(Action):
+                return await self._obey(action, name)
+            case {"topic": str(topic), "body": dict(body)} if topic in self._supervisor.topics:
+                return self._supervisor.topics[topic](body)
+        return {}
 
     async def _obey(self, action: Action, name: str | None) -> dict[str, Any]:
         await self._supervisor.reload(if_changed=action == "disconnect")
@@ -101,12 +111,11 @@ class Publication:
         }
 
 
-def _parse(line: bytes) -> tuple[Action, str | None] | None:
-    with suppress(ValueError, RecursionError):
-        match json.loads(line):
-            case {"action": action, "server": str() | None as name} if action in get_args(Action):
-                return action, name
-    return None
+def _parse(line: bytes) -> object:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _state_object(member: Member) -> dict[str, Any]:

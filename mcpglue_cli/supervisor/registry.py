@@ -70,22 +70,17 @@ def is_alive(session_id: str) -> bool:
 
 
 def send_command(session: Session, action: Action, server: str | None) -> Answer:
-    try:
-        with _dial(session.id, ANSWER_SECONDS) as line, line.makefile("rb") as replies:
-            line.sendall(json.dumps({"action": action, "server": server}).encode() + b"\n")
-            answer = json.loads(replies.readline())
-    except (OSError, ValueError):
-        raise Refusal(
-            SESSION_UNREACHABLE(
-                f"session {session.id} (pid {session.pid}) did not answer",
-                "If it is suspended, resume it with `fg`. `mcpglue status` shows what it has done.",
-            )
-        ) from None
+    answer = _ask(session, {"action": action, "server": server})
     diagnostics = [
         Diagnostic(**{**fields, "place": fields["place"] and Place(*fields["place"])})
         for fields in answer["diagnostics"]
     ]
     return Answer([_counted_down(item) for item in answer["servers"]], diagnostics)
+
+
+def consult(session: Session, topic: str, body: dict[str, Any]) -> dict[str, Any]:
+    """The answer of the handler in `Supervisor.topics`. Empty when the session has none."""
+    return _ask(session, {"topic": topic, "body": body})
 
 
 @contextmanager
@@ -97,6 +92,20 @@ def socket_address(session_id: str) -> Iterator[str]:
     else:
         with chdir(path.parent):
             yield path.name
+
+
+def _ask(session: Session, request: dict[str, Any]) -> dict[str, Any]:
+    try:
+        with _dial(session.id, ANSWER_SECONDS) as line, line.makefile("rb") as replies:
+            line.sendall(json.dumps(request).encode() + b"\n")
+            return dict(json.loads(replies.readline()))
+    except (OSError, ValueError):
+        raise Refusal(
+            SESSION_UNREACHABLE(
+                f"session {session.id} (pid {session.pid}) did not answer",
+                "If it is suspended, resume it with `fg`. `mcpglue status` shows what it has done.",
+            )
+        ) from None
 
 
 @contextmanager

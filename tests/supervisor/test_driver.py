@@ -12,6 +12,7 @@ import pytest
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import load_snapshot
 from mcpglue_cli.supervisor.driver import Plan
+from mcpglue_cli.supervisor.registry import consult, live_sessions
 from mcpglue_cli.supervisor.session import supervise
 from mcpglue_cli.supervisor.timing import Timing
 from mcpglue_cli.supervisor.upstream.contract import CallFailed, Fault, Hooks
@@ -261,3 +262,11 @@ async def test_an_exception_in_the_block_comes_out_bare_after_the_servers_are_go
             raise KeyError
     assert not is_running(pid)
     assert list((project.home / "state/sessions").iterdir()) == []
+
+
+async def test_another_terminal_can_consult_a_topic(project):
+    async with session(project, kind="serve") as supervisor:
+        supervisor.topics["double"] = lambda body: {"n": 2 * body["n"]}
+        [live] = await eventually(lambda: live_sessions(project.root))
+        assert await asyncio.to_thread(consult, live, "double", {"n": 21}) == {"n": 42}
+        assert await asyncio.to_thread(consult, live, "unknown", {}) == {}
