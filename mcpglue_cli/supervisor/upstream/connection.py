@@ -63,11 +63,11 @@ class _Connection:
                 self.handshake = await self._shake_hands(offered)
             return self.handshake
         except TimeoutError:
-            message = f"The server did not answer the handshake within {seconds:g} s."
+            message = f"the server did not answer the handshake within {seconds:g} s"
             remedy = "Check that it is an MCP server, or raise its start-up timeout."
             fault = self._fault(codes.STARTUP_TIMEOUT, message, remedy)
         except RpcError as error:
-            message = f"The server refused the handshake: {error.message} ({error.code})."
+            message = f"the server refused the handshake: {error.message} ({error.code})"
             fault = self._fault(codes.START_FAILED, message, "Check the server's own settings.")
         except CallFailed as error:
             fault = Fault(error.diagnostic)
@@ -115,7 +115,7 @@ class _Connection:
     async def close(self, reason: Fault | None = None) -> bool:
         if self._closing is None or (self._closing.done() and not self._closing.result()):
             politely = bool(self.handshake.revision) and not self._exchange.fault
-            message, remedy = "The connection was closed.", "The call may have taken effect."
+            message, remedy = "the connection was closed", "The call may have taken effect."
             self._exchange.lose(reason or self._fault(codes.CONNECTION_CLOSED, message, remedy))
             self._closing = asyncio.create_task(self._close(politely))
         closing = self._closing
@@ -202,7 +202,7 @@ class _Connection:
             self._transport.send(message)
 
     def _unsupported(self, what: str) -> Fault:
-        message, remedy = f"The server speaks only {what}.", "Update mcpglue or the server."
+        message, remedy = f"the server speaks only {what}", "Update mcpglue or the server."
         diagnostic = diagnose(self._spec, codes.UNSUPPORTED_PROTOCOL, message, remedy)
         return Fault(diagnostic, permanent=True)
 

@@ -128,13 +128,13 @@ class Exchange:
         elif isinstance(response.get("result"), dict):
             call.answer.set_result(response["result"])
         else:
-            message = f"The server's answer to {call.method} is not an object."
+            message = f"the server's answer to {call.method} is not an object"
             remedy = "Report this to the server's authors."
             call.fail(CallFailed(diagnose(self._spec, INVALID_REPLY, message, remedy)))
 
     def _expire(self, id: int, call: _Call) -> None:
         if not call.answer.done():
-            message = f"The {call.method} request timed out after {call.clock.seconds:g} s."
+            message = f"the {call.method} request timed out after {call.clock.seconds:g} s"
             remedy = "Raise the entry's timeout if it needs longer. The call may have taken effect."
             call.fail(CallFailed(diagnose(self._spec, CALL_TIMEOUT, message, remedy)))
             self._cancel(id, call, {"reason": "timed out"})

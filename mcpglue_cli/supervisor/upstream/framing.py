@@ -17,7 +17,8 @@ class Noise(NamedTuple):
     """A line that is no message."""
 
     text: str
-    is_json: bool = False
+    # What it says, if it is JSON.
+    value: object = None
 
 
 class Oversized(NamedTuple):
@@ -71,13 +72,17 @@ def parse(text: str) -> Frame:
     except RecursionError:
         return Oversized("nested too deeply") if '"jsonrpc"' in text else Noise(text)
     except ValueError:
-        return Oversized("holding too long a number") if '"jsonrpc"' in text else Noise(text)
-    return value if is_message(value) else Noise(text, is_json=True)
+        return (
+            Oversized("written with a number too long to read")
+            if '"jsonrpc"' in text
+            else Noise(text)
+        )
+    return value if is_message(value) else Noise(text, value)
 
 
 def _frames(line: str) -> tuple[Frame, ...]:
     frame = parse(line.removeprefix("\ufeff"))
-    if isinstance(frame, Noise) and not frame.is_json:
+    if isinstance(frame, Noise) and frame.value is None:
         # Text printed without a newline runs into the next message. Only a response is rescued:
         # a request in the middle of a line is more likely a log of one.
         for start in islice(_OBJECT_START.finditer(line, 1), 4):

@@ -21,7 +21,7 @@ _CHECK_URL = "Check the entry's URL, and whether its type should be http or sse.
 
 
 def status_error(spec: ServerSpec, status: int) -> Fault | CallFailed:
-    message = f"The server answered HTTP {status} {_PHRASES.get(status, '')}".rstrip() + "."
+    message = f"the server answered HTTP {status} {_PHRASES.get(status, '')}".rstrip()
     if status in (401, 403):
         return _auth_required(spec, message)
     remedy = "Try again later." if status == 429 or status >= 500 else _CHECK_URL
@@ -31,24 +31,24 @@ def status_error(spec: ServerSpec, status: int) -> Fault | CallFailed:
 
 
 def not_mcp(spec: ServerSpec, what: str) -> CallFailed:
-    message = f"The server answered with {what}, not with MCP."
+    message = f"the server answered with {what}, not with MCP"
     return CallFailed(diagnose(spec, codes.HTTP_ERROR, message, _CHECK_URL))
 
 
 def too_large(spec: ServerSpec) -> CallFailed:
-    message = f"The server sent a message over {MAX_MESSAGE_BYTES >> 20} MiB."
+    message = f"the server sent a message over {MAX_MESSAGE_BYTES >> 20} MiB"
     return CallFailed(
         diagnose(spec, codes.MESSAGE_TOO_LARGE, message, "Ask it for less at a time.")
     )
 
 
 def session_expired(spec: ServerSpec) -> Fault:
-    message = "The server has forgotten the session."
+    message = "the server has forgotten the session"
     return Fault(diagnose(spec, codes.SESSION_EXPIRED, message, "Call again once it is back."))
 
 
 def stream_ended(spec: ServerSpec) -> Fault:
-    message, remedy = "The server closed the connection.", "Check that it is still running."
+    message, remedy = "the server closed the connection", "Check that it is still running."
     return Fault(diagnose(spec, codes.CONNECTION_LOST, message, remedy))
 
 
@@ -58,13 +58,13 @@ def exception_fault(spec: ServerSpec, error: BaseException) -> Fault:
         if isinstance(cause, Fault | CallFailed):
             return cause if isinstance(cause, Fault) else Fault(cause.diagnostic)
         if isinstance(cause, OAuthError) and not isinstance(cause, OAuthUnavailableError):
-            return _auth_required(spec, f"{str(cause).rstrip('.')}.")
+            return _auth_required(spec, f"authorization failed: {str(cause).rstrip('.')}")
         if isinstance(cause, httpx2.LocalProtocolError | httpx2.InvalidURL):
-            message, remedy = "The URL or a header is not valid in HTTP.", "Correct the entry."
+            message, remedy = "the URL or a header is not valid in HTTP", "Correct the entry."
             return Fault(diagnose(spec, codes.NETWORK_ERROR, message, remedy), permanent=True)
     reason = next(filter(None, map(_reason, causes)), type(causes[0]).__name__)
     remedy = "Check that it is running, the entry's URL, and the proxy and certificate variables."
-    message = f"The server could not be reached: {reason}."
+    message = f"the server could not be reached: {reason}"
     return Fault(diagnose(spec, codes.NETWORK_ERROR, message, remedy))
 
 

@@ -21,7 +21,7 @@ _REMEDIES = {
 def find_program(spec: ServerSpec, environment: Mapping[str, str]) -> str:
     """Look as the child would: from its directory, on its PATH."""
     if not spec.cwd.is_dir():
-        message = f"The working directory {spec.cwd} does not exist."
+        message = f"the working directory {spec.cwd} does not exist"
         remedy = "Create it, or correct the entry's cwd."
         raise Fault(diagnose(spec, CWD_NOT_FOUND, message, remedy), permanent=True)
     is_path = "/" in spec.command or os.sep in spec.command
@@ -37,7 +37,7 @@ def find_program(spec: ServerSpec, environment: Mapping[str, str]) -> str:
     remedy = "Install it, or correct the entry's command."
     if " " in spec.command:
         remedy = "The command is one program, not a shell line: move its arguments to args."
-    message = f"The program '{spec.command}' was not found {where}."
+    message = f"the program '{spec.command}' was not found {where}"
     raise Fault(diagnose(spec, COMMAND_NOT_FOUND, message, remedy), permanent=True)
 
 
@@ -46,6 +46,6 @@ def spawn_fault(spec: ServerSpec, error: OSError | ValueError) -> Fault:
     cause = os.strerror(number) if number else "its arguments or variables are not valid text"
     shortage = number in _SHORTAGES
     remedy = "Free some of the system's resources." if shortage else "Correct the entry."
-    message = f"The program '{spec.command}' could not be run: {cause}."
+    message = f"the program '{spec.command}' could not be run: {cause}"
     diagnostic = diagnose(spec, SPAWN_FAILED, message, _REMEDIES.get(number, remedy))
     return Fault(diagnostic, permanent=not shortage)

@@ -91,7 +91,7 @@ class StdioTransport(asyncio.SubprocessProtocol):
             elif isinstance(frame, Noise):
                 self._log.note(f"skipped a line on stdout that is not JSON-RPC: {frame.text}")
             else:
-                message = f"The server sent a message {frame.reason}."
+                message = f"the server sent a message {frame.reason}"
                 self._log.note(message)
                 remedy = "Ask it for less at a time."
                 error = CallFailed(diagnose(self._spec, MESSAGE_TOO_LARGE, message, remedy))
@@ -119,11 +119,11 @@ class StdioTransport(asyncio.SubprocessProtocol):
     def _report_loss(self) -> None:
         status = self._process.get_returncode() if self._process else None
         if status is None:
-            message = "The server closed its standard input or output."
+            message = "the server closed its standard input or output"
         elif status >= 0:
-            message = f"The server exited with status {status}."
+            message = f"the server exited with status {status}"
         else:
             names = {number.value: number.name for number in signal.Signals}
-            message = f"The server was killed by {names.get(-status, f'signal {-status}')}."
+            message = f"the server was killed by {names.get(-status, f'signal {-status}')}"
         remedy = "Its stderr may say why."
         self._receiver.lose(Fault(diagnose(self._spec, CONNECTION_LOST, message, remedy)))

@@ -1,0 +1,137 @@
+"""`mcpglue serve`."""
+
+import signal
+import sys
+import time
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mcpglue_cli.cli.live.lines import text_lines
+from mcpglue_cli.cli.live.outlet import Outlet
+from mcpglue_cli.cli.options import HERE, Directory, PresetsFile, hint
+from mcpglue_cli.cli.output import tell
+from mcpglue_cli.diagnostics.masking import printable
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.policy.snapshot import load_snapshot
+
+if TYPE_CHECKING:
+    from mcpglue_cli.gateway.serving import Serving
+    from mcpglue_cli.supervisor.driver import Supervisor
+
+_STALL_SECONDS = 5
+
+
+def run(
+    port: Annotated[
+        int | None,
+        typer.Option(
+            "--http",
+            metavar="PORT",
+            min=0,
+            max=65535,
+            help="Serve Streamable HTTP on 127.0.0.1, with a bearer token, in place of stdio.",
+        ),
+    ] = None,
+    servers: Annotated[
+        list[str] | None,
+        typer.Option("--server", metavar="NAME", help="Serve only this one. It grants nothing."),
+    ] = None,
+    no_prefix: Annotated[
+        bool, typer.Option("--no-prefix", help="Keep the names of the one --server.")
+    ] = False,
+    directory: Directory = HERE,
+    presets: PresetsFile = None,
+) -> None:
+    """Serve the granted servers to any MCP client, as one server.
+
+    Each tool call passes the project's filters, and then needs a grant or the user's yes.
+
+    Example: claude mcp add mcpglue -- mcpglue serve
+    """
+    import asyncio
+
+    from mcpglue_cli.gateway.over_stdio import protocol_descriptors
+    from mcpglue_cli.gateway.serving import Http, Options, Serving, Stdio
+
+    only = tuple(dict.fromkeys(servers or ()))
+    if no_prefix and len(only) != 1:
+        raise typer.BadParameter("--no-prefix needs exactly one --server")
+    snapshot = load_snapshot(directory, presets)
+    for name in only:
+        snapshot.workspace.find(name)
+    if not snapshot.workspace.servers:
+        scan = hint(directory, presets, "scan")
+        tell(f"{snapshot.root} declares no server. Name the project with -C, or see: {scan}")
+    with ExitStack() as stack:
+        front: Stdio | Http
+        if port is None:
+            if sys.stdin.isatty():
+                tell("Waiting for an MCP client on standard input. Ctrl-C ends this.")
+            front = Stdio(*stack.enter_context(protocol_descriptors()))
+        else:
+            from mcpglue_cli.gateway.http_access import listen, load_token
+
+            listener = stack.enter_context(listen(port))
+            token, kept_in = load_token()
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+            tell(f"Serving at {url} with the bearer token in {kept_in}")
+            front = Http(listener, token)
+        log = _StderrLog()
+        stack.callback(log.outlet.close, 1)
+        options = Options(front, only, not no_prefix)
+        asyncio.run(_until_signalled(Serving(snapshot, options, log)))
+
+
+async def _until_signalled(serving: "Serving") -> None:
+    import asyncio
+
+    import anyio
+
+    with anyio.CancelScope() as scope:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, scope.cancel)
+        await serving.run()
+
+
+class _StderrLog:
+    """Some clients never read their server's stderr, and that must not stall the gateway."""
+
+    def __init__(self) -> None:
+        self.outlet = Outlet(sys.stderr)
+        self._kept_up_at = time.monotonic()
+        self._faults: tuple[Diagnostic, ...] = ()
+
+    def follow(self, supervisor: "Supervisor") -> None:
+        def note_new_faults() -> None:
+            before, self._faults = self._faults, supervisor.faults
+            for fault in self._faults:
+                if fault not in before:
+                    self.note(fault)
+
+        # The server's stderr was shown as it came.
+        supervisor.subscribe(
+            lambda change: self._write(text_lines(change._replace(stderr=()).as_json()))
+        )
+        supervisor.watch(note_new_faults)
+        note_new_faults()
+
+    def server_line(self, server: str, line: str) -> None:
+        self._write(f"[{printable(server)}] {line}\n")
+
+    def note(self, diagnostic: Diagnostic) -> None:
+        place = f"{diagnostic.place}: " if diagnostic.place else ""
+        text = f"{diagnostic.severity}: {place}{diagnostic.message} [{diagnostic.code}]"
+        self._write(printable(f"{text} {diagnostic.help}") + "\n")
+
+    def bug(self, error: Exception) -> None:
+        from mcpglue_cli.cli.crash import report_bug
+
+        report_bug(error)
+
+    def _write(self, text: str) -> None:
+        if not self.outlet.behind:
+            self._kept_up_at = time.monotonic()
+        if time.monotonic() - self._kept_up_at < _STALL_SECONDS:
+            self.outlet.write(text)

@@ -1,0 +1,62 @@
+"""The servers' prompts, and completion of their arguments and of resource templates'."""
+
+from mcpglue_cli.gateway.request import Request
+from mcpglue_cli.gateway.resources import Resources
+from mcpglue_cli.gateway.servers import Servers
+from mcpglue_cli.gateway.uris import Uris
+from mcpglue_cli.supervisor.member import Member
+from mcpglue_cli.supervisor.upstream import jsonrpc
+from mcpglue_cli.supervisor.upstream.contract import Fault, Json, RpcError
+from mcpglue_cli.supervisor.upstream.jsonrpc import table
+
+
+class Prompts:
+    def __init__(self, servers: Servers, uris: Uris, resources: Resources) -> None:
+        self._servers, self._uris, self._resources = servers, uris, resources
+
+    async def listed(self) -> list[Json]:
+        return [
+            {**item, "name": self._servers.public_name(member, item["name"])}
+            for member, item in await self._servers.listings("prompts/list")
+        ]
+
+    async def get(self, request: Request) -> Json:
+        member, name = await self._locate(request.text("name"))
+        params = {**request.params, "name": name}
+        result = await self._servers.forward(member, request, "prompts/get", params)
+        messages = result.get("messages")
+        for message in messages if isinstance(messages, list) else ():
+            if isinstance(message, dict):
+                self._uris.rename_in_content(member.server.id, message.get("content"))
+        return result
+
+    async def complete(self, request: Request) -> Json:
+        reference = table(request.params, "ref")
+        key = "name" if reference.get("type") == "ref/prompt" else "uri"
+        if not isinstance(public := reference.get(key), str):
+            raise RpcError(jsonrpc.INVALID_PARAMS, "params.ref must name a prompt or a resource")
+        member, own = await (self._locate if key == "name" else self._resources.locate)(public)
+        params = {**request.params, "ref": {**reference, key: own}}
+        try:
+            return await self._servers.forward(member, request, "completion/complete", params)
+        except RpcError as error:
+            if error.code != jsonrpc.METHOD_NOT_FOUND:
+                raise
+            return {"completion": {"values": []}}
+
+    async def _locate(self, public: str) -> tuple[Member, str]:
+        if member := self._servers.owner_of(public):
+            if not self._servers.prefixed:
+                return member, public
+            await self._servers.started(member)
+            if self._own_name(member, public) is None:
+                await self._servers.listing(member, "prompts/list")
+            if name := self._own_name(member, public):
+                return member, name
+            if not member.status.up:
+                raise Fault(member.unavailable())
+        raise RpcError(jsonrpc.INVALID_PARAMS, f"Unknown prompt: {public}")
+
+    def _own_name(self, member: Member, public: str) -> str | None:
+        names = (item["name"] for item in self._servers.last_listing(member, "prompts/list"))
+        return next((n for n in names if self._servers.public_name(member, n) == public), None)

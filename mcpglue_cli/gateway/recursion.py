@@ -1,0 +1,43 @@
+"""Recognise a declaration that leads back to the gateway of this workspace."""
+
+import os
+import shlex
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.storage.locks import path_key
+
+
+def marker(root: Path) -> str:
+    """A variable that the servers inherit. It betrays a gateway that a script started for us."""
+    return f"MCPGLUE_SERVING_{path_key(root)[:12].upper()}"
+
+
+def leads_back(spec: ServerSpec, root: Path, port: int | None) -> bool:
+    with suppress(ValueError, OSError):
+        if spec.transport != "stdio":
+            url = urlsplit(spec.url)
+            return url.hostname in ("127.0.0.1", "localhost") and (url.port or 80) == port
+        words = [spec.command, *spec.args]
+        if Path(spec.command).stem in ("sh", "bash", "zsh") and spec.args:
+            words = shlex.split(spec.args[-1])
+        served = _workspace_served(words)
+        return served is not None and os.path.samefile(spec.cwd / served, root)  # noqa: PTH121
+    return False
+
+
+def _workspace_served(words: list[str]) -> str | None:
+    """Also through a launcher: `uvx mcpglue@1 serve`, `python -m mcpglue_cli serve`."""
+    programs = (Path(word).name.partition("@")[0].removesuffix(".exe") for word in words)
+    start = next((i for i, name in enumerate(programs) if name in ("mcpglue", "mcpglue_cli")), None)
+    if start is None or "serve" not in words[start:]:
+        return None
+    for word, following in pairwise([*words[start:], ""]):
+        if word in ("-C", "--workspace"):
+            return following
+        if word.startswith(("-C", "--workspace=")):
+            return word.removeprefix("-C").removeprefix("--workspace=")
+    return "."

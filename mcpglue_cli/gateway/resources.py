@@ -1,0 +1,120 @@
+"""The servers' resources: listing, reading and subscriptions."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from mcpglue_cli.gateway.request import Request
+from mcpglue_cli.gateway.servers import TROUBLE, Servers
+from mcpglue_cli.gateway.uris import Uris
+from mcpglue_cli.supervisor.member import Member
+from mcpglue_cli.supervisor.upstream import jsonrpc
+from mcpglue_cli.supervisor.upstream.contract import Json, Listener, RpcError
+
+UPDATED = "notifications/resources/updated"
+
+
+class Address(NamedTuple):
+    member: Member
+    # As the server knows it.
+    uri: str
+
+
+class Resources:
+    def __init__(self, servers: Servers, uris: Uris) -> None:
+        self._servers, self._uris = servers, uris
+        # For each resource, who listens, and by which URI they know it.
+        self._subscribers: dict[Address, dict[Listener, str]] = {}
+
+    async def listed(self) -> list[Json]:
+        return [
+            {**item, "uri": self._uris.public(member.server.id, item["uri"])}
+            for member, item in await self._servers.listings("resources/list")
+        ]
+
+    async def templates(self) -> list[Json]:
+        rename = self._uris.public_template
+        return [
+            {**item, "uriTemplate": rename(member.server.id, item["uriTemplate"])}
+            for member, item in await self._servers.listings("resources/templates/list")
+        ]
+
+    async def locate(self, uri: str) -> Address:
+        if not self._servers.prefixed and (member := self._servers.owner_of(uri)):
+            return Address(member, uri)
+        if self._uris.resolve(uri) is None:
+            await self.listed()
+            await self.templates()
+        if found := self._uris.resolve(uri):
+            candidates = [self._servers.with_id(found[0])]
+        else:  # A server need not list all that it can read.
+            candidates = [member for member in self._servers.selected() if _has_resources(member)]
+        if len(candidates) != 1 or candidates[0] is None:
+            hint = "For one that is not listed, read mcpglue://<server id>/<its URI>"
+            raise RpcError(jsonrpc.RESOURCE_NOT_FOUND, f"Resource not found. {hint}", {"uri": uri})
+        return Address(candidates[0], found[1] if found else uri)
+
+    async def read(self, request: Request) -> Json:
+        asked = request.text("uri")
+        member, uri = await self.locate(asked)
+        params = {**request.params, "uri": uri}
+        result = await self._servers.forward(member, request, "resources/read", params)
+        contents = result.get("contents")
+        for part in contents if isinstance(contents, list) else ():
+            if isinstance(part, dict) and isinstance(own := part.get("uri"), str):
+                part["uri"] = asked if own == uri else self._uris.public(member.server.id, own)
+        return result
+
+    async def subscribe(self, request: Request, uri: str, listener: Listener) -> None:
+        address = await self.locate(uri)
+        listeners = self._subscribers.setdefault(address, {})
+        listeners[listener] = uri  # First, since an update may come with the answer.
+        try:
+            params = {"uri": address.uri}
+            await self._servers.forward(address.member, request, "resources/subscribe", params)
+        except TROUBLE:
+            listeners.pop(listener, None)
+            if not listeners:
+                self._subscribers.pop(address, None)
+            raise
+
+    def unsubscribe(self, listener: Listener, uri: str | None = None) -> None:
+        """From one URI, or from all. The server is told when the last listener has left."""
+        for address, listeners in list(self._subscribers.items()):
+            if listener in listeners and uri in (None, listeners[listener]):
+                del listeners[listener]
+                if not listeners:
+                    del self._subscribers[address]
+                    self._servers.in_background(_tell(address, "resources/unsubscribe"))
+
+    def renew(self, member: Member) -> None:
+        """A new connection knows nothing of the old one's subscriptions."""
+        for address in self._subscribers:
+            if address.member is member:
+                self._servers.in_background(_tell(address, "resources/subscribe"))
+
+    def updated(self, member: Member, params: Json) -> None:
+        """An update may be for a part of what was subscribed to."""
+        uri = str(params.get("uri"))
+        audience = {
+            listener: known_as + uri.removeprefix(address.uri)
+            for address, listeners in self._subscribers.items()
+            if address.member is member and _covers(address.uri, uri)
+            for listener, known_as in listeners.items()
+        }
+        for listener, public in audience.items():
+            listener(UPDATED, {**params, "uri": public})
+
+
+def _covers(whole: str, part: str) -> bool:
+    return part == whole or part.startswith((whole.removesuffix("/") + "/", whole + "#"))
+
+
+def _has_resources(member: Member) -> bool:
+    return bool(member.connection and "resources" in member.connection.handshake.capabilities)
+
+
+async def _tell(address: Address, method: str) -> None:
+    if connection := address.member.connection:
+        with suppress(*TROUBLE):
+            seconds = address.member.startup_seconds
+            await connection.request(method, {"uri": address.uri}, seconds=seconds)

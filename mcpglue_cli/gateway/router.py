@@ -1,0 +1,232 @@
+"""One MCP server over many: answer each method, and pass on what the servers announce."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from mcpglue_cli.gateway.client import (
+    LOG_LEVELS,
+    PROMPTS_CHANGED,
+    RESOURCES_CHANGED,
+    TOOLS_CHANGED,
+    Client,
+)
+from mcpglue_cli.gateway.local import Local
+from mcpglue_cli.gateway.log_levels import LogLevels
+from mcpglue_cli.gateway.prompts import Prompts
+from mcpglue_cli.gateway.request import Request
+from mcpglue_cli.gateway.resources import UPDATED, Resources
+from mcpglue_cli.gateway.servers import TROUBLE, VIEWS_EXTENSION, Servers, explain
+from mcpglue_cli.gateway.tools import Tools
+from mcpglue_cli.gateway.uris import Uris
+from mcpglue_cli.supervisor.driver import Supervisor
+from mcpglue_cli.supervisor.upstream import jsonrpc
+from mcpglue_cli.supervisor.upstream.contract import CallFailed, Connection, Fault, Json, RpcError
+from mcpglue_cli.supervisor.upstream.jsonrpc import table
+
+# A handshake cannot be amended later, so it waits this long for the servers' instructions.
+INSTRUCTIONS_SECONDS = 5.0
+# All of them, since any server may be granted later.
+CAPABILITIES: Json = {
+    "tools": {"listChanged": True},
+    "prompts": {"listChanged": True},
+    "resources": {"listChanged": True, "subscribe": True},
+    "completions": {},
+    "logging": {},
+    "extensions": {VIEWS_EXTENSION: {}},
+}
+_STREAM_FLAGS = {
+    TOOLS_CHANGED: "toolsListChanged",
+    PROMPTS_CHANGED: "promptsListChanged",
+    RESOURCES_CHANGED: "resourcesListChanged",
+}
+
+
+class Gateway:
+    def __init__(self, supervisor: Supervisor, *, prefixed: bool) -> None:
+        self.supervisor = supervisor
+        self.servers = Servers(supervisor, prefixed=prefixed)
+        self.clients: set[Client] = set()
+        self.local: Local | None = None
+        uris = Uris(renaming=prefixed)
+        self.tools = Tools(self.servers, uris)
+        self._resources = Resources(self.servers, uris)
+        self._prompts = Prompts(self.servers, uris, self._resources)
+        self._log_levels = LogLevels(self.servers)
+        self._connections: dict[str, Connection] = {}
+        self._instructions_due = asyncio.get_running_loop().time() + INSTRUCTIONS_SECONDS
+        self._methods: dict[str, Callable[[Request], Awaitable[Json]]] = {
+            "initialize": self._initialize,
+            "server/discover": self._discover,
+            "ping": self._ping,
+            "tools/list": self._list_tools,
+            "tools/call": self._call_tool,
+            "prompts/list": self._list_prompts,
+            "prompts/get": self._prompts.get,
+            "completion/complete": self._prompts.complete,
+            "resources/list": self._list_resources,
+            "resources/templates/list": self._list_templates,
+            "resources/read": self._read,
+            "resources/subscribe": self._subscribe,
+            "resources/unsubscribe": self._unsubscribe,
+            "subscriptions/listen": self._listen,
+            "logging/setLevel": self._set_level,
+        }
+        supervisor.watch(self._servers_changed)
+
+    async def answer(self, request: Request) -> Json:
+        if request.method not in self._methods:
+            raise jsonrpc.method_not_found(request.method)
+        if request.params.get("cursor"):
+            raise RpcError(jsonrpc.INVALID_PARAMS, "Invalid cursor: each list is one page")
+        if request.log_level and request.log_level != self._log_levels.level:
+            await self._log_levels.want([request.log_level, self._log_levels.level])
+        try:
+            return await self._methods[request.method](request)
+        except (Fault, CallFailed) as error:
+            raise RpcError(jsonrpc.INTERNAL_ERROR, explain(error.diagnostic)) from None
+
+    def leave(self, client: Client) -> None:
+        self.clients.discard(client)
+        client.stop_asking()
+        for cancel in list(client.open_requests.values()):
+            cancel({"reason": "the client has gone"})
+        self._resources.unsubscribe(client.notify)
+        if self.local:
+            self.local.client_gone(client)
+
+    def hear(self, server: str, method: str, params: Json) -> None:
+        """A server's notification that belongs to no call."""
+        member = next((m for m in self.servers.selected() if m.server.name == server), None)
+        if member is None or method == TOOLS_CHANGED:  # Announced once they are listed again.
+            return
+        if method == UPDATED:
+            self._resources.updated(member, params)
+        elif method in _STREAM_FLAGS:
+            self._announce(method)
+        elif not method.startswith("notifications/tasks/"):
+            for client in self.clients:
+                client.notify(method, self.servers.attributed(member, method, params))
+
+    def _servers_changed(self) -> None:
+        self.servers.refresh()
+        if self.tools.refresh():
+            self._announce(TOOLS_CHANGED)
+        before, self._connections = self._connections, {}
+        kinds: set[str] = set()
+        for member in self.servers.selected():
+            old = before.pop(member.server.id, None)
+            if connection := member.connection or old:
+                self._connections[member.server.id] = connection
+            if connection and connection is not old:
+                kinds.update(connection.handshake.capabilities)
+                self._resources.renew(member)
+                self.servers.in_background(self._log_levels.tell(connection))
+        kinds.update(kind for gone in before.values() for kind in gone.handshake.capabilities)
+        for kind, method in (("prompts", PROMPTS_CHANGED), ("resources", RESOURCES_CHANGED)):
+            if kind in kinds and self.servers.has_settled:
+                self._announce(method)
+
+    def _announce(self, method: str) -> None:
+        for client in self.clients:
+            client.announce(method)
+
+    async def _introduction(self) -> Json:
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(self._instructions_due):
+                await self.servers.first_settled()
+        texts = {
+            id: text
+            for id, connection in self._connections.items()
+            if (text := connection.handshake.instructions)
+        }
+        sections = [
+            f"# {id} (its tools are named {id}__*)\n\n{text}" if self.servers.prefixed else text
+            for id, text in texts.items()
+        ]
+        instructions = {"instructions": "\n\n".join(sections)} if sections else {}
+        return {"capabilities": CAPABILITIES, **instructions}
+
+    async def _initialize(self, request: Request) -> Json:
+        asked, known = request.text("protocolVersion"), jsonrpc.LEGACY_REVISIONS
+        introduction = await self._introduction()
+        self.clients.add(request.client)  # Only now may it be sent anything.
+        revision = asked if asked in known else known[-1]
+        return {"protocolVersion": revision, "serverInfo": jsonrpc.IDENTITY, **introduction}
+
+    async def _discover(self, request: Request) -> Json:
+        return {"supportedVersions": [jsonrpc.MODERN_REVISION], **await self._introduction()}
+
+    async def _ping(self, request: Request) -> Json:
+        return {}
+
+    async def _list_tools(self, request: Request) -> Json:
+        await self.servers.first_settled()
+        local = self.local.tools(request.client) if self.local else []
+        return {"tools": [*self.tools.listed(), *local]}
+
+    async def _call_tool(self, request: Request) -> Json:
+        name = request.text("name")
+        if not isinstance(request.params.get("arguments"), dict | None):
+            raise RpcError(jsonrpc.INVALID_PARAMS, "params.arguments must be an object")
+        arguments = table(request.params, "arguments")
+        result = await self.local.call(request, name, arguments) if self.local else None
+        if result is None:
+            result = await self.tools.call(request, name)
+        return request.client.with_notices(result)
+
+    async def _list_prompts(self, request: Request) -> Json:
+        return {"prompts": await self._prompts.listed()}
+
+    async def _list_resources(self, request: Request) -> Json:
+        listed = await self._resources.listed()
+        return {"resources": listed + (self.local.resources(request.client) if self.local else [])}
+
+    async def _list_templates(self, request: Request) -> Json:
+        return {"resourceTemplates": await self._resources.templates()}
+
+    async def _read(self, request: Request) -> Json:
+        result = await self.local.read(request, request.text("uri")) if self.local else None
+        return await self._resources.read(request) if result is None else result
+
+    async def _subscribe(self, request: Request) -> Json:
+        await self._resources.subscribe(request, request.text("uri"), request.client.notify)
+        return {}
+
+    async def _unsubscribe(self, request: Request) -> Json:
+        self._resources.unsubscribe(request.client.notify, request.text("uri"))
+        return {}
+
+    async def _set_level(self, request: Request) -> Json:
+        if request.text("level") not in LOG_LEVELS:
+            raise RpcError(jsonrpc.INVALID_PARAMS, f"The levels are {', '.join(LOG_LEVELS)}")
+        request.client.log_level = request.text("level")
+        await self._log_levels.want(client.log_level for client in {*self.clients, request.client})
+        return {}
+
+    async def _listen(self, request: Request) -> Json:
+        """Lasts until the client cancels it."""
+        wanted = table(request.params, "notifications")
+        honoured: Json = {flag: True for flag in _STREAM_FLAGS.values() if wanted.get(flag)}
+        acknowledged = False
+
+        def send(method: str, params: Json) -> None:
+            if acknowledged and (method not in _STREAM_FLAGS or _STREAM_FLAGS[method] in honoured):
+                stamp = {jsonrpc.SUBSCRIPTION_KEY: request.id}
+                request.notify(method, jsonrpc.with_meta(params, stamp))
+
+        self.clients.add(request.client)
+        request.client.streams.append(send)
+        try:
+            uris = wanted.get("resourceSubscriptions")
+            for uri in uris if isinstance(uris, list) else ():
+                with suppress(*TROUBLE):
+                    await self._resources.subscribe(request, str(uri), send)
+                    honoured.setdefault("resourceSubscriptions", []).append(uri)
+            acknowledged = True
+            send(jsonrpc.ACKNOWLEDGED, {"notifications": honoured})
+            never: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+            return await never
+        finally:
+            request.client.streams.remove(send)
+            self._resources.unsubscribe(send)

@@ -1,0 +1,156 @@
+"""The supervised servers as the gateway uses them: finding one, listing it, forwarding to it."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mcpglue_cli.declarations.names import tool_name
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.gateway.request import Request
+from mcpglue_cli.supervisor.driver import Supervisor
+from mcpglue_cli.supervisor.member import Member
+from mcpglue_cli.supervisor.upstream import jsonrpc
+from mcpglue_cli.supervisor.upstream.contract import (
+    Caller,
+    CallFailed,
+    Fault,
+    Json,
+    Listing,
+    RpcError,
+)
+from mcpglue_cli.supervisor.upstream.jsonrpc import table
+
+LONGEST_NAME = 50
+VIEWS_EXTENSION = "io.modelcontextprotocol/ui"
+# Offered to servers when the clients are not known yet. What one of them lacks is declined later.
+ANY_CLIENT: Json = {
+    "elicitation": {"form": {}, "url": {}},
+    "sampling": {},
+    "extensions": {VIEWS_EXTENSION: {"mimeTypes": ["text/html;profile=mcp-app"]}},
+}
+# What a request to a server can raise.
+TROUBLE = (Fault, CallFailed, RpcError)
+
+
+class Servers:
+    def __init__(self, supervisor: Supervisor, *, prefixed: bool) -> None:
+        self.supervisor, self.prefixed = supervisor, prefixed
+        self.has_settled = False
+        self._by_id: dict[str, Member] = {}
+        self._listings: dict[tuple[str, Listing], list[Json]] = {}
+        self._errands: set[asyncio.Task[Any]] = set()
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._by_id = {member.server.id: member for member in self.supervisor.members}
+
+    def selected(self) -> list[Member]:
+        """One that is down stays listed, so that a call to it can say why."""
+        return [member for member in self._by_id.values() if member.state.selected]
+
+    def with_id(self, id: str) -> Member | None:
+        return self._by_id.get(id)
+
+    def public_name(self, member: Member, name: str) -> str:
+        if not self.prefixed:
+            return name
+        return tool_name(member.server.id, name, prefix="", longest=LONGEST_NAME)
+
+    def owner_of(self, public_name: str) -> Member | None:
+        if not self.prefixed:
+            return next(iter(self._by_id.values()), None)
+        id, separator, _ = public_name.partition("__")
+        return self._by_id.get(id) if separator else None
+
+    async def first_settled(self) -> None:
+        """Only the first lists wait for servers that are starting; later ones are announced."""
+        if not self.has_settled:
+            await self.supervisor.settled()
+            self.has_settled = True
+
+    async def started(self, member: Member) -> None:
+        if member.state.phase == "connecting":
+            await self.supervisor.until(lambda: not member.status.starting)
+
+    def last_listing(self, member: Member, method: Listing) -> list[Json]:
+        return self._listings.get((member.server.id, method), [])
+
+    async def listing(self, member: Member, method: Listing) -> list[Json]:
+        """Asked afresh. A server that is down or fails to list keeps its last listing."""
+        if connection := member.connection:
+            with suppress(*TROUBLE):
+                items = await connection.list_all(method, seconds=member.startup_seconds)
+                self._listings[member.server.id, method] = items
+        return self.last_listing(member, method)
+
+    async def listings(self, method: Listing) -> list[tuple[Member, Json]]:
+        await self.first_settled()
+        members = self.selected()
+        lists = await asyncio.gather(*(self.listing(member, method) for member in members))
+        return [(m, item) for m, items in zip(members, lists, strict=True) for item in items]
+
+    async def forward(
+        self,
+        member: Member,
+        request: Request,
+        method: str,
+        params: Json,
+        last_check: Callable[[], None] | None = None,
+    ) -> Json:
+        """`last_check` may refuse, at the moment when nothing more can change before sending."""
+        responder = partial(self._answer_server, request)
+        listener = partial(self._pass_on, member, request)
+        offered = offer(request.capabilities)
+        caller = Caller(request.client, responder, listener, offered)
+        async with self.supervisor.borrow(member.server.name) as connection:
+            if last_check:
+                last_check()
+            return await connection.request(
+                method, params, seconds=member.call_seconds, caller=caller
+            )
+
+    def in_background(self, errand: Coroutine[Any, Any, object]) -> None:
+        task = asyncio.create_task(errand)
+        self._errands.add(task)
+        task.add_done_callback(self._errands.discard)
+
+    def attributed(self, member: Member, method: str, params: Json) -> Json:
+        """Say which server a log message is from, unless it names a logger of its own."""
+        unnamed = method == jsonrpc.LOG and self.prefixed
+        return {"logger": member.server.id, **params} if unnamed else params
+
+    def _pass_on(self, member: Member, request: Request, method: str, params: Json) -> None:
+        request.notify(method, self.attributed(member, method, params))
+
+    async def _answer_server(self, request: Request, method: str, params: Json) -> Json:
+        if request.can_ask(method, params):
+            return await request.ask(method, params)
+        return answer_unaided(self.supervisor.snapshot.workspace.root, method)
+
+
+def offer(client_capabilities: Json) -> Json:
+    """What to tell a server that its client can do. The gateway answers for the roots itself."""
+    offered: Json = {"roots": {}}
+    for name in ("elicitation", "sampling"):
+        if client_capabilities.get(name) is not None:
+            offered[name] = table(client_capabilities, name)
+    if views := table(table(client_capabilities, "extensions"), VIEWS_EXTENSION):
+        offered["extensions"] = {VIEWS_EXTENSION: views}
+    return offered
+
+
+def answer_unaided(root: Path, method: str) -> Json:
+    """The answer to a server's request that no client takes."""
+    if method == "roots/list":
+        return {"roots": [{"uri": root.as_uri(), "name": root.name}]}
+    if method == "elicitation/create":
+        return {"action": "decline"}
+    raise RpcError(jsonrpc.METHOD_NOT_FOUND, f"No client of the gateway can answer {method}")
+
+
+def explain(diagnostic: Diagnostic) -> str:
+    """For a model to read, and to tell the user."""
+    return f"mcpglue {diagnostic.code}: {diagnostic.message.rstrip('.')}. {diagnostic.help}"

@@ -1,0 +1,153 @@
+"""The servers' tools: what is listed, and the way of a call from its name to its server."""
+
+from typing import NamedTuple
+
+from mcpglue_cli.declarations.entry import ToolFilter
+from mcpglue_cli.diagnostics.codes.gateway import REQUIRED_SERVER_DOWN
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.diagnostics.suggestions import nearest
+from mcpglue_cli.gateway import gate
+from mcpglue_cli.gateway.request import Request
+from mcpglue_cli.gateway.servers import Servers, explain
+from mcpglue_cli.gateway.uris import Uris
+from mcpglue_cli.supervisor.member import Member
+from mcpglue_cli.supervisor.upstream import jsonrpc
+from mcpglue_cli.supervisor.upstream.contract import CallFailed, Fault, Json, RpcError
+from mcpglue_cli.supervisor.upstream.jsonrpc import table
+
+_VIEW_KEYS = {"ui", "ui/resourceUri", "openai/outputTemplate"}
+
+
+class _Shelf(NamedTuple):
+    """One server's tools, worked out once for each list and filter."""
+
+    source: list[Json]
+    filter: ToolFilter
+    # From public name to own name, excluded tools too.
+    names: dict[str, str]
+    # As clients see them, by own name.
+    shown: dict[str, Json]
+    has_views: bool
+
+
+class Tools:
+    def __init__(self, servers: Servers, uris: Uris) -> None:
+        self._servers, self._uris = servers, uris
+        self._shelves: dict[str, _Shelf] = {}
+        self._required: list[Member] = []
+        self._last_listed: list[Json] | None = None
+        self.refresh()
+
+    def refresh(self) -> bool:
+        """After any change in the servers. True if a client's list is out of date."""
+        self._required = [m for m in self._servers.selected() if m.server.entry.required]
+        before = self._last_listed
+        return before is not None and self.listed() != before
+
+    def listed(self) -> list[Json]:
+        shelves = map(self._shelf, self._servers.selected())
+        self._last_listed = [tool for shelf in shelves for tool in shelf.shown.values()]
+        return self._last_listed
+
+    def by_server(self) -> dict[str, list[Json]]:
+        """By server name, the tools that are not excluded, as their servers list them."""
+        return {
+            member.server.name: [t for t in member.tools if t["name"] in self._shelf(member).shown]
+            for member in self._servers.selected()
+        }
+
+    def input_schema(self, public: str) -> Json:
+        if (member := self._servers.owner_of(public)) is None:
+            return {}
+        shelf = self._shelf(member)
+        return table(shelf.shown.get(shelf.names.get(public, ""), {}), "inputSchema")
+
+    async def call(self, request: Request, public: str) -> Json:
+        if member := self._servers.owner_of(public):
+            await self._servers.started(member)
+            plain = public.partition("__")[2] if self._servers.prefixed else public
+            name = self._shelf(member).names.get(public, plain)
+        else:
+            member, name = self._owner_for_view(public), public
+        return await self._call(request, member, {**request.params, "name": name})
+
+    async def call_on(self, request: Request, server: str, tool: str, arguments: Json) -> Json:
+        """Call a tool by its own name on behalf of a request, as if the client had done so.
+
+        What the gateway refuses or fails is an error result. Raises `RpcError` for an unknown
+        tool or the server's own error, and `Refusal` for an unknown server.
+        """
+        member = self._servers.supervisor.member(server)
+        await self._servers.started(member)
+        return await self._call(request, member, {"name": tool, "arguments": arguments})
+
+    async def _call(self, request: Request, member: Member, params: Json) -> Json:
+        supervisor, tool = self._servers.supervisor, params["name"]
+        try:
+            self._check(member, tool)
+            approved = await gate.admit(supervisor, member, request, params)
+
+            def check_again() -> None:
+                self._check(member, tool)
+                gate.confirm(supervisor, member, tool, approved)
+
+            result = await self._servers.forward(member, request, "tools/call", params, check_again)
+        except (Fault, CallFailed) as error:
+            return error_result(explain(error.diagnostic))
+        except Refusal as refusal:
+            return error_result(explain(refusal.diagnostics[0]))
+        self._uris.rename_in_content(member.server.id, result.get("content"))
+        return self._uris.in_view_meta(member.server.id, result)
+
+    def _check(self, member: Member, tool: str) -> None:
+        """Nobody is asked about a call that cannot be made."""
+        gate.check_filter(member, tool)
+        for required in self._required:
+            if required is not member and required.status.down:
+                why = required.unavailable()
+                message = f"no tool is called while a required server is down: {why.message}"
+                raise Refusal(REQUIRED_SERVER_DOWN(message, why.help))
+        if member.connection is None:
+            raise Refusal(member.unavailable())
+        # A server may well accept a name that the filters do not know, such as `DELETE`.
+        if tool not in self._shelf(member).shown:
+            raise self._unknown(self._servers.public_name(member, tool))
+
+    def _owner_for_view(self, name: str) -> Member:
+        """A view calls its server's tools by their own names, and nothing says whose view it is."""
+        shelves = {member: self._shelf(member) for member in self._servers.selected()}
+        owners = [m for m, shelf in shelves.items() if shelf.has_views and name in shelf.shown]
+        if len(owners) > 1:
+            choices = ", ".join(self._servers.public_name(member, name) for member in owners)
+            raise RpcError(jsonrpc.INVALID_PARAMS, f"Ambiguous tool: {name} may be {choices}")
+        if not owners:
+            raise self._unknown(name)
+        return owners[0]
+
+    def _unknown(self, public: str) -> RpcError:
+        shelves = map(self._shelf, self._servers.selected())
+        near = nearest(public, (tool["name"] for shelf in shelves for tool in shelf.shown.values()))
+        hint = f" Did you mean {near}?" if near else ""
+        return RpcError(jsonrpc.INVALID_PARAMS, f"Unknown tool: {public[:200]}.{hint}")
+
+    def _shelf(self, member: Member) -> _Shelf:
+        id, tool_filter = member.server.id, member.server.entry.tools
+        shelf = self._shelves.get(id)
+        if shelf is None or shelf.source is not member.tools or shelf.filter != tool_filter:
+            names, shown = {}, {}
+            for tool in member.tools:
+                public = self._servers.public_name(member, tool["name"])
+                if public in names:  # Only by imitating another's shortened name.
+                    continue
+                names[public] = tool["name"]
+                if tool_filter.admits(tool["name"]):
+                    renamed = {**self._uris.in_view_meta(id, tool), "name": public}
+                    renamed.pop("execution", None)  # Tasks are not offered.
+                    shown[tool["name"]] = renamed
+            has_views = any(table(tool, "_meta").keys() & _VIEW_KEYS for tool in member.tools)
+            shelf = self._shelves[id] = _Shelf(member.tools, tool_filter, names, shown, has_views)
+        return shelf
+
+
+def error_result(text: str) -> Json:
+    return {"content": [{"type": "text", "text": text}], "isError": True}
