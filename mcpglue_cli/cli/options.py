@@ -22,6 +22,13 @@ PresetsFile = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff and change nothing.")]
+Drop = Annotated[
+    list[str] | None,
+    typer.Option("--drop", metavar="FIELD", help="Agree to go without this field. Repeatable."),
+]
+WithSecrets = Annotated[
+    bool, typer.Option("--with-secrets", help="Carry inline credentials into other files too.")
+]
 
 HERE = Path()
 

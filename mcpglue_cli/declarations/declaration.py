@@ -70,6 +70,15 @@ class Declaration(NamedTuple):
     def valid(self) -> bool:
         return not any(fault.severity == "error" for fault in self.faults)
 
+    @property
+    def shares_timeout(self) -> bool:
+        """Whether one key limits both starting and calling."""
+        call, startup = (
+            self.parts.get(("call_timeout", "")),
+            self.parts.get(("startup_timeout", "")),
+        )
+        return call is not None and call == startup
+
     def place_of(self, part: Part) -> Place:
         """Where a part stands, or the entry's name when it is absent."""
         written = self.parts.get(part) or self.fields.get(part[0])

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from mcpglue_cli.declarations import values
+from mcpglue_cli.declarations.clients import Client
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
 from mcpglue_cli.declarations.entry import Entry, ToolFilter, Transport
 from mcpglue_cli.declarations.fields import (
@@ -45,6 +46,11 @@ def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) 
     return Declaration(
         path[-1], file, path, node, entry, reader.fields, reader.parts, extras, tuple(reader.faults)
     )
+
+
+def is_stub(node: Node, client: Client) -> bool:
+    """Whether an entry only adjusts a server of the user's own config, or of an extension."""
+    return bool(node.members) and all(key in client.stub_keys for key in node.members)
 
 
 def _entry(reader: EntryReader, switched_on: bool) -> Entry:
@@ -111,6 +117,9 @@ def _transport(reader: EntryReader, enabled: bool) -> Transport | None:
     elif has_command and has_url:
         message = "the entry has both a command and a URL"
         reader.report(codes.AMBIGUOUS_TRANSPORT, message, "Remove the one that is not meant.")
+    elif enabled and is_stub(reader.node, reader.file.preset.client):
+        message = "the entry only adjusts a server that is declared outside the repository"
+        reader.report(codes.UNSUPPORTED_TRANSPORT, message, _OWN_CLIENT)
     elif not has_command and not has_url and enabled:
         # A disabled stub is how a project switches off a server of the user's own config.
         message = "the entry has neither a command nor a URL"

@@ -122,7 +122,10 @@ def _inherit(parent: Preset, table: Table, at: KeyPath) -> Table:
         if "interpolation" in table:
             main["variables"] = list(_syntaxes(table))
             main.pop("expands", None)
-        whole["clients"] = [main, *base["clients"][1:]]
+        # A file that only borrows a client's format may never be read by that client.
+        whole["clients"] = [
+            {"reads": base["files"], **each} for each in (main, *base["clients"][1:])
+        ]
     return whole
 
 
@@ -158,6 +161,7 @@ def _implied_client(table: Table, fields: Mapping[str, tuple[Keys, ...]]) -> Tab
         "writes_type": transports if typed else [],
         "variables": list(_syntaxes(table)),
         "env_null": table["format"] != "toml",
+        "reads": [],
     }
 
 

@@ -86,9 +86,10 @@ class EntryReader:
             self.report(code, f"'{dotted(written.path)}' {reason}", remedy, written.node.span)
         for ref in references:
             if ref.kind == "foreign" and len(self.faults) < MOST_FAULTS:
+                shown = mask(ref.name, part[1])
                 self.report(
                     codes.UNSUPPORTED_VARIABLE,
-                    f"mcpglue cannot expand {mask(ref.name, part[1])}, and will not start this server",
+                    f"mcpglue cannot expand {shown}, and will not start this server",
                     "Use an environment variable, or use this server from its own client.",
                     written.node.span,
                 )

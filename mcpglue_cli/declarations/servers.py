@@ -73,12 +73,14 @@ def build_server(
     name = copies[0].name
     faults = tuple(fault for copy in copies for fault in copy.faults)
     enabled = [copy for copy in copies if copy.entry.enabled]
-    counted = [copy for copy in enabled if copy.valid]
+    counted = [copy for copy in enabled if copy.valid and copy.entry.transport]
     if not counted:
         source = next(
             iter(enabled or [c for c in copies if c.valid and c.entry.transport] or copies)
         )
-        state: State = "invalid" if enabled else "disabled"
+        # A valid copy without a transport only adjusts a server that is declared elsewhere.
+        broken = any(not copy.valid for copy in enabled)
+        state: State = "invalid" if broken else "unsupported" if enabled else "disabled"
         server = Server(
             name, server_id(name), state, tuple(copies), source, source.entry, faults=faults
         )
@@ -96,7 +98,7 @@ def build_server(
         "conflict",
         tuple(copies),
         agreeing[0],
-        _merged(agreeing),
+        merged_entry(agreeing),
         faults=faults,
     )
     if len(agreeing) < len(counted):
@@ -129,7 +131,8 @@ def _pinned(server: Server, resolution: Resolution) -> Server:
     return server._replace(fingerprint=meaning.fingerprint(server.pinned))
 
 
-def _merged(agreeing: list[Declaration]) -> Entry:
+def merged_entry(agreeing: Sequence[Declaration]) -> Entry:
+    """The strictest filter, any `required`, and the first of each timeout."""
     entry = agreeing[0].entry
     for other in (copy.entry for copy in agreeing[1:]):
         entry = entry._replace(

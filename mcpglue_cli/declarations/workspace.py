@@ -74,7 +74,7 @@ def load_workspace(root: Path, options: ReadOptions) -> Workspace:
 
 def assemble(root: Path, options: ReadOptions, readings: list[Reading]) -> Workspace:
     copies: dict[str, list[Declaration]] = {}
-    faults = []
+    faults: list[Diagnostic] = []
     for file, file_faults in readings:
         faults += file_faults
         paths, beyond = [], []

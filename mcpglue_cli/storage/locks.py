@@ -20,10 +20,12 @@ def path_key(path: Path) -> str:
 
 @contextmanager
 def locked(subject: Path) -> Iterator[None]:
-    """Hold the lock of a file or of a whole workspace."""
+    """Hold the lock of a file or of a whole workspace. A process may take it again."""
     import filelock
 
-    lock = filelock.FileLock(make_private(state_home() / "locks") / f"{path_key(subject)}.lock")
+    lock = filelock.FileLock(
+        make_private(state_home() / "locks") / f"{path_key(subject)}.lock", is_singleton=True
+    )
     try:
         lock.acquire(timeout=WAIT_SECONDS)
     except filelock.Timeout:

@@ -1,0 +1,67 @@
+"""Show a change set: as a diff before it is written, or as the keys that it changed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mcpglue_cli.cli import output
+from mcpglue_cli.cli.findings import diagnostic_json
+from mcpglue_cli.cli.output import Style, say, tell
+from mcpglue_cli.declarations.fields import dotted
+from mcpglue_cli.declarations.files import version_of
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.editing.changes import ChangeSet, FileChange
+
+_LINE_STYLES: dict[str, Style] = {"+": "good", "-": "error", "@": "note"}
+
+
+def say_diff(changes: ChangeSet) -> None:
+    from mcpglue_cli.editing.diffs import masked_diff
+
+    for change in changes.files:
+        for number, line in enumerate(masked_diff(change)):
+            say(
+                (line.expandtabs(4), "strong" if number < 2 else _LINE_STYLES.get(line[0], "plain"))
+            )
+
+
+def tell_notes(changes: ChangeSet) -> None:
+    for note in changes.notes:
+        tell(("note", "note"), f": {note}")
+
+
+def report_changes(
+    changes: ChangeSet, *, written: bool, as_json: bool, diagnostics: Sequence[Diagnostic] = ()
+) -> None:
+    """`diagnostics` go into the JSON. As text, the caller prints them."""
+    if as_json:
+        output.say_json(
+            {
+                "written": written and bool(changes.files),
+                "files": [_file_json(change, written=written) for change in changes.files],
+                "notes": changes.notes,
+                "diagnostics": [diagnostic_json(each) for each in diagnostics],
+            }
+        )
+        return
+    if not changes.files:
+        say("Nothing to change.")
+    elif not written:
+        say_diff(changes)
+    for change in changes.files if written else ():
+        for action, path in change.changed_keys() or [("changed", ("its spelling only",))]:
+            say((f"{change.path}:", "strong"), f" {action} {dotted(path)}")
+    tell_notes(changes)
+
+
+def _file_json(change: FileChange, *, written: bool) -> dict[str, Any]:
+    from mcpglue_cli.editing.diffs import masked_diff
+
+    data = change.new_bytes if written else change.old_bytes
+    return {
+        "path": change.path,
+        "preset": change.preset and change.preset.id,
+        "created": change.before is None,
+        "version": None if data is None else version_of(data),
+        "keys": [{"action": action, "key": dotted(path)} for action, path in change.changed_keys()],
+        "diff": "".join(f"{line}\n" for line in masked_diff(change)),
+    }

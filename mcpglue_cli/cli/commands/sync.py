@@ -1,0 +1,66 @@
+"""`mcpglue sync`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from mcpglue_cli.cli import output
+from mcpglue_cli.cli.changes import report_changes
+from mcpglue_cli.cli.findings import write_diagnostic
+from mcpglue_cli.cli.options import HERE, Directory, Drop, DryRun, Json, PresetsFile, WithSecrets
+from mcpglue_cli.cli.transactions import transaction
+from mcpglue_cli.editing.carrying import Terms
+from mcpglue_cli.editing.syncing import Sync, plan_sync
+
+
+def run(
+    origin: Annotated[
+        str | None, typer.Option("--from", metavar="ID", help="The preset whose copies are right.")
+    ] = None,
+    to: Annotated[
+        list[str] | None,
+        typer.Option("--to", metavar="ID", help="Write only this preset's file. Repeatable."),
+    ] = None,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Remove the servers that --from does not have.")
+    ] = False,
+    drop: Drop = None,
+    with_secrets: WithSecrets = False,
+    check: Annotated[
+        bool,
+        typer.Option("--check", help="Exit 1 if a sync would change a file, or copies conflict."),
+    ] = False,
+    dry_run: DryRun = False,
+    directory: Directory = HERE,
+    presets: PresetsFile = None,
+    as_json: Json = False,
+) -> None:
+    """Give every client's file the same servers.
+
+    What is missing is added. A real difference is settled only with --from. A server that a file
+    cannot express is reported, the rest proceed, and the exit code is 1.
+
+    Example: mcpglue sync --from root --dry-run
+    """
+    if prune and origin is None:
+        raise typer.BadParameter("--prune needs --from, to say which servers stay")
+    if check and dry_run:
+        raise typer.BadParameter("give either --check or --dry-run")
+    with transaction(directory, presets, dry_run=dry_run or check) as work:
+        sync = Sync(
+            None if origin is None else work.preset(origin),
+            [work.preset(each) for each in dict.fromkeys(to or ())],
+            prune,
+            Terms(drop or (), with_secrets=with_secrets),
+        )
+        plan, skipped = plan_sync(work.workspace, sync, work.history.made_tables)
+        work.save(plan)
+    report_changes(plan.changes, written=not work.dry_run, as_json=as_json, diagnostics=skipped)
+    if skipped and not as_json:
+        output.tell(("Not synced:", "warning"))
+        for diagnostic in skipped:
+            write_diagnostic(sys.stderr, diagnostic)
+    conflicts = any(server.differences for server in plan.after.servers.values())
+    unread = any(file.broken for file in work.workspace.files)
+    raise typer.Exit(int(bool(plan.changes.files or conflicts or unread if check else skipped)))

@@ -1,0 +1,139 @@
+"""The short form that `edit` shows on a terminal when no flag says what to change."""
+
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from mcpglue_cli.cli.changes import report_changes, say_diff, tell_notes
+from mcpglue_cli.cli.edit_request import EditRequest
+from mcpglue_cli.cli.findings import write_diagnostic
+from mcpglue_cli.cli.output import say, tell
+from mcpglue_cli.cli.prompts import ask, confirm
+from mcpglue_cli.cli.transactions import transaction
+from mcpglue_cli.cli.translation import _
+from mcpglue_cli.declarations.declaration import Part
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.summary import shown_parts
+from mcpglue_cli.diagnostics.masking import is_secret_name
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.editing.assignments import Assignment, typed
+from mcpglue_cli.editing.edits import Change
+from mcpglue_cli.editing.parts import (
+    ABSENT,
+    LOCAL_PARTS,
+    REMOTE_PARTS,
+    TRANSPORT,
+    comparable,
+    value_of,
+    with_part,
+)
+
+_REMOVE = "-"
+
+
+def run_form(request: EditRequest, directory: Path, presets: Path | None, *, dry_run: bool) -> bool:
+    """Whether the server is now saved as the answers say."""
+    with transaction(directory, presets, dry_run=True) as work:
+        form = _Form(Entry() if request.create else request.copies(work)[0].entry)
+    say((_("Enter keeps the value in brackets, and - removes it."), "faint"))
+    while True:
+        try:
+            form.fill()
+            if _save(request, form.change(), directory, presets, dry_run=dry_run):
+                return not dry_run
+        except KeyboardInterrupt:
+            say()
+            if not form.answers or _discards():
+                raise
+        except Refusal as refusal:
+            for diagnostic in refusal.diagnostics:
+                write_diagnostic(sys.stderr, diagnostic)
+            tell(_("Nothing was saved. Your answers are kept."))
+        else:
+            if _discards():
+                return False
+
+
+def _discards() -> bool:
+    return confirm(_("Leave without saving your answers?"))
+
+
+def _save(
+    request: EditRequest, change: Change, directory: Path, presets: Path | None, *, dry_run: bool
+) -> bool:
+    """The files are read afresh, and no lock is held while a person decides."""
+    with transaction(directory, presets, dry_run=True) as work:
+        plan = request.carry_out(work, change)
+    if dry_run or not plan.changes.files:
+        report_changes(plan.changes, written=False, as_json=False)
+        return True
+    say_diff(plan.changes)
+    tell_notes(plan.changes)
+    if not confirm(_("Save?"), default=True):
+        return False
+    used = plan.changes.files[0].preset if request.create else None
+    work._replace(dry_run=False).save(plan, used)
+    report_changes(plan.changes._replace(notes=()), written=True, as_json=False)
+    return True
+
+
+class _Form:
+    """The entry as it stands with the answers so far. Only what is answered gets written."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        self.answers: dict[Part, Any] = {}
+
+    def change(self) -> Change:
+        other = REMOTE_PARTS if self.entry.transport == "stdio" else LOCAL_PARTS
+        kept = [Assignment(*answer) for answer in self.answers.items() if answer[0][0] not in other]
+        return Change(assignments=kept)
+
+    def fill(self) -> None:
+        if self.entry.transport is None:
+            self.entry = self.entry._replace(transport="stdio")
+        self._ask(TRANSPORT, _("Transport (stdio, http or sse)"), _transport)
+        if self.entry.transport == "stdio":
+            self._ask(("command", ""), _("Command"), typed)
+            self._ask(
+                ("args", ""), _("Arguments"), lambda text: tuple(map(typed, shlex.split(text)))
+            )
+            self._ask(("cwd", ""), _("Working directory"), typed)
+            self._ask_table("env", _("Variable to add (Enter for none)"))
+        else:
+            self._ask(("url", ""), "URL", typed)
+            self._ask_table("headers", _("Header to add (Enter for none)"))
+
+    def _ask_table(self, field: str, question: str) -> None:
+        for name in list(getattr(self.entry, field)):
+            self._ask_member(field, name)
+        while name := ask(question).strip():
+            self._ask_member(field, name)
+
+    def _ask_member(self, field: str, name: str) -> None:
+        hidden = field == "headers" or is_secret_name(name)
+        question = f"  {name} ({_('hidden')})" if hidden else f"  {name}"
+        self._ask((field, name), question, typed, hidden=hidden)
+
+    def _ask(
+        self, part: Part, question: str, read: Callable[[str], Any], *, hidden: bool = False
+    ) -> None:
+        current = shown_parts(self.entry).get(comparable(part))
+        while text := ask(f"{question} [{current}]" if current else question, hidden=hidden):
+            try:
+                value = ABSENT if text == _REMOVE and part != TRANSPORT else read(text)
+            except ValueError:
+                tell(_("That cannot be read. Check the spelling and the quotes."))
+                continue
+            if value != value_of(self.entry, part):
+                self.answers[part] = value
+                self.entry = with_part(self.entry, part, value)
+            return
+
+
+def _transport(text: str) -> str:
+    if (transport := text.strip().lower()) not in ("stdio", "http", "sse"):
+        raise ValueError(transport)
+    return transport

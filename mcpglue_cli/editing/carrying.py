@@ -1,0 +1,170 @@
+"""Carry an entry's meaning into another client's file, for `migrate` and `sync`."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
+
+from mcpglue_cli.declarations import templates
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Part
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.fields import dotted
+from mcpglue_cli.declarations.templates import Ref
+from mcpglue_cli.diagnostics.codes import editing as codes
+from mcpglue_cli.diagnostics.masking import flag_before, secret_ranges
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.editing.assignments import removal
+from mcpglue_cli.editing.encoding import Encoded, Obstacle, encode
+from mcpglue_cli.editing.parts import (
+    ABSENT,
+    STARTUP_TIMEOUT,
+    TRANSPORT,
+    comparable,
+    field_name,
+    in_removal_order,
+    mapped,
+    parts_of,
+    placeless,
+    with_part,
+)
+
+
+class Terms(NamedTuple):
+    """What the user has agreed to."""
+
+    drop: Sequence[str] = ()
+    # From an input's id to the variable that takes its place.
+    inputs: Mapping[str, str] = MappingProxyType({})
+    with_secrets: bool = False
+
+
+class Carried(NamedTuple):
+    entry: Entry
+    parts: list[Part]
+    encoded: Encoded
+    # Everything that stands in the way, each with its way out.
+    refusals: list[Diagnostic]
+
+
+def dropped_parts(copies: Sequence[Declaration], terms: Terms) -> list[Part]:
+    found = (removal(name, copy) for name in terms.drop for copy in copies)
+    return list(dict.fromkeys(part for each in found if each for part in each.parts))
+
+
+def without(entry: Entry, parts: Sequence[Part]) -> Entry:
+    for part in in_removal_order(parts):
+        if part != TRANSPORT:
+            entry = with_part(entry, part, ABSENT)
+        elif entry.transport == "sse":
+            entry = entry._replace(transport="http")  # A plain URL, for the client to try.
+    return entry
+
+
+def carry(
+    source: Declaration,
+    entry: Entry,
+    target: DeclarationFile,
+    terms: Terms,
+    old: Declaration | None = None,
+    parts: list[Part] | None = None,
+) -> Carried:
+    """A whole new entry, or with `old` just these `parts` of an existing one."""
+    entry = mapped(placeless(entry, source.file.path), lambda text: _with_inputs(text, terms))
+    wanted = parts_of(entry) if parts is None else parts
+    encoded = encode(entry, wanted, target.preset, old)
+    if _only_implied(encoded, entry, source):
+        note = f"{target.preset.client.name} will apply the timeout to calls, and not to starting"
+        carried = carry(source, entry._replace(startup_timeout=None), target, terms, old, parts)
+        carried.encoded.notes.append(note)
+        return carried
+    refusals = [_refusal(obstacle, source, target) for obstacle in encoded.obstacles]
+    if not terms.with_secrets and target.real_path != source.file.real_path:
+        refusals += _inline_credentials(source, entry, wanted, target)
+    defaults = any(ref.default for _, text in entry.texts() for ref in templates.refs(text))
+    if defaults and source.preset.default_when_empty != target.preset.default_when_empty:
+        eager = source.preset if source.preset.default_when_empty else target.preset
+        encoded.notes.append(
+            f"only {eager.client.name} takes a default for a variable that is empty"
+        )
+    return Carried(entry, wanted, encoded, refusals)
+
+
+def left_behind(
+    source: Declaration, terms: Terms, *, moving: bool
+) -> tuple[list[str], list[Diagnostic]]:
+    """Notes on the keys that mean nothing elsewhere, and refusals where a move would lose one."""
+    dropped = [
+        path for name in terms.drop if (each := removal(name, source)) for path in each.extras
+    ]
+    fate = "is lost with the move" if moving else f"stays in {source.file.path}"
+    notes, refusals = [], []
+    for path, node in source.extras:
+        key = dotted(path)
+        if path in dropped:
+            continue
+        if key in source.preset.approvals:
+            notes.append(
+                f"'{key}' of '{source.name}' is not carried: approval is given in each client"
+            )
+        elif key in source.preset.labels or not moving:
+            notes.append(f"'{key}' of '{source.name}' {fate}")
+        else:
+            refusals.append(
+                codes.DECLARATION_UNSUPPORTED(
+                    f"moving would lose '{key}', which mcpglue cannot translate",
+                    f"Agree to lose it with --drop {shlex.quote(key)}, or use --copy.",
+                    source.file.place(node.key or node.span),
+                    server=source.name,
+                )
+            )
+    return notes, refusals
+
+
+def _with_inputs(template: templates.Template, terms: Terms) -> templates.Template:
+    return tuple(
+        Ref("env", terms.inputs[part.name])
+        if isinstance(part, Ref) and part.kind == "input" and part.name in terms.inputs
+        else part
+        for part in template
+    )
+
+
+def _only_implied(encoded: Encoded, entry: Entry, source: Declaration) -> bool:
+    """Whether a start-up timeout is in the way that only echoes the source's one timeout."""
+    in_the_way = any(obstacle.part == STARTUP_TIMEOUT for obstacle in encoded.obstacles)
+    return in_the_way and entry.startup_timeout == entry.call_timeout and source.shares_timeout
+
+
+def _refusal(obstacle: Obstacle, source: Declaration, target: DeclarationFile) -> Diagnostic:
+    part, reason, ref = obstacle
+    name = field_name(part)
+    drop = f"--drop {shlex.quote(name)}"
+    if ref and ref.kind == "input":
+        remedy = f"Take it from the environment with --input {shlex.quote(ref.name + '=VARIABLE')}."
+    elif part == TRANSPORT:
+        remedy = f"If the client can tell SSE by itself, write a plain URL with {drop}."
+        remedy = remedy if source.entry.transport == "sse" else "Leave this server where it is."
+    elif part[0] in ("command", "url"):
+        remedy = "Change it with `mcpglue edit` first, or leave this server where it is."
+    else:
+        remedy = f"Leave it out with {drop}."
+    message = f"cannot write '{name}' to {target.path}: {reason}"
+    return codes.DECLARATION_UNSUPPORTED(message, remedy, source.place_of(part), server=source.name)
+
+
+def _inline_credentials(
+    source: Declaration, entry: Entry, parts: list[Part], target: DeclarationFile
+) -> Iterator[Diagnostic]:
+    args = [templates.show(arg) for arg in entry.args]
+    written = set(map(comparable, parts))
+    for part, template in entry.texts():
+        text = templates.show(template)
+        name = flag_before(args, int(part[1])) if part[0] == "args" else part[1]
+        harmless = text.lower() in ("true", "false", "0", "1") or part == ("oauth", "client_id")
+        if comparable(part) in written and not harmless and secret_ranges(text, name):
+            yield codes.DECLARATION_SECRET(
+                f"'{field_name(part)}' holds a credential, which would be written to {target.path}",
+                "Replace it with a variable such as ${TOKEN}, or pass --with-secrets.",
+                source.place_of(part),
+                server=source.name,
+            )

@@ -1,0 +1,58 @@
+"""A change set: each file before and after. The diff, the commit and the rollback come from it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.documents.tree import Document, KeyPath
+
+
+class FileChange(NamedTuple):
+    # As it is shown, and where its links lead.
+    path: str
+    real_path: Path
+    # None for a file that does not exist yet.
+    before: Document | None
+    after: Document
+    preset: Preset | None = None
+    # For a new file. One that exists keeps its own.
+    mode: int | None = None
+
+    @property
+    def old_bytes(self) -> bytes | None:
+        return self.before.source.encode() if self.before else None
+
+    @property
+    def new_bytes(self) -> bytes:
+        return self.after.source.encode()
+
+    def changed_keys(self) -> list[tuple[str, KeyPath]]:
+        """Each key that is "added", "changed" or "removed"."""
+        old = self.before.root.data() if self.before else {}
+        tables = self.preset.servers_paths if self.preset else ()
+        return list(_changed_keys(old, self.after.root.data(), (), tables))
+
+
+class ChangeSet(NamedTuple):
+    """Files are written in this order. Those that gain a server come before those that lose it."""
+
+    files: tuple[FileChange, ...]
+    # What the user should know of it. Masked.
+    notes: tuple[str, ...] = ()
+
+
+def _changed_keys(
+    old: Any, new: Any, at: KeyPath, tables: tuple[KeyPath, ...]
+) -> Iterator[tuple[str, KeyPath]]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {**old, **new}:
+            path = (*at, key)
+            # A table that comes or goes is reported by its servers.
+            holds_servers = any(table[: len(path)] == path for table in tables)
+            if (key in old and key in new) or (holds_servers and (old.get(key) or new.get(key))):
+                yield from _changed_keys(old.get(key, {}), new.get(key, {}), path, tables)
+            else:
+                yield "added" if key in new else "removed", path
+    elif repr(old) != repr(new):
+        yield "changed", at

@@ -1,0 +1,61 @@
+"""A change as a unified diff, with credentials masked."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
+
+from mcpglue_cli.declarations.redaction import document_ranges
+from mcpglue_cli.diagnostics.masking import mask_ranges, merged
+from mcpglue_cli.documents.tree import Document
+from mcpglue_cli.editing.changes import FileChange
+
+_CONTEXT = 3
+
+
+def masked_diff(change: FileChange) -> Iterator[str]:
+    """The real lines are compared and the masked ones shown, so a changed secret is a change."""
+    old, new = _lines(change.before), _lines(change.after)
+    show_old, show_new = _masker(change.before, change), _masker(change.after, change)
+    # The matcher can take quadratic time, so it is given only the part that differs.
+    shared = min(len(old), len(new))
+    head = next((index for index in range(shared) if old[index] != new[index]), shared)
+    tail = next((i for i in range(shared - head) if old[-1 - i] != new[-1 - i]), shared - head)
+    head, tail = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
+    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    yield f"--- a/{change.path}" if change.before else "--- /dev/null"
+    yield f"+++ b/{change.path}"
+    for hunk in matcher.get_grouped_opcodes(_CONTEXT):
+        old_range = _range(head + hunk[0][1], head + hunk[-1][2])
+        yield f"@@ -{old_range} +{_range(head + hunk[0][3], head + hunk[-1][4])} @@"
+        for tag, old_start, old_end, new_start, new_end in hunk:
+            sign = " " if tag == "equal" else "-"
+            yield from (sign + show_old(head + line) for line in range(old_start, old_end))
+            if tag != "equal":
+                yield from ("+" + show_new(head + line) for line in range(new_start, new_end))
+
+
+def _lines(document: Document | None) -> list[str]:
+    if document is None:
+        return []
+    text = "\ufeff" * document.source.bom + document.source.text
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _range(start: int, end: int) -> str:
+    return f"{start + (end > start)},{end - start}"
+
+
+def _masker(document: Document | None, change: FileChange) -> Callable[[int], str]:
+    if document is None:
+        return str
+    text, starts = document.source.text, [*document.source.line_starts, len(document.source.text)]
+    hidden = merged(document_ranges(document, change.preset))
+
+    def show(line: int) -> str:
+        start = starts[line]
+        content = text[start : starts[line + 1]].rstrip("\r\n")
+        first = bisect_left(hidden, start + 1, key=lambda found: found[1])
+        last = bisect_left(hidden, start + len(content), key=lambda found: found[0])
+        return mask_ranges(content, ((max(a - start, 0), b - start) for a, b in hidden[first:last]))
+
+    return show

@@ -1,0 +1,197 @@
+"""Plan `edit`: change, create, remove or rename one server."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from mcpglue_cli.declarations import meaning
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Part
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.declarations.workspace import Workspace
+from mcpglue_cli.diagnostics.codes import editing as codes
+from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.editing.assignments import Assignment, BadField, check_removable, removal
+from mcpglue_cli.editing.encoding import encode
+from mcpglue_cli.editing.entry_data import remove_path
+from mcpglue_cli.editing.parts import (
+    ABSENT,
+    ENABLED,
+    LOCAL_PARTS,
+    REMOTE_PARTS,
+    TRANSPORT,
+    field_name,
+    in_removal_order,
+    parts_of,
+    placeless,
+    with_part,
+)
+from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, file_of
+from mcpglue_cli.editing.verification import new_conflicts
+
+
+class Change(NamedTuple):
+    """What is to be done to an entry, in this order."""
+
+    unset: Sequence[str] = ()
+    assignments: Sequence[Assignment] = ()
+    rename: str | None = None
+
+
+def copies_to_edit(
+    server: Server, preset: Preset | None, option: str = "--preset"
+) -> list[Declaration]:
+    """The preset's copies, or without one all copies provided that they agree."""
+    listed = " or ".join(f"{option} {each.preset.id} ({each.file.path})" for each in server.copies)
+    if preset:
+        if copies := [copy for copy in server.copies if copy.preset.id == preset.id]:
+            return copies
+        message = f"'{server.name}' is not declared in {preset.files[0]}"
+        raise Refusal(codes.DECLARATION_NOT_FOUND(message, f"Use {listed}.", server=server.name))
+    connections = [meaning.connection_of(copy) for copy in server.copies if copy.entry.transport]
+    if connections and meaning.differing_parts(*connections):
+        message = f"the copies of '{server.name}' differ"
+        raise Refusal(codes.DECLARATION_AMBIGUOUS(message, f"Choose {listed}.", server=server.name))
+    return list(server.copies)
+
+
+def check_versions(files: Sequence[DeclarationFile], versions: Sequence[str]) -> None:
+    """Each version that is given must be the present one of a file that is to be edited."""
+    if set(versions) - {file.version for file in files}:
+        paths = ", ".join(file.path for file in files)
+        message = f"{paths} is no longer at the version given to --if-version"
+        remedy = "Read it again with `mcpglue scan --json`, and decide afresh."
+        raise Refusal(codes.DECLARATION_STALE(message, remedy, Place(files[0].path)))
+
+
+def plan_change(
+    workspace: Workspace, copies: list[Declaration], change: Change, made_tables: MadeTables
+) -> Plan:
+    planner = Planner(workspace, made_tables)
+    name = copies[0].name
+    check_removable(change.unset, copies)
+    # A stub that only switches the server off has no connection to change.
+    full = [copy for copy in copies if copy.entry.transport] or copies
+    edited = full if change.unset or change.assignments else []
+    faults = [fault for copy in edited for fault in _write(planner, copy.file, name, change, copy)]
+    if faults:
+        raise Refusal(*faults)
+    if change.rename is not None and change.rename != name:
+        _require_free(workspace, change.rename, None)
+        for copy in copies:
+            planner.rename(copy, change.rename)
+    plan = planner.finish()
+    notes = _consequences(plan, change.rename or name, change)
+    return plan._replace(changes=plan.changes._replace(notes=(*plan.changes.notes, *notes)))
+
+
+def plan_creation(
+    workspace: Workspace, preset: Preset, name: str, change: Change, made_tables: MadeTables
+) -> Plan:
+    file = file_of(workspace, preset)
+    _require_free(workspace, name, preset)
+    planner = Planner(workspace, made_tables)
+    if faults := _write(planner, file, name, change, None):
+        raise Refusal(*faults)
+    plan = planner.finish()
+    if new_conflicts(workspace, plan.after):
+        other = workspace.servers[name].source
+        message = f"'{name}' is declared differently here, and the copies would conflict"
+        copying = shlex.join(["mcpglue", "migrate", "--server", name, "--copy", "--to", preset.id])
+        remedy = f"Choose another name, or copy that one: {copying}"
+        raise Refusal(codes.DECLARATION_CONFLICT(message, remedy, other.origin, server=name))
+    return plan
+
+
+def plan_removal(workspace: Workspace, copies: list[Declaration], made_tables: MadeTables) -> Plan:
+    planner = Planner(workspace, made_tables)
+    for copy in copies:
+        planner.remove(copy)
+    return planner.finish()
+
+
+def _require_free(workspace: Workspace, name: str, preset: Preset | None) -> None:
+    if not name.strip():
+        raise BadField("a server's name cannot be empty")
+    for copy in workspace.servers[name].copies if name in workspace.servers else ():
+        if preset is None or copy.preset.id == preset.id:
+            remedy = "Choose another name, or edit that server."
+            raise Refusal(
+                codes.DECLARATION_EXISTS(f"'{name}' exists", remedy, copy.origin, server=name)
+            )
+
+
+def _write(
+    planner: Planner, file: DeclarationFile, name: str, change: Change, old: Declaration | None
+) -> list[Diagnostic]:
+    place = old.origin if old else Place(file.path)
+    removals = [found for field in change.unset if old and (found := removal(field, old))]
+    unset = in_removal_order(part for each in removals for part in each.parts)
+    wanted = [*(Assignment(part, ABSENT) for part in unset), *change.assignments]
+    entry, parts = _assigned(old.entry if old else Entry(), wanted, place, name)
+    entry = placeless(entry, file.path)
+    if old is None:
+        parts = parts_of(entry)
+    encoded = encode(entry, parts, file.preset, old)
+    for path in (path for each in removals for path in each.extras):
+        remove_path(encoded.data, path)
+    others = len(planner.workspace.servers[name].copies) > 1 if old else False
+    remedy = "Leave it out" + (
+        ", or change one other copy with --preset." if others else ", or use another client's file."
+    )
+    if not encoded.obstacles:
+        planner.write(file, name, encoded.data, entry, parts, old)
+        planner.notes += encoded.notes
+    return [
+        codes.DECLARATION_UNSUPPORTED(
+            f"cannot write '{field_name(part)}': {reason}", remedy, place, server=name
+        )
+        for part, reason, _ in encoded.obstacles
+    ]
+
+
+def _assigned(
+    entry: Entry, wanted: list[Assignment], place: Place, name: str
+) -> tuple[Entry, list[Part]]:
+    """The entry with its new values, and the parts to write, the transport first."""
+
+    def refuse(message: str, remedy: str) -> Refusal:
+        return Refusal(codes.DECLARATION_INVALID(message, remedy, place, server=name))
+
+    given = {part[0]: value for part, value in wanted if value is not ABSENT}
+    implied = "stdio" if "command" in given else "http" if "url" in given else None
+    transport: Any = given.get("transport") or entry.transport or implied
+    foreign = REMOTE_PARTS if transport == "stdio" else LOCAL_PARTS if transport else ()
+    parts: list[Part] = []
+    if "transport" in given or transport != entry.transport:
+        parts.append(TRANSPORT)
+        for field in foreign:
+            entry = with_part(entry, (field, ""), ABSENT)
+    for part, value in wanted:
+        if part[0] in foreign and value is not ABSENT:
+            other = "http" if transport == "stdio" else "stdio"
+            message = f"'{field_name(part)}' has no effect on a {transport} server"
+            raise refuse(message, f"Leave it out, or switch with --transport {other}.")
+        if part[0] == "args" and part[1]:
+            if int(part[1]) > len(entry.args) - (value is ABSENT):
+                message = f"there is no args.{part[1]}: the entry has {len(entry.args)} arguments"
+                raise refuse(message, "They are numbered from 0, and the next number appends.")
+            parts.append(("args", "") if value is ABSENT else part)
+        else:
+            parts.append(part)
+        entry = with_part(entry, part, value)
+    entry = entry._replace(transport=transport)
+    return entry, list(dict.fromkeys(parts))
+
+
+def _consequences(plan: Plan, name: str, change: Change) -> Iterator[str]:
+    server = plan.after.servers[name]
+    if name in new_conflicts(plan.before, plan.after):
+        fields = ", ".join(difference.field for difference in server.differences)
+        yield f"the copies of '{name}' now differ in {fields}; `sync --from ID` settles that"
+    still_on = [copy.file.path for copy in server.copies if copy.entry.enabled]
+    if Assignment(ENABLED, False) in change.assignments and still_on:
+        yield f"'{name}' is still enabled by {', '.join(still_on)}"
+    if server.state == "invalid" and server.obstacle:
+        yield f"'{name}' is still invalid: {server.obstacle.message}"

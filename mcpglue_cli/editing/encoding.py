@@ -1,0 +1,288 @@
+"""Put parts of an entry's meaning into its data, as the file's own client reads them.
+
+Only the parts that are asked for are touched. The document editor then writes only what differs.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from mcpglue_cli.declarations import meaning
+from mcpglue_cli.declarations.declaration import Declaration, Part
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.fields import (
+    OAUTH_FIELDS,
+    REMOTE_FIELDS,
+    STDIO_FIELDS,
+    TIMEOUT_FIELDS,
+    split_path,
+)
+from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.templates import Ref, Template, parse
+from mcpglue_cli.editing import spelling
+from mcpglue_cli.editing.entry_data import EntryData, remove_path
+from mcpglue_cli.editing.parts import ABSENT, CALL_TIMEOUT, STARTUP_TIMEOUT, value_of
+from mcpglue_cli.editing.spelling import Unspeakable
+
+# The fields that can hold each keyed part.
+_HOLDERS = {
+    "env": ("env", "env_vars"),
+    "headers": ("headers", "env_headers", "bearer_token_env"),
+    "oauth": ("oauth", *OAUTH_FIELDS),
+}
+
+
+class Obstacle(NamedTuple):
+    part: Part
+    reason: str
+    ref: Ref | None = None
+
+
+class Encoded(NamedTuple):
+    data: dict[str, Any]
+    obstacles: list[Obstacle]
+    notes: list[str]
+
+
+def encode(
+    entry: Entry, parts: list[Part], preset: Preset, old: Declaration | None = None
+) -> Encoded:
+    """`entry` holds no reference that depends on a file's place; see `placeless`."""
+    encoder = _Encoder(entry, parts, preset, old)
+    for part in parts:
+        encoder.write(part)
+    if old is None and preset.client.needs_args and entry.transport == "stdio" and not entry.args:
+        encoder.data.put("args", [])
+    return Encoded(encoder.data.table, encoder.obstacles, encoder.notes)
+
+
+class _Encoder:
+    def __init__(
+        self, entry: Entry, parts: list[Part], preset: Preset, old: Declaration | None
+    ) -> None:
+        self.entry = entry
+        self.parts = parts
+        self.preset = preset
+        self.client = preset.client
+        self.old = old
+        self.data = EntryData(preset, old)
+        self.in_workspace = meaning.runs_in_workspace(entry, "")
+        self.obstacles: list[Obstacle] = []
+        self.notes: list[str] = []
+        self._writers: dict[str, Callable[[Part, Any], None]] = {
+            "transport": self._transport,
+            "url": self._url,
+            "command": self._command,
+            "args": self._args,
+            "env": self._env,
+            "headers": self._header,
+            "oauth": self._oauth,
+            "enabled": self._enabled,
+            "unsupported": self._unsupported,
+        }
+        # A string that already says the right thing stays as its author spelt it.
+        self._as_written = {
+            (part[0], self._canonical(template)): old.parts[part].node.value
+            for part, template in (old.entry.texts() if old else ())
+            if old and part in old.parts and isinstance(old.parts[part].node.value, str)
+        }
+
+    def write(self, part: Part) -> None:
+        field, key = part
+        value: Any = value_of(self.entry, part) if field != "args" else self.entry.args
+        if field in _HOLDERS and not key:
+            self.data.remove(*_HOLDERS[field])
+        elif field in TIMEOUT_FIELDS:
+            self._timeout(part, value)
+        elif writer := self._writers.get(field):
+            writer(part, value)
+        elif value is ABSENT or (field == "cwd" and self.in_workspace and not self._honours(field)):
+            self.data.remove(field)
+        elif field in ("cwd", "env_file"):
+            self._put(part, field, self._text(part, value))
+        else:
+            self._put(part, field, list(value) if isinstance(value, tuple) else value)
+
+    def _honours(self, field: str) -> bool:
+        return field in self.client.fields and field in self.preset.fields
+
+    def _refuse(self, part: Part, reason: str, ref: Ref | None = None) -> None:
+        if all(obstacle.part != part for obstacle in self.obstacles):
+            self.obstacles.append(Obstacle(part, reason, ref))
+
+    def _put(self, part: Part, field: str, value: Any, key: str | None = None) -> None:
+        if self._honours(field):
+            self.data.put(field, value, key)
+        else:
+            self.obstacles[:] = [each for each in self.obstacles if each.part != part]
+            self._refuse(part, f"{self.client.name} has no such field, and would ignore it")
+
+    def _canonical(self, template: Template) -> Template:
+        template = meaning.portable(template, self.old.file.path if self.old else "")
+        return meaning.relative(template) if self.in_workspace else template
+
+    def _text(self, part: Part, template: Template) -> str:
+        field = part[0]
+        spelt = spelling.spell(template, field, self.preset, in_workspace=self.in_workspace)
+        if (kept := self._as_written.get((field, self._canonical(template)))) is not None:
+            read = parse(kept, self.preset.syntaxes, escapes=field in self.preset.escapes)
+            if isinstance(spelt, Unspeakable) or spelling.means(kept, read, field, self.preset):
+                return str(kept)
+        if isinstance(spelt, Unspeakable):
+            self._refuse(part, *spelt)
+            return ""
+        return spelt
+
+    def _transport(self, part: Part, transport: Any) -> None:
+        if transport is ABSENT:
+            self.data.remove("transport")
+            return
+        if transport not in self.client.types:
+            self._refuse(part, f"{self.client.name} has no way to declare {transport} there")
+            return
+        local = transport == "stdio"
+        self.data.remove(*(REMOTE_FIELDS if local else STDIO_FIELDS))
+        if self.old and self.old.entry.transport and local != (self.old.entry.transport == "stdio"):
+            for key in self.old.entry.unsupported:
+                remove_path(self.data.table, split_path(key))
+        names = self.client.types[transport] if self._honours("transport") else []
+        written = self.data.get("transport")
+        if not names:
+            self.data.remove("transport")
+        elif written not in names and (written or transport in self.client.writes_type):
+            self.data.put("transport", names[0])
+        if transport == "sse" and (url := self.data.get("http_url")):
+            self.data.remove("http_url")
+            self.data.put("url", url)
+
+    def _url(self, part: Part, url: Any) -> None:
+        if url is ABSENT:
+            self.data.remove("url", "http_url")
+        else:
+            field = "url" if self.data.get("http_url") is None else "http_url"
+            self._put(part, field, self._text(part, url))
+
+    def _command(self, part: Part, command: Any) -> None:
+        if command is ABSENT:
+            self.data.remove("command", "command_line")
+        elif self._honours("command_line"):
+            line = self.data.items("command_line")
+            self.data.put("command_line", [self._text(part, command), *line[1:]])
+        else:
+            self._put(part, "command", self._text(part, command))
+
+    def _args(self, part: Part, args: tuple[Template, ...]) -> None:
+        field, skip = ("command_line", 1) if self._honours("command_line") else ("args", 0)
+        written = self.data.items(field)
+        if not part[1]:
+            written[skip:] = [self._text(("args", str(i)), arg) for i, arg in enumerate(args)]
+        else:
+            index = int(part[1])
+            written[skip + index : skip + index + 1] = [self._text(part, args[index])]
+        if written or self.client.needs_args:
+            self._put(part, field, written)
+        else:
+            self.data.remove(field)
+
+    def _env(self, part: Part, template: Any) -> None:
+        name = part[1]
+        by_name = template == (Ref("env", name),) and self._honours("env_vars")
+        forwarded = self.data.items("env_vars")
+        others = [
+            item
+            for item in forwarded
+            if name != (item.get("name") if isinstance(item, dict) else item)
+        ]
+        if by_name != (others != forwarded):
+            self.data.put_or_remove("env_vars", [*others, name] if by_name else others)
+        if template is ABSENT or by_name:
+            self.data.remove_key("env", name)
+        elif template is None and not self.client.env_null:
+            self._refuse(part, f"{self.client.name} cannot withhold a variable with null")
+        else:
+            self._put(
+                part, "env", template if template is None else self._text(part, template), name
+            )
+
+    def _header(self, part: Part, template: Any) -> None:
+        name = part[1]
+        variable = template[-1] if template is not ABSENT and template else None
+        plain = isinstance(variable, Ref) and variable.kind == "env" and variable.default is None
+        authorization = name.lower() == "authorization"
+        holder = "headers" if template is not ABSENT else None
+        if (
+            plain
+            and authorization
+            and template[:-1] == ("Bearer ",)
+            and self._honours("bearer_token_env")
+        ):
+            holder = "bearer_token_env"
+        elif plain and len(template) == 1 and self._honours("env_headers"):
+            holder = "env_headers"
+        for field in ("headers", "env_headers"):
+            for written in self.data.keys(field):
+                if written.lower() == name.lower() and (field, written) != (holder, name):
+                    self.data.remove_key(field, written)
+        if authorization and holder != "bearer_token_env":
+            self.data.remove("bearer_token_env")
+        if holder == "headers":
+            self._put(part, holder, self._text(part, template), name)
+        elif holder and isinstance(variable, Ref):
+            self._put(part, holder, variable.name, name if holder == "env_headers" else None)
+
+    def _oauth(self, part: Part, template: Any) -> None:
+        field = f"oauth_{part[1]}"
+        if template is ABSENT:
+            self.data.remove(field)
+            return
+        text = self._text(part, template)
+        if field == "oauth_callback_port":
+            self._put(part, field, int(text))
+        elif field == "oauth_scopes" and not self.client.spaced_scopes:
+            self._put(part, field, text.split())
+        else:
+            self._put(part, field, text)
+
+    def _timeout(self, part: Part, seconds: Any) -> None:
+        units = TIMEOUT_FIELDS[part[0]]
+        if seconds is ABSENT:
+            self.data.remove(*units)
+            return
+        usable = [field for field in units if self._honours(field)] or list(units)
+        field = next((each for each in usable if self.data.get(each) is not None), usable[0])
+        other = STARTUP_TIMEOUT if part == CALL_TIMEOUT else CALL_TIMEOUT
+        paths = self.preset.fields
+        if self._honours(field) and any(
+            paths.get(f) == paths[field] for f in TIMEOUT_FIELDS[other[0]]
+        ):
+            shared = f"{self.client.name} has one timeout for both starting and calling"
+            if other not in self.parts:
+                self.notes.append(shared)
+            elif part == STARTUP_TIMEOUT and value_of(self.entry, other) not in (seconds, ABSENT):
+                self._refuse(part, shared)
+        number = round(seconds / units[field], 6)
+        if self.data.get(field) != number:
+            self._put(part, field, int(number) if number == int(number) else number)
+
+    def _enabled(self, part: Part, value: Any) -> None:
+        on = value is ABSENT
+        switches = {"enabled": on, "disabled": not on}
+        honoured = [field for field in switches if self._honours(field)]
+        present = [field for field in honoured if self.data.get(field) is not None]
+        if not on and not honoured and not self.preset.excluded_path:
+            self._refuse(
+                part, f"{self.client.name} has no switch there, and would start the server"
+            )
+        for field, position in switches.items():
+            if field in present:
+                self.data.put(field, position)
+            elif self.data.get(field) is not position:
+                self.data.remove(field)
+        if not on and not present and honoured and not self.preset.excluded_path:
+            first = next(field for field in self.client.fields if field in honoured)
+            self.data.put(first, switches[first])
+
+    def _unsupported(self, part: Part, value: Any) -> None:
+        if value is ABSENT:
+            remove_path(self.data.table, split_path(part[1]))
+        else:
+            self._refuse(part, "it protects the server in a way that cannot be translated")

@@ -1,0 +1,63 @@
+"""A working copy of one entry's plain data, addressed by canonical field."""
+
+from typing import Any
+
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.documents.tree import KeyPath
+
+
+class EntryData:
+    def __init__(self, preset: Preset, old: Declaration | None) -> None:
+        self.table: dict[str, Any] = old.node.data() if old and old.node.members else {}
+        # A field that is already there is changed where it stands.
+        self._paths: dict[str, KeyPath] = {
+            field: paths[0] for field, paths in preset.fields.items()
+        }
+        self._paths |= {field: written.path for field, written in old.fields.items()} if old else {}
+
+    def get(self, field: str) -> Any:
+        value: Any = self.table
+        for step in self._paths.get(field, [None]):
+            value = value.get(step) if isinstance(value, dict) else None
+        return value
+
+    def items(self, field: str) -> list[Any]:
+        return list(value) if isinstance(value := self.get(field), list) else []
+
+    def keys(self, field: str) -> list[str]:
+        return list(value) if isinstance(value := self.get(field), dict) else []
+
+    def put(self, field: str, value: Any, key: str | None = None) -> None:
+        *parents, last = self._paths[field] if key is None else (*self._paths[field], key)
+        table: Any = self.table
+        for step in parents:
+            if not isinstance(table.get(step), dict):
+                table[step] = {}
+            table = table[step]
+        table[last] = value
+
+    def put_or_remove(self, field: str, items: list[Any]) -> None:
+        if items:
+            self.put(field, items)
+        else:
+            self.remove(field)
+
+    def remove(self, *fields: str) -> None:
+        for field in fields:
+            remove_path(self.table, self._paths.get(field, ()))
+
+    def remove_key(self, field: str, key: str) -> None:
+        if field in self._paths:
+            remove_path(self.table, (*self._paths[field], key))
+
+
+def remove_path(table: Any, path: KeyPath) -> bool:
+    """Whether there was something to remove. Tables that this leaves empty go too."""
+    if not path or not isinstance(table, dict) or path[0] not in table:
+        return False
+    if len(path) > 1 and not remove_path(table[path[0]], path[1:]):
+        return False
+    if len(path) == 1 or not table[path[0]]:
+        del table[path[0]]
+    return True

@@ -1,0 +1,130 @@
+"""Plan `migrate`: move or copy servers to another client's file, all of them or none."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
+from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.servers import Server, merged_entry
+from mcpglue_cli.declarations.workspace import Workspace
+from mcpglue_cli.diagnostics.codes import editing as codes
+from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.editing.assignments import check_removable
+from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, left_behind, without
+from mcpglue_cli.editing.edits import copies_to_edit
+from mcpglue_cli.editing.parts import ENABLED
+from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, file_of
+from mcpglue_cli.editing.verification import new_conflicts
+
+
+class Migration(NamedTuple):
+    to: Preset
+    origin: Preset | None = None
+    copy: bool = False
+    new_name: str | None = None
+    overwrite: bool = False
+    terms: Terms = Terms()
+
+
+def servers_to_migrate(workspace: Workspace, migration: Migration) -> list[Server]:
+    """For `--all`. A copy passes over the servers that the target already has."""
+    for file in workspace.files:
+        if migration.origin is None or file.preset.id == migration.origin.id:
+            editable(workspace, file)
+    chosen = []
+    for server in workspace.servers.values():
+        ids = {copy.preset.id for copy in server.copies}
+        there = migration.to.id in ids and not server.differences and not migration.overwrite
+        offered = migration.origin.id in ids if migration.origin else ids != {migration.to.id}
+        if offered and not (there and migration.copy):
+            chosen.append(server)
+    return chosen
+
+
+def plan_migration(
+    workspace: Workspace, servers: Sequence[Server], migration: Migration, made_tables: MadeTables
+) -> Plan:
+    target = file_of(workspace, migration.to)
+    check_removable(migration.terms.drop, [copy for server in servers for copy in server.copies])
+    planner = Planner(workspace, made_tables)
+    refusals: list[Diagnostic] = []
+    for server in servers:
+        try:
+            refusals += _migrate(planner, server, target, migration)
+        except Refusal as refusal:
+            refusals += refusal.diagnostics
+    if refusals:
+        raise Refusal(*refusals)
+    plan = planner.finish()
+    if conflicts := new_conflicts(workspace, plan.after):
+        raise Refusal(*(_conflict(plan.after.servers[name], target) for name in conflicts))
+    return plan
+
+
+def _sources(server: Server, migration: Migration) -> list[Declaration]:
+    """The copy that is carried, and then the copies whose filters and timeouts go with it."""
+    if migration.origin:
+        return copies_to_edit(server, migration.origin, "--from")[:1]
+    elsewhere = [copy for copy in server.copies if copy.preset.id != migration.to.id]
+    if not migration.copy and len(server.copies) > 1:
+        listed = " or ".join(f"--from {copy.preset.id}" for copy in elsewhere)
+        message = f"'{server.name}' has {len(server.copies)} copies, and only one is moved"
+        raise Refusal(codes.DECLARATION_AMBIGUOUS(message, f"Choose {listed}.", server=server.name))
+    offered = elsewhere or list(server.copies)
+    counted = [copy for copy in offered if copy.entry.enabled and copy.valid] or offered
+    return copies_to_edit(server._replace(copies=tuple(counted)), None, "--from")
+
+
+def _migrate(
+    planner: Planner, server: Server, target: DeclarationFile, migration: Migration
+) -> list[Diagnostic]:
+    copies = _sources(server, migration)
+    source, terms = copies[0], migration.terms
+    name = migration.new_name or server.name
+    taken = planner.workspace.servers[name].copies if name in planner.workspace.servers else ()
+    old = next((copy for copy in taken if copy.preset.id == target.preset.id), None)
+    target = old.file if old else target
+    _check_source(source, target, name)
+    entry = without(merged_entry(copies), dropped_parts(copies, terms))
+    carried = carry(source, entry, target, terms)
+    notes, refusals = left_behind(source, terms, moving=not migration.copy)
+    refusals = [*carried.refusals, *refusals]
+    if old and not migration.overwrite:
+        remedy = "Replace it with --overwrite, or give the new one another name with --as."
+        refusals.insert(
+            0, codes.DECLARATION_EXISTS(f"'{name}' exists", remedy, old.origin, server=name)
+        )
+    if not refusals:
+        planner.write(
+            target, name, carried.encoded.data, carried.entry, [*carried.parts, ENABLED], old
+        )
+        planner.notes += [*carried.encoded.notes, *notes]
+        if not migration.copy:
+            planner.remove(source)
+    return refusals
+
+
+def _check_source(source: Declaration, target: DeclarationFile, name: str) -> None:
+    if not source.valid or source.entry.transport is None:
+        message = f"'{source.name}' is {'not valid' if source.faults else 'only a switch'} here"
+        remedy = "Give it a working connection with `mcpglue edit` first."
+        refusal = codes.DECLARATION_INVALID(message, remedy, source.origin, server=source.name)
+        raise Refusal(*(fault for fault in source.faults if fault.severity == "error"), refusal)
+    same_preset = source.preset.id == target.preset.id
+    if source.file.real_path == target.real_path and (not same_preset or name == source.name):
+        message = f"the source and the target are one file, {source.file.path}"
+        remedy = "Choose another target" + (", or a new name with --as." if same_preset else ".")
+        raise Refusal(
+            codes.DECLARATION_CONFLICT(message, remedy, source.origin, server=source.name)
+        )
+
+
+def _conflict(server: Server, target: DeclarationFile) -> Diagnostic:
+    others = ", ".join(copy.file.path for copy in server.copies if copy.file.path != target.path)
+    fields = ", ".join(difference.field for difference in server.differences)
+    return codes.DECLARATION_CONFLICT(
+        f"the new copy of '{server.name}' would differ in {fields} from the one in {others}",
+        "Give it another name with --as, or move it, so that it has only one copy.",
+        Place(target.path),
+        server=server.name,
+    )

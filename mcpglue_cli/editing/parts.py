@@ -1,0 +1,100 @@
+"""Read and change an entry's meaning one part at a time."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from mcpglue_cli.declarations import meaning
+from mcpglue_cli.declarations.declaration import Part
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.summary import label
+from mcpglue_cli.declarations.templates import Template
+
+# Stands for a part that is not there, since None is a value of `env`.
+ABSENT: Any = object()
+
+TRANSPORT, ENABLED = ("transport", ""), ("enabled", "")
+CALL_TIMEOUT, STARTUP_TIMEOUT = ("call_timeout", ""), ("startup_timeout", "")
+LOCAL_PARTS = ("command", "args", "cwd", "env", "env_file")
+REMOTE_PARTS = ("url", "headers", "oauth")
+KEYED_PARTS = ("env", "headers", "oauth", "unsupported")
+_FILTERS = {"include_tools": "include", "exclude_tools": "exclude"}
+_SINGLE_PARTS = ("required", "call_timeout", "startup_timeout", *_FILTERS, "enabled")
+_FIELD_NAMES = {"call_timeout": "timeout_seconds", "startup_timeout": "startup_timeout_seconds"}
+
+
+def field_name(part: Part) -> str:
+    """What the part is called on the command line."""
+    return "disabled" if part == ENABLED else _FIELD_NAMES.get(part[0]) or label(part)
+
+
+def value_of(entry: Entry, part: Part) -> Any:
+    field, key = part
+    if field in KEYED_PARTS and key:
+        table = getattr(entry, field)
+        return table.get(_key_in(table, part), ABSENT)
+    holder, name = (entry.tools, _FILTERS[field]) if field in _FILTERS else (entry, field)
+    value = getattr(holder, name)
+    return ABSENT if value == holder._field_defaults[name] else value
+
+
+def parts_of(entry: Entry) -> list[Part]:
+    """Every part that is there, in the order in which a new entry is written."""
+    found: list[Part] = []
+    for field in ("transport", *LOCAL_PARTS, *REMOTE_PARTS, "unsupported", *_SINGLE_PARTS):
+        keys = getattr(entry, field) if field in KEYED_PARTS else [""]
+        found += [(field, key) for key in keys]
+    return [part for part in found if value_of(entry, part) is not ABSENT]
+
+
+def with_part(entry: Entry, part: Part, value: Any) -> Entry:
+    field, key = part
+    if field in _FILTERS:
+        name = _FILTERS[field]
+        value = entry.tools._field_defaults[name] if value is ABSENT else value
+        return entry._replace(tools=entry.tools._replace(**{name: value}))
+    if field == "args" and key:
+        index, replacement = int(key), () if value is ABSENT else (value,)
+        value = (*entry.args[:index], *replacement, *entry.args[index + 1 :])
+    elif key:
+        table = getattr(entry, field)
+        table = {**table, _key_in(table, part): value}
+        value = {name: each for name, each in table.items() if each is not ABSENT}
+    return entry._replace(**{field: Entry._field_defaults[field] if value is ABSENT else value})
+
+
+def in_removal_order(parts: Iterable[Part]) -> list[Part]:
+    """From the last argument down, so that each number still means what it did."""
+    return sorted(
+        set(parts), key=lambda part: (-int(part[1] or 0) if part[0] == "args" else 0, part)
+    )
+
+
+def mapped(entry: Entry, change: Callable[[Template], Template]) -> Entry:
+    """The entry with `change` applied to each of its templates."""
+    for part, template in entry.texts():
+        if (changed := change(template)) != template:
+            entry = with_part(entry, part, changed)
+    return entry
+
+
+def placeless(entry: Entry, file_path: str) -> Entry:
+    """The entry of that file, in terms that mean the same in any other."""
+    return mapped(entry, lambda template: meaning.portable(template, file_path))
+
+
+def facts(entry: Entry, file_path: str) -> dict[Part, Any]:
+    """Every part in its one spelling, keyed as `comparable` keys it."""
+    singles = {(field, ""): value_of(entry, (field, "")) for field in _SINGLE_PARTS}
+    return {**meaning.connection(entry, file_path), **singles}
+
+
+def comparable(part: Part) -> Part:
+    field, key = part
+    return field, "" if field == "args" else key.lower() if field == "headers" else key
+
+
+def _key_in(table: Mapping[str, Any], part: Part) -> str:
+    """Header names ignore letter case."""
+    if part[0] != "headers" or part[1] in table:
+        return part[1]
+    return next((name for name in table if name.lower() == part[1].lower()), part[1])

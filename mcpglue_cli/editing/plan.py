@@ -1,0 +1,178 @@
+"""Gather changes to entries, file by file, and turn them into a checked change set."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Part
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.presets import Keys, Preset
+from mcpglue_cli.declarations.workspace import Workspace, load_workspace
+from mcpglue_cli.diagnostics.codes import editing as codes
+from mcpglue_cli.diagnostics.model import Place, Refusal
+from mcpglue_cli.documents.edit import Delete, EditError, Operation, Rename, Set, edit, new_document
+from mcpglue_cli.documents.tree import Document
+from mcpglue_cli.editing.changes import ChangeSet, FileChange
+from mcpglue_cli.editing.commit import check_writable, commit
+from mcpglue_cli.editing.parts import ENABLED
+from mcpglue_cli.editing.switches import Switches
+from mcpglue_cli.editing.verification import Expectation, foresee, verify
+from mcpglue_cli.storage.fence import inside
+
+# For each file, the key that mcpglue had to add before it could hold a server.
+MadeTables = Mapping[str, Keys]
+
+
+class Plan(NamedTuple):
+    """A change set that has been tried in memory, and what it must bring about."""
+
+    changes: ChangeSet
+    before: Workspace
+    after: Workspace
+    expectations: tuple[Expectation, ...]
+    made_tables: MadeTables
+
+    def commit(self) -> None:
+        root, options = self.before.root, self.before.options
+        commit(
+            self.changes,
+            root,
+            lambda: verify(self.before, load_workspace(root, options), self.expectations),
+        )
+
+
+def editable(workspace: Workspace, file: DeclarationFile) -> DeclarationFile:
+    if file.broken:
+        causes = [f for f in workspace.file_faults if f.place and f.place.path == file.path]
+        message = "the file cannot be read as it stands, so it is not written"
+        refusal = codes.DECLARATION_INVALID(message, "Mend it by hand first.", Place(file.path))
+        raise Refusal(*causes, refusal)
+    return file
+
+
+def file_of(workspace: Workspace, preset: Preset) -> DeclarationFile:
+    """Where the preset's new entries go: the first of its files to exist, else the first."""
+    existing = [file for file in workspace.files if file.preset.id == preset.id]
+    if existing:
+        return editable(workspace, next((file for file in existing if file.tables), existing[0]))
+    return DeclarationFile(preset, preset.files[0], inside(workspace.root, preset.files[0]))
+
+
+class _Pending:
+    """What is to be done to one physical file."""
+
+    def __init__(self, file: DeclarationFile) -> None:
+        self.file = file
+        self.document: Document = file.document or new_document(file.preset.format)
+        self.operations: list[Operation] = []
+        self.switches = Switches(file.preset, self.document)
+        self.touched: set[Keys] = set()
+        self.removed: set[Keys] = set()
+
+
+class Planner:
+    def __init__(self, workspace: Workspace, made_tables: MadeTables | None = None) -> None:
+        self.workspace = workspace
+        self.notes: list[str] = []
+        self._made_tables = dict(made_tables or {})
+        self._pending: dict[Path | None, _Pending] = {}
+        self._expectations: list[Expectation] = []
+
+    def write(
+        self,
+        file: DeclarationFile,
+        name: str,
+        data: dict[str, Any],
+        entry: Entry,
+        parts: list[Part],
+        old: Declaration | None = None,
+    ) -> None:
+        """Give the entry this data, by which `parts` must come to mean what they do in `entry`."""
+        path = (
+            old.path
+            if old
+            else (*(file.tables or file.preset.servers_paths)[-1 if file.tables else 0], name)
+        )
+        if not (pending := self._claim(file, path)):
+            return
+        root = pending.document.root
+        missing = [path[:end] for end in range(1, len(path)) if not root.find(path[:end])]
+        if missing and file.document:
+            self._made_tables[file.path] = missing[0]
+        pending.operations.append(Set(path, data))
+        if old is None or ENABLED in parts:
+            pending.switches.switch(name, on=entry.enabled)
+        self._expectations.append(Expectation(file, name, entry, parts, old))
+
+    def remove(self, old: Declaration) -> None:
+        if pending := self._claim(old.file, old.path):
+            pending.operations.append(Delete(old.path))
+            pending.removed.add(old.path)
+            pending.switches.forget(old.name)
+            self._expectations.append(Expectation(old.file, old.name, None, [], old))
+
+    def rename(self, old: Declaration, name: str) -> None:
+        """After `write`, if the entry changes too."""
+        pending = self._open(old.file)
+        if (rename := Rename(old.path, name)) in pending.operations:
+            return
+        pending.operations.append(rename)
+        pending.switches.rename(old.name, name)
+        earlier = [each for each in self._expectations if each.old is old]
+        expected = earlier[0] if earlier else Expectation(old.file, name, old.entry, [ENABLED], old)
+        self._expectations = [each for each in self._expectations if each.old is not old]
+        self._expectations += [
+            expected._replace(name=name),
+            expected._replace(name=old.name, entry=None),
+        ]
+
+    def finish(self) -> Plan:
+        """Refuses unless the result, read in memory, is all that was meant."""
+        ordered = sorted(self._pending.values(), key=lambda pending: bool(pending.removed))
+        files = [self._change(pending) for pending in ordered]
+        changes = ChangeSet(
+            tuple(file for file in files if file.old_bytes != file.new_bytes),
+            tuple(dict.fromkeys(self.notes)),
+        )
+        after = foresee(self.workspace, changes)
+        verify(self.workspace, after, self._expectations)
+        check_writable(changes)
+        return Plan(changes, self.workspace, after, tuple(self._expectations), self._made_tables)
+
+    def _open(self, file: DeclarationFile) -> _Pending:
+        if file.real_path not in self._pending:
+            self._pending[file.real_path] = _Pending(editable(self.workspace, file))
+        return self._pending[file.real_path]
+
+    def _claim(self, file: DeclarationFile, path: Keys) -> _Pending | None:
+        """None when the entry is already being changed through a link, or another preset."""
+        pending = self._open(file)
+        if path in pending.touched:
+            return None
+        pending.touched.add(path)
+        return pending
+
+    def _change(self, pending: _Pending) -> FileChange:
+        file = pending.file
+        operations = [*self._without_made_table(pending), *pending.switches.operations()]
+        try:
+            after = edit(pending.document, operations)
+        except EditError as error:
+            place = file.place(error.span)
+            raise Refusal(codes.DECLARATION_INVALID(error.reason, error.remedy, place)) from None
+        real_path = file.real_path or inside(self.workspace.root, file.path)
+        return FileChange(file.path, real_path, file.document, after, file.preset)
+
+    def _without_made_table(self, pending: _Pending) -> list[Operation]:
+        """Taking out the last server takes out the table too, if it was made for a server."""
+        made = self._made_tables.get(pending.file.path)
+        table = pending.document.root.find(made) if made else None
+        if not (made and table and pending.removed) or pending.removed != pending.touched:
+            return pending.operations
+        leaves = (path for path, node in table.walk(made) if not node.members)
+        if not all(
+            any(path[:end] in pending.removed for end in range(len(path) + 1)) for path in leaves
+        ):
+            return pending.operations
+        del self._made_tables[pending.file.path]
+        return [Delete(made)]

@@ -1,0 +1,53 @@
+"""Write a template in the words of a preset's client, or say why it has none for it."""
+
+from typing import NamedTuple
+
+from mcpglue_cli.declarations import meaning, templates
+from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.templates import Ref, Template
+from mcpglue_cli.diagnostics.masking import mask
+
+
+class Unspeakable(NamedTuple):
+    reason: str
+    # The reference that the client lacks, when that is the trouble.
+    ref: Ref | None = None
+
+
+def means(text: str, template: Template, field: str, preset: Preset) -> bool:
+    """Whether mcpglue and the client would both read `text` as `template`."""
+    return all(
+        templates.parse(text, syntaxes, escapes=field in preset.escapes) == template
+        for syntaxes in (preset.syntaxes, preset.client.syntaxes_in(field))
+    )
+
+
+def spell(
+    template: Template, field: str, preset: Preset, *, in_workspace: bool
+) -> str | Unspeakable:
+    client = preset.client
+    syntaxes = client.syntaxes_in(field)
+    if templates.spell(meaning.WORKSPACE, syntaxes) is None:
+        if in_workspace or field in ("cwd", "env_file"):
+            template = meaning.relative(template)
+    elif field == "env_file" and _is_relative(template):
+        # Clients do not say what such a path is relative to.
+        first = "/" + str(template[0]).removeprefix("./")
+        template = templates.joined((meaning.WORKSPACE, first, *template[1:]))
+    text = ""
+    for part in template:
+        spelt = part if isinstance(part, str) else templates.spell(part, syntaxes)
+        if spelt is None and isinstance(part, Ref):
+            shown = mask(templates.show((part,)))
+            return Unspeakable(f"{client.name} has no way to write {shown} there", part)
+        text += spelt or ""
+    if not means(text, template, field, preset):
+        return Unspeakable(
+            f"its literal '$', '%' or '{{' would be read as a variable in {preset.files[0]}"
+        )
+    return text
+
+
+def _is_relative(template: Template) -> bool:
+    first = template[0] if template else None
+    return isinstance(first, str) and not first.startswith(("/", "\\", "~")) and ":" not in first

@@ -1,0 +1,136 @@
+"""Plan `sync`: give each client's file the same servers, as far as each can express them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mcpglue_cli.declarations import meaning
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Part
+from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.servers import Server, merged_entry
+from mcpglue_cli.declarations.workspace import Workspace
+from mcpglue_cli.diagnostics.codes import editing as codes
+from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.editing.assignments import check_removable
+from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, left_behind, without
+from mcpglue_cli.editing.parts import TRANSPORT, comparable, parts_of
+from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, file_of
+
+
+class Sync(NamedTuple):
+    # Whose copies are right.
+    origin: Preset | None = None
+    # Empty for every preset that has a file.
+    to: Sequence[Preset] = ()
+    prune: bool = False
+    terms: Terms = Terms()
+
+
+class SyncPlan(NamedTuple):
+    plan: Plan
+    # What is left undone, and why. Everything else goes ahead.
+    skipped: list[Diagnostic]
+
+
+def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> SyncPlan:
+    check_removable(sync.terms.drop, [c for s in workspace.servers.values() for c in s.copies])
+    if sync.origin:
+        _check_origin(workspace, sync.origin, prune=sync.prune)
+    skipped: list[Diagnostic] = []
+    targets = []
+    for preset in sync.to or {file.preset.id: file.preset for file in workspace.files}.values():
+        try:
+            targets.append(file_of(workspace, preset))
+        except Refusal as refusal:
+            skipped += refusal.diagnostics
+    planner = Planner(workspace, made_tables)
+    for server in workspace.servers.values():
+        skipped += _sync_server(planner, server, targets, sync)
+    plan = planner.finish()
+    unsettled = [server for server in plan.after.servers.values() if server.differences]
+    conflicts = [each for s in unsettled for each in s.faults if each.code == "DUPLICATE_SERVER"]
+    return SyncPlan(plan, [*skipped, *conflicts])
+
+
+def _check_origin(workspace: Workspace, origin: Preset, *, prune: bool) -> None:
+    """A source that is absent or unreadable would seem to say that no server should exist."""
+    files = [editable(workspace, file) for file in workspace.files if file.preset.id == origin.id]
+    if not files or (prune and not any(file.tables for file in files)):
+        message = "the file has no server table" if files else "the file does not exist"
+        remedy = "Give --from the preset whose file is right."
+        raise Refusal(codes.DECLARATION_NOT_FOUND(message, remedy, Place(origin.files[0])))
+
+
+def _sync_server(
+    planner: Planner, server: Server, targets: list[DeclarationFile], sync: Sync
+) -> list[Diagnostic]:
+    right = next((c for c in server.copies if sync.origin and c.preset.id == sync.origin.id), None)
+    wanted = {target.preset.id for target in targets}
+    present = [copy for copy in server.copies if copy.preset.id in wanted]
+    if sync.prune and right is None:
+        for copy in present:
+            planner.remove(copy)
+        return []
+    usable = [copy for copy in server.copies if copy.valid and copy.entry.transport]
+    counted = [copy for copy in usable if copy.entry.enabled]
+    if right and right.valid and right.entry.transport and (right.entry.enabled or not counted):
+        sources = [right]
+    elif server.differences:
+        return []  # Reported with the other conflicts.
+    elif not (sources := counted or usable[:1]):
+        return [server.obstacle] if server.obstacle else []
+    refusals = []
+    for copy in present:
+        if right is sources[0] and copy.entry.enabled and copy.valid:
+            refusals += _settle(planner, right, copy, sync.terms)
+    holders = {copy.preset.id for copy in server.copies}
+    linked = {copy.file.real_path for copy in server.copies}
+    for target in targets:
+        if target.preset.id not in holders and target.real_path not in linked:
+            refusals += _add(planner, sources, target, sync.terms)
+    return refusals
+
+
+def _settle(
+    planner: Planner, right: Declaration, wrong: Declaration, terms: Terms
+) -> list[Diagnostic]:
+    differing = meaning.differing_parts(meaning.connection_of(right), meaning.connection_of(wrong))
+    if not differing or not right.entry.enabled:
+        return []
+    # A header is written under the name that the file already has for it.
+    spelt = {comparable(part): part for c in (right, wrong) for part in parts_of(c.entry)}
+    parts: list[Part] = [spelt.get(part, part) for part in differing]
+    parts.sort(key=lambda part: part != TRANSPORT)
+    carried = carry(right, right.entry, wrong.file, terms, wrong, parts)
+    if not carried.refusals:
+        everything = [*parts, *meaning.connection_of(right)]
+        planner.write(
+            wrong.file, wrong.name, carried.encoded.data, carried.entry, everything, wrong
+        )
+        planner.notes += carried.encoded.notes
+    return carried.refusals
+
+
+def _add(
+    planner: Planner, sources: list[Declaration], target: DeclarationFile, terms: Terms
+) -> list[Diagnostic]:
+    source, entry = sources[0], merged_entry(sources)
+    carried = carry(source, entry, target, terms)
+    # Only a target that cannot express a field goes without it.
+    blocked = {part[0] for part, *_ in carried.encoded.obstacles}
+    if dropped := [part for part in dropped_parts(sources, terms) if part[0] in blocked]:
+        carried = carry(source, without(entry, dropped), target, terms)
+    changed = meaning.differing_parts(
+        meaning.connection_of(source), meaning.connection(carried.entry, target.path)
+    )
+    if not entry.enabled and carried.refusals:
+        return []  # A server that is off is as good as absent.
+    if changed and not carried.refusals:
+        message = (
+            f"without '{changed[0][0]}', the copy in {target.path} would conflict with this one"
+        )
+        remedy = "Give it another name there, with `mcpglue migrate --copy --as NEW`."
+        return [codes.DECLARATION_CONFLICT(message, remedy, source.origin, server=source.name)]
+    if not carried.refusals:
+        planner.write(target, source.name, carried.encoded.data, carried.entry, carried.parts)
+        planner.notes += [*carried.encoded.notes, *left_behind(source, terms, moving=False)[0]]
+    return carried.refusals

@@ -1,0 +1,95 @@
+"""Read a changed workspace back, and refuse it unless it is what was meant."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Part
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.files import Reading, open_document, version_of
+from mcpglue_cli.declarations.workspace import Workspace, assemble
+from mcpglue_cli.diagnostics.codes import editing as codes
+from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.editing.changes import ChangeSet
+from mcpglue_cli.editing.parts import ABSENT, comparable, facts, field_name
+from mcpglue_cli.storage.fence import real_path
+
+_BY_HAND = "Nothing was changed. Make this change by hand."
+
+
+class Expectation(NamedTuple):
+    """In `file`, the `parts` of `name` mean what they do in `entry`. None: there is no entry."""
+
+    file: DeclarationFile
+    name: str
+    entry: Entry | None
+    parts: list[Part]
+    old: Declaration | None
+
+
+def foresee(workspace: Workspace, changes: ChangeSet) -> Workspace:
+    """The workspace as it would be read after the changes."""
+    changed = {change.real_path: change for change in changes.files}
+    known = {(file.preset.id, file.path): file for file in workspace.files}
+    readings = []
+    for preset in workspace.options.presets:
+        for path in preset.files:
+            if change := changed.get(real_path(workspace.root / path)):
+                version = version_of(change.new_bytes)
+                file = DeclarationFile(preset, path, change.real_path, version)
+                readings.append(open_document(file, change.after))
+            elif (preset.id, path) in known:
+                readings.append(Reading(known[preset.id, path]))
+    return assemble(workspace.root, workspace.options, readings)
+
+
+def verify(before: Workspace, after: Workspace, expectations: Sequence[Expectation]) -> None:
+    faults = [fault for each in expectations for fault in _unmet(after, each)]
+    touched = {each.name for each in expectations}
+    for name, old in before.servers.items():
+        new = after.servers.get(name)
+        harmed = new is None or (new.state != old.state and new.state != "ready")
+        if name not in touched and harmed:
+            message = f"the server '{name}' would become {new.state if new else 'unreadable'}"
+            faults.append(
+                codes.DECLARATION_INVALID(message, _BY_HAND, old.source.origin, server=name)
+            )
+    if faults:
+        known = {fault.message for fault in before.file_faults}
+        raise Refusal(
+            *(fault for fault in after.file_faults if fault.message not in known), *faults
+        )
+
+
+def new_conflicts(before: Workspace, after: Workspace) -> list[str]:
+    return [
+        name
+        for name, server in after.servers.items()
+        if server.differences and not (name in before.servers and before.servers[name].differences)
+    ]
+
+
+def _unmet(after: Workspace, expected: Expectation) -> Iterator[Diagnostic]:
+    file, name, entry = expected.file, expected.name, expected.entry
+    copies = after.servers[name].copies if name in after.servers else ()
+    found = next(
+        (c for c in copies if (c.preset.id, c.file.path) == (file.preset.id, file.path)), None
+    )
+    place = expected.old.origin if expected.old else Place(file.path)
+    if found is None or entry is None:
+        if found is not None or entry is not None:
+            message = f"the entry would {'not be read' if entry else 'still be there'}"
+            yield codes.DECLARATION_INVALID(message, _BY_HAND, place, server=name)
+        return
+    # An entry that was broken may be mended a step at a time, but gets no new fault.
+    old = expected.old
+    known = {fault.code for fault in old.faults} if old else set()
+    hidden_before = old is not None and not old.valid and old.entry.transport is None
+    new = [f for f in found.faults if f.severity == "error" and f.code not in known]
+    if new and not hidden_before:
+        yield from (fault._replace(place=place, related=()) for fault in new)
+        return
+    meant, read = facts(entry, file.path), facts(found.entry, file.path)
+    for part in dict.fromkeys(map(comparable, expected.parts)):
+        if meant.get(part, ABSENT) != read.get(part, ABSENT):
+            message = f"'{field_name(part)}' would not be read back as it was meant"
+            yield codes.DECLARATION_INVALID(message, _BY_HAND, place, server=name)
