@@ -1,6 +1,7 @@
 """What a real program makes of a preset's file. Edits are written to it, and checks judge by it."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations.fields import FIELDS
@@ -9,6 +10,7 @@ from mcpglue_cli.declarations.shapes import (
     TEXT,
     TEXTS,
     check_table,
+    either,
     list_of,
     one_of,
     table_of,
@@ -17,6 +19,11 @@ from mcpglue_cli.declarations.templates import SYNTAXES
 from mcpglue_cli.documents.tree import KeyPath
 
 EXPANDABLE = ("command", "args", "env", "cwd", "env_file", "url", "headers", "oauth")
+VALUE_SHAPES = (
+    *("any", "never", "string", "boolean", "number", "integer", "object"),
+    *("strings", "objects", "list", "string map"),
+)
+_NO_KEYS: Mapping[str, Any] = MappingProxyType({})
 
 
 class Client(NamedTuple):
@@ -37,20 +44,73 @@ class Client(NamedTuple):
     # OAuth scopes are one spaced string, and not a list.
     spaced_scopes: bool = False
 
+    # The rest is what `validate` predicts from. The defaults claim as little as they can.
+    # The preset's files that it is known to read. None is all of them.
+    reads: tuple[str, ...] | None = None
+    # Topics on which its documentation is all there is, so that silence proves little.
+    unverified: tuple[str, ...] = ()
+    # The syntax that it cannot parse, and what it then does.
+    refuses: tuple[str, ...] = ()
+    bad_file: str = "loads no server from this file"
+    # The tables that it reads, where "" is the top level. None is all of the preset's.
+    tables: tuple[str, ...] | None = None
+    # The file holds nothing but servers; and it complains when the table is absent.
+    dedicated: bool = False
+    needs_table: bool = False
+    # What it does with an entry that it rejects, and with one that also has `enabled`.
+    bad_entry: str = "cannot load this server"
+    bad_switched_entry: str = ""
+    # It only warns about a value of the wrong type, and about a key that it does not know.
+    lenient: bool = False
+    # The transports that it does not infer, and whether it minds a `type` that is not in `types`.
+    needs_type: tuple[str, ...] = ()
+    checks_type: bool = False
+    # A URL wins over a command, whatever `type` says.
+    prefers_url: bool = False
+    # Its keys beyond `fields`, and fields that it is stricter about: a shape, or the legal values.
+    keys: Mapping[str, str | list[str]] = _NO_KEYS
+    remote_keys: Mapping[str, str | list[str]] = _NO_KEYS
+    # Keys that it rejects on an entry of the other transport.
+    exclusive: tuple[str, ...] = ()
+    # An entry with only these keys adjusts a server that is declared somewhere else;
+    # and it is rejected when there is no such server.
+    stub_keys: tuple[str, ...] = ()
+    stub_needs_base: bool = False
+    # How one turns a server off where the entry cannot say so.
+    switch_off: str = ""
+    reserved_names: tuple[str, ...] = ()
+    env_numbers: bool = False
+    drops_env: tuple[str, ...] = ()
+    # Further references that it expands, as patterns for the text between the braces.
+    own_variables: tuple[str, ...] = ()
+    # Variables that it sets for the server alone, and those that it keeps from URLs and headers.
+    child_variables: tuple[str, ...] = ()
+    withholds: tuple[str, ...] = ()
+    # Fields from which it erases whatever still looks like a reference; on Windows, %NAME% too.
+    erases: tuple[str, ...] = ()
+    # The list that defines each `${input:id}`.
+    inputs_path: str = ""
+    # It hands `command` to the operating system as one name.
+    no_shell: bool = False
+
     def syntaxes_in(self, field: str) -> tuple[str, ...]:
         return self.variables if field in self.expands else ()
 
 
 _SHAPES = {
+    **{
+        key: FLAG if isinstance(default, bool) else TEXT if isinstance(default, str) else TEXTS
+        for key, default in Client._field_defaults.items()
+    },
     "name": TEXT,
     "fields": list_of(one_of(FIELDS)),
     "types": table_of(TEXTS),
-    "writes_type": TEXTS,
     "variables": list_of(one_of(SYNTAXES)),
     "expands": list_of(one_of(EXPANDABLE)),
-    "env_null": FLAG,
-    "needs_args": FLAG,
-    "spaced_scopes": FLAG,
+    "unverified": list_of(one_of(("keys", "values", "variables"))),
+    "refuses": list_of(one_of(("comments", "trailing_commas", "bom"))),
+    "keys": table_of(either(one_of(VALUE_SHAPES), TEXTS)),
+    "remote_keys": table_of(either(one_of(VALUE_SHAPES), TEXTS)),
 }
 
 
