@@ -1,41 +1,109 @@
 """`mcpglue validate`."""
 
-import sys
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.cli import output, overview
-from mcpglue_cli.cli.excerpts import Excerpts
-from mcpglue_cli.cli.findings import in_file_order, tally, write_diagnostic
+from mcpglue_cli.checks.targets import Target, find_targets
+from mcpglue_cli.cli import output, validation_report
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
-from mcpglue_cli.cli.report import workspace_json
-from mcpglue_cli.policy.snapshot import load_snapshot
+from mcpglue_cli.cli.validation_report import Format, Report
+from mcpglue_cli.cli.verdicts import Request, Verdict, judge
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.policy.settings import Settings, load_settings
+from mcpglue_cli.storage.fence import real_path, workspace_root
+
+_WRITERS = {
+    "text": validation_report.say_text,
+    "github": validation_report.say_github,
+    "sarif": validation_report.say_sarif,
+}
 
 
 def run(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            readable=False,
+            metavar="[PATH]...",
+            help="Workspaces or declaration files. [default: the workspace]",
+            show_default=False,
+        ),
+    ] = None,
+    format: Annotated[Format, typer.Option("--format", help="How to print findings.")] = "text",
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     check_env: Annotated[
-        bool, typer.Option("--check-env", help="Also report what this machine lacks.")
+        bool,
+        typer.Option("--check-env", help="Also report unset variables, envFiles and programs."),
+    ] = False,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option("--ignore", metavar="CODE", help="Leave out this code. Repeatable."),
+    ] = None,
+    fix: Annotated[
+        bool, typer.Option("--fix", help="Make the repairs whose meaning is certain.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="With --fix: print the diff and change nothing.")
     ] = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
     as_json: Json = False,
 ) -> None:
-    """Report every fault in the declarations.
+    """Say what each file's own client will make of it, and what puts a team at risk.
 
-    Example: mcpglue validate --strict
+    Nothing is started and nothing is contacted. Errors exit 1, and notes never do.
+
+    Example: mcpglue validate --strict --ignore MACHINE_PATH
     """
-    snapshot = load_snapshot(directory, presets)
-    workspace = snapshot.workspace
-    findings = in_file_order(workspace.diagnostics if check_env else workspace.faults)
-    if as_json:
-        output.say_json(workspace_json(snapshot, findings))
+    if dry_run and not fix:
+        raise typer.BadParameter("it needs --fix", param_hint="--dry-run")
+    if as_json and format not in ("text", "json"):
+        raise typer.BadParameter(f"it contradicts --format {format}", param_hint="--json")
+    format = "json" if as_json else format
+    ignored = _codes(ignore or [])
+    root, settings = workspace_root(directory), load_settings(presets)
+    request = Request(settings.read_options(), ignored, check_env, fix, dry_run)
+    targets, refused = (
+        find_targets(paths, directory, request.options.presets) if paths else ([Target(root)], [])
+    )
+    verdicts = [judge(target, request) for target in targets]
+    is_single = len(verdicts) == 1 and not refused
+    # An annotation finds its file from where the job runs, and an editor from where it was typed.
+    is_placed = format in ("github", "sarif") or (format == "text" and bool(paths))
+    here = real_path(HERE)
+    if not is_single or (is_placed and targets[0].root.is_relative_to(here)):
+        verdicts = [verdict.seen_from(here) for verdict in verdicts]
+    report = Report(verdicts, refused, dry_run)
+    if format == "json":
+        declared = _workspace_json(verdicts[0], settings) if is_single else {}
+        output.say_json({**declared, **validation_report.findings_json(report)})
     else:
-        excerpts = Excerpts(workspace.files)
-        for finding in findings:
-            write_diagnostic(sys.stdout, finding, excerpts)
-            output.say()
-        output.say(f"Checked {overview.headline(workspace)}: {tally(findings) or 'no findings'}.")
+        _WRITERS[format](report)
+    if is_single and format == "text" and not verdicts[0].files:
+        from mcpglue_cli.cli.overview import tell_nothing_declared
+
+        tell_nothing_declared(verdicts[0].workspace)
     failing = ("error", "warning") if strict else ("error",)
-    raise typer.Exit(any(finding.severity in failing for finding in findings))
+    raise typer.Exit(any(each.severity in failing for each in report.diagnostics))
+
+
+def _codes(typed: list[str]) -> frozenset[str]:
+    if not typed:
+        return frozenset()
+    from mcpglue_cli.diagnostics.catalogue import find_code
+
+    try:
+        return frozenset(find_code(code).name for each in typed for code in each.split(","))
+    except Refusal as refusal:
+        (fault,) = refusal.diagnostics
+        raise typer.BadParameter(f"{fault.message}. {fault.help}", param_hint="--ignore") from None
+
+
+def _workspace_json(verdict: Verdict, settings: Settings) -> dict[str, Any]:
+    from mcpglue_cli.cli.report import workspace_json
+    from mcpglue_cli.policy.grants import load_grants
+    from mcpglue_cli.policy.snapshot import Snapshot
+
+    return workspace_json(Snapshot(verdict.workspace, settings, load_grants()), ())

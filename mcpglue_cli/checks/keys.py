@@ -1,0 +1,215 @@
+"""Keys that a client passes over: another client's, misspelt, or at the wrong level."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from mcpglue_cli.checks.finding import Finding, fault_at, found_in, quoted, readers
+from mcpglue_cli.declarations.clients import Client
+from mcpglue_cli.declarations.declaration import Declaration, Written
+from mcpglue_cli.declarations.fields import (
+    OAUTH_FIELDS,
+    REMOTE_FIELDS,
+    STDIO_FIELDS,
+    TIMEOUT_FIELDS,
+    dotted,
+)
+from mcpglue_cli.declarations.preset_loading import builtin_presets
+from mcpglue_cli.declarations.reader import MOST_FAULTS
+from mcpglue_cli.diagnostics.codes import checking as codes
+from mcpglue_cli.diagnostics.model import Severity
+from mcpglue_cli.diagnostics.suggestions import nearest
+
+_TIMEOUTS = tuple(field for units in TIMEOUT_FIELDS.values() for field in units)
+# What follows when a field is ignored. Losing one of the first group changes what runs.
+_GRAVE = {
+    **dict.fromkeys(("enabled", "disabled"), "the server starts"),
+    **dict.fromkeys(("include_tools", "exclude_tools"), "every tool is offered"),
+    **dict.fromkeys(("env", "env_file"), "the server does not get those variables"),
+    **dict.fromkeys(("headers", "env_headers", "bearer_token_env"), "the header is not sent"),
+    "cwd": "the server does not run in that directory",
+    "args": "the server gets no such arguments",
+    "transport": "the server is not reached that way",
+    "protection": "the server runs without what the key asks for",
+}
+_MILD = {
+    **dict.fromkeys(_TIMEOUTS, "its default timeout holds"),
+    **dict.fromkeys(("oauth", *OAUTH_FIELDS), "sign-in does not use it"),
+    "env_vars": "it forwards no variable",
+    "required": "it goes on without the server",
+    "approval": "it approves no tool",
+}
+# Fields that can stand in for one another.
+_KIN = (
+    ("enabled", "disabled"),
+    ("url", "http_url"),
+    ("args", "command_line"),
+    ("env_vars", "env"),
+    ("env_file", "env"),
+    ("env_headers", "bearer_token_env", "headers"),
+    *map(tuple, TIMEOUT_FIELDS.values()),
+)
+_HERE = (".", "./", "${workspaceFolder}")
+
+
+def check_keys(declaration: Declaration, client: Client) -> Iterator[Finding]:
+    if declaration.entry.transport is None and not declaration.entry.enabled:
+        return
+    own = _own_keys(declaration, client)
+    unknown = 0
+    for written in _passed_over(declaration, client, own):
+        # A value that cannot be read has been reported, and so has a key of the other transport.
+        faults = (fault_at(declaration, span) for span in (written.node.key, written.node.span))
+        if any(fault and fault.severity != "note" for fault in faults):
+            continue
+        if field := _meaning(declaration, written):
+            yield from _ignored(declaration, client, written, field)
+        elif client.lenient or not _is_label(declaration, written):
+            unknown += 1
+            if unknown <= MOST_FAULTS:
+                yield from _unknown(declaration, client, written, own)
+
+
+def _own_keys(declaration: Declaration, client: Client) -> dict[str, str]:
+    """From each dotted key that the client reads to its canonical field, if it has one."""
+    paths = declaration.preset.fields
+    is_local = declaration.entry.transport == "stdio"
+    return {
+        **dict.fromkeys([*client.keys, *(() if is_local else client.remote_keys)], ""),
+        **{dotted(paths[field][0]): field for field in client.fields if field in paths},
+    }
+
+
+def _passed_over(declaration: Declaration, client: Client, own: dict[str, str]) -> list[Written]:
+    fields = declaration.fields
+    found = [Written((key,), node) for key, node in declaration.node.members.items()]
+    # Within `oauth` each client has settings of its own, so only the common ones are judged.
+    found += [
+        fields[field] for field in OAUTH_FIELDS if field in fields and "oauth" in client.fields
+    ]
+    rejected = client.exclusive
+    return [
+        written
+        for written in {written.path: written for written in found}.values()
+        if dotted(written.path) not in own and dotted(written.path) not in rejected
+    ]
+
+
+@cache
+def _keys_elsewhere() -> dict[str, str]:
+    """The field that each key stands for in some built-in preset. The earliest preset wins."""
+    return {
+        path[0]: field
+        for preset in reversed(builtin_presets())
+        for field, paths in reversed(list(preset.fields.items()))
+        for path in paths
+        if len(path) == 1
+    }
+
+
+def _meaning(declaration: Declaration, written: Written) -> str | None:
+    """The canonical field that the author had in mind, or "approval" or "protection"."""
+    key, preset = dotted(written.path), declaration.preset
+    for field, found in declaration.fields.items():
+        if found.path == written.path:
+            return field
+    if key in ("trust", "alwaysAllow", "autoApprove", *preset.approvals):
+        return "approval"
+    if any(rule.path == written.path for rule in preset.unsupported):
+        return "protection"
+    return _keys_elsewhere().get(key)
+
+
+def _is_label(declaration: Declaration, written: Written) -> bool:
+    key = str(written.path[0])
+    return key in declaration.preset.labels or key.startswith(("_", "//", "$", "#", "x-"))
+
+
+def _asks_nothing(declaration: Declaration, written: Written, field: str) -> bool:
+    value = written.node.data()
+    if field == "transport":
+        return declaration.preset.types.get(str(value)) == declaration.entry.transport
+    if field == "include_tools":
+        return bool(value == ["*"])
+    if field == "enabled":
+        return value is not False
+    is_local = declaration.entry.transport == "stdio"
+    is_unused = field in (REMOTE_FIELDS if is_local else STDIO_FIELDS)
+    return not value or (field == "cwd" and value in _HERE) or (is_unused and field != "http_url")
+
+
+def _ignored(
+    declaration: Declaration, client: Client, written: Written, field: str
+) -> Iterator[Finding]:
+    key = quoted(written.path)
+    honouring = _other_reader(declaration, written, field)
+    is_idle = _asks_nothing(declaration, written, field)
+    if is_idle and honouring:
+        return
+    is_sure = "keys" not in client.unverified
+    message = f"{client.name} ignores {key}" if is_sure else f"{client.name} documents no {key}"
+    severity: Severity = "error" if field in _GRAVE and is_sure else "warning"
+    if is_idle:
+        severity = "warning" if client.lenient else "note"
+        message += ", and reports the file as invalid" if client.lenient else ""
+    elif consequence := {**_MILD, **_GRAVE}.get(field):
+        message += f", so {consequence}" if is_sure else f", so expect that {consequence}"
+    message += f" ({honouring} reads it)" if honouring else ""
+    remedy = "Remove it." if is_idle else _remedy(declaration, client, field)
+    yield found_in(declaration, written.node.key, codes.IGNORED_KEY, message, remedy, severity)
+
+
+def _other_reader(declaration: Declaration, written: Written, field: str = "") -> str | None:
+    key = dotted(written.path)
+    paths = declaration.preset.fields.get(field, ())
+    for other in readers(declaration.file)[1:]:
+        # A field's last path is the one that the preset reads on another client's behalf.
+        if key in other.keys or (field in other.fields and paths[-1:] == (written.path,)):
+            return other.name
+    return None
+
+
+def _remedy(declaration: Declaration, client: Client, field: str) -> str:
+    paths = declaration.preset.fields
+    kin = [field, *(other for group in _KIN if field in group for other in group)]
+    if instead := next((each for each in kin if each in client.fields and each in paths), None):
+        key = dotted(paths[instead][0])
+        return f"Did you mean '{key}'?" if instead == field else f"Say it with '{key}'."
+    if field == "approval":
+        own = [key for key in declaration.preset.approvals if key in client.keys]
+        return f"{client.name} approves tools with '{own[0]}'." if own else "Remove it."
+    if field in ("enabled", "disabled"):
+        return f"Remove the server{', or ' + client.switch_off if client.switch_off else ''}."
+    return {
+        "cwd": "Give the directory to the server as an argument, or change to it in a script.",
+        "include_tools": "Restrict the tools in the client's own settings.",
+        "exclude_tools": "Restrict the tools in the client's own settings.",
+    }.get(field, f"Remove it: {client.name} has no such setting in this file.")
+
+
+def _unknown(
+    declaration: Declaration, client: Client, written: Written, own: dict[str, str]
+) -> Iterator[Finding]:
+    key, node = str(written.path[0]), written.node
+    if _other_reader(declaration, written):
+        return
+    does = "reports the file as invalid" if client.lenient else "ignores it"
+    message = f"{client.name} does not know the key {quoted(written.path)}, and {does}"
+    if "keys" in client.unverified:
+        message = f"{client.name} documents no key {quoted(written.path)}, so expect no effect"
+    holder = {field: name for name, field in own.items()}.get(
+        "env" if declaration.entry.transport == "stdio" else "headers"
+    )
+    nested = {name.rpartition(".")[2]: name for name in own if "." in name}
+    if "command" in node.members or "url" in node.members:
+        remedy = "If this is a server, move it out of this entry and put it beside it."
+    elif key == client.inputs_path:
+        remedy = "Move it to the top level of the file."
+    elif key in nested:
+        remedy = f"Did you mean '{nested[key]}'?"
+    elif near := nearest(key, [name for name in own if "." not in name]):
+        remedy = f"Did you mean '{near}'?"
+    elif holder and (key.isupper() or key.lower().startswith(("authorization", "x-"))):
+        remedy = f"Move it into '{holder}'."
+    else:
+        remedy = "Remove it."
+    yield found_in(declaration, node.key, codes.UNKNOWN_KEY, message, remedy)

@@ -1,0 +1,68 @@
+"""What stands between a client and the server: shells, containers and package runners."""
+
+import re
+
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.templates import show
+
+_SHELLS = ("sh", "bash", "zsh", "dash", "fish", "cmd", "powershell", "pwsh", "wsl", "ssh")
+_CONTAINERS = ("docker", "podman", "nerdctl", "kubectl", "ssh", "wsl")
+# Each runner's options that name the package, and those that take some other value.
+_NPX = (("-p", "--package"), ("--registry", "--cache", "--prefix", "--userconfig", "-c", "--call"))
+_UVX = (
+    ("--from", "--spec"),
+    (
+        *("--with", "-w", "--with-requirements", "--with-editable", "--python", "-p", "--index"),
+        *("--index-url", "-i", "--extra-index-url", "--default-index", "--directory", "--project"),
+        *("--env-file", "--constraints", "-c", "--refresh-package", "--prerelease"),
+    ),
+)
+_RUNNERS = {"npx": _NPX, "bunx": _NPX, "pnpx": _NPX, "uvx": _UVX}
+
+
+def words(entry: Entry) -> list[str]:
+    return [show(word) for word in (entry.command, *entry.args) if word is not None]
+
+
+def program_name(command: str) -> str:
+    name = command.replace("\\", "/").rpartition("/")[2].lower()
+    return name.removesuffix(".exe").removesuffix(".cmd")
+
+
+def shell_of(line: list[str]) -> tuple[str, int] | None:
+    """The shell that is given a script, and the position in `line` from which it expands text."""
+    for index, word in enumerate(line[:64]):
+        if (name := program_name(word)) not in _SHELLS:
+            continue
+        if name in ("wsl", "ssh"):
+            return name, index + 1
+        for later, flag in enumerate(line[index + 1 : index + 8], index + 1):
+            if re.fullmatch(r"-[a-z]*c|/[ck]|-command", flag.lower()):
+                return name, later + 1
+    return None
+
+
+def runs_elsewhere(line: list[str]) -> bool:
+    """Whether the arguments describe a container or another machine."""
+    return any(program_name(word) in _CONTAINERS for word in line[:3])
+
+
+def fetched_package(line: list[str]) -> tuple[str, int, str] | None:
+    """The runner, and the position in `line` and the text of the package that it fetches."""
+    names = [program_name(word) for word in line[:4]]
+    behind_shell = names[:1] == ["cmd"] or names[:1] == ["env"]
+    start = next((i for i, name in enumerate(names) if name in _RUNNERS), None)
+    if start is None or (start and not behind_shell):
+        return None
+    runner = names[start]
+    naming, valued = _RUNNERS[runner]
+    for index in range(start + 1, len(line)):
+        word, previous = line[index], line[index - 1]
+        flag, equals, value = word.partition("=")
+        if word in ("--no", "--no-install"):
+            return None
+        if equals and flag in naming:
+            return runner, index, value
+        if not word.startswith("-") and previous not in valued:
+            return runner, index, word
+    return None

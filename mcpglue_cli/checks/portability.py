@@ -1,0 +1,111 @@
+"""Entries that work for their author and not for the rest of the team."""
+
+import re
+from collections.abc import Iterator
+
+from mcpglue_cli.checks import launchers
+from mcpglue_cli.checks.finding import Finding, Text, found_in, readers, texts
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.diagnostics.codes import checking as codes
+from mcpglue_cli.diagnostics.masking import mask
+
+_LOCAL_PATH = (
+    r"(?:/(?:home|Users)/(?!(?:node|vscode|linuxbrew|Shared)(?:/|$))[^/\s${%]|/root/|/Volumes/"
+    r"|/mnt/[a-z]/|[A-Za-z]:[\\/]|\\\\\w[\w.-]*\\)"
+)
+_INTERPRETERS = ("node", "npx", "python", "python3", "uv", "uvx", "bun", "deno", "bash", "sh")
+
+
+def check_portability(declaration: Declaration) -> Iterator[Finding]:
+    if declaration.entry.transport != "stdio":
+        return
+    line = launchers.words(declaration.entry)
+    elsewhere = launchers.runs_elsewhere(line)
+    for text in texts(declaration):
+        if text.field == "command":
+            yield from _shell_syntax(declaration, text)
+        if _is_local_path(text, line, elsewhere=elsewhere):
+            yield found_in(
+                declaration,
+                text.written.node.span,
+                codes.MACHINE_PATH,
+                f"{text.label} holds a path of one machine, which other checkouts will not have",
+                "Use a path relative to the workspace, a program on the PATH, or a variable.",
+            )
+        elif text.field == "command" and _is_for_windows(text.value):
+            yield found_in(
+                declaration,
+                text.written.node.span,
+                codes.WINDOWS_ONLY,
+                "this command runs only on Windows, so the server fails on Linux and macOS",
+                "Name a program that every platform has, such as npx, uv or node.",
+            )
+    if declaration.entry.enabled and declaration.entry.command:
+        yield from _unpinned(declaration, line)
+
+
+def _is_local_path(text: Text, line: list[str], *, elsewhere: bool) -> bool:
+    if text.field == "cwd" and re.match(r"/(?!$|tmp\b|workspaces?\b|app\b)", text.value):
+        return True
+    start = r"(?:^|[\s=;,\"']|file://)"
+    if elsewhere and text.field in ("args", "env"):
+        # Of a container's paths, only the source of a mount is on this machine.
+        before = line[int(text.key)] if text.field == "args" and int(text.key) < len(line) else ""
+        is_mount = before in ("-v", "--volume", "--env-file")
+        start = "^" if is_mount else r"(?:\bsrc|\bsource|--volume|--env-file)="
+    return "/" in text.value.replace("\\", "/") and bool(re.search(start + _LOCAL_PATH, text.value))
+
+
+def _is_for_windows(command: str) -> bool:
+    name = command.lower()
+    suffixes = (".exe", ".bat", ".cmd", ".ps1")
+    return (
+        name.partition(" ")[0] in ("cmd", "powershell", "wsl")
+        or name.endswith(suffixes)
+        or "\\" in name
+    )
+
+
+def _shell_syntax(declaration: Declaration, text: Text) -> Iterator[Finding]:
+    client = next(iter(readers(declaration.file)), None)
+    is_sure = bool(client and client.no_shell)
+    first, *rest = re.sub(r"\{[^{}]*\}", "", text.value).split() or [""]
+    # A path may have spaces in it, but no option or second path after one.
+    is_path = "/" in first or "\\" in first
+    has_arguments = any(re.match(r"--?\w|\.{0,2}/|@", word) for word in rest)
+    if rest and (not is_path or has_arguments or launchers.program_name(first) in _INTERPRETERS):
+        problem = "holds a whole command line"
+        in_list = "command_line" in declaration.fields
+        remedy = "Give each word its own item." if in_list else "Move its arguments to 'args'."
+    elif is_sure and first.startswith("~/"):
+        problem, remedy = "starts with ~", "Use a program on the PATH, or a relative path."
+    else:
+        return
+    who = f"{client.name} uses no shell and" if client and is_sure else "a client with no shell"
+    yield found_in(
+        declaration,
+        text.written.node.span,
+        codes.COMMAND_LINE_IN_COMMAND,
+        f"{text.label} {problem}, but {who} will find no program of that name",
+        remedy,
+        "error" if is_sure else "warning",
+    )
+
+
+def _unpinned(declaration: Declaration, line: list[str]) -> Iterator[Finding]:
+    if not (fetched := launchers.fetched_package(line)):
+        return
+    runner, index, package = fetched
+    # Paths, URLs and references do not match, and neither does anything with an exact version.
+    named = re.fullmatch(r"((?:@[\w.-]+/)?\w[\w.-]*(?:\[[\w,-]+\])?)(?:@(.*)|[<>~!].*)?", package)
+    written = declaration.parts.get(("args", str(index - 1)))
+    version = r"v?\d" if runner == "uvx" else r"v?\d+\.\d+\.\d+"
+    if named and written and not re.match(rf"{version}|\$", named[2] or ""):
+        name = mask(named[1])[:100]
+        yield found_in(
+            declaration,
+            written.node.span,
+            codes.UNPINNED_PACKAGE,
+            f"{runner} may fetch any release of {name}",
+            f"Pin it: {name}{'==' if runner == 'uvx' else '@'}VERSION",
+        )

@@ -1,0 +1,103 @@
+"""Servers that stand where the client does not look."""
+
+import re
+from collections.abc import Iterator
+
+from mcpglue_cli.checks.finding import Finding, Fix, quoted, readers
+from mcpglue_cli.checks.values import check_values
+from mcpglue_cli.declarations.clients import Client
+from mcpglue_cli.declarations.declaration import DeclarationFile
+from mcpglue_cli.declarations.decoding import decode
+from mcpglue_cli.declarations.fields import dotted, split_path
+from mcpglue_cli.declarations.presets import Keys
+from mcpglue_cli.diagnostics.codes import checking as codes
+from mcpglue_cli.diagnostics.suggestions import nearest
+from mcpglue_cli.documents.tree import Document, Node
+
+# What clients call the table. Other tables hold commands too: `lsp`, `agent_servers`, `hooks`.
+_TABLE_KEYS = ("mcpservers", "mcpserver", "servers", "contextservers", "mcp", "mcps")
+
+
+def check_tables(file: DeclarationFile, document: Document) -> Iterator[Finding]:
+    clients = readers(file)
+    if not clients or file.broken:
+        return
+    client, root = clients[0], document.root
+    read = _tables_of(client, file)
+    wanted = read[0]
+    strays = [path for path in _candidates(root, client, read) if path not in read]
+    is_free = not any(root.find(path) for path in read if path) and len(strays) == 1
+    for path in strays:
+        table = root.find(path) or root
+        entries = [name for name, node in table.members.items() if _is_entry(node)]
+        where = f"under {quoted(path)}" if path else "at the top level"
+        loses = "the server" if len(entries) == 1 else f"the {len(entries)} servers"
+        message = f"{client.name} reads only '{dotted(wanted)}', so it ignores {loses} {where}"
+        renames = path and is_free
+        diagnostic = codes.WRONG_SERVER_TABLE(
+            message,
+            f"{'Rename the table to' if renames else 'Move the servers under'} '{dotted(wanted)}'.",
+            file.place(table.key or table.members[entries[0]].key or table.span),
+        )
+        fixable = is_free and wanted and _would_load(file, table, path, client)
+        yield Finding(diagnostic, _fix(document, path, wanted) if fixable else None)
+    has_text = bool(document.source.text.strip())
+    if client.needs_table and has_text and not strays and not root.find(wanted):
+        yield Finding(
+            codes.NO_SERVER_TABLE(
+                f"the file has no '{dotted(wanted)}', so {client.name} reports it as invalid",
+                f'Add "{dotted(wanted)}": {{}}, or remove the file.',
+                file.place(root.span._replace(end=root.span.start + 1)),
+            )
+        )
+
+
+def _tables_of(client: Client, file: DeclarationFile) -> tuple[Keys, ...]:
+    if client.tables is None:
+        return file.preset.servers_paths
+    paths = tuple(map(split_path, client.tables))
+    # The top level is read only in place of a table, never beside one.
+    return tuple(path for path in paths if path or file.tables in ((), ((),)))
+
+
+def _is_entry(node: Node) -> bool:
+    keys = ("command", "url", "httpUrl", "serverUrl")
+    return any(key in node.members and not node.members[key].members for key in keys)
+
+
+def _holds_entries(node: Node) -> bool:
+    return any(map(_is_entry, node.members.values()))
+
+
+def _candidates(root: Node, client: Client, read: tuple[Keys, ...]) -> Iterator[Keys]:
+    if client.dedicated and _holds_entries(root):
+        yield ()
+    for key, node in root.members.items():
+        if (key,) in read:
+            continue
+        folded = re.sub(r"[\W_]", "", key.lower())
+        if _holds_entries(node):
+            misspelt = folded.startswith("m") and nearest(folded, ["mcpservers"])
+            if folded in _TABLE_KEYS or misspelt:
+                yield (key,)
+        elif folded in _TABLE_KEYS:
+            yield from ((key, name) for name, each in node.members.items() if _holds_entries(each))
+
+
+def _would_load(file: DeclarationFile, table: Node, path: Keys, client: Client) -> bool:
+    """Entries in another client's form must stay hidden: in some clients they stop everything."""
+    entries = (
+        decode(node, file, (*path, name), switched_on=True) for name, node in table.members.items()
+    )
+    return all(entry.valid and not any(check_values(entry, client)) for entry in entries)
+
+
+def _fix(document: Document, path: Keys, wanted: Keys) -> Fix | None:
+    if len(wanted) != 1:
+        return None
+    if len(path) == 1:
+        return Fix("rename", path, wanted[0])
+    # A `$schema` or a list of inputs must not become a server.
+    only_entries = all(map(_is_entry, document.root.members.values()))
+    is_json = document.format.startswith("json")
+    return Fix("wrap", (), wanted[0]) if not path and is_json and only_entries else None

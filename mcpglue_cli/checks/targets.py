@@ -1,0 +1,61 @@
+"""From the paths on a command line to workspaces, and the files that count in each."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.diagnostics.codes import checking as codes
+from mcpglue_cli.diagnostics.model import Diagnostic, Place
+from mcpglue_cli.storage.fence import real_path
+
+
+class Target(NamedTuple):
+    root: Path
+    # The files that were named, as their presets name them. None is the whole workspace.
+    files: frozenset[str] | None = None
+
+    def includes(self, path: str) -> bool:
+        return self.files is None or path in self.files
+
+    def concerns(self, diagnostic: Diagnostic) -> bool:
+        """A conflict concerns each of the files that disagree."""
+        places = filter(None, (diagnostic.place, *diagnostic.related))
+        return self.files is None or any(place.path in self.files for place in places)
+
+
+def find_targets(
+    paths: Iterable[Path], directory: Path, presets: Sequence[Preset]
+) -> tuple[list[Target], list[Diagnostic]]:
+    """Each workspace once, and a fault for each path that names none."""
+    known = [PurePosixPath(path).parts for preset in presets for path in preset.files]
+    chosen: dict[Path, frozenset[str] | None] = {}
+    faults = []
+    for given in paths:
+        path = directory / given if os.path.lexists(directory / given) else given
+        place = Place(given.as_posix())
+        if not os.path.lexists(path):
+            remedy = "Give a workspace's directory or one of its declaration files."
+            faults.append(codes.PATH_NOT_FOUND("there is no such file or directory", remedy, place))
+        elif found := _within_workspace(path, directory, known):
+            root, name = found
+            others = chosen.get(root, frozenset())
+            chosen[root] = None if others is None else others | {name}
+        elif path.is_dir():
+            chosen[real_path(path)] = None
+        else:
+            remedy = "See the files that are read: mcpglue presets list"
+            faults.append(codes.UNKNOWN_FILE("no enabled preset reads this file", remedy, place))
+    return [Target(root, files) for root, files in chosen.items()], faults
+
+
+def _within_workspace(
+    path: Path, directory: Path, known: list[tuple[str, ...]]
+) -> tuple[Path, str] | None:
+    # Links are not followed here: it is a file's name that says which client reads it.
+    parts = Path(os.path.abspath(path)).parts  # noqa: PTH100
+    tails = sorted((tail for tail in known if parts[-len(tail) :] == tail), key=len, reverse=True)
+    found = [(real_path(Path(*parts[: -len(tail)])), "/".join(tail)) for tail in tails]
+    here = [each for each in found if each[0] == real_path(directory)]
+    return next(iter(here or found), None)
