@@ -41,6 +41,9 @@ def run(
     no_prefix: Annotated[
         bool, typer.Option("--no-prefix", help="Keep the names of the one --server.")
     ] = False,
+    plugins: Annotated[
+        bool, typer.Option("--plugins", help="Let the model write tools, which run in a sandbox.")
+    ] = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
 ) -> None:
@@ -53,15 +56,17 @@ def run(
     import asyncio
 
     from mcpglue_cli.gateway.over_stdio import protocol_descriptors
+    from mcpglue_cli.gateway.plugin_loading import load_plugin_host
     from mcpglue_cli.gateway.serving import Http, Options, Serving, Stdio
 
     only = tuple(dict.fromkeys(servers or ()))
     if no_prefix and len(only) != 1:
         raise typer.BadParameter("--no-prefix needs exactly one --server")
+    local = load_plugin_host() if plugins else None
     snapshot = load_snapshot(directory, presets)
     for name in only:
         snapshot.workspace.find(name)
-    if not snapshot.workspace.servers:
+    if not snapshot.workspace.servers and not plugins:
         scan = hint(directory, presets, "scan")
         tell(f"{snapshot.root} declares no server. Name the project with -C, or see: {scan}")
     with ExitStack() as stack:
@@ -80,7 +85,7 @@ def run(
             front = Http(listener, token)
         log = _StderrLog()
         stack.callback(log.outlet.close, 1)
-        options = Options(front, only, not no_prefix)
+        options = Options(front, only, not no_prefix, local)
         asyncio.run(_until_signalled(Serving(snapshot, options, log)))
 
 

@@ -1,0 +1,48 @@
+"""Match a path against a glob, one name at a time.
+
+A pattern comes from a model or a repository, and one regular expression for the whole of it could
+take exponential time, during which the gateway would stand still. Here no step can.
+"""
+
+import fnmatch
+import re
+from collections.abc import Iterable, Sequence
+
+# The positions in the pattern that the names so far can have led to.
+States = frozenset[int]
+
+
+class Glob:
+    def __init__(self, segments: Sequence[str]) -> None:
+        """`**` stands for any number of names, and at the end for one or more."""
+        if segments and segments[-1] == "**":
+            segments = [*segments, "*"]
+        kept = [s for i, s in enumerate(segments) if s != "**" or segments[i + 1] != "**"]
+        self._steps = [None if s == "**" else re.compile(fnmatch.translate(s)) for s in kept]
+        self.start = self._closed([0])
+
+    def advance(self, states: States, name: str) -> States:
+        reached = []
+        for at in states - {len(self._steps)}:
+            if (step := self._steps[at]) is None:
+                reached.append(at)
+            elif step.match(name):
+                reached.append(at + 1)
+        return self._closed(reached)
+
+    def is_match(self, states: States) -> bool:
+        return len(self._steps) in states
+
+    def goes_deeper(self, states: States) -> bool:
+        return any(at < len(self._steps) for at in states)
+
+    def matches(self, names: Iterable[str]) -> bool:
+        states = self.start
+        for name in names:
+            states = self.advance(states, name)
+        return self.is_match(states)
+
+    def _closed(self, positions: Iterable[int]) -> States:
+        states = set(positions)
+        skips = {at + 1 for at in states if at < len(self._steps) and self._steps[at] is None}
+        return frozenset(states | skips)

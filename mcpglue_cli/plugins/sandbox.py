@@ -1,0 +1,212 @@
+"""The only module that knows Monty, an interpreter for a subset of Python in worker processes.
+
+Code in it can do nothing but compute. Whenever it wants more, it pauses and this module decides.
+"""
+
+import json
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import asynccontextmanager, suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import pydantic_monty as monty
+
+from mcpglue_cli.diagnostics.codes import plugins as codes
+from mcpglue_cli.diagnostics.model import Place, Refusal
+from mcpglue_cli.plugins import limits
+from mcpglue_cli.plugins.faults import in_code
+
+RESERVED_PREFIX = "glue_"
+
+_LIMITS: monty.ResourceLimits = {
+    "max_feed_duration_secs": limits.RUN_SECONDS,
+    "max_memory": limits.MEMORY_BYTES,
+    "max_recursion_depth": limits.RECURSION_DEPTH,
+    "max_suspensions": limits.HOST_CALLS,
+    "max_total_sleep_secs": limits.RUN_SECONDS,
+}
+# Each checkout is a new interpreter. The process around it is replaced this often.
+_CHECKOUTS_PER_WORKER = 100
+_FIRST_FEED = "<python-input-0>"
+_PAUSE = f"{RESERVED_PREFIX}pause"
+
+
+class Finding(NamedTuple):
+    """What the type checker says."""
+
+    rule: str
+    message: str
+    place: Place | None
+
+
+class Raised(Exception):
+    """The code, or the sandbox on its behalf, raised an exception."""
+
+    def __init__(self, kind: str, message: str, trail: tuple[Place, ...] = ()) -> None:
+        super().__init__(f"{kind}: {message}" if message else kind)
+        # The places are in the first feed, innermost first.
+        self.kind, self.message, self.trail = kind, message, trail
+
+
+class Host(Protocol):
+    """What is outside. An exception from `call` is raised inside, where it may be caught."""
+
+    @property
+    def functions(self) -> Collection[str]: ...
+
+    async def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any: ...
+
+    def deny(self, operation: str) -> Exception: ...
+
+
+class Declined(Exception):
+    """Raised by a host, to raise `inside` in the sandbox."""
+
+    def __init__(self, inside: Exception) -> None:
+        self.inside = inside
+
+
+Feed = Callable[[str, dict[str, Any]], Awaitable[Any]]
+
+
+class Sandbox:
+    def __init__(self, pool: monty.AsyncMonty) -> None:
+        self._pool = pool
+
+    async def check(self, code: str, stubs: str) -> list[Finding]:
+        """Monty has no call that only checks, so the code is given a first line that pauses."""
+        checkout = self._pool.checkout(
+            limits=_LIMITS,
+            type_check=True,
+            type_check_stubs=f"{stubs}\ndef {_PAUSE}() -> None: ...\n",
+            type_check_format="json",
+        )
+        try:
+            async with _entered(checkout) as session:
+                step = await session.feed_start(
+                    f"{_PAUSE}()\n{code}", print_callback=monty.CollectString(0)
+                )
+                while getattr(step, "function_name", None) == "import_stubs":
+                    assert isinstance(step, monty.AsyncFunctionSnapshot)
+                    step = await step.resume_auto()
+        except monty.MontyTypingError as error:
+            return [_finding(item) for item in json.loads(error.display())]
+        except monty.MontyError as error:
+            raised = _raised(error, shift=1)
+            return [Finding("invalid-syntax", raised.message, next(iter(raised.trail), None))]
+        return []
+
+    @asynccontextmanager
+    async def interpreter(self, host: Host, printed: list[str]) -> AsyncIterator[Feed]:
+        """A new interpreter. Feeding it code and inputs gives the last expression, or `Raised`."""
+        output = monty.CollectString(limits.PRINT_BYTES)
+
+        async def feed(code: str, inputs: dict[str, Any]) -> Any:
+            try:
+                step = await session.feed_start(code, inputs=inputs, print_callback=output)
+                while not isinstance(step, monty.MontyComplete):
+                    step = await _answer(step, host)
+                return step.output
+            except monty.MontyError as error:
+                raise _raised(error) from None
+
+        try:
+            async with _entered(self._pool.checkout(limits=_LIMITS)) as session:
+                yield feed
+        finally:
+            printed.append(output.output)
+
+
+@asynccontextmanager
+async def open_sandbox(program: Path) -> AsyncIterator[Sandbox]:
+    pool = monty.AsyncMonty(
+        binary_path=program,
+        max_processes=limits.WORKERS,
+        max_checkouts_per_worker=_CHECKOUTS_PER_WORKER,
+        checkout_timeout=limits.QUEUE_SECONDS,
+        request_timeout=2 * limits.RUN_SECONDS,
+    )
+    async with pool:
+        yield Sandbox(pool)
+
+
+def worker_program() -> Path:
+    """The installed one. Monty's own search would also obey MONTY_BIN and the PATH."""
+    name = "monty.exe" if sys.platform == "win32" else "monty"
+    with suppress(metadata.PackageNotFoundError):
+        for file in metadata.files("pydantic-monty-runtime") or ():
+            if file.name == name and (path := Path(file.locate())).is_file():
+                return path
+    raise ModuleNotFoundError(name="pydantic_monty")
+
+
+@asynccontextmanager
+async def _entered(checkout: monty.AsyncMontySession) -> AsyncIterator[monty.AsyncMontySession]:
+    try:
+        session = await checkout.__aenter__()
+    except TimeoutError:
+        message = f"all {limits.WORKERS} workers have been busy for {limits.QUEUE_SECONDS} s"
+        raise Refusal(codes.PLUGIN_LIMIT(message, "Let the other plugin calls end.")) from None
+    except (monty.MontyError, OSError, RuntimeError) as error:
+        message = f"the sandbox cannot start: {error}"
+        raise Refusal(
+            codes.PLUGINS_UNAVAILABLE(message, "Try again, then tell the user.")
+        ) from None
+    try:
+        yield session
+    finally:
+        await checkout.__aexit__(*sys.exc_info())
+
+
+async def _answer(step: Any, host: Host) -> Any:
+    if isinstance(step, monty.AsyncNameLookupSnapshot) and step.variable_name in host.functions:
+        return await step.resume(value=_stand_in(step.variable_name))
+    if not isinstance(step, monty.AsyncFunctionSnapshot):
+        return await step.resume_auto()
+    name = str(step.function_name)
+    if step.is_os_function and name != "import" and "sleep" not in name:
+        return await step.resume({"exception": host.deny(name)})
+    if step.is_os_function or name not in host.functions:
+        return await step.resume_auto()  # With no handler, mount or lookup, this only fails it.
+    try:
+        value = await host.call(name, step.args, step.kwargs)
+    except Declined as declined:
+        return await step.resume({"exception": declined.inside})
+    return await step.resume({"return_value": value})
+
+
+def _stand_in(name: str) -> Callable[[], None]:
+    """For `map(fs_read, paths)`. Only its name goes in, and a call to it pauses like any other."""
+
+    def function() -> None: ...
+
+    function.__name__ = function.__qualname__ = name
+    return function
+
+
+def _finding(item: dict[str, Any]) -> Finding:
+    start, end = item["location"], item["end_location"]
+    width = end["column"] - start["column"] if end["row"] == start["row"] else sys.maxsize
+    return Finding(item["code"], item["message"], in_code(start["row"] - 1, start["column"], width))
+
+
+def _raised(error: monty.MontyError, shift: int = 0) -> Raised:
+    if isinstance(error, monty.MontyCrashedError):
+        if error.timed_out:
+            return Raised("TimeoutError", "time limit exceeded")
+        return Raised("SandboxCrash", "the sandbox's worker ended")
+    if not isinstance(error, monty.MontyRuntimeError | monty.MontySyntaxError):
+        return Raised("SandboxError", str(error))
+    trail = tuple(
+        in_code(
+            frame.line - shift,
+            frame.column,
+            frame.end_column - frame.column if frame.end_line == frame.line else sys.maxsize,
+        )
+        for frame in reversed(error.traceback())
+        if frame.filename == _FIRST_FEED
+    )
+    kind, _, message = error.display("type-msg").partition(": ")
+    return Raised(kind, message, trail)

@@ -1,0 +1,44 @@
+"""A package's HTML as an MCP Apps resource: its address, its policy, and the page around it."""
+
+import json
+import re
+from importlib.resources import files
+from typing import Any
+
+VIEW_TOOL = "glue_view"
+
+_MIME_TYPE = "text/html;profile=mcp-app"
+# A proxied server's views are at ui://mcpglue.<server id>/, so none of them can be mistaken.
+_URI = re.compile(r"ui://mcpglue/plugins/([^/]+)/([^/]+)")
+_NO_DOMAINS = ("connectDomains", "resourceDomains", "frameDomains", "baseUriDomains")
+# The host builds a policy from the empty lists. This one holds in a host that forgets to.
+_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+    "img-src data:; font-src data:; media-src data:; form-action 'none'; base-uri 'none'"
+)
+_BRIDGE = files(__package__).joinpath("view_bridge.js").read_text("utf-8")
+
+
+def uri(plugin: str, package: str) -> str:
+    """The version is a part of it, since hosts cache views."""
+    return f"ui://mcpglue/plugins/{plugin}/{package}"
+
+
+def ids_in(address: str) -> tuple[str, str] | None:
+    """The plugin's and the package's."""
+    return (match[1], match[2]) if (match := _URI.fullmatch(address)) else None
+
+
+def resource(plugin: str, package: str) -> dict[str, Any]:
+    meta: dict[str, Any] = {"ui": {"csp": {key: [] for key in _NO_DOMAINS}}}
+    return {"uri": uri(plugin, package), "mimeType": _MIME_TYPE, "_meta": meta}
+
+
+def page(plugin: str, package: str, view: str) -> str:
+    """The policy and the bridge come first. A doctype or a head in the view does no harm."""
+    settings = json.dumps({"tool": VIEW_TOOL, "plugin": plugin, "package": package})
+    return (
+        '<!doctype html><html><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        f"<script>(() => {{\n{_BRIDGE}startBridge({settings}, new Error())}})()</script>\n{view}"
+    )
