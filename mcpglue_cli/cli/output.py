@@ -44,6 +44,10 @@ def tell(*pieces: Piece) -> None:
     write_line(sys.stderr, pieces)
 
 
+def warn(text: str) -> None:
+    tell(("warning", "warning"), f": {text}")
+
+
 def write_line(stream: TextIO, pieces: Sequence[Piece]) -> None:
     colour = has_colour(stream)
     line = ""

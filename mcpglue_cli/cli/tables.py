@@ -1,7 +1,7 @@
 """Tables: fitted to a terminal, and whole and plain anywhere else."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from mcpglue_cli.cli import output
 from mcpglue_cli.cli.output import Piece, Style, styled
@@ -25,6 +25,13 @@ def say_table(
     widths = [min(max(map(len, column)), 60) for column in zip(*texts, strict=True)]
     for row in texts:
         output.say((" " * _GAP).join(map(str.ljust, row, widths)).rstrip())
+
+
+def say_facts(facts: Iterable[tuple[str, str]]) -> None:
+    """One indented line for each fact that has a text."""
+    for name, text in facts:
+        if text:
+            output.say("  ", (f"{name}: ", "faint"), text)
 
 
 def _fitted(cells: list[list[tuple[str, Style]]], elastic: Sequence[int]) -> None:

@@ -181,14 +181,19 @@ def mask_ranges(text: str, ranges: Iterable[Range]) -> str:
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
-    """Strike known secrets, also as a program would log them, and whatever looks like one."""
-    found = secret_ranges(text)
+    """Strike known secrets, and whatever looks like one."""
+    return mask_ranges(text, [*secret_ranges(text), *known_ranges(text, secrets)])
+
+
+def known_ranges(text: str, secrets: Iterable[str]) -> list[Range]:
+    """Where the secrets stand: as they are, or as a program would log them."""
+    found = []
     for secret in secrets:
         lines = (line for line in secret.splitlines() if len(line) >= 8)
         escaped = json.dumps(secret)[1:-1]
         for form in {secret, escaped, quote(secret, safe="", errors="replace"), *lines} - {""}:
             found += [match.span() for match in re.finditer(re.escape(form), text)]
-    return mask_ranges(text, found)
+    return found
 
 
 def printable(text: str) -> str:

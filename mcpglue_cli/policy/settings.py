@@ -39,6 +39,7 @@ class Settings(NamedTuple):
     # Every preset in order, the disabled ones too.
     presets: tuple[Preset, ...]
     inputs: Mapping[str, str | Ref]
+    builtin_presets: tuple[str, ...] = ()
     trust_mode: Literal["manual", "all"] = "manual"
     conflict_policy: ConflictPolicy = "error"
     pass_env: tuple[str, ...] = ()
@@ -84,9 +85,15 @@ def settings_path() -> Path:
     return config_home() / "config.toml"
 
 
+def default_settings() -> Settings:
+    presets = builtin_presets()
+    return Settings(presets, {}, tuple(preset.id for preset in presets if preset.enabled))
+
+
 def load_settings(presets_file: Path | None = None) -> Settings:
     path = settings_path()
-    settings = settings_from(read_toml(path) or parse(b"", "toml"), path)
+    document = read_toml(path)
+    settings = settings_from(document, path) if document else default_settings()
     if presets_file is None:
         return settings
     if (document := read_toml(presets_file)) is None:
@@ -121,6 +128,7 @@ def settings_from(document: Document, path: Path) -> Settings:
         return Settings(
             presets=add_presets(builtins, table.pop("presets", []), ("presets",)),
             inputs={name: _input(value) for name, value in inputs.items()},
+            builtin_presets=tuple(preset.id for preset in builtins if preset.enabled),
             limits=Limits(**limits),
             pass_env=tuple(table.pop("pass_env", ())),
             **table,

@@ -8,6 +8,25 @@ INVALID_SETTINGS = Code(
     "The settings or a presets file are not valid",
     "Nothing runs on settings that are half understood. `mcpglue config path` names the file.",
 )
+SETTING_NOT_FOUND = Code(
+    "SETTING_NOT_FOUND",
+    "error",
+    "No setting has this key",
+    "`mcpglue config list` shows every key. Presets are changed with `mcpglue presets`.",
+)
+PRESET_EXISTS = Code(
+    "PRESET_EXISTS",
+    "error",
+    "A preset already has this id",
+    "`mcpglue presets add --overwrite` replaces a preset of your own, or adjusts a built-in one.",
+)
+PRESET_NOT_EDITABLE = Code(
+    "PRESET_NOT_EDITABLE",
+    "error",
+    "The preset cannot be changed in this way",
+    "A built-in preset is disabled, never removed, and so is one that another extends. "
+    "A file given to --presets is only read.",
+)
 PRESET_NOT_FOUND = Code(
     "PRESET_NOT_FOUND",
     "error",
