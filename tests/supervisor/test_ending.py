@@ -1,7 +1,9 @@
 """However `connect` ends, none of its descendants remains."""
 
 import json
+import os
 import signal
+import socket
 
 import pytest
 
@@ -45,6 +47,33 @@ def test_sigkill_leaves_no_descendant_and_no_session(project):
     process.wait()
     wait_until(lambda: not any(map(is_running, pids)))
     assert project.sessions() == []
+
+
+def test_a_parent_that_reads_through_a_socket_ends_it_by_closing_that(project):
+    """Node gives its children sockets, not pipes. Data on one is no hang-up."""
+    project.declare(db=project.server("db"))
+    ours, theirs = socket.socketpair()
+    with theirs:
+        process = project.spawn("connect", "--json", stdout=theirs)
+    with ours, ours.makefile("rb") as lines:
+        lines.readline()
+        ours.sendall(b"anything")
+        project.run("allow", "--all")
+        while json.loads(lines.readline())["state"] != "connected":
+            pass
+    assert process.wait(PATIENCE) == 0
+    assert not is_running(project.starts("db")[0]["pid"])
+
+
+def test_a_full_pipe_that_does_not_block_is_not_a_closed_one(project):
+    project.declare(**{f"{'n' * 200}{i}": {} for i in range(200)})
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    project.spawn("connect", "--json", stdout=writing)
+    os.close(writing)
+    with os.fdopen(reading) as lines:
+        wait_until(project.sessions)
+        assert len({json.loads(lines.readline())["server"] for _ in range(200)}) == 200
 
 
 def test_an_interrupted_check_is_no_success(project):

@@ -83,7 +83,7 @@ def test_the_keys_for_one_server_and_for_all(project):
     viewer.sees("2/3 connected")
     for keys, words in (
         ("jd", ("❯ b", "disconnected")),
-        ("r", ("mcpglue control connect",)),
+        ("r", ("Press c to connect it.",)),
         ("c", ("❯ b", "● connected")),
         ("D", ("0/3 connected",)),
         ("C", ("2/3 connected",)),
@@ -91,7 +91,7 @@ def test_the_keys_for_one_server_and_for_all(project):
         ("a", ("2/3 connected",)),
         ("R", ("Reloaded",)),
         ("?", ("Back to automatic",)),
-        ("nj", ("❯ c", "failed")),
+        ("nj", ("❯ c", "failed", "program not found")),
     ):
         viewer.press(keys)
         viewer.sees(*words)
@@ -120,6 +120,43 @@ def test_consent_shows_what_will_run_and_covers_only_that(project):
     viewer.press("Cy")
     viewer.sees("1/1 connected")
     assert not (project.home / "grants.json").exists()
+
+
+def test_the_info_page_has_the_stderr_that_the_dashboard_has_no_room_for(project):
+    project.trust_all()
+    trace = "".join(f"frame {number}.\n" for number in range(40))
+    project.declare(db=project.server("db", "--stderr", trace))
+    viewer = Viewer(project)
+    viewer.sees("1/1 connected")
+    viewer.sees("frame 39.")
+    assert "frame 0." not in viewer.text()
+    os.kill(project.starts("db")[0]["pid"], signal.SIGKILL)
+    viewer.press("i")
+    viewer.sees("Last error", "CONNECTION_LOST")
+    viewer.sees("killed by SIGKILL")
+    viewer.press("\x1b[6~")
+    viewer.sees("frame 10.")
+
+
+def test_a_slow_stop_says_what_it_waits_for(project):
+    project.trust_all()
+    project.declare(db=project.server("db", "--stubborn"))
+    viewer = Viewer(project)
+    viewer.sees("1/1 connected")
+    viewer.press("q")
+    assert viewer.process.wait(PATIENCE) == 0
+    viewer.text()
+    assert b"Waiting for the servers" in viewer.raw.rpartition(b"\x1b[?1049l")[2]
+
+
+def test_a_check_on_a_terminal_is_coloured_lines(project):
+    project.trust_all()
+    project.declare(db=project.server("db"), **{"odd\x1b[2J": {"command": "no-such-program"}})
+    viewer = Viewer(project, "--once")
+    assert viewer.colour(viewer.sees("● db: connected"), "connected") == "green"
+    assert viewer.colour(viewer.sees(r"✗ odd\x1b[2J: failed"), "failed") == "red"
+    viewer.sees("help: Install it")
+    assert viewer.process.wait(PATIENCE) == 1
 
 
 def test_trusting_needs_a_yes(project):
@@ -162,4 +199,8 @@ def test_chinese_without_colour(project):
     viewer = Viewer(project)
     viewer.sees("1/1 已连接")
     viewer.sees("q 退出")
+    viewer.press("d")
+    viewer.sees("❯ db", "已断开", "手动断开")
+    viewer.press("？")
+    viewer.sees("恢复自动")
     assert viewer.colour(0, "●") == "default"

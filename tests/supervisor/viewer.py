@@ -12,7 +12,7 @@ from tests.servers.launch import wait_until
 
 
 class Viewer:
-    def __init__(self, project):
+    def __init__(self, project, *args):
         self.master, self.slave = os.openpty()
         project.callback(os.close, self.slave)
         self.modes = termios.tcgetattr(self.slave)
@@ -26,6 +26,7 @@ class Viewer:
         } | project.variables
         self.process = project.spawn(
             "connect",
+            *args,
             **dict.fromkeys(("stdin", "stdout", "stderr"), self.slave),
             start_new_session=True,
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
@@ -68,4 +69,5 @@ class Viewer:
     def restored(self):
         self.text()
         modes = termios.tcgetattr(self.slave)
-        return modes == self.modes and self.raw.endswith(b"\x1b[?25h\x1b[?1049l")
+        since_taken = self.raw.rpartition(b"\x1b[?1049h")[2]
+        return modes == self.modes and b"\x1b[?25h\x1b[?1049l" in since_taken

@@ -7,16 +7,23 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
+from mcpglue_cli.cli.live.causes import cause
 from mcpglue_cli.cli.live.states import AMBER, LOOKS, duration, state_word
 from mcpglue_cli.cli.live.text import Line, fit, rule, window, wrap
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.summary import target
+from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTED
+from mcpglue_cli.diagnostics.codes.supervising import DISCONNECTED_BY_HAND
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.supervisor.machine import objection
 from mcpglue_cli.supervisor.member import Member
 from mcpglue_cli.supervisor.status import Change, Status
 
 _TRANSPORT, _STATE, _TOOLS, _PID, _UPTIME = 11, 15, 6, 9, 9
 _FIXED = 3 + 2 + _TRANSPORT + _STATE + _TOOLS + _PID + _UPTIME + 1
+_DETAILS = 3
+# Their remedies name a command, where the view has a key.
+_SETTLED_BY_A_KEY = (NOT_GRANTED.name, DISCONNECTED_BY_HAND.name)
 
 
 def header(members: Sequence[Member], root: Path, trusted: bool, width: int) -> Line:
@@ -54,7 +61,7 @@ def dashboard(
     lines += _details(members[cursor], position, width)
     room = height - len(lines) - 2
     if room >= 2:
-        events = [_event(change, name_width) for change in changes[-(room // 2) :]]
+        events = [_event(change, longest) for change in changes[-(room // 2) :]]
         lines += [rule(_("Events"), width), *events, *[()] * (room // 2 - len(events))]
         lines += _stderr(members[cursor], width, room - room // 2)
     return lines
@@ -96,7 +103,7 @@ def _figures(status: Status, now: float) -> str:
     if status.attempt:
         return " " + _("attempt {attempt}").format(attempt=status.attempt)
     if not status.up and status.diagnostic:
-        return " " + status.diagnostic.code if status.state == "failed" else ""
+        return " " + cause(status.diagnostic)
     uptime = None if status.connected_at is None else duration(now - status.connected_at)
     cells = ((status.tools, _TOOLS), (status.pid, _PID), (uptime, _UPTIME))
     return "".join(fit("" if item is None else str(item), size, right=True) for item, size in cells)
@@ -104,27 +111,48 @@ def _figures(status: Status, now: float) -> str:
 
 def _details(member: Member, position: str, width: int) -> list[Line]:
     """Always as tall, so that the panes below keep still while the cursor moves."""
-    status = member.status
-    problem = status.diagnostic
-    if status.state == "unauthorized" and member.state.standing.grant == "none":
-        lines = wrap(target(member.server.entry), width)[:2]
-        lines += wrap(_("Not granted. Press c to see what it runs."), width, "dim")
-    elif problem:
-        place = f"{problem.place}: " if problem.place else ""
-        lines = wrap(place + problem.message, width, LOOKS[status.state][1])[:2]
-        lines += wrap(problem.help, width, "dim")
+    problem = member.status.diagnostic
+    if problem and problem.code not in _SETTLED_BY_A_KEY:
+        lines = problem_lines(problem, LOOKS[member.status.state][1], width)
     else:
         lines = wrap(target(member.server.entry), width)
-    return [rule(member.server.name, width, position), *[*lines, (), ()][:3]]
+    hint = wrap(words, width, "dim") if (words := key_hint(member)) else []
+    if len(lines) > _DETAILS:
+        lines = [*lines[: _DETAILS - 1], *wrap(_("Press i for the rest."), width, "dim")]
+    note = "  ".join(filter(None, [problem and problem.code, position]))
+    return [rule(member.server.name, width, note), *[*lines, *hint, (), ()][:_DETAILS]]
+
+
+def problem_lines(problem: Diagnostic, colour: str, width: int) -> list[Line]:
+    place = f"{problem.place}: " if problem.place else ""
+    remedy = [line for text in problem.help.split("\n") for line in wrap(text, width)]
+    return [*wrap(place + problem.message, width, colour), *remedy]
+
+
+def key_hint(member: Member) -> str:
+    state = member.state
+    if objection(state, "connect") or state.standing.obstacle:
+        return ""
+    if not state.admitted:
+        return _("Press c to connect it for this session. To grant it, run: mcpglue allow")
+    if not state.selected:
+        return _("Press c to connect it.")
+    if state.phase != "failed":
+        return ""
+    if state.consent:
+        return _("Without a grant it gets a single attempt. Press r for another.")
+    return _("Press r to try again.")
 
 
 def _event(change: Change, name_width: int) -> Line:
-    status = change.status
+    status, words = change.status, cause(change.status.diagnostic)
+    if status.selected and status.diagnostic and status.diagnostic.severity == "error":
+        words += f": {status.diagnostic.message}"
     return (
         (time.strftime(" %H:%M:%S  ", time.localtime(change.time)), "dim"),
         (fit(status.server, min(name_width, 16)) + "  ", ""),
         (fit(state_word(status.state), 14), LOOKS[status.state][1]),
-        (status.diagnostic.message if status.diagnostic else "", "dim"),
+        (words, "dim"),
     )
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import select
 import signal
 import stat
 import sys
@@ -19,12 +20,15 @@ def cancel_when_ended(scope: anyio.CancelScope, outlet: Outlet) -> None:
     for number in _SIGNALS:
         loop.add_signal_handler(number, scope.cancel)
     outlet.on_broken = lambda: None if loop.is_closed() else loop.call_soon_threadsafe(scope.cancel)
-    output = sys.stdout.fileno()
+    mode = os.fstat(sys.stdout.fileno()).st_mode
+    if sys.platform == "linux" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)):
+        # A quiet session writes nothing that could fail. With no events asked for, epoll still
+        # reports that the other end is gone.
+        hangup = select.epoll()
+        hangup.register(sys.stdout, 0)
 
-    def reader_gone() -> None:
-        loop.remove_reader(output)
-        scope.cancel()
+        def reader_gone() -> None:
+            loop.remove_reader(hangup)
+            scope.cancel()
 
-    # A quiet session writes nothing that could fail, but a pipe without readers polls as ready.
-    if sys.platform == "linux" and stat.S_ISFIFO(os.fstat(output).st_mode):
-        loop.add_reader(output, reader_gone)
+        loop.add_reader(hangup, reader_gone)

@@ -12,12 +12,16 @@ def json_line(state: Mapping[str, Any]) -> str:
 
 
 def text_lines(state: Mapping[str, Any]) -> str:
-    """The change, and under a failure its remedy and the end of the server's stderr."""
-    lines = [f"{state['time']} {state['server']}: {describe(state)}"]
-    lines += [f"    | {line}" for line in state.get("stderr", ())]
+    lines = [f"{state['time']} {state['server']}: {describe(state)}", *remarks(state)]
+    return "".join(printable(line) + "\n" for line in lines)
+
+
+def remarks(state: Mapping[str, Any]) -> list[str]:
+    """What goes under a failure: the end of the server's stderr, and the remedy."""
+    lines = [f"    | {line}" for line in state.get("stderr", ())]
     if state["help"] and state["state"] in ("failed", "unauthorized"):
         lines += [f"    {line}" for line in f"help: {state['help']}".split("\n")]
-    return "".join(printable(line) + "\n" for line in lines)
+    return lines
 
 
 def describe(state: Mapping[str, Any]) -> str:

@@ -2,8 +2,10 @@
 
 import os
 import queue
+import select
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TextIO
 
 
@@ -33,7 +35,10 @@ class Outlet:
             data = text.encode(self._encoding, "replace")
             try:
                 while data:
-                    data = data[os.write(self._descriptor, data) :]
+                    # Another program that shares the descriptor may have made it non-blocking.
+                    select.select([], [self._descriptor], [])
+                    with suppress(BlockingIOError):
+                        data = data[os.write(self._descriptor, data) :]
             except OSError:
                 self.on_broken()
                 return

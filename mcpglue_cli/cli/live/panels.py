@@ -1,10 +1,13 @@
 """The screens that cover the dashboard: help, a question, and a server's tools."""
 
+import time
 from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
 from mcpglue_cli.cli.consent import consent_lines
+from mcpglue_cli.cli.live.dashboard import problem_lines
+from mcpglue_cli.cli.live.states import LOOKS, state_word
 from mcpglue_cli.cli.live.text import Line, fit, rule, window, wrap
 from mcpglue_cli.cli.output import styled
 from mcpglue_cli.cli.translation import _
@@ -31,6 +34,7 @@ def help_lines(width: int) -> list[Line]:
         ("d", _("Disconnect it for the rest of this session")),
         ("r", _("Retry it now")),
         ("t Enter", _("Its tools, and which of them may be called")),
+        ("i", _("All about it: what it runs, its last error and its stderr")),
         ("C", _("Connect all")),
         ("D", _("Disconnect all")),
         ("R", _("Reload the declarations, settings and grants")),
@@ -47,11 +51,24 @@ def consent_panel(snapshot: Snapshot, servers: Iterable[Server], width: int) -> 
     """Nothing is cut short: what a person consents to must all be there to read."""
     lines: list[Line] = [(), rule(_("What will run"), width)]
     for server in servers:
-        texts = ["".join(styled(p)[0] for p in line) for line in consent_lines(snapshot, server)]
-        lines += wrap(texts[0], width, "bold")
-        lines += [line for text in texts[1:] for line in wrap(text, width)]
-        lines.append(())
+        lines += [*_declared(snapshot, server, width), ()]
     return [*lines, *wrap(_("Consent lasts for this session and this declaration."), width, "dim")]
+
+
+def info_panel(snapshot: Snapshot, member: Member, width: int) -> list[Line]:
+    status, failure = member.status, member.last_failure
+    title = rule(member.server.name, width, state_word(status.state))
+    lines = [(), title, *_declared(snapshot, member.server, width)]
+    if status.diagnostic:
+        lines += [(), *problem_lines(status.diagnostic, LOOKS[status.state][1], width)]
+    elif failure and (error := failure.status.diagnostic):
+        when = time.strftime("%H:%M:%S", time.localtime(failure.time))
+        lines += [(), rule(_("Last error, at {time}").format(time=when), width, error.code)]
+        lines += problem_lines(error, "red", width)
+    if member.stderr:
+        lines += [(), rule(_("stderr of {server}").format(server=member.server.name), width)]
+        lines += [line for text in member.stderr for line in wrap(text, width)]
+    return lines
 
 
 def trust_panel(snapshot: Snapshot, width: int) -> list[Line]:
@@ -78,20 +95,27 @@ def tools_panel(
     if not tools:
         return [*lines, *wrap(_("No tools are known. They are listed once it connects."), width)]
     name_width = min(max(cell_len(tool["name"]) for tool in tools), width // 2)
-    for index in window(len(tools), cursor, height - 2):
+    shown = window(len(tools), cursor, height - 2)
+    grants = [_grant(snapshot, server, tools[index]["name"]) for index in shown]
+    word_width = max([7, *(cell_len(word) for _switch, word, _colour in grants)])
+    for index, (switch, word, colour) in zip(shown, grants, strict=True):
         name, description = tools[index]["name"], str(tools[index].get("description") or "")
-        switch, word, colour = _grant(snapshot, server, name)
         summary = " ".join(description[: 10 * width].split())
         lines.append(
             (
                 (" ❯ " if index == cursor else "   ", "bold cyan"),
                 (f"{switch} ", colour),
-                (fit(member.redact(name), name_width + 2), "bold cyan" if index == cursor else ""),
-                (word + " " * max(9 - cell_len(word), 2), colour),
+                (fit(member.redact(name), name_width), "bold cyan" if index == cursor else ""),
+                (f"  {fit(word, word_width)}  ", colour),
                 (member.redact(summary), "dim"),
             )
         )
     return lines
+
+
+def _declared(snapshot: Snapshot, server: Server, width: int) -> list[Line]:
+    first, *rest = ("".join(styled(p)[0] for p in line) for line in consent_lines(snapshot, server))
+    return [*wrap(first, width, "bold"), *(line for text in rest for line in wrap(text, width))]
 
 
 def _grant(snapshot: Snapshot, server: Server, tool: str) -> tuple[str, str, str]:

@@ -1,8 +1,9 @@
 """Run a `connect` session, and report it in the way that suits where its output goes."""
 
+import asyncio
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import anyio
@@ -12,6 +13,7 @@ from mcpglue_cli.cli.findings import write_diagnostic
 from mcpglue_cli.cli.live.ending import cancel_when_ended
 from mcpglue_cli.cli.live.lines import json_line, text_lines
 from mcpglue_cli.cli.live.outlet import Outlet
+from mcpglue_cli.cli.translation import _
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.supervisor.driver import Plan, Supervisor
@@ -20,6 +22,7 @@ from mcpglue_cli.supervisor.status import Change, Status
 from mcpglue_cli.supervisor.timing import Timing
 
 _LAST_WORDS_SECONDS = 2
+_SLOW_STOP_SECONDS = 0.4
 
 
 def connect(snapshot: Snapshot, named: Sequence[str], *, as_json: bool = False) -> None:
@@ -54,11 +57,15 @@ async def _connect(
     async with supervise(snapshot, Plan("connect", by_hand=named)) as supervisor:
         with running:
             if as_json or not _has_terminal():
-                _report(supervisor, as_json, outlet)
+                _report(supervisor, _logged(as_json), outlet)
                 await anyio.sleep_forever()
             from mcpglue_cli.cli.live.view import show
 
-            await show(supervisor, outlet)
+            try:
+                await show(supervisor, outlet)
+            finally:
+                waiting = _("Waiting for the servers to stop…") + "\n"
+                asyncio.get_running_loop().call_later(_SLOW_STOP_SECONDS, outlet.write, waiting)
 
 
 async def _connect_once(
@@ -67,8 +74,13 @@ async def _connect_once(
     running = anyio.CancelScope()
     cancel_when_ended(running, outlet)
     plan = Plan(by_hand=named, only=named, timing=Timing(backoff=()))
+    render = _logged(as_json)
+    if sys.stdout.isatty() and not as_json:
+        from mcpglue_cli.cli.live.progress import progress_lines
+
+        render = progress_lines
     async with supervise(snapshot, plan) as supervisor:
-        _report(supervisor, as_json, outlet)
+        _report(supervisor, render, outlet)
         with running:
             await supervisor.settled()
             return [member.status for member in supervisor.members if member.status.selected]
@@ -85,11 +97,12 @@ def _has_terminal() -> bool:
         return True
 
 
-def _report(supervisor: Supervisor, as_json: bool, outlet: Outlet) -> None:
-    told: tuple[Diagnostic, ...] = ()
+def _logged(as_json: bool) -> Callable[[Change], str]:
+    return lambda change: (json_line if as_json else text_lines)(change.as_json())
 
-    def on_change(change: Change) -> None:
-        outlet.write((json_line if as_json else text_lines)(change.as_json()))
+
+def _report(supervisor: Supervisor, render: Callable[[Change], str], outlet: Outlet) -> None:
+    told: tuple[Diagnostic, ...] = ()
 
     def tell_new_faults() -> None:
         nonlocal told
@@ -101,4 +114,4 @@ def _report(supervisor: Supervisor, as_json: bool, outlet: Outlet) -> None:
 
     tell_new_faults()
     supervisor.watch(tell_new_faults)
-    supervisor.subscribe(on_change)
+    supervisor.subscribe(lambda change: outlet.write(render(change)))

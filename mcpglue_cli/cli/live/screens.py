@@ -7,7 +7,7 @@ from typing import Protocol
 import anyio
 
 from mcpglue_cli.cli.live import panels
-from mcpglue_cli.cli.live.dashboard import dashboard
+from mcpglue_cli.cli.live.dashboard import dashboard, key_hint
 from mcpglue_cli.cli.live.text import Line
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.policy import allowances
@@ -23,7 +23,6 @@ Keys = list[tuple[str, str]]
 _FAR = 1_000_000
 _MOVES = {"up": -1, "k": -1, "down": 1, "j": 1, "page-up": -10, "page-down": 10}
 _MOVES |= {"home": -_FAR, "end": _FAR}
-_FOR_ONE: dict[str, Action] = {"d": "disconnect", "r": "retry"}
 _FOR_ALL: dict[str, Action] = {"D": "disconnect", "a": "auto"}
 _EVENTS_KEPT = 100
 
@@ -45,7 +44,7 @@ class Main:
     def __init__(self, supervisor: Supervisor) -> None:
         self._supervisor = supervisor
         # By name, so that a key never lands on another server after the list has changed.
-        self._selected = ""
+        self._selected, self._index = "", 0
         self._changes: list[Change] = []
         supervisor.subscribe(self._remember)
 
@@ -56,7 +55,8 @@ class Main:
     def keys(self) -> Keys:
         return [
             *(("↑↓", _("select")), ("c", _("connect")), ("d", _("disconnect"))),
-            *(("r", _("retry")), ("t", _("tools")), ("?", _("help")), ("q", _("quit"))),
+            *(("r", _("retry")), ("t", _("tools")), ("i", _("info"))),
+            *(("?", _("help")), ("q", _("quit"))),
         ]
 
     async def press(self, key: str) -> Screen | None:
@@ -73,26 +73,38 @@ class Main:
             raise Notice(_("Reloaded."))
         if key in _FOR_ALL:
             supervisor.command(_FOR_ALL[key])
-        elif key in ("t", "enter") and supervisor.members:
-            return Tools(supervisor, supervisor.member(self._selected))
-        elif key == "c" and supervisor.members:
-            return self._connect(supervisor.member(self._selected))
-        elif key in _FOR_ONE and supervisor.members:
-            name = self._selected
-            if key == "r":
-                await supervisor.reload()
-            supervisor.command(_FOR_ONE[key], name)
+        elif supervisor.members:
+            return await self._press_for(supervisor.member(self._selected), key)
+        return None
+
+    async def _press_for(self, member: Member, key: str) -> Screen | None:
+        supervisor, name = self._supervisor, member.server.name
+        if key in ("t", "enter"):
+            return Tools(supervisor, member)
+        if key == "i":
+            return Page(lambda width: panels.info_panel(supervisor.snapshot, member, width))
+        if key == "c":
+            return self._connect(member)
+        if key == "d":
+            supervisor.command("disconnect", name)
+        if key == "r":
+            await supervisor.reload()
+            if not member.state.selected and (hint := key_hint(member)):
+                raise Notice(hint)
+            supervisor.command("retry", name)
         return None
 
     def _cursor(self, move: int) -> int:
         names = [member.server.name for member in self._supervisor.members] or [""]
-        index = names.index(self._selected) if self._selected in names else 0
-        index = min(max(index + move, 0), len(names) - 1)
-        self._selected = names[index]
-        return index
+        index = names.index(self._selected) if self._selected in names else self._index
+        self._index = min(max(index + move, 0), len(names) - 1)
+        self._selected = names[self._index]
+        return self._index
 
     def _remember(self, change: Change) -> None:
-        self._changes = [*self._changes[-_EVENTS_KEPT:], change]
+        # A retry's outcome follows at once, and the pane is small.
+        if change.status.starting or change.status.state != "connecting":
+            self._changes = [*self._changes[-_EVENTS_KEPT:], change]
 
     def _connect(self, member: Member) -> Screen | None:
         if _needs_consent(member):

@@ -5,16 +5,16 @@ import re
 import sys
 import termios
 import tty
+import unicodedata
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
 
 import anyio
-from rich.color import ColorSystem
-from rich.style import Style
 
 from mcpglue_cli.cli.live.outlet import Outlet
-from mcpglue_cli.cli.live.text import Line
+from mcpglue_cli.cli.live.text import Line, paint
+from mcpglue_cli.cli.output import has_colour
 
 # The second screen, no cursor, no wrapping, and pasted text marked as such.
 _ENTER, _LEAVE = (
@@ -33,7 +33,7 @@ _SEQUENCES = {
 class Terminal:
     def __init__(self, outlet: Outlet) -> None:
         self._outlet, self._input = outlet, sys.stdin.fileno()
-        self._colours = None if os.environ.get("NO_COLOR") else ColorSystem.EIGHT_BIT
+        self._colour = has_colour(sys.stdout)
         self._saved: list[Any] | None = None
         self._shown: list[Line] = []
 
@@ -61,23 +61,26 @@ class Terminal:
         """After a resize, nothing is known of what the screen holds."""
         self._shown = []
 
-    def draw(self, frame: list[Line]) -> None:
+    def draw(self, frame: list[Line]) -> bool:
+        """False when the terminal has yet to take the last frame, so this one is dropped."""
         if self._outlet.behind and self._shown:
-            return
+            return False
         changed = [
-            f"\x1b[{row + 1};1H\x1b[2K{self._painted(line)}"
+            f"\x1b[{row + 1};1H\x1b[2K{paint(line, colour=self._colour)}"
             for row, line in enumerate(frame)
             if self._shown[row : row + 1] != [line]
         ]
         if changed:
             self._outlet.write("".join(changed))
         self._shown = frame
+        return True
 
     async def keys(self) -> AsyncIterator[str]:
         """Until the terminal hangs up. Pasted text is no keys: it could hold a `y`."""
         pasting = False
         while typed := await self._read():
-            for key in _KEY.findall(typed):
+            # An input method for Chinese types its punctuation at full width.
+            for key in _KEY.findall(unicodedata.normalize("NFKC", typed)):
                 if key in (_PASTE_START, _PASTE_END):
                     pasting = key == _PASTE_START
                 elif not pasting:
@@ -89,8 +92,3 @@ class Terminal:
             return os.read(self._input, 4096).decode(errors="replace")
         except OSError:
             return ""
-
-    def _painted(self, line: Line) -> str:
-        return "".join(
-            Style.parse(style).render(text, color_system=self._colours) for text, style in line
-        )

@@ -3,12 +3,21 @@
 import re
 
 from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.color import ColorSystem
+from rich.style import Style
 
 from mcpglue_cli.diagnostics.masking import printable
 
 # The text, and a rich style.
 Span = tuple[str, str]
 Line = tuple[Span, ...]
+
+
+def paint(line: Line, *, colour: bool) -> str:
+    system = ColorSystem.EIGHT_BIT if colour else None
+    return "".join(
+        Style.parse(style).render(printable(text), color_system=system) for text, style in line
+    )
 
 
 def fit(text: str, width: int, *, right: bool = False) -> str:

@@ -94,4 +94,5 @@ class _View:
             *notice,
             key_bar(self._screen.keys(), width),
         ]
-        self._terminal.draw([clip(line, width) for line in frame[:height]])
+        if not self._terminal.draw([clip(line, width) for line in frame[:height]]):
+            self.touch()

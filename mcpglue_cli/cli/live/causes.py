@@ -1,0 +1,38 @@
+"""Why a server is not up, in the few words that fit its row."""
+
+from mcpglue_cli.cli.translation import _
+from mcpglue_cli.diagnostics.model import Diagnostic
+
+
+def cause(diagnostic: Diagnostic | None) -> str:
+    """The code itself, for the rare ones that have no words here."""
+    if diagnostic is None:
+        return ""
+    code = diagnostic.code
+    words = {
+        "ALLOWANCE_CHANGED": _("changed since allowed"),
+        "AUTH_REQUIRED": _("credentials needed"),
+        "CLOSE_UNCONFIRMED": _("old process still there"),
+        "COMMAND_NOT_FOUND": _("program not found"),
+        "CONNECTION_LOST": _("connection lost"),
+        "CWD_NOT_FOUND": _("directory not found"),
+        "DECLARATION_CHANGED": _("declaration changed"),
+        "DECLARATION_REMOVED": _("no longer declared"),
+        "DISCONNECTED_BY_HAND": _("by hand"),
+        "DUPLICATE_SERVER": _("its copies differ"),
+        "ENV_FILE_NOT_FOUND": _("envFile not found"),
+        "HTTP_ERROR": _("HTTP error"),
+        "MISSING_ENVIRONMENT_VARIABLE": _("variable not set"),
+        "MISSING_INPUT_VALUE": _("input not set"),
+        "NETWORK_ERROR": _("network error"),
+        "NOT_GRANTED": _("not allowed yet"),
+        "PROBE_FAILED": _("no answer"),
+        "SERVER_DISABLED": _("disabled"),
+        "SESSION_EXPIRED": _("session expired"),
+        "SPAWN_FAILED": _("program cannot run"),
+        "STARTUP_TIMEOUT": _("start timed out"),
+        "START_FAILED": _("start failed"),
+        "TOOLS_NOT_LISTED": _("tools not listed"),
+    }
+    kinds = {"INVALID": _("invalid declaration"), "UNSUPPORTED": _("unsupported")}
+    return words.get(code) or kinds.get(code.partition("_")[0], code)

@@ -1,0 +1,19 @@
+"""The changes of `connect --once`, for a person who watches them come."""
+
+import sys
+
+from mcpglue_cli.cli.live.lines import describe, remarks
+from mcpglue_cli.cli.live.states import LOOKS
+from mcpglue_cli.cli.live.text import Line, paint
+from mcpglue_cli.cli.output import has_colour
+from mcpglue_cli.supervisor.status import Change
+
+
+def progress_lines(change: Change) -> str:
+    state = change.as_json()
+    sign, colour = LOOKS[change.status.state]
+    lines: list[Line] = [
+        ((f"{sign} ", colour), (f"{state['server']}: ", "bold"), (describe(state), colour)),
+        *(((remark, ""),) for remark in remarks(state)),
+    ]
+    return "".join(paint(line, colour=has_colour(sys.stdout)) + "\n" for line in lines)
