@@ -10,6 +10,7 @@ import tomli
 
 from mcpglue_cli.declarations import shapes
 from mcpglue_cli.declarations.clients import build_client
+from mcpglue_cli.declarations.entry import Transport
 from mcpglue_cli.declarations.fields import FIELDS, OAUTH_FIELDS, split_path
 from mcpglue_cli.declarations.presets import Keys, Preset, Unsupported
 from mcpglue_cli.declarations.shapes import FLAG, TABLE, TEXT, TEXTS, ShapeError, check_table
@@ -44,14 +45,14 @@ _SHAPES = {
     "default_when_empty": FLAG,
     "every_tool": TEXT,
     "fields": TABLE,
-    "types": shapes.table_of(TEXT),
+    "types": shapes.table_of(shapes.one_of((*get_args(Transport), "ws"))),
     "unsupported": shapes.table_of(TABLE),
     "labels": TEXTS,
     "approvals": TEXTS,
     "clients": shapes.TABLES,
 }
 _FIELD_SHAPES = dict.fromkeys(FIELDS, shapes.either(TEXT, TEXTS))
-_UNSUPPORTED_SHAPES = {"does": TEXT, "unless": shapes.LIST, "whole_file": FLAG}
+_UNSUPPORTED_SHAPES = {"does": TEXT, "unless": shapes.LIST, "whole_file": FLAG, "kind": TEXT}
 _MERGED_KEYS = ("fields", "types", "unsupported")
 
 

@@ -21,6 +21,8 @@ class Unsupported(NamedTuple):
     unless: tuple[Any, ...] = ()
     # The key stands at the top of the file, and covers the file's stdio servers.
     whole_file: bool = False
+    # Keys of one kind take the same value, so a migration turns one into the other.
+    kind: str = ""
 
 
 class Preset(NamedTuple):

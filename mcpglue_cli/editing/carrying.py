@@ -17,6 +17,9 @@ from mcpglue_cli.editing.assignments import removal
 from mcpglue_cli.editing.encoding import Encoded, Obstacle, encode
 from mcpglue_cli.editing.parts import (
     ABSENT,
+    CALL_TIMEOUT,
+    LOCAL_PARTS,
+    REMOTE_PARTS,
     STARTUP_TIMEOUT,
     TRANSPORT,
     comparable,
@@ -25,8 +28,12 @@ from mcpglue_cli.editing.parts import (
     mapped,
     parts_of,
     placeless,
+    value_of,
     with_part,
 )
+
+# Unlike a tool filter these protect nothing, so a new copy may lack what an existing one lacks.
+_PREFERENCES = (CALL_TIMEOUT, STARTUP_TIMEOUT, ("required", ""))
 
 
 class Terms(NamedTuple):
@@ -36,6 +43,8 @@ class Terms(NamedTuple):
     # From an input's id to the variable that takes its place.
     inputs: Mapping[str, str] = MappingProxyType({})
     with_secrets: bool = False
+    # What to say when the way out would make the new copy differ from one that stays.
+    if_connection_changes: str = ""
 
 
 class Carried(NamedTuple):
@@ -61,23 +70,31 @@ def without(entry: Entry, parts: Sequence[Part]) -> Entry:
 
 
 def carry(
-    source: Declaration,
+    sources: Sequence[Declaration],
     entry: Entry,
     target: DeclarationFile,
     terms: Terms,
     old: Declaration | None = None,
     parts: list[Part] | None = None,
 ) -> Carried:
-    """A whole new entry, or with `old` just these `parts` of an existing one."""
+    """A whole new entry, or with `old` just these `parts` of an existing one.
+
+    The first of `sources` is the one that is carried. The others agree with it, and add their
+    tool filters and timeouts.
+    """
+    source = sources[0]
     entry = mapped(placeless(entry, source.file.path), lambda text: _with_inputs(text, terms))
     wanted = parts_of(entry) if parts is None else parts
     encoded = encode(entry, wanted, target.preset, old)
-    if _only_implied(encoded, entry, source):
-        note = f"{target.preset.client.name} will apply the timeout to calls, and not to starting"
-        carried = carry(source, entry._replace(startup_timeout=None), target, terms, old, parts)
-        carried.encoded.notes.append(note)
-        return carried
-    refusals = [_refusal(obstacle, source, target) for obstacle in encoded.obstacles]
+    for part, *_ in encoded.obstacles:
+        if note := _dispensable(part, entry, sources, target):
+            carried = carry(sources, with_part(entry, part, ABSENT), target, terms, old, parts)
+            carried.encoded.notes.append(note)
+            return carried
+    refusals = [
+        _refusal(obstacle, _holder(obstacle.part, sources), target, terms)
+        for obstacle in encoded.obstacles
+    ]
     if not terms.with_secrets and target.real_path != source.file.real_path:
         refusals += _inline_credentials(source, entry, wanted, target)
     defaults = any(ref.default for _, text in entry.texts() for ref in templates.refs(text))
@@ -129,27 +146,51 @@ def _with_inputs(template: templates.Template, terms: Terms) -> templates.Templa
     )
 
 
-def _only_implied(encoded: Encoded, entry: Entry, source: Declaration) -> bool:
-    """Whether a start-up timeout is in the way that only echoes the source's one timeout."""
-    in_the_way = any(obstacle.part == STARTUP_TIMEOUT for obstacle in encoded.obstacles)
-    return in_the_way and entry.startup_timeout == entry.call_timeout and source.shares_timeout
+def _holder(part: Part, sources: Sequence[Declaration]) -> Declaration:
+    whole = ("args", "") if part[0] == "args" else part
+    return next((each for each in sources if value_of(each.entry, whole) is not ABSENT), sources[0])
 
 
-def _refusal(obstacle: Obstacle, source: Declaration, target: DeclarationFile) -> Diagnostic:
+def _dispensable(
+    part: Part, entry: Entry, sources: Sequence[Declaration], target: DeclarationFile
+) -> str | None:
+    """A note, if the target may go without this part although the user has not said so."""
+    holder, client = _holder(part, sources), target.preset.client.name
+    if part in _PREFERENCES and any(value_of(each.entry, part) is ABSENT for each in sources):
+        where = f"stays in {holder.file.path}; {client} cannot take it"
+        return f"'{field_name(part)}' of '{holder.name}' {where}"
+    echo = holder.shares_timeout and entry.startup_timeout == entry.call_timeout
+    if part == STARTUP_TIMEOUT and echo:
+        return f"{client} will apply the timeout to calls, and not to starting"
+    return None
+
+
+def _refusal(
+    obstacle: Obstacle, source: Declaration, target: DeclarationFile, terms: Terms
+) -> Diagnostic:
     part, reason, ref = obstacle
     name = field_name(part)
     drop = f"--drop {shlex.quote(name)}"
     if ref and ref.kind == "input":
         remedy = f"Take it from the environment with --input {shlex.quote(ref.name + '=VARIABLE')}."
-    elif part == TRANSPORT:
+    elif part == TRANSPORT and source.entry.transport == "sse":
         remedy = f"If the client can tell SSE by itself, write a plain URL with {drop}."
-        remedy = remedy if source.entry.transport == "sse" else "Leave this server where it is."
-    elif part[0] in ("command", "url"):
-        remedy = "Change it with `mcpglue edit` first, or leave this server where it is."
+    elif part[0] in ("transport", "command", "url"):
+        remedy = ""
+    elif part[0] == "args":
+        remedy = (
+            f"Change it first with `mcpglue edit --set {name}=...`, or leave it out with {drop}."
+        )
     else:
         remedy = f"Leave it out with {drop}."
-    message = f"cannot write '{name}' to {target.path}: {reason}"
-    return codes.DECLARATION_UNSUPPORTED(message, remedy, source.place_of(part), server=source.name)
+    if remedy and part[0] in ("transport", *LOCAL_PARTS, *REMOTE_PARTS):
+        remedy = f"{remedy} {terms.if_connection_changes}".rstrip()
+    return codes.DECLARATION_UNSUPPORTED(
+        f"cannot write '{name}' to {target.path}: {reason}",
+        remedy or "Change it with `mcpglue edit` first, or leave this server where it is.",
+        source.place_of(part),
+        server=source.name,
+    )
 
 
 def _inline_credentials(
@@ -157,8 +198,9 @@ def _inline_credentials(
 ) -> Iterator[Diagnostic]:
     args = [templates.show(arg) for arg in entry.args]
     written = set(map(comparable, parts))
-    for part, template in entry.texts():
-        text = templates.show(template)
+    texts = [(part, templates.show(template)) for part, template in entry.texts()]
+    texts += [(("unsupported", key), str(data)) for key, data in entry.unsupported.items()]
+    for part, text in texts:
         name = flag_before(args, int(part[1])) if part[0] == "args" else part[1]
         harmless = text.lower() in ("true", "false", "0", "1") or part == ("oauth", "client_id")
         if comparable(part) in written and not harmless and secret_ranges(text, name):

@@ -133,22 +133,34 @@ def _write(
     entry = placeless(entry, file.path)
     if old is None:
         parts = parts_of(entry)
-    encoded = encode(entry, parts, file.preset, old)
+    removed_args = [int(key) for field, key in unset if field == "args" and key]
+    encoded = encode(entry, parts, file.preset, old, removed_args)
     for path in (path for each in removals for path in each.extras):
         remove_path(encoded.data, path)
-    others = len(planner.workspace.servers[name].copies) > 1 if old else False
-    remedy = "Leave it out" + (
-        ", or change one other copy with --preset." if others else ", or use another client's file."
-    )
+    others = old is not None and len(planner.workspace.servers[name].copies) > 1
     if not encoded.obstacles:
-        planner.write(file, name, encoded.data, entry, parts, old)
+        planner.write(file, name, encoded.data, entry, [*parts, *unset], old)
         planner.notes += encoded.notes
     return [
         codes.DECLARATION_UNSUPPORTED(
-            f"cannot write '{field_name(part)}': {reason}", remedy, place, server=name
+            f"cannot write '{field_name(part)}': {reason}",
+            _way_round(part, file.preset, other_copies=others),
+            place,
+            server=name,
         )
         for part, reason, _ in encoded.obstacles
     ]
+
+
+def _way_round(part: Part, preset: Preset, *, other_copies: bool) -> str:
+    instead = "Leave it out"
+    if part == ENABLED:
+        instead = "Remove the entry with --remove"
+        if preset.client.switch_off:
+            instead = f"In {preset.client.name}, {preset.client.switch_off}"
+    if other_copies:
+        return f"{instead}. To change only another copy, name it with --preset."
+    return f"{instead}, or declare the server in another client's file."
 
 
 def _assigned(
@@ -177,7 +189,7 @@ def _assigned(
             if int(part[1]) > len(entry.args) - (value is ABSENT):
                 message = f"there is no args.{part[1]}: the entry has {len(entry.args)} arguments"
                 raise refuse(message, "They are numbered from 0, and the next number appends.")
-            parts.append(("args", "") if value is ABSENT else part)
+            parts += [] if value is ABSENT else [part]
         else:
             parts.append(part)
         entry = with_part(entry, part, value)

@@ -3,7 +3,7 @@
 Only the parts that are asked for are touched. The document editor then writes only what differs.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations import meaning
@@ -14,6 +14,7 @@ from mcpglue_cli.declarations.fields import (
     REMOTE_FIELDS,
     STDIO_FIELDS,
     TIMEOUT_FIELDS,
+    dotted,
     split_path,
 )
 from mcpglue_cli.declarations.presets import Preset
@@ -44,10 +45,20 @@ class Encoded(NamedTuple):
 
 
 def encode(
-    entry: Entry, parts: list[Part], preset: Preset, old: Declaration | None = None
+    entry: Entry,
+    parts: list[Part],
+    preset: Preset,
+    old: Declaration | None = None,
+    removed_args: Sequence[int] = (),
 ) -> Encoded:
-    """`entry` holds no reference that depends on a file's place; see `placeless`."""
+    """`entry` holds no reference that depends on a file's place; see `placeless`.
+
+    `removed_args` are numbers in `old`, and go first. The arguments in `parts` are numbered
+    without them.
+    """
     encoder = _Encoder(entry, parts, preset, old)
+    if removed_args:
+        encoder.remove_args(removed_args)
     for part in parts:
         encoder.write(part)
     if old is None and preset.client.needs_args and entry.transport == "stdio" and not entry.args:
@@ -171,13 +182,25 @@ class _Encoder:
             self._put(part, "command", self._text(part, command))
 
     def _args(self, part: Part, args: tuple[Template, ...]) -> None:
-        field, skip = ("command_line", 1) if self._honours("command_line") else ("args", 0)
+        field, skip = self._args_holder()
         written = self.data.items(field)
         if not part[1]:
             written[skip:] = [self._text(("args", str(i)), arg) for i, arg in enumerate(args)]
         else:
             index = int(part[1])
             written[skip + index : skip + index + 1] = [self._text(part, args[index])]
+        self._put_args(part, field, written)
+
+    def remove_args(self, numbers: Sequence[int]) -> None:
+        field, skip = self._args_holder()
+        written = enumerate(self.data.items(field), -skip)
+        self._put_args(("args", ""), field, [arg for at, arg in written if at not in numbers])
+
+    def _args_holder(self) -> tuple[str, int]:
+        """The list that holds the arguments, and how many items come before them."""
+        return ("command_line", 1) if self._honours("command_line") else ("args", 0)
+
+    def _put_args(self, part: Part, field: str, written: list[Any]) -> None:
         if written or self.client.needs_args:
             self._put(part, field, written)
         else:
@@ -282,7 +305,11 @@ class _Encoder:
             self.data.put(first, switches[first])
 
     def _unsupported(self, part: Part, value: Any) -> None:
+        kinds = {dotted(rule.path): rule.kind for rule in self.preset.unsupported if rule.kind}
+        alike = [key for key, kind in kinds.items() if kind == kinds.get(part[1])]
         if value is ABSENT:
             remove_path(self.data.table, split_path(part[1]))
+        elif known := [key for key in alike if key in self.client.remote_keys]:
+            self.data.table[known[0]] = value
         else:
             self._refuse(part, "it protects the server in a way that cannot be translated")

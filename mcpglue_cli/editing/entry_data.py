@@ -6,6 +6,9 @@ from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.documents.tree import KeyPath
 
+# People expect these at the top of an entry. Any other new key goes last.
+_LEADING = ("transport", "command", "command_line", "args", "url")
+
 
 class EntryData:
     def __init__(self, preset: Preset, old: Declaration | None) -> None:
@@ -35,7 +38,18 @@ class EntryData:
             if not isinstance(table.get(step), dict):
                 table[step] = {}
             table = table[step]
+        leads = field in _LEADING and not parents and last not in table
         table[last] = value
+        if leads:
+            self._move_up(field)
+
+    def _move_up(self, field: str) -> None:
+        """From the end of the entry to just after the leading fields that precede it."""
+        earlier = {self._paths.get(each, ("",))[0] for each in _LEADING[: _LEADING.index(field)]}
+        *members, moved = self.table.items()
+        after = [index + 1 for index, (key, _) in enumerate(members) if key in earlier]
+        members.insert(max(after, default=0), moved)
+        self.table = dict(members)
 
     def put_or_remove(self, field: str, items: list[Any]) -> None:
         if items:

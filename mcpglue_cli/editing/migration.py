@@ -86,7 +86,10 @@ def _migrate(
     target = old.file if old else target
     _check_source(source, target, name)
     entry = without(merged_entry(copies), dropped_parts(copies, terms))
-    carried = carry(source, entry, target, terms)
+    if name == server.name and (migration.copy or len(server.copies) > 1 + bool(old)):
+        caveat = "That changes the connection, so it needs --as NEW, or a move of the only copy."
+        terms = terms._replace(if_connection_changes=caveat)
+    carried = carry(copies, entry, target, terms)
     notes, refusals = left_behind(source, terms, moving=not migration.copy)
     refusals = [*carried.refusals, *refusals]
     if old and not migration.overwrite:

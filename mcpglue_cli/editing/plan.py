@@ -17,7 +17,7 @@ from mcpglue_cli.editing.commit import check_writable, commit
 from mcpglue_cli.editing.parts import ENABLED
 from mcpglue_cli.editing.switches import Switches
 from mcpglue_cli.editing.verification import Expectation, foresee, verify
-from mcpglue_cli.storage.fence import inside
+from mcpglue_cli.storage.fence import RAISE_LIMIT, inside
 
 # For each file, the key that mcpglue had to add before it could hold a server.
 MadeTables = Mapping[str, Keys]
@@ -160,6 +160,9 @@ class Planner:
         except EditError as error:
             place = file.place(error.span)
             raise Refusal(codes.DECLARATION_INVALID(error.reason, error.remedy, place)) from None
+        if len(after.source.encode()) > (limit := self.workspace.options.file_bytes):
+            message = f"the file would grow past the limit of {limit:,} bytes"
+            raise Refusal(codes.DECLARATION_INVALID(message, RAISE_LIMIT, Place(file.path)))
         real_path = file.real_path or inside(self.workspace.root, file.path)
         return FileChange(file.path, real_path, file.document, after, file.preset)
 

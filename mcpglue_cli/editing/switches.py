@@ -9,15 +9,14 @@ class Switches:
     def __init__(self, preset: Preset, document: Document) -> None:
         self._root = document.root
         self._allowed_path, self._excluded_path = preset.allowed_path, preset.excluded_path
-        self._allowed, self._excluded = (
-            self._read(preset.allowed_path),
-            self._read(preset.excluded_path),
-        )
+        self._allowed = self._read(preset.allowed_path)
+        self._excluded = self._read(preset.excluded_path)
 
     def switch(self, name: str, *, on: bool) -> None:
         if on:
             self._excluded = [each for each in self._excluded if each != name]
-            if self._allowed and name not in self._allowed:
+            listed = self._allowed_path and self._root.find(self._allowed_path)
+            if listed and name not in self._allowed:
                 self._allowed.append(name)
         elif self._excluded_path and name not in self._excluded:
             self._excluded.append(name)

@@ -35,6 +35,8 @@ def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> Sync
     check_removable(sync.terms.drop, [c for s in workspace.servers.values() for c in s.copies])
     if sync.origin:
         _check_origin(workspace, sync.origin, prune=sync.prune)
+    caveat = "That changes the connection, so it needs `mcpglue migrate`, as a move or with --as."
+    sync = sync._replace(terms=sync.terms._replace(if_connection_changes=caveat))
     skipped: list[Diagnostic] = []
     targets = []
     for preset in sync.to or {file.preset.id: file.preset for file in workspace.files}.values():
@@ -100,7 +102,7 @@ def _settle(
     spelt = {comparable(part): part for c in (right, wrong) for part in parts_of(c.entry)}
     parts: list[Part] = [spelt.get(part, part) for part in differing]
     parts.sort(key=lambda part: part != TRANSPORT)
-    carried = carry(right, right.entry, wrong.file, terms, wrong, parts)
+    carried = carry([right], right.entry, wrong.file, terms, wrong, parts)
     if not carried.refusals:
         everything = [*parts, *meaning.connection_of(right)]
         planner.write(
@@ -114,11 +116,11 @@ def _add(
     planner: Planner, sources: list[Declaration], target: DeclarationFile, terms: Terms
 ) -> list[Diagnostic]:
     source, entry = sources[0], merged_entry(sources)
-    carried = carry(source, entry, target, terms)
+    carried = carry(sources, entry, target, terms)
     # Only a target that cannot express a field goes without it.
     blocked = {part[0] for part, *_ in carried.encoded.obstacles}
     if dropped := [part for part in dropped_parts(sources, terms) if part[0] in blocked]:
-        carried = carry(source, without(entry, dropped), target, terms)
+        carried = carry(sources, without(entry, dropped), target, terms)
     changed = meaning.differing_parts(
         meaning.connection_of(source), meaning.connection(carried.entry, target.path)
     )

@@ -7,6 +7,8 @@ from pathlib import Path
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal
 
+RAISE_LIMIT = "Make it smaller, or raise the limit: mcpglue config set limits.file_bytes N"
+
 
 def real_path(path: Path) -> Path:
     """Unlike `Path.resolve`, this does not raise on a loop of links."""
@@ -39,8 +41,8 @@ def inside(root: Path, path: str) -> Path:
     return real
 
 
-def read_regular(path: Path, shown: str, limit: int) -> bytes | None:
-    """The bytes of a plain file, or None when there is no file."""
+def read_regular(path: Path, shown: str, limit: int, too_large: str = RAISE_LIMIT) -> bytes | None:
+    """The bytes of a plain file, or None when there is no file. `too_large` is a remedy."""
     try:
         # Looked at before it is opened, since opening a FIFO blocks and a device may act.
         if not stat.S_ISREG(path.stat().st_mode):
@@ -67,7 +69,7 @@ def read_regular(path: Path, shown: str, limit: int) -> bytes | None:
         raise Refusal(
             codes.FILE_READ_FAILED(
                 f"the file is larger than the limit of {limit:,} bytes",
-                "Make it smaller, or raise the limit: mcpglue config set limits.file_bytes N",
+                too_large,
                 Place(shown),
             )
         )

@@ -1,0 +1,91 @@
+import pytest
+
+from tests.repository import CURSOR
+
+
+def with_presets(repo, text):
+    return repo.run("scan", "--json", "--presets", repo.write("../presets.toml", text))
+
+
+def names(result):
+    assert result.codes == []
+    return [server["name"] for server in result.json["servers"]]
+
+
+@pytest.mark.parametrize(
+    ("file", "paths", "text"),
+    [
+        ("a.yaml", "a.b", "a:\n  b:\n    s: {run: {program: x, a/b: ['1']}}\n"),
+        ("a.toml", "/a.b", '["a.b".s]\nrun = { program = "x", "a/b" = ["1"] }\n'),
+        ("a.json5", "", "{s: {run: {program: 'x', 'a/b': ['1',]}}}"),
+        ("a.json", "/a~0", '{"a~": {"s": {"run": {"program": "x", "a/b": ["1"]}}}}'),
+    ],
+)
+def test_a_custom_preset_maps_any_layout(repo, file, paths, text):
+    repo.write(file, text)
+    repo.settings(f"""[[presets]]
+id = "team"
+files = ["{file}"]
+servers_paths = ["{paths}"]
+fields = {{ command = "run.program", args = "/run/a~1b", transport = "" }}
+""")
+    spec = repo.server("s").spec
+    assert (spec.command, spec.args) == ("x", ("1",))
+
+
+def test_extends_inherits_from_a_builtin_or_an_earlier_preset(repo):
+    repo.write("b.toml", '[mcp_servers.s]\ncommand = "${NOPE}"\ndisabled_tools = ["t"]\n')
+    repo.settings("""
+[[presets]]
+id = "a"
+extends = "codex"
+files = ["a.toml"]
+[[presets]]
+id = "b"
+extends = "a"
+files = ["b.toml"]
+""")
+    server = repo.server("s")
+    assert (server.spec.command, server.entry.tools.exclude) == ("${NOPE}", ("t",))
+
+
+def test_the_same_id_overrides_or_disables(repo):
+    repo.declare(CURSOR, usual={"command": "x"})
+    repo.declare("moved.json", moved={"command": "x"})
+    assert names(with_presets(repo, '[[presets]]\nid="cursor"\nfiles=["moved.json"]')) == ["moved"]
+    assert names(with_presets(repo, '[[presets]]\nid="cursor"\nenabled=false')) == []
+
+
+def test_a_presets_file_sets_nothing_else(repo):
+    repo.declare(s={"command": "x"})
+    (server,) = with_presets(repo, 'trust_mode = "all"\n').json["servers"]
+    assert server["access"] == "unauthorized"
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('files = ["../x.json"]', "inside the workspace"),
+        ('files = ["/x.json"]', "inside the workspace"),
+        ('files = ["x.ini"]', "'format'"),
+        ('extends = "cursr"', "cursor"),
+        ('file = ["x.json"]', "files"),
+        ('files = ["x.json"]\nfields = { comand = "a" }', "command"),
+        ('files = ["x.json"]\ndialect = "zed"', "gemini"),
+        ('files = ["x.json"]\ntypes = { pipe = "carrier" }', "stdio"),
+        ('files = ["x.json"]\nfields = { oauth = "", oauth_scopes = "/" }\nformat = 1', "format"),
+    ],
+)
+def test_a_bad_preset_is_refused_with_its_place(repo, line, words):
+    result = with_presets(repo, f'[[presets]]\nid = "team"\n{line}\n')
+    (diagnostic,) = result.json["diagnostics"]
+    assert (result.code, diagnostic["path"].endswith("presets.toml")) == (1, True)
+    assert diagnostic["line"] >= 1
+    assert words in diagnostic["message"] + diagnostic["help"]
+
+
+def test_an_alias_bomb_is_refused(repo):
+    levels = [f"l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 9)}]" for n in range(12)]
+    repo.write("a.yaml", "\n".join(["l0: &l0 x", *levels]))
+    result = with_presets(repo, '[[presets]]\nid = "team"\nfiles = ["a.yaml"]')
+    assert result.codes == ["INVALID_DECLARATION"]
