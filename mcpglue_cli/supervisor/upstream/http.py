@@ -15,6 +15,7 @@ from mcp.shared.message import ClientMessageMetadata, SessionMessage
 from mcp_types import jsonrpc_message_adapter
 
 from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.supervisor.oauth.client import stored_auth
 from mcpglue_cli.supervisor.upstream import http_faults, jsonrpc
 from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
 from mcpglue_cli.supervisor.upstream.http_client import ReportingClient, current_request
@@ -22,6 +23,7 @@ from mcpglue_cli.supervisor.upstream.jsonrpc import MAX_MESSAGE_BYTES, table
 from mcpglue_cli.supervisor.upstream.transport import Receiver
 
 GOODBYE_SECONDS = 1.0
+REFRESH_SECONDS = 10.0
 
 # These log URLs, messages and tracebacks, any of which can hold a secret.
 for _name in ("mcp", "httpx2", "httpcore2"):
@@ -43,6 +45,7 @@ class HttpTransport:
         self._outbox: asyncio.Queue[Json | None] = asyncio.Queue()
         self._client: ReportingClient | None = None
         self._runner: asyncio.Task[None] | None = None
+        self._logged_in = False
 
     async def start(self) -> None:
         self._runner = asyncio.create_task(self._run())
@@ -57,6 +60,8 @@ class HttpTransport:
             for _ in range(10):  # The SDK answers a cancellation with a DELETE, which may hang too.
                 if self._runner.cancel():
                     await asyncio.wait([self._runner], timeout=0.1)
+            # Only a token refresh lasts this long. Its token works once, so cutting it logs out.
+            await asyncio.wait([self._runner], timeout=REFRESH_SECONDS if self._logged_in else 0)
         return True
 
     async def probe(self, seconds: float) -> bool:
@@ -65,7 +70,9 @@ class HttpTransport:
 
     async def _run(self) -> None:
         try:
-            self._client = ReportingClient(self._spec, self._receiver, auth=None)
+            auth = stored_auth(self._spec)
+            self._logged_in = auth is not None
+            self._client = ReportingClient(self._spec, self._receiver, auth)
             async with (
                 self._streams(self._client) as (incoming, outgoing),
                 anyio.create_task_group() as tasks,

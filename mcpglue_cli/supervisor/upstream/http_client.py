@@ -2,12 +2,14 @@
 
 import asyncio
 import ipaddress
+import json
 from contextlib import aclosing, suppress
 from contextvars import ContextVar
 from typing import Any
 
 import httpx2
 from mcp.client.oauth import OAuthError, OAuthUnavailableError
+from mcp.shared.exceptions import SessionNotFoundError
 
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.supervisor.upstream import http_faults, jsonrpc
@@ -21,6 +23,7 @@ current_request: ContextVar[int | None] = ContextVar("current_request", default=
 
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=4)
 _EVENTS = "text/event-stream"
+_USES = ("tools/call", "prompts/get", "resources/read")
 
 
 class ReportingClient(httpx2.AsyncClient):
@@ -84,13 +87,25 @@ class ReportingClient(httpx2.AsyncClient):
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
             self._receiver.lose(http_faults.exception_fault(self._spec, error))
         except (httpx2.HTTPError, OAuthError) as error:
-            await self.report_break(id, http_faults.exception_fault(self._spec, error))
+            await self._report_error(id, request, error)
+        except SessionNotFoundError:  # With a login, the SDK sees the 404 before we do.
+            self._receiver.lose(http_faults.session_expired(self._spec))
         except Fault as fault:
             self._receiver.lose(fault)
         except CallFailed as error:
             if id is not None:
                 self._receiver.fail(id, error)
         return httpx2.Response(202, request=request)
+
+    async def _report_error(
+        self, id: int | None, request: httpx2.Request, error: Exception
+    ) -> None:
+        """A tool that needs a further scope does not take the server's other tools with it."""
+        fault = http_faults.exception_fault(self._spec, error)
+        if http_faults.lacks_scope(error) and json.loads(request.content).get("method") in _USES:
+            self._receiver.fail(id, CallFailed(fault.diagnostic))
+        else:
+            await self.report_break(id, fault)
 
     def _judge(self, id: int | None, response: httpx2.Response, body: str) -> None:
         """Deliver a response that is not a stream, or raise what its status means."""

@@ -1,17 +1,19 @@
 """Say what an HTTP failure means. No message holds the URL, any part of which may be secret."""
 
 import os
+import shlex
 import socket
 import ssl
 from collections.abc import Iterator
 from http import HTTPStatus
-from shlex import quote
 
 import httpx2
-from mcp.client.oauth import OAuthError, OAuthUnavailableError
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError, OAuthUnavailableError
 
+from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes import connecting as codes
+from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.supervisor.upstream.contract import CallFailed, Fault
 from mcpglue_cli.supervisor.upstream.jsonrpc import MAX_MESSAGE_BYTES
 from mcpglue_cli.supervisor.upstream.transport import diagnose
@@ -57,8 +59,8 @@ def exception_fault(spec: ServerSpec, error: BaseException) -> Fault:
     for cause in causes:
         if isinstance(cause, Fault | CallFailed):
             return cause if isinstance(cause, Fault) else Fault(cause.diagnostic)
-        if isinstance(cause, OAuthError) and not isinstance(cause, OAuthUnavailableError):
-            return _auth_required(spec, f"authorization failed: {str(cause).rstrip('.')}")
+        if isinstance(cause, OAuthError):
+            return _oauth_fault(spec, cause)
         if isinstance(cause, httpx2.LocalProtocolError | httpx2.InvalidURL):
             message, remedy = "the URL or a header is not valid in HTTP", "Correct the entry."
             return Fault(diagnose(spec, codes.NETWORK_ERROR, message, remedy), permanent=True)
@@ -68,8 +70,38 @@ def exception_fault(spec: ServerSpec, error: BaseException) -> Fault:
     return Fault(diagnose(spec, codes.NETWORK_ERROR, message, remedy))
 
 
-def _auth_required(spec: ServerSpec, message: str) -> Fault:
-    remedy = f"Run: mcpglue login --server {quote(spec.name)}"
+def lacks_scope(error: BaseException) -> bool:
+    return isinstance(error, AuthorizationRequiredError) and error.reason == "insufficient_scope"
+
+
+def oauth_text(error: OAuthError) -> str:
+    """The SDK's first sentence, since the rest is advice to programmers, and what lies under it."""
+    sentence = str(error).partition(". ")[0]
+    text = sentence[:1].lower() + sentence[1:]
+    if reason := next(filter(None, map(_reason, _causes(error.__cause__))), None):
+        text += f": {reason}"
+    return f"{text} ({error.description})" if error.description else text
+
+
+def _oauth_fault(spec: ServerSpec, error: OAuthError) -> Fault:
+    if isinstance(error.__cause__, Refusal):  # From the file of the login.
+        return Fault(error.__cause__.diagnostics[0], permanent=True)
+    if isinstance(error, OAuthUnavailableError):
+        message = f"the login could not be refreshed: {oauth_text(error)}"
+        return Fault(diagnose(spec, codes.NETWORK_ERROR, message, "It is kept. Try again later."))
+    if isinstance(error, AuthorizationRequiredError) and lacks_scope(error):
+        scopes = error.challenge.scopes[:20] if error.challenge else ()
+        options = [word for scope in scopes for word in ("--scope", spec.redact(scope[:200]))]
+        return _auth_required(spec, "the server asks for a scope that the login lacks", *options)
+    if error.reason == "no_tokens":
+        return _auth_required(spec, "you have logged out")
+    return _auth_required(spec, f"the login no longer works: {oauth_text(error)}")
+
+
+def _auth_required(spec: ServerSpec, message: str, *options: str) -> Fault:
+    name = spec.name if spec.name.isprintable() else server_id(spec.name)
+    words = ["mcpglue", "login", "--server", name, *options, "-C", str(spec.cwd)]
+    remedy = f"Run: {shlex.join(words)}"
     if any(name.lower() == "authorization" for name in spec.headers):
         remedy = "Check the credential in the entry's Authorization header."
     elif spec.headers:
@@ -102,4 +134,4 @@ def _reason(error: BaseException) -> str | None:
         return "it broke off, or does not speak HTTP"
     if isinstance(error, httpx2.ProxyError | ImportError):
         return "the proxy could not be used"
-    return "its authorization server is unavailable" if isinstance(error, OAuthError) else None
+    return None

@@ -1,0 +1,91 @@
+"""`mcpglue call`."""
+
+import sys
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from mcpglue_cli.cli import output
+from mcpglue_cli.cli.findings import print_refusal
+from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
+from mcpglue_cli.cli.shell.granted import granted_server
+from mcpglue_cli.policy.snapshot import load_snapshot
+
+
+def run(
+    name: Annotated[str, typer.Argument(metavar="SERVER", help="A granted server.")],
+    tool: Annotated[str, typer.Argument(metavar="TOOL", help="As `mcpglue tools` names it.")],
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KEY=VALUE]...", help="Typed by the tool's schema."),
+    ] = None,
+    given: Annotated[
+        str,
+        typer.Option(
+            "--args",
+            metavar="JSON",
+            help="Arguments as an object, or - to read one from stdin.",
+            show_default=False,
+        ),
+    ] = "{}",
+    unmasked: Annotated[
+        bool, typer.Option("--unmasked", help="Leave the server's own secrets in the result.")
+    ] = False,
+    directory: Directory = HERE,
+    presets: PresetsFile = None,
+    as_json: Json = False,
+) -> None:
+    """Call one tool of a granted server, and print its result.
+
+    Typing the command is consent for that tool, but the project's filters still hold. Write an
+    object as JSON, and an array as JSON or by repeating its key. Exits 1 on a tool error.
+
+    Example: mcpglue call github search_issues query=crash limit=5
+    """
+    from mcpglue_cli.cli.shell.calling import Call, ServerDown, check_filter, make_call
+    from mcpglue_cli.cli.shell.errand import run_errand, tell_stderr
+    from mcpglue_cli.cli.shell.results import say_result
+    from mcpglue_cli.cli.shell.secrets import Secrets
+
+    pairs, base = _pairs(words or []), _object(given)
+    snapshot = load_snapshot(directory, presets)
+    server = granted_server(snapshot, name)
+    check_filter(snapshot, server, tool)
+    call = Call(server.name, tool, pairs, base)
+    try:
+        member, result = run_errand(snapshot, (server.name,), partial(make_call, call))
+    except ServerDown as down:
+        print_refusal(down, as_json=as_json)
+        tell_stderr(down.stderr)
+        raise typer.Exit(1) from None
+    shown = result if unmasked else Secrets(member).in_data(result)
+    if as_json:
+        output.say_json({"server": server.name, "tool": tool, "result": shown})
+    else:
+        say_result(shown)
+    if shown != result:
+        output.tell("Values that this server was given are masked. --unmasked shows them.")
+    if result.get("isError"):
+        output.tell(("error", "error"), f": the tool '{tool}' reported a failure")
+        raise typer.Exit(1)
+
+
+def _pairs(words: list[str]) -> list[tuple[str, str]]:
+    split = [word.partition("=") for word in words]
+    for number, (key, equals, _) in enumerate(split, 1):
+        if not (key and equals):
+            raise typer.BadParameter(f"argument {number} of the tool is not KEY=VALUE")
+    return [(key, value) for key, _, value in split]
+
+
+def _object(text: str) -> dict[str, Any]:
+    from mcpglue_cli.cli.shell.arguments import strict_json
+
+    try:
+        value = strict_json(sys.stdin.buffer.read().decode("utf-8-sig") if text == "-" else text)
+    except ValueError as error:
+        raise typer.BadParameter(f"it is not JSON: {error}", param_hint="--args") from None
+    if not isinstance(value, dict):
+        raise typer.BadParameter("it must be a JSON object", param_hint="--args")
+    return value

@@ -1,0 +1,1 @@
+"""What `tools` and `call` are made of."""

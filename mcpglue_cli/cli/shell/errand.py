@@ -1,0 +1,100 @@
+"""Start some servers for one job, and end them with it."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import anyio
+
+from mcpglue_cli.cli import output
+from mcpglue_cli.diagnostics.masking import printable
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.gateway.recursion import leads_back
+from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.supervisor.driver import Plan, Supervisor
+from mcpglue_cli.supervisor.member import Member
+from mcpglue_cli.supervisor.session import supervise
+from mcpglue_cli.supervisor.timing import Timing
+from mcpglue_cli.supervisor.upstream import jsonrpc
+from mcpglue_cli.supervisor.upstream.contract import Hooks, Json, RpcError
+
+T = TypeVar("T")
+# Says what is being waited for. Only a terminal shows it.
+Show = Callable[[str], None]
+
+
+def run_errand(
+    snapshot: Snapshot, only: tuple[str, ...], job: Callable[[Supervisor, Show], Awaitable[T]]
+) -> T:
+    """The job begins once each granted server has had its one attempt."""
+    plan = Plan(
+        only=only,
+        # The workspace's own gateway would start every server a second time.
+        skip=lambda spec: not only and leads_back(spec, snapshot.root, None),
+        hooks=lambda _: _hooks(snapshot),
+        timing=Timing(backoff=()),
+    )
+
+    async def errand(show: Show) -> tuple[T] | None:
+        running = anyio.CancelScope()
+        # For the loop's whole life, so that a second Ctrl-C cannot cut the clean-up short.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+            asyncio.get_running_loop().add_signal_handler(number, running.cancel)
+        async with supervise(snapshot, plan) as supervisor:
+
+            def show_starting() -> None:
+                if names := [m.server.name for m in supervisor.members if m.status.starting]:
+                    show(f"Starting {', '.join(names)}")
+
+            show_starting()
+            supervisor.watch(show_starting)
+            with running:
+                await supervisor.settled()
+                return (await job(supervisor, show),)
+        return None
+
+    with _progress() as show:
+        outcome = anyio.run(errand, show)
+    if outcome is None:
+        raise KeyboardInterrupt
+    return outcome[0]
+
+
+def failure(member: Member) -> Diagnostic:
+    """Why a server is down."""
+    diagnostic = member.status.diagnostic or member.unavailable()
+    return diagnostic._replace(severity="error", server=member.server.name)
+
+
+def tell_stderr(lines: tuple[str, ...]) -> None:
+    for line in lines:
+        output.tell(("  | ", "faint"), line)
+
+
+def _hooks(snapshot: Snapshot) -> Hooks:
+    """Servers get the workspace as their root, as they do behind the gateway."""
+
+    async def capabilities() -> Json:
+        return {"roots": {}}
+
+    async def answer(method: str, _: Json) -> Json:
+        if method != "roots/list":
+            raise RpcError(jsonrpc.METHOD_NOT_FOUND, "Method not found")
+        return {"roots": [{"uri": snapshot.root.as_uri(), "name": snapshot.root.name}]}
+
+    return Hooks(capabilities, answer)
+
+
+@contextmanager
+def _progress() -> Iterator[Show]:
+    if not sys.stderr.isatty():
+        yield lambda text: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("") as status:
+        yield lambda text: status.update(Text(printable(text[:200])))

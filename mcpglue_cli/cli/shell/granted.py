@@ -1,0 +1,18 @@
+"""Find a server that was named for a job which is no consent to starting it."""
+
+from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.supervisor.standing import judge
+
+
+def granted_server(snapshot: Snapshot, name: str) -> Server:
+    """Raises `Refusal` unless it is enabled and granted."""
+    server = snapshot.workspace.find(name)
+    standing = judge(snapshot, server)
+    if standing.absence:
+        raise Refusal(standing.absence._replace(severity="error"))
+    if standing.refusal:
+        faults = (snapshot.grants.fault, standing.obstacle, standing.refusal)
+        raise Refusal(*(fault._replace(severity="error") for fault in faults if fault))
+    return server

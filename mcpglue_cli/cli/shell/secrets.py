@@ -1,0 +1,54 @@
+"""Keep what a server was given out of what it says. What only looks like a secret is data."""
+
+from typing import Any
+
+from mcpglue_cli.diagnostics.codes.connecting import INVALID_REPLY
+from mcpglue_cli.diagnostics.masking import known_ranges, mask_ranges
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.supervisor.member import Member
+from mcpglue_cli.supervisor.oauth.files import stored_tokens
+from mcpglue_cli.supervisor.upstream.contract import Json
+
+# Anything shorter would be found all over innocent text, or in the names that must be typed.
+_SHORTEST_IN_TEXT, _SHORTEST_IN_NAME = 4, 12
+# Their values are names too: of a tool, a parameter, or a type of the protocol or the schema.
+_NAMING_KEYS = frozenset(("type", "mimeType", "resultType", "$ref", "required"))
+
+
+class Secrets:
+    def __init__(self, member: Member) -> None:
+        spec = member.attempt.spec if member.attempt else None
+        self._server = member.server.name
+        self._values = {*spec.secrets, *stored_tokens(spec)} if spec else set()
+
+    def in_text(self, text: str) -> str:
+        return self._mask(text, _SHORTEST_IN_TEXT)
+
+    def in_tool(self, tool: Json) -> Json:
+        return {**self.in_data(tool), "name": self._mask(tool["name"], _SHORTEST_IN_NAME)}
+
+    def in_data(self, data: Json) -> Json:
+        try:
+            return dict(self._walk(data, _SHORTEST_IN_TEXT))
+        except RecursionError:
+            message, remedy = "the server's answer is nested too deeply to show", "Ask it for less."
+            raise Refusal(INVALID_REPLY(message, remedy, server=self._server)) from None
+
+    def _walk(self, value: Any, shortest: int) -> Any:
+        if isinstance(value, list):
+            return [self._walk(item, shortest) for item in value]
+        if not isinstance(value, dict):
+            return self._mask(value, shortest) if isinstance(value, str) else value
+        # A short value turns up in base64 by chance.
+        encoded = "data" if value.get("type") in ("image", "audio") else "blob"
+        return {
+            self._mask(key, _SHORTEST_IN_NAME): self._walk(
+                item,
+                _SHORTEST_IN_NAME if key in _NAMING_KEYS or key == encoded else _SHORTEST_IN_TEXT,
+            )
+            for key, item in value.items()
+        }
+
+    def _mask(self, text: str, shortest: int) -> str:
+        values = (value for value in self._values if len(value) >= shortest)
+        return mask_ranges(text, known_ranges(text, values))

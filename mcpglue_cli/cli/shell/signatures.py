@@ -1,0 +1,39 @@
+"""A tool as one would declare it: `search(query: string, limit?: integer = 10)`."""
+
+import json
+
+from mcpglue_cli.cli.shell.schemas import Form, Parameter, forms, parameters
+from mcpglue_cli.supervisor.upstream.contract import Json
+
+
+def signature(tool: Json) -> str:
+    return f"{tool['name']}({', '.join(parameter_texts(tool))})"
+
+
+def parameter_texts(tool: Json) -> list[str]:
+    root = tool["inputSchema"]
+    return [_parameter(each, root) for each in parameters(root).values()]
+
+
+def type_text(options: list[Form], root: Json, *, nested: bool = False) -> str:
+    texts: list[str] = []
+    for form in options:
+        if form.choices:
+            texts += map(_literal, form.choices)
+        elif form.type == "array" and form.items and not nested:
+            inner = type_text(forms(form.items, root), root, nested=True)
+            texts.append(f"({inner})[]" if " | " in inner else f"{inner}[]")
+        else:
+            texts.append(form.type or "any")
+    return " | ".join(dict.fromkeys(texts))
+
+
+def _parameter(parameter: Parameter, root: Json) -> str:
+    text = f"{parameter.name}{'' if parameter.required else '?'}: "
+    text += type_text(parameter.forms, root)
+    default = parameter.schema.get("default")
+    return text if default is None else f"{text} = {_literal(default)}"
+
+
+def _literal(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,69 @@
+"""The file of a login: one for each server URL, readable by the user alone."""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.diagnostics.codes.shell import LOGIN_UNREADABLE
+from mcpglue_cli.diagnostics.model import Place, Refusal
+from mcpglue_cli.storage.atomic import replace_file
+from mcpglue_cli.storage.fence import read_regular
+from mcpglue_cli.storage.homes import config_home, make_private
+
+VERSION = 1
+_LARGEST_FILE = 1024 * 1024
+
+
+def logins_directory() -> Path:
+    return config_home() / "logins"
+
+
+def login_path(spec: ServerSpec) -> Path:
+    digest = hashlib.sha256(spec.url.encode(errors="surrogatepass")).hexdigest()
+    return logins_directory() / f"{digest}.json"
+
+
+def read_login(spec: ServerSpec) -> str | None:
+    """The SDK's record, which has a version of its own. Raises `Refusal`."""
+    path = login_path(spec)
+    if (data := read_regular(path, str(path), _LARGEST_FILE)) is None:
+        return None
+    try:
+        content = json.loads(data)
+    except (ValueError, RecursionError):
+        content = None
+    remedy = "Delete it with `mcpglue logout`, and log in again."
+    match content:
+        case {"version": int(version)} if version > VERSION:
+            message, remedy = "a newer mcpglue stored this login", "Update mcpglue."
+        case {"version": int(), "record": str(record)}:
+            return record
+        case _:
+            message = "this stored login is damaged"
+    raise Refusal(LOGIN_UNREADABLE(message, remedy, Place(str(path)), server=spec.name))
+
+
+def stored_tokens(spec: ServerSpec) -> list[str]:
+    """For masking, without loading the SDK."""
+    with suppress(Refusal, ValueError):
+        match json.loads(read_login(spec) or "null"):
+            case {"tokens": {"access_token": str(access), "refresh_token": refresh}}:
+                return [access, refresh] if isinstance(refresh, str) else [access]
+    return []
+
+
+def write_login(spec: ServerSpec, record: str) -> None:
+    """The caller holds the file's lock."""
+    make_private(config_home())
+    make_private(logins_directory())
+    data = json.dumps({"version": VERSION, "record": record}) + "\n"
+    replace_file(login_path(spec), data.encode(), 0o600)
+
+
+def delete_all_logins() -> int:
+    paths = list(logins_directory().glob("*.json"))
+    for path in paths:
+        path.unlink(missing_ok=True)
+    return len(paths)
