@@ -6,7 +6,8 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Place
 MODULES = (
     *("asyncio", "base64", "binascii", "bisect", "collections", "copy", "csv", "dataclasses"),
     *("datetime", "decimal", "fnmatch", "functools", "hashlib", "itertools", "json", "math", "os"),
-    *("pathlib", "random", "re", "statistics", "sys", "time", "tomllib", "typing", "unicodedata"),
+    *("os.path", "pathlib", "random", "re", "statistics", "sys", "time", "tomllib", "typing"),
+    "unicodedata",
 )
 SERVICE_OF = {"fs_list": "fs", "fs_read": "fs", "log": "log", "mcp_call": "mcp:<server>"}
 UNSUPPORTED = "yield, del, method decorators, exception subclasses or a function as re.sub's repl"
@@ -14,6 +15,7 @@ UNSUPPORTED = "yield, del, method decorators, exception subclasses or a function
 _USE_FS = 'Add "fs" to inject, and use fs_list(pattern) and fs_read(path). Nothing can be written.'
 _USE_MCP = 'To reach a server\'s tool, add "mcp:<server>" to inject and use mcp_call().'
 _INSTEAD_OF = {
+    "collections": "Import Iterable, Mapping and the like from typing.",
     "__future__": "Remove this import; annotations need none.",
     **dict.fromkeys(("glob", "io", "shutil", "tempfile"), _USE_FS),
     **dict.fromkeys(

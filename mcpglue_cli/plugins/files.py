@@ -66,7 +66,8 @@ class Files:
             text = data.decode("utf-8-sig").replace("\r\n", "\n")
         except UnicodeDecodeError:
             message = f"'{path}' is not UTF-8 text"
-            raise ServiceError(ValueError, codes.PLUGIN_SERVICE_FAILED, message, _SKIP) from None
+            code = codes.PLUGIN_SERVICE_FAILED
+            raise ServiceError(UnicodeDecodeError, code, message, _SKIP) from None
         if PRIVATE_KEY.search(text):
             raise _withheld(path, KEY_FILE)
         return text

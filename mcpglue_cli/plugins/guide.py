@@ -8,11 +8,14 @@ EXAMPLE = '''\
 def count_word(word: str, pattern: str = "**/*.py") -> dict:
     """Count a word in each file that matches the pattern."""
     files: dict[str, int] = {}
+    skipped: list[str] = []
     for path in fs_list(pattern):
-        found = fs_read(path).count(word)
-        if found:
-            files[path] = found
-    return {"total": sum(files.values()), "files": files}
+        try:
+            if found := fs_read(path).count(word):
+                files[path] = found
+        except (OSError, ValueError):
+            skipped.append(path)
+    return {"total": sum(files.values()), "files": files, "skipped": skipped}
 '''
 
 VIEW_EXAMPLE = """\
@@ -54,11 +57,12 @@ The code is a subset of Python 3.11, type-checked when it is defined.
 - Annotate its parameters with {ANNOTATIONS}.
 - It must return JSON: dicts, lists, strings, finite numbers, booleans, None.
 - Services are plain synchronous functions. Name them in `inject`; do not import or await them.
+  Call them from a loop or a comprehension, not through map(), filter() or a sort key.
 - Each call starts afresh and runs the top-level code again. No state is kept.
 - Modules, some of them in part: {", ".join(advice.MODULES)}.
 - There is no {advice.UNSUPPORTED}.
+- A built-in method is not a value: write key=lambda k: d[k], not key=d.get.
 - There is no open(), network, environment, process or file write.
-- The checker is strict about None: test `re.search(...)` before using `.group()`.
 
 A working example, for glue_define with inject ["fs"]:
 ```python
@@ -78,11 +82,13 @@ A working view for the example's count_word:
 {VIEW_EXAMPLE}```"""
 
 LIMITS = f"""\
-- One call: {limits.RUN_SECONDS} s of computing, {limits.MEMORY_BYTES // 2**20} MiB, recursion \
-{limits.RECURSION_DEPTH} deep, {limits.HOST_CALLS:,} service calls ({limits.MCP_CALLS} of them \
-mcp_call), a result of {limits.RESULT_CHARACTERS:,} characters, {limits.LOG_LINES} log lines.
-- Services: {limits.SERVICE_SECONDS} s each and {limits.ALL_SERVICES_SECONDS} s together. fs_list \
-gives up to {limits.LISTED_FILES:,} paths, and fs_read up to {limits.FILE_BYTES // 2**20} MiB.
-- Kept: {limits.PLUGINS_PER_CLIENT} plugins, {limits.PACKAGES_PER_PLUGIN} packages each, with \
-{limits.TOOLS_PER_PACKAGE} tools, {limits.CODE_CHARACTERS:,} characters of code and \
+- Computing: {limits.RUN_SECONDS} s, and {limits.CALL_SECONDS} s together with fs and log.
+- Memory: {limits.MEMORY_BYTES // 2**20} MiB. Recursion: {limits.RECURSION_DEPTH} deep.
+- Arguments: {limits.ARGUMENT_CHARACTERS:,} characters.
+- Result: {limits.RESULT_CHARACTERS:,} characters, and {limits.LOG_LINES} log lines.
+- Service calls: {limits.HOST_CALLS:,}, of which {limits.MCP_CALLS} may be mcp_call.
+- One service call: {limits.SERVICE_SECONDS} s.
+- fs_list: {limits.LISTED_FILES:,} paths. fs_read: {limits.FILE_BYTES // 2**20} MiB.
+- Kept: {limits.PLUGINS_PER_CLIENT} plugins, of {limits.PACKAGES_PER_PLUGIN} packages each.
+- A package: {limits.TOOLS_PER_PACKAGE} tools, {limits.CODE_CHARACTERS:,} characters of code, \
 {limits.VIEW_CHARACTERS:,} of view."""

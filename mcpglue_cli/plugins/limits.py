@@ -2,18 +2,20 @@
 
 # One call.
 RUN_SECONDS = 5
+# With fs and log. `mcp_call` may wait for a person, so it has only the bounds below.
+CALL_SECONDS = 60
 MEMORY_BYTES = 128 * 2**20
 RECURSION_DEPTH = 200
 HOST_CALLS = 25_000
+ARGUMENT_CHARACTERS = 1_000_000
 RESULT_CHARACTERS = 1_000_000
 RESULT_DEPTH = 64
-PRINT_BYTES = 256 * 2**10
+PRINT_CHARACTERS = 250_000
 LOG_LINES = 100
 LOG_LINE_CHARACTERS = 500
 
-# The services, whose time is not the plugin's own.
+# The services, whose time does not count as running.
 SERVICE_SECONDS = 20
-ALL_SERVICES_SECONDS = 60
 MCP_CALLS = 200
 LISTED_FILES = 20_000
 FILE_BYTES = 4 * 2**20

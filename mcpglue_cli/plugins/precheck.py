@@ -1,6 +1,7 @@
 """Everything that can be said of a plugin's code before any of it runs."""
 
 import ast
+import asyncio
 from collections.abc import Collection, Iterator
 
 from mcpglue_cli.diagnostics.codes import plugins as codes
@@ -12,28 +13,46 @@ from mcpglue_cli.plugins.services import Injection
 
 _REPAIRS = {
     "unresolved-reference": "Define or import that name. The sandbox also lacks some built-ins, "
-    "such as getattr and format.",
+    "such as super, callable and bytearray.",
     "invalid-parameter-default": "Make the annotation admit it, as in `x: int | None = None`.",
     "invalid-return-type": "Make the returned value and the annotation agree.",
-    "unresolved-attribute": "If the value may be None, test for that first. If it is a module's, "
-    "the sandbox has only a part of that module.",
+    "unresolved-attribute": "Check the name. If it is a module's, do without: the sandbox has only "
+    "a part of that module.",
+    "invalid-await": "Remove the `await`: services are plain synchronous functions.",
 }
-_ANY_REPAIR = "Correct it, or annotate the variable as typing.Any where the checker is too strict."
+_ANY_REPAIR = "Correct it. If the checker is wrong, end the line with `# type: ignore`."
+# Sound code draws these, as `sum(row["n"] for row in rows)` does.
+_PEDANTIC = ("no-matching-overload", "unused-type-ignore-comment")
+# These compare the code with its own annotations, so they hold for a union too.
+_DECLARED = ("invalid-parameter-default", "invalid-return-type")
 
 
 async def precheck(sandbox: Sandbox, code: str, injection: Injection) -> tuple[Function, ...]:
     """The code's tools. Raises `Refusal`."""
     try:
-        outline = Outline(code)
-        faults = [*_collisions(outline, injection.functions), *_reaches(outline, injection)]
-        if faults:
-            raise Refusal(*sorted(faults, key=lambda fault: fault.place or ()))
-        tools = outline.tools()
+        tools = await asyncio.to_thread(_read, Outline(code), injection)
     except RecursionError:
         raise too_nested() from None
-    if findings := await sandbox.check(code, injection.stubs):
+    findings = await sandbox.check_syntax(code)
+    findings = findings or [*filter(_is_certain, await sandbox.check_types(code, injection.stubs))]
+    if findings:
         raise Refusal(*map(_explained, findings))
     return tools
+
+
+def _read(outline: Outline, injection: Injection) -> tuple[Function, ...]:
+    if faults := [*_collisions(outline, injection.functions), *_reaches(outline, injection)]:
+        raise Refusal(*sorted(faults, key=lambda fault: fault.place or ()))
+    return outline.tools()
+
+
+def _is_certain(finding: Finding) -> bool:
+    """What is wrong for only some of a value's possible types is left to run time.
+
+    Otherwise `row["n"] + 1` would be refused wherever a row also holds a string.
+    """
+    is_doubt = " | " in finding.message and finding.rule not in _DECLARED
+    return not is_doubt and finding.rule not in _PEDANTIC
 
 
 def _collisions(outline: Outline, services: Collection[str]) -> Iterator[Diagnostic]:
@@ -65,10 +84,10 @@ def _reaches(outline: Outline, injection: Injection) -> Iterator[Diagnostic]:
         match node:
             case ast.Import(names=aliases):
                 for alias in aliases:
-                    if alias.name.partition(".")[0] not in advice.MODULES:
+                    if alias.name not in advice.MODULES:
                         yield advice.missing_module(alias.name, outline.place(alias))
             case ast.ImportFrom(module=module, level=level):
-                if level or (module or "").partition(".")[0] not in advice.MODULES:
+                if level or module not in advice.MODULES:
                     yield advice.missing_module("." * level + (module or ""), outline.place(node))
             case ast.Name(id="open") if "open" not in bound:
                 yield advice.no_direct_access("open()", outline.place(node))
@@ -93,8 +112,8 @@ def _explained(finding: Finding) -> Diagnostic:
     subject = message.split("`")[1] if "`" in message else ""
     if rule == "unresolved-reference" and subject in advice.SERVICE_OF:
         return advice.not_injected(subject, place)
-    if rule in ("import-not-found", "unresolved-import") and "imported module" in message:
-        return advice.missing_module(subject, place)
+    if rule == "unresolved-attribute" and subject == "os":
+        return advice.no_direct_access(f"os.{message.split('`')[3]}", place)
     if rule == "empty-body" or "implicitly return" in message:
         return advice.no_return(None, place)
     if rule == "invalid-syntax":

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from mcpglue_cli.diagnostics.codes import plugins as codes
@@ -27,8 +28,8 @@ _RETURN_LESS = "Return a summary, or take arguments that select a part."
 # How Monty words each limit, and how the model is told of it.
 _LIMITS = (
     (
-        rf"MemoryError: .* > {limits.PRINT_BYTES} bytes",
-        f"the output limit was exceeded: it printed more than {limits.PRINT_BYTES // 2**10} KiB",
+        r"MemoryError: print limit",
+        f"the output limit was exceeded: it printed over {limits.PRINT_CHARACTERS:,} characters",
         "Print less. Only what is returned is the result.",
     ),
     (
@@ -50,6 +51,17 @@ _LIMITS = (
         r"RuntimeError: suspension limit",
         f"the limit of {limits.HOST_CALLS:,} host calls was exceeded",
         "Call the services less often: narrow the pattern, and read each file once.",
+    ),
+)
+# Where sound Python fails in the subset.
+_SUBSET = (
+    (
+        r"cannot suspend",
+        "Call a service from a loop or a comprehension, not through map() or a sort key.",
+    ),
+    (
+        r"AttributeError: '(dict|list|set|str)' object|AttributeError: type object",
+        "Check the name. A built-in method is not a value: write lambda k: d.get(k) for d.get.",
     ),
 )
 
@@ -83,7 +95,7 @@ async def execute(
     printed: list[str] = []
     value, fault = None, None
     try:
-        async with sandbox.interpreter(services, printed) as feed:
+        async with services.deadline(), sandbox.interpreter(services, printed) as feed:
             await feed(f"{code}\nNone", {})
             services.is_loading = False
             if function:
@@ -96,6 +108,10 @@ async def execute(
 
 
 async def _call(feed: Feed, function: Function, arguments: dict[str, Any]) -> Any:
+    try:
+        as_json(arguments, "the argument object", limits.ARGUMENT_CHARACTERS)
+    except (NotJson, TooLarge) as error:
+        raise Refusal(codes.PLUGIN_ARGUMENTS(str(error), "Pass less, as plain JSON.")) from None
     call = f"{'await ' if function.is_async else ''}{function.name}(**glue_arguments)"
     await feed(f"glue_result = {call}", {"glue_arguments": arguments})
     try:
@@ -117,9 +133,8 @@ async def _serialised(feed: Feed) -> str:
     except Raised as raised:
         if raised.kind not in ("TypeError", "ValueError"):
             raise TooLarge("result is too large or too deeply nested") from None
-        as_json(
-            await feed("glue_result", {}), "result", limits.RESULT_CHARACTERS
-        )  # Names the part.
+        with suppress(Raised):  # This names the part, which the serialiser does not.
+            as_json(await feed("glue_result", {}), "result", limits.RESULT_CHARACTERS)
         raise NotJson(raised.message) from None
     if not isinstance(text, str) or len(text) > limits.RESULT_CHARACTERS:
         raise TooLarge(f"result is larger than {limits.RESULT_CHARACTERS:,} characters")
@@ -156,5 +171,6 @@ def _explained(raised: Raised, services: Services, fallback: Place | None) -> Di
         return advice.missing_module(name, place)
     if raised.kind == "NameError" and name in advice.SERVICE_OF:
         return advice.not_injected(name, place)
-    remedy = "Correct the code, or the arguments if they caused this."
+    remedy = "Correct the code and define it again, or change the arguments if they caused this."
+    remedy = next((text for said, text in _SUBSET if re.search(said, str(raised))), remedy)
     return codes.PLUGIN_FAILED(str(raised), remedy, place, related=related)

@@ -3,14 +3,16 @@
 Code in it can do nothing but compute. Whenever it wants more, it pauses and this module decides.
 """
 
+import asyncio
 import json
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol
 
+import anyio
 import pydantic_monty as monty
 
 from mcpglue_cli.diagnostics.codes import plugins as codes
@@ -31,6 +33,24 @@ _LIMITS: monty.ResourceLimits = {
 _CHECKOUTS_PER_WORKER = 100
 _FIRST_FEED = "<python-input-0>"
 _PAUSE = f"{RESERVED_PREFIX}pause"
+# The interpreter has these built-ins, although its type checker does not know them.
+_STUBS = f"""\
+from typing import Any
+def {_PAUSE}() -> None: ...
+filter: Any
+format: Any
+getattr: Any
+hasattr: Any
+issubclass: Any
+map: Any
+setattr: Any
+class ImportError(Exception): ...
+class ModuleNotFoundError(ImportError): ...
+class UnboundLocalError(NameError): ...
+class UnicodeDecodeError(ValueError): ...
+class UnicodeEncodeError(ValueError): ...
+"""
+_LONGEST_ERROR = 10_000
 
 
 class Finding(NamedTuple):
@@ -51,21 +71,21 @@ class Raised(Exception):
 
 
 class Host(Protocol):
-    """What is outside. An exception from `call` is raised inside, where it may be caught."""
+    """What is outside. It says no with `Declined`, which the code may catch."""
 
     @property
     def functions(self) -> Collection[str]: ...
 
     async def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any: ...
 
-    def deny(self, operation: str) -> Exception: ...
+    def deny(self, operation: str) -> NoReturn: ...
 
 
 class Declined(Exception):
-    """Raised by a host, to raise `inside` in the sandbox."""
+    """Raised by a host, to raise a built-in exception in the sandbox."""
 
-    def __init__(self, inside: Exception) -> None:
-        self.inside = inside
+    def __init__(self, kind: type[Exception], message: str) -> None:
+        self.inside: Any = {"exc_type": kind.__name__, "message": message}
 
 
 Feed = Callable[[str, dict[str, Any]], Awaitable[Any]]
@@ -75,48 +95,46 @@ class Sandbox:
     def __init__(self, pool: monty.AsyncMonty) -> None:
         self._pool = pool
 
-    async def check(self, code: str, stubs: str) -> list[Finding]:
-        """Monty has no call that only checks, so the code is given a first line that pauses."""
+    async def check_syntax(self, code: str) -> list[Finding]:
+        return await _check(self._pool.checkout(limits=_LIMITS), code)
+
+    async def check_types(self, code: str, stubs: str) -> list[Finding]:
         checkout = self._pool.checkout(
             limits=_LIMITS,
             type_check=True,
-            type_check_stubs=f"{stubs}\ndef {_PAUSE}() -> None: ...\n",
+            type_check_stubs=f"{_STUBS}\n{stubs}\n",
             type_check_format="json",
         )
-        try:
-            async with _entered(checkout) as session:
-                step = await session.feed_start(
-                    f"{_PAUSE}()\n{code}", print_callback=monty.CollectString(0)
-                )
-                while getattr(step, "function_name", None) == "import_stubs":
-                    assert isinstance(step, monty.AsyncFunctionSnapshot)
-                    step = await step.resume_auto()
-        except monty.MontyTypingError as error:
-            return [_finding(item) for item in json.loads(error.display())]
-        except monty.MontyError as error:
-            raised = _raised(error, shift=1)
-            return [Finding("invalid-syntax", raised.message, next(iter(raised.trail), None))]
-        return []
+        return await _check(checkout, code)
 
     @asynccontextmanager
     async def interpreter(self, host: Host, printed: list[str]) -> AsyncIterator[Feed]:
         """A new interpreter. Feeding it code and inputs gives the last expression, or `Raised`."""
-        output = monty.CollectString(limits.PRINT_BYTES)
+        room = limits.PRINT_CHARACTERS
+
+        def on_print(stream: str, text: str) -> None:
+            nonlocal room
+            if room >= 0:
+                printed.append(text[:room])
+                room -= len(text)
+                if room < 0:  # An exception from here would wait for the code to end.
+                    loop.call_soon_threadsafe(flooded.cancel)
 
         async def feed(code: str, inputs: dict[str, Any]) -> Any:
             try:
-                step = await session.feed_start(code, inputs=inputs, print_callback=output)
+                step = await session.feed_start(code, inputs=inputs, print_callback=on_print)
                 while not isinstance(step, monty.MontyComplete):
                     step = await _answer(step, host)
                 return step.output
             except monty.MontyError as error:
                 raise _raised(error) from None
 
-        try:
-            async with _entered(self._pool.checkout(limits=_LIMITS)) as session:
+        loop = asyncio.get_running_loop()
+        async with _entered(self._pool.checkout(limits=_LIMITS)) as session:
+            with anyio.CancelScope() as flooded:
                 yield feed
-        finally:
-            printed.append(output.output)
+        if room < 0:
+            raise Raised("MemoryError", "print limit exceeded")
 
 
 @asynccontextmanager
@@ -160,25 +178,44 @@ async def _entered(checkout: monty.AsyncMontySession) -> AsyncIterator[monty.Asy
         await checkout.__aexit__(*sys.exc_info())
 
 
+async def _check(checkout: monty.AsyncMontySession, code: str) -> list[Finding]:
+    """Monty has no call that only checks, so the code is given a first line that pauses."""
+    try:
+        async with _entered(checkout) as session:
+            step = await session.feed_start(
+                f"{_PAUSE}()\n{code}", print_callback=monty.CollectString(0)
+            )
+            while getattr(step, "function_name", None) == "import_stubs":
+                assert isinstance(step, monty.AsyncFunctionSnapshot)
+                step = await step.resume_auto()
+    except monty.MontyTypingError as error:
+        return [_finding(item) for item in json.loads(error.display())]
+    except monty.MontyError as error:
+        raised = _raised(error, shift=1)
+        return [Finding("invalid-syntax", raised.message, next(iter(raised.trail), None))]
+    return []
+
+
 async def _answer(step: Any, host: Host) -> Any:
     if isinstance(step, monty.AsyncNameLookupSnapshot) and step.variable_name in host.functions:
         return await step.resume(value=_stand_in(step.variable_name))
     if not isinstance(step, monty.AsyncFunctionSnapshot):
         return await step.resume_auto()
     name = str(step.function_name)
-    if step.is_os_function and name != "import" and "sleep" not in name:
-        return await step.resume({"exception": host.deny(name)})
-    if step.is_os_function or name not in host.functions:
+    is_reach = step.is_os_function and name != "import" and "sleep" not in name
+    if not is_reach and name not in host.functions:
         return await step.resume_auto()  # With no handler, mount or lookup, this only fails it.
     try:
+        if is_reach:
+            host.deny(name)
         value = await host.call(name, step.args, step.kwargs)
     except Declined as declined:
-        return await step.resume({"exception": declined.inside})
+        return await step.resume(declined.inside)
     return await step.resume({"return_value": value})
 
 
 def _stand_in(name: str) -> Callable[[], None]:
-    """For `map(fs_read, paths)`. Only its name goes in, and a call to it pauses like any other."""
+    """For `read = fs_read`. Only its name goes in, and a call to it pauses like any other."""
 
     def function() -> None: ...
 
@@ -208,5 +245,5 @@ def _raised(error: monty.MontyError, shift: int = 0) -> Raised:
         for frame in reversed(error.traceback())
         if frame.filename == _FIRST_FEED
     )
-    kind, _, message = error.display("type-msg").partition(": ")
+    kind, _, message = error.display("type-msg")[:_LONGEST_ERROR].partition(": ")
     return Raised(kind, message, trail)

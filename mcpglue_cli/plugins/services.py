@@ -1,10 +1,9 @@
 """What a plugin's code may call: `fs`, `log` and `mcp:<server>`, for the length of one call."""
 
 import asyncio
-import inspect
-import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, NamedTuple, NoReturn
 
 from mcpglue_cli.diagnostics.codes import plugins as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
@@ -44,8 +43,7 @@ class Injection(NamedTuple):
 
     @property
     def stubs(self) -> str:
-        lines = [f"{SIGNATURES[name]}: ..." for name in self.functions]
-        return "\n".join(["from typing import Any", *lines])
+        return "\n".join(f"{SIGNATURES[name]}: ..." for name in self.functions)
 
 
 def injection_of(names: Iterable[str], server_ids: Mapping[str, str]) -> Injection:
@@ -76,26 +74,33 @@ class Services:
         self.refused: Diagnostic | None = None
         self._injection, self._snapshot, self._call_tool = injection, snapshot, call_tool
         self._files: Files | None = None
-        self._seconds = 0.0
+        self._timeout = asyncio.timeout(limits.CALL_SECONDS)
         self._mcp_calls = self._log_calls = 0
 
-    async def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if self._seconds > limits.ALL_SERVICES_SECONDS:
-            message = f"the services took more than {limits.ALL_SERVICES_SECONDS} s in this call"
-            raise Refusal(codes.PLUGIN_LIMIT(message, "Do less in one call."))
-        service, started = getattr(self, f"_{name}"), time.monotonic()
+    @asynccontextmanager
+    async def deadline(self) -> AsyncIterator[None]:
+        """For the whole call, since the sandbox's clock stands still while a service works."""
         try:
-            _bind(name, service, args, kwargs)
-            return await service(*args, **kwargs)
+            async with self._timeout:
+                yield
+        except TimeoutError:
+            message = f"the time limit of {limits.CALL_SECONDS} s with the services was exceeded"
+            raise Refusal(codes.PLUGIN_LIMIT(message, "Do less in one call.")) from None
+
+    async def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        try:
+            try:
+                answer = getattr(self, f"_{name}")(*args, **kwargs)
+            except TypeError:
+                raise _misused(f"the arguments do not fit {SIGNATURES[name]}") from None
+            return await answer
         except ServiceError as error:
             self.refused = error.diagnostic
-            raise Declined(error.kind(error.diagnostic.message)) from None
-        finally:  # Whatever is past its own deadline was the user's time, at the gate.
-            self._seconds += min(time.monotonic() - started, limits.SERVICE_SECONDS)
+            raise Declined(error.kind, error.diagnostic.message) from None
 
-    def deny(self, operation: str) -> Exception:
+    def deny(self, operation: str) -> NoReturn:
         self.refused = advice.no_direct_access(operation, None)
-        return PermissionError(self.refused.message)
+        raise Declined(PermissionError, self.refused.message)
 
     async def _fs_list(self, pattern: object = "**/*") -> Any:
         return await self._with_files("fs_list", Files.list, _text("pattern", pattern))
@@ -145,13 +150,22 @@ class Services:
         if self._mcp_calls > limits.MCP_CALLS:
             message = f"one call may use mcp_call {limits.MCP_CALLS} times"
             raise Refusal(codes.PLUGIN_LIMIT(message, "Do less in one call."))
-        passed = _json(
-            {} if arguments is None else arguments, "arguments", limits.RESULT_CHARACTERS
-        )
+        passed = {} if arguments is None else arguments
         if not isinstance(passed, dict):
             raise _misused("arguments must be a dict")
-        result = await self._call_tool(self._injection.servers[server], tool, passed)
+        passed = _json(passed, "arguments", limits.ARGUMENT_CHARACTERS)
+        with self._off_the_clock():
+            result = await self._call_tool(self._injection.servers[server], tool, passed)
         return _reply(f"{server}'s {tool}", _json(result, "the reply", limits.REPLY_CHARACTERS))
+
+    @contextmanager
+    def _off_the_clock(self) -> Iterator[None]:
+        """A person may take minutes at the gate. The server has a deadline of its own."""
+        loop = asyncio.get_running_loop()
+        left = (self._timeout.when() or 0.0) - loop.time()
+        self._timeout.reschedule(None)
+        yield
+        self._timeout.reschedule(loop.time() + left)
 
 
 def _reply(subject: str, result: dict[str, Any]) -> dict[str, Any]:
@@ -163,13 +177,6 @@ def _reply(subject: str, result: dict[str, Any]) -> dict[str, Any]:
         remedy = "Act on that message. To go on without the result, catch RuntimeError."
         raise ServiceError(RuntimeError, codes.PLUGIN_SERVICE_FAILED, message, remedy)
     return {"text": text, "content": content, "structuredContent": result.get("structuredContent")}
-
-
-def _bind(name: str, service: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-    try:
-        inspect.signature(service).bind(*args, **kwargs)
-    except TypeError as error:
-        raise _misused(f"{name}: {error}") from None
 
 
 def _text(name: str, value: object) -> str:

@@ -4,7 +4,6 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from mcpglue_cli.declarations.resolving import Resolver
@@ -58,10 +57,12 @@ class Withheld:
             if reason := _by_name(path.name):
                 self._reasons[path] = reason
         # By identity too, for the other end of a link, hard or symbolic.
-        self._by_identity: dict[tuple[int, int], str] = {}
-        for path, reason in self._reasons.items():
-            with suppress(OSError, ValueError):
-                self._by_identity[_identity(path.stat())] = reason
+        self._by_identity = {
+            _identity(status): reason
+            for path, reason in self._reasons.items()
+            if (status := _status(path))
+        }
+        self._directories: dict[Path, str | None] = {root: None}
 
     def reason(self, path: Path, status: os.stat_result | None, is_directory: bool) -> str | None:
         """Why this entry is withheld, supposing that its directory is not."""
@@ -75,16 +76,26 @@ class Withheld:
         return found
 
     def reason_on_the_way(self, path: Path) -> str | None:
-        """Why a path in the workspace, or any directory above it, is withheld."""
-        entry = self._root
-        for name in path.relative_to(self._root).parts:
-            entry /= name
-            try:
-                status = entry.stat()
-            except OSError:
-                status = None
-            if reason := self.reason(entry, status, entry != path):
-                return reason
+        """Why a file in the workspace, or any directory above it, is withheld."""
+        if path == self._root:
+            return None
+        return self._directory_reason(path.parent) or self.reason(path, _status(path), False)
+
+    def _directory_reason(self, directory: Path) -> str | None:
+        unknown = []
+        while directory not in self._directories:
+            unknown.append(directory)
+            directory = directory.parent
+        found = self._directories[directory]
+        for each in reversed(unknown):
+            found = self._directories[each] = found or self.reason(each, _status(each), True)
+        return found
+
+
+def _status(path: Path) -> os.stat_result | None:
+    try:
+        return path.stat()
+    except (OSError, ValueError):
         return None
 
 
