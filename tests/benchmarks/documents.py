@@ -1,10 +1,9 @@
-"""What parsing and editing cost: `python tests/benchmarks/documents.py [FORMAT...]`.
+"""What parsing and editing cost in each format.
 
 Times are CPU seconds, the best of three, and the ratios come from the same run.
 """
 
 import json
-import sys
 import time
 
 from mcpglue_cli.documents.edit import Delete, Set, edit
@@ -60,7 +59,7 @@ def seconds(function, *arguments):
 
 def main():
     print(f"{'':18}{'1 MiB':>8}{'parses':>8}{'against 0.1 MiB':>17}")
-    for format in sys.argv[1:] or LAYOUTS:
+    for format in LAYOUTS:
         costs = []
         for size in (MIB // 10, MIB):
             data = sample(format, size)
@@ -72,7 +71,3 @@ def main():
         for name, cost in large.items():
             ratios = f"{cost / large['parse']:8.1f}{cost / small[name]:16.1f}x"
             print(f"{format:6}{name:12}{cost:7.2f}s{ratios}")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,69 @@
+"""Run mcpglue and its peers interleaved, and print ratios: `python -m tests.benchmarks [NAME...]`.
+
+It needs Linux, Node 22 and iproute2. This checkout and the peers are installed in the user's cache
+directory. They run with a scratch home, in a network namespace that has only loopback, because
+mcp-hub listens on every interface and goes online.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+CHECKOUT = Path(__file__).parents[2]
+CACHE = user_cache_path("mcpglue-benchmarks")
+BENCHMARKS = ("commands", "corpus", "documents", "supervisor", "gateway", "plugins")
+NPM_PEERS = ("add-mcp@2.4.0", "mcp-hub@4.2.1", "@modelcontextprotocol/server-everything@2026.8.31")
+PYPI_PEERS = {"agnix": "0.59.3", "mcp-proxy": "0.13.0", "fastmcp": "4.2.10"}
+
+
+def run(*command, **options):
+    subprocess.run(list(map(str, command)), check=True, **options)
+
+
+def install_python(name, *requirement):
+    """Each in its own environment, since they pin other versions of the SDK."""
+    if not (CACHE / name).exists():
+        run(sys.executable, "-m", "venv", CACHE / name)
+    run(CACHE / name / "bin/pip", "install", "-q", *requirement)
+    return CACHE / name / "bin"
+
+
+def install():
+    """The directories for the PATH. mcpglue is installed as a user's is, with its bytecode."""
+    folders = [install_python("mcpglue", f"{CHECKOUT}[test]")]
+    folders += [install_python(name, f"{name}=={pin}") for name, pin in PYPI_PEERS.items()]
+    run("npm", "install", "--silent", "--ignore-scripts", "--prefix", CACHE / "npm", *NPM_PEERS)
+    return [*folders, CACHE / "npm/node_modules/.bin"]
+
+
+def main():
+    names = sys.argv[1:] or BENCHMARKS
+    if not set(names) <= set(BENCHMARKS):
+        sys.exit(f"Choose from: {' '.join(BENCHMARKS)}")
+    folders = install()
+    isolated = ("unshare", "-n" if os.geteuid() == 0 else "-rn", "sh", "-c")
+    isolated += ('ip link set lo up && exec "$@"', "sh", folders[0] / "python", "-uc")
+    for name in names:
+        print(f"\n== {name}", flush=True)
+        with tempfile.TemporaryDirectory() as home:
+            (workspace := Path(home, "workspace")).mkdir()
+            environment = {
+                "PATH": os.pathsep.join([*map(str, folders), os.environ["PATH"]]),
+                "HOME": home,
+                "DO_NOT_TRACK": "1",
+                "LANG": "C.UTF-8",
+                "TERM": "xterm",
+            }
+            if corpus := os.environ.get("MCPGLUE_CORPUS"):
+                environment["MCPGLUE_CORPUS"] = str(Path(corpus).resolve())
+            # Appended, so that the installed mcpglue is found before the checkout's.
+            program = f"import sys; sys.path.append({str(CHECKOUT)!r}); "
+            program += f"from tests.benchmarks import {name}; {name}.main()"
+            run(*isolated, program, cwd=workspace, env=environment)
+
+
+main()

@@ -1,0 +1,128 @@
+"""Whole commands against their peers, and how they grow with the number of servers."""
+
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+
+from tests.benchmarks.documents import MIB, sample
+
+EXAMPLE = Path(__file__).parents[2] / "examples/shop"
+ON_TERMINAL = "mcpglue scan, on a terminal"
+ROUNDS = 31
+
+
+def timed(words, directory, *, terminal=False):
+    """Seconds, and peak resident megabytes."""
+    reader, writer = os.openpty() if terminal else os.pipe()
+    began = time.perf_counter()
+    process = subprocess.Popen(
+        words, cwd=directory, stdin=subprocess.DEVNULL, stdout=writer, stderr=writer
+    )
+    os.close(writer)
+    output = b""
+    with suppress(OSError):  # A terminal's end is an error.
+        while data := os.read(reader, 65536):
+            output += data
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - began
+    process.returncode = os.waitstatus_to_exitcode(status)
+    os.close(reader)
+    assert process.returncode == 0, f"{words}: {output.decode()}"
+    return seconds, usage.ru_maxrss / 1024
+
+
+def interleaved(jobs, rounds):
+    """Each job's median time and memory. The first round warms the caches."""
+    samples = defaultdict(list)
+    for _, (name, job) in itertools.product(range(rounds + 1), jobs.items()):
+        samples[name].append(job())
+    return {name: [*map(median, zip(*found[1:], strict=True))] for name, found in samples.items()}
+
+
+def five_files():
+    workspace = shutil.copytree(EXAMPLE, "shop")
+    numbers = itertools.count()
+    commands = {
+        "python -c pass": [sys.executable, "-c", "pass"],
+        **{
+            line: line.split()
+            for line in (
+                *("agnix .", "add-mcp list", "mcpglue scan", "mcpglue scan --json"),
+                *("mcpglue validate", "mcpglue status"),
+            )
+        },
+    }
+    jobs = {name: lambda words=words: timed(words, workspace) for name, words in commands.items()}
+    jobs[ON_TERMINAL] = lambda: timed(["mcpglue", "scan"], workspace, terminal=True)
+    jobs["mcpglue edit, five files"] = lambda: timed(
+        ["mcpglue", "edit", "--server", "db", "--env", f"N={next(numbers)}"], workspace
+    )
+    figures = {name: seconds for name, (seconds, _) in interleaved(jobs, ROUNDS).items()}
+    print(f"{'Five files':30}{'ms':>6}{'/ python':>10}{'/ add-mcp':>11}")
+    for name, seconds in figures.items():
+        python, peer = (seconds / figures[base] for base in ("python -c pass", "add-mcp list"))
+        print(f"{name:30}{1000 * seconds:6.0f}{python:10.1f}{peer:11.2f}")
+
+
+def many_servers(count, command):
+    """`sync` fills four empty files. The others read all five, full."""
+    workspace = Path(f"{command}{count}")
+    sync = ["mcpglue", "sync", *(f"--to={to}" for to in ("vscode", "codex", "cursor", "gemini"))]
+    if command == "sync" or not workspace.exists():
+        shutil.rmtree(workspace, ignore_errors=True)
+        workspace.mkdir()
+        entry = {"type": "stdio", "command": "uvx", "env": {"TOKEN": "${TOKEN}"}}
+        servers = {f"s{n}": {**entry, "args": [f"package{n}==1.0"]} for n in range(count)}
+        (workspace / ".mcp.json").write_text(json.dumps({"mcpServers": servers}, indent=2))
+        if command != "sync":
+            timed(sync, workspace)
+    return timed(sync if command == "sync" else ["mcpglue", command], workspace)
+
+
+def large_file(size, preset, path, format, table):
+    file = Path("large", path)
+    shutil.rmtree("large", ignore_errors=True)
+    file.parent.mkdir(parents=True)
+    # All but one of the entries lie outside the server table, which takes 256 at most.
+    filler = sample(format, size - 2000).replace(b"servers", b"other__")
+    file.write_bytes(table(filler))
+    return timed(["mcpglue", "edit", "--server", "s", "--preset", preset, "--arg", "b"], "large")
+
+
+def growth():
+    pairs = {
+        f"{command}, 250 and 25 servers": [(many_servers, count, command) for count in (250, 25)]
+        for command in ("scan", "validate", "sync")
+    }
+    entry = b'{"servers": {"s": {"command": "x"}},'
+    for preset, path, format, table in (
+        ("vscode", ".vscode/mcp.json", "jsonc", lambda text: entry + text[1:]),
+        (
+            "codex",
+            ".codex/config.toml",
+            "toml",
+            lambda text: text + b'[mcp_servers.s]\ncommand="x"',
+        ),
+    ):
+        pairs[f"edit, 1 and 0.1 MiB of {format}"] = [
+            (large_file, size, preset, path, format, table) for size in (MIB, MIB // 10)
+        ]
+    print(f"\n{'Ten times the input':32}{'ms':>6}{'MB':>6}{'time':>8}{'memory':>8}")
+    for name, calls in pairs.items():
+        jobs = {i: lambda call=call: call[0](*call[1:]) for i, call in enumerate(calls)}
+        (seconds, memory), (small_seconds, small_memory) = interleaved(jobs, 5).values()
+        ratios = f"{seconds / small_seconds:7.1f}x{memory / small_memory:7.1f}x"
+        print(f"{name:32}{1000 * seconds:6.0f}{memory:6.0f}{ratios}")
+
+
+def main():
+    five_files()
+    growth()

@@ -1,0 +1,67 @@
+"""What every command has in common."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+from mcpglue_cli import __version__
+from mcpglue_cli.cli.main import build_app
+
+EXAMPLE = Path(__file__).parents[2] / "examples/shop"
+SLOW_TO_IMPORT = {
+    *("mcp", "anyio", "asyncio", "pydantic", "pydantic_monty", "rich", "filelock"),
+    *("ruamel", "dotenv", "uvicorn"),
+}
+
+
+def commands(command=None, words=()):
+    command = command or typer.main.get_command(build_app())
+    if not hasattr(command, "commands"):
+        return {} if command.hidden else {words: command}
+    found = {}
+    for name, each in command.commands.items():
+        found |= commands(each, (*words, name))
+    return found
+
+
+@pytest.mark.parametrize("words", commands(), ids=" ".join)
+def test_every_command_has_an_example_and_the_shared_options(repo, words):
+    text = repo.ok(*words, "--help").out
+    assert "Example: " in text
+    assert "-C, --workspace DIR" in text
+    assert "--presets FILE" in text
+
+
+def test_the_version(repo):
+    assert repo.ok("--version").out == f"mcpglue {__version__}\n"
+
+
+def test_a_mistyped_command_gets_a_suggestion(repo):
+    result = repo.run("scna")
+    assert (result.code, "'scan'" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["scan"],
+        ["scan", "--json"],
+        ["validate"],
+        ["status"],
+        ["sync", "--check"],
+        ["edit", "--server", "db", "--arg", "x", "--dry-run"],
+    ],
+    ids=" ".join,
+)
+def test_looking_loads_no_slow_library(arguments):
+    program = "import sys; from mcpglue_cli.cli.main import run; code = run(sys.argv[1:]);"
+    program += "print(*sys.modules, file=sys.stderr); sys.exit(code)"
+    done = subprocess.run(
+        [sys.executable, "-c", program, *arguments], cwd=EXAMPLE, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "tomli" in (loaded := set(done.stderr.split()))
+    assert loaded & SLOW_TO_IMPORT == set()
