@@ -25,8 +25,8 @@ class Fix(NamedTuple):
 class Finding(NamedTuple):
     diagnostic: Diagnostic
     fix: Fix | None = None
-    # The reading fault that this says more about.
-    replaces: Diagnostic | None = None
+    # The reading faults that this says more about.
+    replaces: tuple[Diagnostic | None, ...] = ()
 
 
 class Text(NamedTuple):
@@ -86,7 +86,7 @@ def rejection(declaration: Declaration, client: Client) -> str:
 
 
 def with_consequence(fault: Diagnostic, consequence: str) -> Finding:
-    return Finding(fault._replace(message=f"{fault.message}, so {consequence}"), replaces=fault)
+    return Finding(fault._replace(message=f"{fault.message}, so {consequence}"), replaces=(fault,))
 
 
 def fault_at(declaration: Declaration, span: Span | None) -> Diagnostic | None:

@@ -116,7 +116,8 @@ def _meaning(declaration: Declaration, written: Written) -> str | None:
         return "approval"
     if any(rule.path == written.path for rule in preset.unsupported):
         return "protection"
-    return _keys_elsewhere().get(key)
+    holds_objects = any(item.members for item in written.node.items)
+    return None if holds_objects else _keys_elsewhere().get(key)
 
 
 def _is_label(declaration: Declaration, written: Written) -> bool:
@@ -152,7 +153,7 @@ def _ignored(
         severity = "warning" if client.lenient else "note"
         message += ", and reports the file as invalid" if client.lenient else ""
     elif consequence := {**_MILD, **_GRAVE}.get(field):
-        message += f", so {consequence}" if is_sure else f", so expect that {consequence}"
+        message += f", so {consequence}" if is_sure else f"; if it ignores that, {consequence}"
     message += f" ({honouring} reads it)" if honouring else ""
     remedy = "Remove it." if is_idle else _remedy(declaration, client, field)
     yield found_in(declaration, written.node.key, codes.IGNORED_KEY, message, remedy, severity)
@@ -195,21 +196,24 @@ def _unknown(
     does = "reports the file as invalid" if client.lenient else "ignores it"
     message = f"{client.name} does not know the key {quoted(written.path)}, and {does}"
     if "keys" in client.unverified:
-        message = f"{client.name} documents no key {quoted(written.path)}, so expect no effect"
+        message = f"{client.name} documents no key {quoted(written.path)}, so it may do nothing"
     holder = {field: name for name, field in own.items()}.get(
         "env" if declaration.entry.transport == "stdio" else "headers"
     )
     nested = {name.rpartition(".")[2]: name for name in own if "." in name}
+    absent = [name for name in own if "." not in name and name not in declaration.node.members]
     if "command" in node.members or "url" in node.members:
         remedy = "If this is a server, move it out of this entry and put it beside it."
     elif key == client.inputs_path:
         remedy = "Move it to the top level of the file."
     elif key in nested:
         remedy = f"Did you mean '{nested[key]}'?"
-    elif near := nearest(key, [name for name in own if "." not in name]):
+    elif near := nearest(key, absent):
         remedy = f"Did you mean '{near}'?"
     elif holder and (key.isupper() or key.lower().startswith(("authorization", "x-"))):
         remedy = f"Move it into '{holder}'."
+    elif declaration.preset.format == "toml":
+        remedy = "Remove it, or move it above the first [table] if it is a setting of the client."
     else:
         remedy = "Remove it."
     yield found_in(declaration, node.key, codes.UNKNOWN_KEY, message, remedy)

@@ -11,7 +11,7 @@ from mcpglue_cli.diagnostics.masking import mask
 
 _LOCAL_PATH = (
     r"(?:/(?:home|Users)/(?!(?:node|vscode|linuxbrew|Shared)(?:/|$))[^/\s${%]|/root/|/Volumes/"
-    r"|/mnt/[a-z]/|[A-Za-z]:[\\/]|\\\\\w[\w.-]*\\)"
+    r"|/Applications/|/opt/homebrew/|/var/www/|/mnt/[a-z]/|[A-Za-z]:[\\/]|\\\\\w[\w.-]*\\)"
 )
 _INTERPRETERS = ("node", "npx", "python", "python3", "uv", "uvx", "bun", "deno", "bash", "sh")
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.checks.finding import Finding, Fix
@@ -31,31 +32,29 @@ class Repairs(NamedTuple):
 def plan_repairs(workspace: Workspace, is_wanted: Callable[[Diagnostic], bool]) -> Repairs:
     """Fix until nothing is left to fix, so that a second run changes nothing."""
     current = workspace
-    documents = {file.real_path: file.document for file in workspace.files}
+    repaired: dict[Path | None, Document] = {}
     fixed: list[Diagnostic] = []
     for _ in range(_MOST_ROUNDS):
         found = [each for each in check_workspace(current) if each.fix]
         found = [each for each in found if is_wanted(each.diagnostic)]
-        done = len(fixed)
+        fresh: dict[Path | None, Document] = {}
         for file in current.files:
             own = [each for each in found if _stands_in(each, file)]
-            # Under a second name, the file waits for the next round: its findings are stale.
-            is_fresh = documents[file.real_path] is file.document
-            if own and is_fresh and (document := _repaired(file, own)):
-                documents[file.real_path] = document
+            # Under a second name, a file waits for the next round: its findings are stale.
+            if own and file.real_path not in fresh and (document := _repaired(file, own)):
+                fresh[file.real_path] = document
                 fixed += [each.diagnostic for each in own]
-        if len(fixed) == done:
+        if not fresh:
             break
-        readings = [_reopened(file, documents[file.real_path]) for file in current.files]
+        repaired |= fresh
+        readings = [_reopened(file, fresh.get(file.real_path)) for file in current.files]
         current = assemble(workspace.root, workspace.options, readings)
-        documents = {file.real_path: file.document for file in current.files}
-    changes = {
-        old.real_path: FileChange(old.path, old.real_path, old.document, new, old.preset)
-        for old in reversed(workspace.files)
-        if old.real_path and old.document and (new := documents[old.real_path])
-        if new.source.encode() != old.document.source.encode()
-    }
-    return Repairs(ChangeSet(tuple(reversed(changes.values()))), tuple(fixed))
+    changes = tuple(
+        FileChange(file.path, file.real_path, file.document, document, file.preset)
+        for file in workspace.files
+        if file.real_path and (document := repaired.pop(file.real_path, None))
+    )
+    return Repairs(ChangeSet(changes), tuple(fixed))
 
 
 def write_repairs(workspace: Workspace, changes: ChangeSet) -> None:

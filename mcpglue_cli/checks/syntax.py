@@ -17,6 +17,7 @@ _KINDS: dict[str, tuple[Code, str, str]] = {
     ),
     "trailing_commas": (codes.REFUSED_TRAILING_COMMA, "a trailing comma", "Remove the comma."),
     "bom": (codes.REFUSED_BOM, "a byte order mark", "Save the file as UTF-8 without a BOM."),
+    "empty": (codes.REFUSED_EMPTY_FILE, "a file with no value", "Write {} in it, or remove it."),
 }
 _FIXES = {"bom": Fix("bom"), "trailing_commas": Fix("trailing_commas")}
 
@@ -24,10 +25,12 @@ _FIXES = {"bom": Fix("bom"), "trailing_commas": Fix("trailing_commas")}
 def check_syntax(file: DeclarationFile, document: Document) -> Iterator[Finding]:
     """One finding for each kind, at its first occurrence: the first is what costs the file."""
     clients = readers(file)
+    is_empty = not document.source.text.startswith(("{", "["), document.root.span.start)
     present = {
         "bom": (Span(0, 0),) if document.source.bom else (),
         "comments": document.comments,
         "trailing_commas": document.trailing_commas,
+        "empty": (Span(0, 0),) if is_empty and not document.root.value else (),
     }
     for kind, spans in present.items():
         refusing = [client for client in clients if kind in client.refuses]

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from mcpglue_cli.checks.credentials import check_credentials
 from mcpglue_cli.checks.finding import Finding, Fix, quoted, readers
+from mcpglue_cli.checks.transports import check_transport
 from mcpglue_cli.checks.values import check_values
 from mcpglue_cli.declarations.clients import Client
-from mcpglue_cli.declarations.declaration import DeclarationFile
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.decoding import decode
 from mcpglue_cli.declarations.fields import dotted, split_path
 from mcpglue_cli.declarations.presets import Keys
@@ -29,7 +31,7 @@ def check_tables(file: DeclarationFile, document: Document) -> Iterator[Finding]
     is_free = not any(root.find(path) for path in read if path) and len(strays) == 1
     for path in strays:
         table = root.find(path) or root
-        entries = [name for name, node in table.members.items() if _is_entry(node)]
+        entries = {name: node for name, node in table.members.items() if _is_entry(node)}
         where = f"under {quoted(path)}" if path else "at the top level"
         loses = "the server" if len(entries) == 1 else f"the {len(entries)} servers"
         message = f"{client.name} reads only '{dotted(wanted)}', so it ignores {loses} {where}"
@@ -37,10 +39,18 @@ def check_tables(file: DeclarationFile, document: Document) -> Iterator[Finding]
         diagnostic = codes.WRONG_SERVER_TABLE(
             message,
             f"{'Rename the table to' if renames else 'Move the servers under'} '{dotted(wanted)}'.",
-            file.place(table.key or table.members[entries[0]].key or table.span),
+            file.place(table.key or next(iter(entries.values())).key or table.span),
         )
-        fixable = is_free and wanted and _would_load(file, table, path, client)
-        yield Finding(diagnostic, _fix(document, path, wanted) if fixable else None)
+        hidden = [
+            decode(node, file, (*path, name), switched_on=True)
+            for name, node in table.members.items()
+            if path or name in entries
+        ]
+        # Entries in another client's form must stay hidden where one would stop everything.
+        is_safe = not client.is_all_or_nothing or all(_would_load(e, client) for e in hidden)
+        yield Finding(diagnostic, _fix(document, path, wanted) if is_free and is_safe else None)
+        for entry in () if path in file.tables else hidden:
+            yield from check_credentials(entry)
     has_text = bool(document.source.text.strip())
     if client.needs_table and has_text and not strays and not root.find(wanted):
         yield Finding(
@@ -84,12 +94,9 @@ def _candidates(root: Node, client: Client, read: tuple[Keys, ...]) -> Iterator[
             yield from ((key, name) for name, each in node.members.items() if _holds_entries(each))
 
 
-def _would_load(file: DeclarationFile, table: Node, path: Keys, client: Client) -> bool:
-    """Entries in another client's form must stay hidden: in some clients they stop everything."""
-    entries = (
-        decode(node, file, (*path, name), switched_on=True) for name, node in table.members.items()
-    )
-    return all(entry.valid and not any(check_values(entry, client)) for entry in entries)
+def _would_load(entry: Declaration, client: Client) -> bool:
+    found = (*check_transport(entry, client), *check_values(entry, client))
+    return entry.valid and all(each.fix or each.diagnostic.severity == "note" for each in found)
 
 
 def _fix(document: Document, path: Keys, wanted: Keys) -> Fix | None:

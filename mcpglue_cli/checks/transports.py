@@ -1,5 +1,6 @@
 """Whether a client can tell, and will accept, how a server is reached."""
 
+import re
 from collections.abc import Iterator
 
 from mcpglue_cli.checks.finding import (
@@ -18,15 +19,14 @@ from mcpglue_cli.declarations.fields import REMOTE_FIELDS, STDIO_FIELDS
 from mcpglue_cli.declarations.templates import show
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.codes import reading
+from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.diagnostics.suggestions import choices
 
 _CALLED = {"stdio": "stdio", "http": "Streamable HTTP", "sse": "SSE", "ws": "WebSocket"}
 
 
 def check_transport(declaration: Declaration, client: Client) -> Iterator[Finding]:
-    if declaration.name in client.reserved_names:
-        message = f"the name '{declaration.name}' is reserved, so {rejection(declaration, client)}"
-        yield found_in(declaration, None, codes.RESERVED_NAME, message, "Rename the server.")
+    yield from _name(declaration, client)
     if declaration.entry.transport is None and "transport" not in declaration.fields:
         yield from _without_transport(declaration, client)
         return
@@ -38,8 +38,20 @@ def check_transport(declaration: Declaration, client: Client) -> Iterator[Findin
     yield from _other_transports_keys(declaration, client)
     has_args = "args" in declaration.fields or declaration.entry.transport != "stdio"
     if client.needs_args and not has_args:
-        message = f"{client.name} has no default for 'args', and may not load this server"
+        message = f"some releases of {client.name} have no default for 'args'"
         yield found_in(declaration, None, codes.MISSING_ARGS, message, 'Add "args": [].')
+
+
+def _name(declaration: Declaration, client: Client) -> Iterator[Finding]:
+    name, legal = declaration.name, client.name_characters
+    if name in client.reserved_names:
+        message = f"the name '{name}' is reserved, so {rejection(declaration, client)}"
+    elif legal and declaration.entry.enabled and (stray := re.search(f"[^{legal}]", name)):
+        message = f"{client.name} lists this server but never starts it: its name has {stray[0]!r}"
+    else:
+        return
+    remedy = "Rename it: mcpglue edit --server OLD --rename NEW"
+    yield found_in(declaration, None, codes.REJECTED_NAME, message, remedy)
 
 
 def _without_transport(declaration: Declaration, client: Client) -> Iterator[Finding]:
@@ -62,25 +74,47 @@ def _without_transport(declaration: Declaration, client: Client) -> Iterator[Fin
 def _untyped(declaration: Declaration, client: Client) -> Iterator[Finding]:
     fault, entry = fault_at(declaration, None), declaration.entry
     if fault and fault.code == reading.AMBIGUOUS_TRANSPORT.name:
-        if "url" in client.exclusive or "stdio" in client.needs_type:
-            yield with_consequence(fault, rejection(declaration, client))
-        elif client.prefers_url:
-            yield with_consequence(fault, f"{client.name} never runs the command")
+        yield _ambiguous(declaration, client, fault)
         return
     if entry.transport not in client.needs_type or not client.types.get(entry.transport):
         return
     spelt = client.types[entry.transport][0]
     path = declaration.preset.fields.get("transport", (("type",),))[0]
-    address = show(entry.url or ()).partition("?")[0].rstrip("/")
-    may_be_sse = address.endswith("/sse") and client.types.get("sse")
-    remedy = f'Add "{path[-1]}": "{spelt}"' + (', or "sse" for legacy SSE.' if may_be_sse else ".")
+    rival = _rival_transport(declaration, client)
+    remedy = f'Add "{path[-1]}": "{spelt}"'
+    remedy += f', or "{client.types[rival][0]}" for {_CALLED[rival]}.' if rival else "."
     message = f"the entry has no '{path[-1]}', so {rejection(declaration, client)}"
     finding = found_in(declaration, None, codes.MISSING_TYPE, message, remedy)
-    if may_be_sse or len(path) > 1:
+    if rival or len(path) > 1:
         yield finding
     else:
         typed = {path[0]: spelt, **declaration.node.data()}
         yield finding._replace(fix=Fix("set", declaration.path, typed))
+
+
+def _ambiguous(declaration: Declaration, client: Client, fault: Diagnostic) -> Finding:
+    finding = Finding(fault)
+    if "url" in client.exclusive or "stdio" in client.needs_type:
+        finding = with_consequence(fault, rejection(declaration, client))
+    elif client.prefers:
+        unused = "runs the command" if client.prefers == "url" else "contacts the URL"
+        finding = with_consequence(fault, f"{client.name} never {unused}")
+    # Which of its fields go unused depends on the choice that is still to be made.
+    moot = (each for each in declaration.faults if each.code == reading.UNUSED_FIELD.name)
+    return finding._replace(replaces=(fault, *moot))
+
+
+def _rival_transport(declaration: Declaration, client: Client) -> str | None:
+    """Another transport that an entry with a URL and no type may well mean."""
+    address = show(declaration.entry.url or ()).lower()
+    if address.startswith(("ws:", "wss:")):
+        return "ws" if client.types.get("ws") else None
+    # Other tools say it with `transport`, `transportType` or `protocol`.
+    says_sse = any(member.value == "sse" for member in declaration.node.members.values())
+    is_sse = address and (
+        says_sse or re.search(r"[/=]sse\b", address.partition("//")[2] or address)
+    )
+    return "sse" if is_sse and client.types.get("sse") else None
 
 
 def _type(declaration: Declaration, client: Client, written: Written) -> Iterator[Finding]:
@@ -92,12 +126,13 @@ def _type(declaration: Declaration, client: Client, written: Written) -> Iterato
     if fault := fault_at(declaration, span):
         if not client.lenient:
             helped = fault._replace(help=choices(str(spelt), legal))
-            yield with_consequence(helped, consequence)._replace(replaces=fault)
+            yield with_consequence(helped, consequence)._replace(replaces=(fault,))
         return
     same = client.types.get(declaration.entry.transport or "")
     connects = client.lenient and bool(same)
-    if connects:
-        consequence = f"{client.name} reports the file as invalid, though it still connects"
+    if client.lenient:
+        outcome = "though it still connects" if same else "and tries Streamable HTTP instead"
+        consequence = f"{client.name} reports the file as invalid, {outcome}"
     yield found_in(
         declaration,
         span,
@@ -139,11 +174,11 @@ def _other_transports_keys(declaration: Declaration, client: Client) -> Iterator
         node = declaration.node.members.get(key)
         if node and key in client.exclusive:
             consequence = rejection(declaration, client)
-        elif node and client.prefers_url and keys.get(key) in ("url", "http_url"):
+        elif node and client.prefers == "url" and keys.get(key) in ("url", "http_url"):
             consequence = f"{client.name} connects to it and never runs the command"
         else:
             continue
         kind = "stdio" if is_local else "remote"
-        message = f"{quoted((key,))} does not belong on a {kind} server, and {consequence}"
+        message = f"{quoted((key,))} does not belong on a {kind} server, so {consequence}"
         finding = found_in(declaration, node.key, codes.REJECTED_KEY, message, "Remove it.")
-        yield finding._replace(replaces=fault_at(declaration, node.key))
+        yield finding._replace(replaces=(fault_at(declaration, node.key),))

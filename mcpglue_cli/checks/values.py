@@ -26,12 +26,15 @@ _SHAPES: dict[str, tuple[tuple[type, ...], str, str]] = {
     "boolean": ((bool,), "true or false", ""),
     "number": ((int, float), "a number", ""),
     "integer": ((int,), "a whole number", ""),
+    "count": ((int,), "a whole number above 0", ""),
+    "duration": ((int, float), "a number of 0 or more", ""),
     "object": ((dict,), "an object", ""),
     "list": ((list,), "a list", ""),
     "strings": ((list,), "a list of strings", "string"),
     "objects": ((list,), "a list of objects", "object"),
     "string map": ((dict,), "an object of strings", "string"),
 }
+_LEAST = {"count": 1, "duration": 0}
 _FIELD_SHAPES = {
     **dict.fromkeys(("command", "cwd", "url", "http_url", "bearer_token_env"), "string"),
     **dict.fromkeys(("command_line", "args", "include_tools", "exclude_tools"), "strings"),
@@ -47,7 +50,9 @@ _FIELD_SHAPES = {
 def check_values(declaration: Declaration, client: Client) -> Iterator[Finding]:
     if "values" in client.unverified:
         return
+    yield from _timeout_range(declaration, client)
     env = declaration.fields.get("env")
+    maps = [each.path for field in ("env", "headers") if (each := declaration.fields.get(field))]
     for path, shape in _shapes(declaration, client).items():
         if not (node := declaration.node.find(path)) or shape == "any":
             continue
@@ -59,7 +64,22 @@ def check_values(declaration: Declaration, client: Client) -> Iterator[Finding]:
         in_env = env is not None and path == env.path
         for written, wanted in _misfits(Written(path, node), shape):
             if not (in_env and written.path != path and _takes_in_env(client, written)):
-                yield from _report(declaration, client, written, wanted, in_env=in_env)
+                yield _misfit(declaration, client, written, wanted, is_sent=path in maps)
+
+
+def _timeout_range(declaration: Declaration, client: Client) -> Iterator[Finding]:
+    written, most = declaration.fields.get("timeout_seconds"), client.longest_timeout
+    if written and most and type(written.node.value) in (int, float):
+        if 1 <= written.node.value <= most:
+            return
+        finding = found_in(
+            declaration,
+            written.node.span,
+            codes.REJECTED_VALUE,
+            f"{quoted(written.path)} is not from 1 to {most}, so {rejection(declaration, client)}",
+            "Give it in seconds, and not in milliseconds.",
+        )
+        yield finding._replace(replaces=(fault_at(declaration, written.node.span),))
 
 
 def _shapes(declaration: Declaration, client: Client) -> dict[KeyPath, Shape]:
@@ -89,30 +109,31 @@ def _misfits(written: Written, shape: Shape) -> Iterator[tuple[Written, str]]:
             yield written, f"one of {', '.join(shape)}"
         return
     types, called, inner = _SHAPES[shape]
-    if type(node.value) not in types:
+    if type(node.value) not in types or (shape in _LEAST and node.value < _LEAST[shape]):
         yield written, called
     elif inner:
         for step, child in node.members.items() or enumerate(node.items):
             yield from _misfits(Written((*written.path, step), child), inner)
 
 
-def _report(
-    declaration: Declaration, client: Client, written: Written, wanted: str, *, in_env: bool
-) -> Iterator[Finding]:
+def _misfit(
+    declaration: Declaration, client: Client, written: Written, wanted: str, *, is_sent: bool
+) -> Finding:
+    """A lenient client goes on with the value, and fails only on a variable or a header."""
     value, span = written.node.value, written.node.span
-    only_warns = client.lenient and not (in_env and value is not None)
     consequence = rejection(declaration, client)
-    if only_warns:
+    if client.lenient and not is_sent:
         consequence = f"{client.name} reports the file as invalid"
+    elif client.lenient and value is None:
+        consequence = f"{client.name} reports the file as invalid, and does not unset it"
     fault = fault_at(declaration, span)
     if fault and fault.severity == "error":
-        yield with_consequence(fault, consequence)
-        return
+        return with_consequence(fault, consequence)
     quotable = wanted == "a string" and type(value) in (int, float, bool)
     remedy = "Put it in quotes." if quotable else f"Make it {wanted}, or remove it."
     if wanted == "an object" and isinstance(written.path[-1], int):
         remedy = f"Remove {quoted(written.path[:-1])}: {client.name} does not take a list of names."
     what = "" if wanted.startswith(("one of", "a whole")) else f" {kind_of(written.node)},"
     message = f"{quoted(written.path)} is{what} not {wanted}, so {consequence}"
-    severity: Severity = "warning" if only_warns and not in_env else "error"
-    yield found_in(declaration, span, codes.REJECTED_VALUE, message, remedy, severity)
+    severity: Severity = "warning" if client.lenient and not is_sent else "error"
+    return found_in(declaration, span, codes.REJECTED_VALUE, message, remedy, severity)

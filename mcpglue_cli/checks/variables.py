@@ -1,16 +1,17 @@
 """References that the client will not expand as their author meant."""
 
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
+import re
+from collections.abc import Collection, Iterator
 
 from mcpglue_cli.checks import launchers
-from mcpglue_cli.checks.finding import Finding, Fix, Text, found_in, quoted, texts
+from mcpglue_cli.checks.finding import Finding, Fix, Text, fault_at, found_in, quoted, texts
 from mcpglue_cli.declarations.clients import Client
-from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.fields import dotted, split_path
 from mcpglue_cli.declarations.templates import SYNTAXES, Spelling, spell, spellings
 from mcpglue_cli.diagnostics.codes import checking as codes
-from mcpglue_cli.diagnostics.masking import flag_before, mask, secret_ranges
+from mcpglue_cli.diagnostics.codes import reading
+from mcpglue_cli.diagnostics.masking import flag_before, is_secret_name, mask, secret_ranges
 from mcpglue_cli.diagnostics.model import Code, Severity
 from mcpglue_cli.diagnostics.suggestions import nearest
 
@@ -25,12 +26,26 @@ _SHELL_SYNTAXES = {
 _WORD_ENDS = " \t:=/,;\"'([{}"
 
 
-def check_variables(declaration: Declaration, client: Client) -> Iterator[Finding]:
+def defined_inputs(file: DeclarationFile, client: Client) -> frozenset[str]:
+    listed = file.document.root.find(split_path(client.inputs_path)) if file.document else None
+    ids = (item.members.get("id") for item in (listed.items if listed else ()))
+    return frozenset(str(each.value) for each in ids if each)
+
+
+def check_variables(
+    declaration: Declaration, client: Client, inputs: Collection[str]
+) -> Iterator[Finding]:
     if client.drops_env:
         yield from _dropped(declaration, client)
-    marked = [text for text in texts(declaration) if any(mark in text.value for mark in "${%")]
+    # How a key is spelt inside is no matter when the client ignores the key.
+    ignored = {"cwd", "env_file", "oauth"}.difference(client.fields)
+    marked = [
+        text
+        for text in texts(declaration)
+        if text.field not in ignored and any(mark in text.value for mark in "${%")
+    ]
     if marked:
-        judge = _Judge(declaration, client)
+        judge = _Judge(declaration, client, inputs)
         for text in marked:
             yield from judge.findings(text)
 
@@ -49,25 +64,24 @@ def _dropped(declaration: Declaration, client: Client) -> Iterator[Finding]:
 
 
 class _Judge:
-    """Holds what is worked out once for an entry: its command line and the file's inputs."""
+    """Holds what is worked out once for an entry: its command line and its shell."""
 
-    def __init__(self, declaration: Declaration, client: Client) -> None:
+    def __init__(self, declaration: Declaration, client: Client, inputs: Collection[str]) -> None:
         self._declaration = declaration
         self._client = client
         self._line = launchers.words(declaration.entry)
         self._shell = launchers.shell_of(self._line)
         self._has_proxy = any(word.startswith("mcp-remote") for word in self._line)
-        document = declaration.file.document
-        listed = document.root.find(split_path(client.inputs_path)) if document else None
-        ids = (item.members.get("id") for item in (listed.items if listed else ()))
-        self._inputs = {str(each.value) for each in ids if each}
+        self._inputs = inputs
 
     def findings(self, text: Text) -> Iterator[Finding]:
         client = self._client
         found = spellings(text.value, _EVERY_SYNTAX)
         if text.field in client.erases:
             found = [each for each in found if text.value[each.start - 1 : each.start] != "\\"]
-            if any(_is_mid_word(text.value, each) for each in found):
+            if any(
+                _is_mid_word(text.value, each) or _starts_password(text, each) for each in found
+            ):
                 yield self._report(
                     text,
                     codes.CUT_VALUE,
@@ -95,7 +109,7 @@ class _Judge:
     def _is_expanded(self, text: Text, spelling: Spelling) -> bool:
         inner = text.value[spelling.start + 2 : spelling.end - 1]
         return spelling.syntax in self._client.syntaxes_in(text.field) or any(
-            fnmatchcase(inner, pattern) for pattern in self._client.own_variables
+            re.fullmatch(pattern, inner) for pattern in self._client.own_variables
         )
 
     def _is_left_to_the_server(self, text: Text, spelling: Spelling) -> bool:
@@ -149,6 +163,8 @@ class _Judge:
         typed = text.value[first.start : first.end]
         # A default may be a secret.
         shown = f"${{{first.ref.name}:-...}}" if first.ref.default else mask(typed, text.key)[:80]
+        if first.syntax == "${OTHER}" and not typed.endswith("}"):
+            shown = "a reference inside another"
         if first.syntax == "%NAME%" and text.field in client.erases:
             message = f"{client.name} expands {shown} only on Windows"
             return self._report(text, codes.WINDOWS_ONLY, message, f"Write ${{{first.ref.name}}}.")
@@ -159,7 +175,7 @@ class _Judge:
             message = f"{client.name} documents no {shown} in {text.label}, so expect it as text"
         elif text.field in client.erases and typed.startswith("$"):
             message = f"{client.name} does not know {shown}, and erases it from {text.label}"
-        elif spellings(typed, syntaxes):
+        elif any(each.start for each in spellings(typed, syntaxes)):
             message = f"{client.name} expands only part of {shown}, so {text.label} is garbled"
         else:
             message = f"{client.name} does not expand {shown}, so {text.label} gets it as text"
@@ -167,6 +183,10 @@ class _Judge:
         finding = self._report(
             text, codes.FOREIGN_VARIABLE, message, remedy, is_sure=is_sure or own is not None
         )
+        # With its reference unexpanded, it is no news that a URL is malformed.
+        fault = fault_at(self._declaration, text.written.node.span)
+        if fault and fault.code == reading.INVALID_URL.name:
+            finding = finding._replace(replaces=(fault,))
         respelt = _respelt(text, foreign, syntaxes)
         if respelt == text.value:
             return finding
@@ -199,6 +219,12 @@ def _is_mid_word(value: str, spelling: Spelling) -> bool:
     head = value[max(spelling.start - 64, 0) : spelling.start].rpartition("$")
     follows_reference = bool(head[1]) and head[2].isupper() and head[2].isidentifier()
     return before not in _WORD_ENDS and not follows_reference
+
+
+def _starts_password(text: Text, spelling: Spelling) -> bool:
+    name = spelling.ref.name
+    is_variable = name.isupper() or "_" in name or is_secret_name(name)
+    return spelling.syntax == "$NAME" and is_secret_name(text.key) and not is_variable
 
 
 def _is_meant(text: Text, spelling: Spelling, secret: list[tuple[int, int]]) -> bool:

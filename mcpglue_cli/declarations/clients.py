@@ -1,14 +1,17 @@
 """What a real program makes of a preset's file. Edits are written to it, and checks judge by it."""
 
+import re
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations.fields import FIELDS
 from mcpglue_cli.declarations.shapes import (
+    COUNT,
     FLAG,
     TEXT,
     TEXTS,
+    Shape,
     check_table,
     either,
     list_of,
@@ -20,8 +23,8 @@ from mcpglue_cli.documents.tree import KeyPath
 
 EXPANDABLE = ("command", "args", "env", "cwd", "env_file", "url", "headers", "oauth")
 VALUE_SHAPES = (
-    *("any", "never", "string", "boolean", "number", "integer", "object"),
-    *("strings", "objects", "list", "string map"),
+    *("any", "never", "string", "boolean", "number", "integer", "count", "duration"),
+    *("object", "strings", "objects", "list", "string map"),
 )
 _NO_KEYS: Mapping[str, Any] = MappingProxyType({})
 
@@ -65,8 +68,8 @@ class Client(NamedTuple):
     # The transports that it does not infer, and whether it minds a `type` that is not in `types`.
     needs_type: tuple[str, ...] = ()
     checks_type: bool = False
-    # A URL wins over a command, whatever `type` says.
-    prefers_url: bool = False
+    # Which of "command" and "url" wins when an entry has both. A URL wins over `type` too.
+    prefers: str = ""
     # Its keys beyond `fields`, and fields that it is stricter about: a shape, or the legal values.
     keys: Mapping[str, str | list[str]] = _NO_KEYS
     remote_keys: Mapping[str, str | list[str]] = _NO_KEYS
@@ -79,9 +82,13 @@ class Client(NamedTuple):
     # How one turns a server off where the entry cannot say so.
     switch_off: str = ""
     reserved_names: tuple[str, ...] = ()
+    # The inside of a character class. It starts no server whose name holds any other.
+    name_characters: str = ""
+    # It rejects a `timeout_seconds` under 1 or over this.
+    longest_timeout: int | None = None
     env_numbers: bool = False
     drops_env: tuple[str, ...] = ()
-    # Further references that it expands, as patterns for the text between the braces.
+    # Further references that it expands, as regular expressions for the text between the braces.
     own_variables: tuple[str, ...] = ()
     # Variables that it sets for the server alone, and those that it keeps from URLs and headers.
     child_variables: tuple[str, ...] = ()
@@ -93,8 +100,20 @@ class Client(NamedTuple):
     # It hands `command` to the operating system as one name.
     no_shell: bool = False
 
+    @property
+    def is_all_or_nothing(self) -> bool:
+        """Whether one entry that it rejects costs it the whole file."""
+        return self.bad_entry == self.bad_file
+
     def syntaxes_in(self, field: str) -> tuple[str, ...]:
         return self.variables if field in self.expands else ()
+
+
+def _is_pattern(text: Any) -> bool:
+    try:
+        return isinstance(text, str) and bool(re.compile(text))
+    except re.error:
+        return False
 
 
 _SHAPES = {
@@ -108,7 +127,14 @@ _SHAPES = {
     "variables": list_of(one_of(SYNTAXES)),
     "expands": list_of(one_of(EXPANDABLE)),
     "unverified": list_of(one_of(("keys", "values", "variables"))),
-    "refuses": list_of(one_of(("comments", "trailing_commas", "bom"))),
+    "refuses": list_of(one_of(("comments", "trailing_commas", "bom", "empty"))),
+    "prefers": one_of(("command", "url")),
+    "longest_timeout": COUNT,
+    "own_variables": list_of(Shape("a regular expression", _is_pattern)),
+    "name_characters": Shape(
+        "the inside of a character class",
+        lambda text: TEXT.fits(text) and _is_pattern(f"[^{text}]"),
+    ),
     "keys": table_of(either(one_of(VALUE_SHAPES), TEXTS)),
     "remote_keys": table_of(either(one_of(VALUE_SHAPES), TEXTS)),
 }

@@ -43,13 +43,19 @@ REFUSED_BOM = Code(
     "Some Windows tools put these three invisible bytes before UTF-8 text. In `.mcp.json` this is "
     "a warning, since Claude Code reads past them and Copilot CLI does not. --fix removes them.",
 )
+REFUSED_EMPTY_FILE = Code(
+    "REFUSED_EMPTY_FILE",
+    "error",
+    "The client cannot parse a file that holds no value",
+    "Gemini CLI exits when its settings file is empty or holds only comments. `{}` is enough.",
+)
 WRONG_SERVER_TABLE = Code(
     "WRONG_SERVER_TABLE",
     "error",
     "Servers stand where the client does not look for them",
     "Clients call the table `mcpServers`, `servers`, `mcp_servers`, `mcp` or `context_servers`, "
-    "and each reads only its own. --fix renames or adds the key when the right one is absent and "
-    "the entries are in this client's form.",
+    "and each reads only its own. --fix renames or adds the key when the right one is absent, "
+    "unless an entry in another client's form would then stop Codex or OpenCode altogether.",
 )
 NO_SERVER_TABLE = Code(
     "NO_SERVER_TABLE",
@@ -62,7 +68,7 @@ MISSING_TYPE = Code(
     "error",
     "The client needs a `type` that the entry lacks",
     "Claude Code and Roo Code do not infer a transport from `url`, and OpenCode infers none. "
-    "--fix adds it, unless the URL ends in /sse and so may mean either transport.",
+    "--fix adds it, unless the entry hints at SSE or WebSocket, as a URL ending in /sse does.",
 )
 REJECTED_TYPE = Code(
     "REJECTED_TYPE",
@@ -76,7 +82,7 @@ REJECTED_VALUE = Code(
     "error",
     "The client rejects a value that mcpglue can read",
     "The usual one is a number in `env`. Claude Code then skips the server, and Codex refuses "
-    "its whole configuration.",
+    "its whole configuration. Another is a `timeout` in milliseconds where Roo Code wants seconds.",
 )
 REJECTED_KEY = Code(
     "REJECTED_KEY",
@@ -87,9 +93,9 @@ REJECTED_KEY = Code(
 )
 MISSING_ARGS = Code(
     "MISSING_ARGS",
-    "warning",
-    "The client wants `args` even when there are none",
-    "Zed's settings give `args` no default.",
+    "note",
+    "The client may want `args` even when there are none",
+    "Older releases of Zed give `args` no default.",
 )
 PARTIAL_ENTRY = Code(
     "PARTIAL_ENTRY",
@@ -98,11 +104,12 @@ PARTIAL_ENTRY = Code(
     "Codex merges a project's entry with the user's entry of the same name. For a teammate who "
     "has none, an entry with no command or URL stops Codex, even with `enabled = false`.",
 )
-RESERVED_NAME = Code(
-    "RESERVED_NAME",
+REJECTED_NAME = Code(
+    "REJECTED_NAME",
     "error",
-    "The client keeps this server name for itself",
-    "Claude Code does not load a project's server named `workspace`, for one.",
+    "The client does not take this server name",
+    "Claude Code keeps `workspace` and a few other names for itself. Codex lists any name, but "
+    "starts only those made of ASCII letters, digits and `_ : @ / . -`.",
 )
 IGNORED_KEY = Code(
     "IGNORED_KEY",

@@ -1,0 +1,24 @@
+- id: mcpglue-validate
+  name: mcpglue validate
+  description: Say what each AI client will make of the repository's MCP server declarations.
+  entry: mcpglue validate
+  language: python
+  # One process sees all the files of a workspace, so a conflict is reported once.
+  require_serial: true
+  files: &declarations |
+    (?x)(^|/)(
+      \.mcp\.json
+      | \.(vscode|cursor|github|roo|kiro/settings|amazonq)/mcp\.json
+      | \.codex/config\.toml
+      | \.(gemini|zed)/settings\.json
+      | \.amazonq/default\.json
+      | opencode\.jsonc?
+    )$
+
+- id: mcpglue-fix
+  name: mcpglue validate --fix
+  description: Repair the declarations where the meaning is certain, and report the rest.
+  entry: mcpglue validate --fix
+  language: python
+  require_serial: true
+  files: *declarations
