@@ -26,7 +26,12 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
     header_keys = {path[-1] for path in preset.fields.get("headers", ())} if preset else set()
     found = list(_node_ranges(text, document.root, "", header_keys, header=False))
     nodes = [node for _, node in document.root.walk()]
-    tokens = [node.span for node in nodes if not isinstance(node.value, dict | list)]
+    scalars = [node for node in nodes if not isinstance(node.value, dict | list)]
+    # A YAML alias under a secret name has its text at the anchor, under any name.
+    hidden = set(found)
+    aliased = {n.value for n in scalars if text.startswith("*", n.span.start) and n.span in hidden}
+    found += [_unquoted(text, node.span) for node in scalars if node.value in aliased]
+    tokens = [node.span for node in scalars]
     position = 0
     for start, end in [*sorted(tokens + [n.key for n in nodes if n.key]), (len(text), len(text))]:
         between = text[position:start]
@@ -71,13 +76,24 @@ def _unquoted(text: str, span: Span) -> Range:
     return start + 1, end - 1 if end - start > 1 and text[end - 1] == quote else end
 
 
+def _label(holder: Node, name: str) -> str:
+    """What names the value in `{"name": "TOKEN", "value": ...}`, or in one of VS Code's inputs."""
+    if "password" in holder.members:
+        return "password"
+    named = holder.members.get("name") or holder.members.get("id") or holder.members.get("key")
+    return named.value if named and isinstance(named.value, str) else name or "value"
+
+
 def _node_ranges(
     text: str, node: Node, name: str, header_keys: set[str], *, header: bool
 ) -> Iterator[Range]:
     if isinstance(node.value, dict):
         for key, member in node.members.items():
             holds_headers = key in header_keys or key.lower() in ("headers", "http_headers")
-            yield from _node_ranges(text, member, key, header_keys, header=header or holds_headers)
+            label = _label(node, name) if key in ("value", "default") else key
+            yield from _node_ranges(
+                text, member, label, header_keys, header=header or holds_headers
+            )
     elif isinstance(node.value, list):
         values = [item.value for item in node.items]
         for index, item in enumerate(node.items):

@@ -7,7 +7,7 @@ read the rest. Variable references are not secrets and stay visible.
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 MASK = "****"
 
@@ -18,121 +18,82 @@ _SECRET_ENDINGS = (
     *("token", "secret", "secrets", "password", "passwd", "passphrase", "credential"),
     *("credentials", "apikey", "accesskey", "secretkey", "privatekey", "authorization"),
 )
-_SECRET_WORDS = frozenset(
-    [
-        "key",
-        "keys",
-        "pass",
-        "pwd",
-        "pw",
-        "pat",
-        "auth",
-        "creds",
-        "cookie",
-        "bearer",
-        "jwt",
-        "dsn",
-        "sig",
-        "signature",
-        "webhook",
-    ]
-)
+_SECRET_WORDS = {
+    *("key", "keys", "pass", "pwd", "pw", "pat", "auth", "creds", "cookie", "bearer", "jwt"),
+    *("dsn", "sig", "signature", "webhook", "mnemonic"),
+}
 # A name that ends in one of these says something about a credential, and holds none.
-_SETTING_WORDS = frozenset(
-    [
-        "file",
-        "path",
-        "dir",
-        "sock",
-        "mode",
-        "type",
-        "method",
-        "enabled",
-        "disabled",
-        "required",
-        "limit",
-        "count",
-        "length",
-        "size",
-        "timeout",
-        "ttl",
-        "expiry",
-        "name",
-        "user",
-        "username",
-        "id",
-        "var",
-        "vars",
-        "provider",
-        "region",
-        "host",
-        "port",
-        "url",
-        "uri",
-        "endpoint",
-        "scope",
-        "scopes",
-        "header",
-        "prefix",
-        "store",
-        "helper",
-    ]
-)
-_PLAIN_HEADERS = frozenset(
-    ("accept", "accept-encoding", "accept-language", "content-type", "user-agent", "origin")
-)
+_SETTING_WORDS = {
+    *("file", "path", "dir", "sock", "mode", "type", "method", "enabled", "disabled", "required"),
+    *("limit", "count", "length", "size", "timeout", "ttl", "expiry", "name", "user", "username"),
+    *("id", "var", "vars", "provider", "region", "host", "port", "url", "uri", "endpoint"),
+    *("scope", "scopes", "header", "prefix", "store", "helper"),
+}
+_SECRET_PAIRS = (["webhook", "url"], ["auth", "header"], ["authorization", "header"])
+# `--no-auth` takes no value, so the word after it is no secret.
+_NEGATIONS = ("no", "skip", "disable", "without")
+_PLAIN_HEADERS = {
+    *("accept", "accept-encoding", "accept-language", "content-type", "user-agent", "origin"),
+}
 
-REFERENCE = re.compile(
-    r"\$\{[^{}:]*(?::(?!-)[^{}]*)?\}|\{(?:env|file):[^{}]*\}|^\$[A-Z_][A-Z0-9_]*$|^%\w+%$"
-    r"|(?<= )\$[A-Z_][A-Z0-9_]*$|\$\{\w+:-\}"
+# Each pattern starts at a boundary and cannot backtrack far, so a scan is linear in the text.
+_REFERENCE = re.compile(
+    r"\$\{\w+:-(?P<default>[^{}]*)\}|\$\{[^{}:]*(?::(?!-)[^{}]*)?\}|\{(?:env|file):[^{}]*\}"
+    r"|(?<![^ ])\$[A-Z_][A-Z0-9_]*$|^%\w+%$"
 )
 _DEFAULT = re.compile(r"\$\{(\w+):-([^{}]+)\}")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token) +")
-# Each pattern starts at a boundary and cannot backtrack far, so a scan is linear in the text.
-_TOKEN_SHAPES = (
-    r"(?<![\w-])(?:(?:gh[pousr]|github_pat|npm|hf|sbp|ntn|lin_api|[sr]k_(?:live|test))_\w{16,}"
-    r"|(?:sk|glpat|xox[a-z]|tvly|pplx|ctx7sk)-[\w-]{16,}|(?:AKIA|ASIA)[A-Z0-9]{16}"
-    r"|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
+_TOKEN = re.compile(
+    r"(?<![\w-])(?:(?:gh[pousr]|github_pat|npm|hf|sbp|ntn|lin_api|[sr]k_(?:live|test))_"
+    r"(?![a-z_]+\b)\w{16,}|(?:sk|glpat|xox[a-z]|tvly|pplx|ctx7sk)-[\w-]{16,}"
+    r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)"
 )
-_TOKEN = re.compile(_TOKEN_SHAPES)
-_USERINFO = re.compile(r"://([^\s/@\"']{1,512})(?:@[^\s/@\"']{1,512}){0,4}@")
-_SCHEMED = re.compile(r"\b(?:[Bb]earer|Basic) +([^\s\"',\\]{6,})")
+# It stops wherever a host would, so that a mask never covers the real host.
+_USER = r"(?:\$\{[^{}\s/?#]*+\}|(?!\$\{)[^\s/?#\\@:\"'])*+"
+# People leave '/' and '@' unescaped in a password. Digits before a slash are a port.
+_URL_PASSWORD = re.compile(
+    rf"://{_USER}(?:@{_USER})?:(?!(?:\d*|\$\{{[^{{}}\s/]*\}})[/?])"
+    r"((?:(?!://)[^\s@\"'])++(?:@[^\s/@?\"']*+(?=@))*+)@"
+)
+# A lone name before the host is a token, except where the protocol always names a user.
+_URL_TOKEN = re.compile(rf"(?<!ssh)(?<!ftp)(?<!sql)(?<!postgres)://(?!git@)({_USER})@")
+_SCHEMED = re.compile(r"\b(?:[Bb]earer|Basic) ++([^\s\"',\\]{6,})")
 _ASSIGNMENT = re.compile(
-    r"(?<![\w.-])(?:([\w.-]{1,80})\\?[\"']? ?[=:](?!//)|(--[\w-]{1,80}) (?!-)) *"
+    r"(?<![\w.-])(?:([\w.-]{1,80}+)\\?[\"']? *+(?:=|:(?!//))|(--[\w-]{1,80}+) ++(?!-)) *+"
 )
+# What `$(` starts is code that fetches a secret, and must be seen.
 _ASSIGNED = re.compile(
-    r"(?:[Bb]earer +|Basic +|[Tt]oken +)?(?:\"([^\"\n]*)|'([^'\n]*)|\\\"([^\"\\\n]*)|([^\s&\"']+))"
+    r"(?:[Bb]earer +|Basic +|[Tt]oken +)?+(?![\"']?\$\()"
+    r"(?:\"((?:[^\"\\\n]|\\.)*+)|'([^'\n]*)|\\\"([^\"\\\n]*)|([^\s&\"']+))"
 )
+_WHOLE_ASSIGNMENT = re.compile(r"(--[\w-]+)=.*|(\w+)=\S*", re.DOTALL)
 _OPAQUE = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{24,}|(?<![\w-])[0-9a-f]{8}-[0-9a-f-]{27}")
 _URL = re.compile(r"://[^\s\"']+")
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----((?:[^-]|-(?!-))*)")
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----((?:[^-]++|-(?!-))*+)")
+# Joiners are left alone, since several scripts need them.
 _CONTROL = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
+    "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
+    "\U000e0000-\U000e007f]"
 )
 
 
 def is_secret_name(name: str) -> bool:
     """Whether a variable, key or flag of this name holds a credential: not `MAX_TOKENS`."""
     words = [word.lower() for word in _WORD.findall(name)]
-    if not words or words[-1] in _SETTING_WORDS or name in ("PWD", "OLDPWD"):
+    if not words or words[0] in _NEGATIONS or name in ("PWD", "OLDPWD"):
         return False
+    if words[-1] in _SETTING_WORDS:
+        return words[-2:] in _SECRET_PAIRS
     return any(word in _SECRET_WORDS or word.endswith(_SECRET_ENDINGS) for word in words)
-
-
-def has_url_password(text: str) -> bool:
-    return any(":" in match[1] for match in _USERINFO.finditer(text))
 
 
 def credential_ranges(text: str) -> list[Range]:
     """Where free text surely holds a credential: by its shape, or by the name beside it."""
-    found = [match.span() for match in _TOKEN.finditer(text)]
+    found = _token_ranges(text)
     found += [match.span(1) for match in _PRIVATE_KEY.finditer(text)]
-    for match in _USERINFO.finditer(text):
-        user, colon, _ = match[1].partition(":")
-        if colon and "${" not in user:
-            found += _literal_ranges(text, match.start(1) + len(user) + 1, match.end() - 1)
-        elif colon or user != "git":
-            found += _literal_ranges(text, match.start(1), match.end() - 1)
+    for pattern in (_URL_PASSWORD, _URL_TOKEN) if "@" in text else ():
+        for match in pattern.finditer(text):
+            found += _literal_ranges(text, *match.span(1))
     for match in _SCHEMED.finditer(text):
         if not match[1].isalpha() or not match[1].islower():  # "Bearer authentication" is prose
             found += _literal_ranges(text, *match.span(1))
@@ -143,22 +104,28 @@ def credential_ranges(text: str) -> list[Range]:
 def secret_ranges(value: str, name: str = "", *, header: bool = False) -> list[Range]:
     """Where a value may hold a credential, given the key or the flag that it belongs to."""
     if is_secret_name(name) or (header and name.lower() not in _PLAIN_HEADERS):
-        scheme = _SCHEME.match(value)
-        return _literal_ranges(value, scheme.end() if scheme else 0, len(value))
+        return _whole_value(value, 0)
+    whole = _WHOLE_ASSIGNMENT.fullmatch(value)
+    if whole and is_secret_name(key := whole[1] or whole[2]):
+        return _whole_value(value, len(key) + 1)
     found = credential_ranges(value)
     # Hosted servers often put the key in the URL's path, and variables hold keys of any name.
-    stretches = [match.span() for match in _URL.finditer(value)]
-    for start, end in [(0, len(value))] if name and not name.startswith("-") else stretches:
+    is_variable = name and (not name.startswith("-") or name in ("-e", "--env", "--header"))
+    stretches = [(0, len(value))] if is_variable else [url.span() for url in _URL.finditer(value)]
+    for start, end in stretches:
         found += [
-            match.span()
-            for match in _OPAQUE.finditer(value, start, end)
-            if any(character.isdigit() for character in match[0])
+            match.span() for match in _OPAQUE.finditer(value, start, end) if not match[0].isalpha()
         ]
     return merged(found)
 
 
 def mask(value: str, name: str = "", *, header: bool = False) -> str:
     return mask_ranges(value, secret_ranges(value, name, header=header))
+
+
+def mask_tokens(text: str) -> str:
+    """Hide only what has the shape of a known kind of token, so that prose stays whole."""
+    return mask_ranges(text, _token_ranges(text))
 
 
 def flag_before(args: Sequence[object], index: int) -> str:
@@ -188,40 +155,17 @@ def redact(text: str, secrets: Iterable[str]) -> str:
 def known_ranges(text: str, secrets: Iterable[str]) -> list[Range]:
     """Where the secrets stand: as they are, or as a program would log them."""
     found = []
-    for secret in secrets:
-        lines = (line for line in secret.splitlines() if len(line) >= 8)
-        escaped = json.dumps(secret)[1:-1]
-        for form in {secret, escaped, quote(secret, safe="", errors="replace"), *lines} - {""}:
-            found += [match.span() for match in re.finditer(re.escape(form), text)]
+    for form in {form for secret in secrets if secret for form in _logged_forms(secret)}:
+        start = text.find(form)
+        while start >= 0:
+            found.append((start, start + len(form)))
+            start = text.find(form, start + len(form))
     return found
 
 
 def printable(text: str) -> str:
-    """Spell out the characters that could drive a terminal or reorder what it shows."""
+    """Spell out the characters that could drive a terminal, reorder what it shows, or hide."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
-def _assigned_ranges(text: str) -> Iterator[Range]:
-    covered = 0
-    for match in _ASSIGNMENT.finditer(text):
-        inside_reference = text[max(match.start() - 1, 0) : match.start()] == "{"
-        if match.start() < covered or inside_reference or not is_secret_name(match[1] or match[2]):
-            continue
-        if value := _ASSIGNED.match(text, match.end()):
-            covered = value.end()
-            yield from _literal_ranges(text, *value.span(value.lastindex or 0))
-
-
-def _literal_ranges(text: str, start: int, end: int) -> list[Range]:
-    """The stretch without its references, and without the punctuation between them."""
-    found, position = [], start
-    for match in REFERENCE.finditer(text[start:end]):
-        found.append((position, start + match.start()))
-        position = start + match.end()
-    if position == start:
-        return [(start, end)] if start < end else []
-    found.append((position, end))
-    return [(first, last) for first, last in found if text[first:last].strip(" :/,;=")]
 
 
 def merged(ranges: Iterable[Range]) -> list[Range]:
@@ -232,3 +176,48 @@ def merged(ranges: Iterable[Range]) -> list[Range]:
         else:
             merged.append((start, end))
     return merged
+
+
+def _logged_forms(secret: str) -> Iterator[str]:
+    yield secret
+    if not (secret.isascii() and secret.isalnum()):
+        quoted = (json.dumps(secret), json.dumps(secret, ensure_ascii=False), repr(secret))
+        yield from (form[1:-1] for form in quoted)
+        yield from (encode(secret, safe="", errors="replace") for encode in (quote, quote_plus))
+        yield from (line for line in secret.splitlines() if len(line) >= 8)
+
+
+def _token_ranges(text: str) -> list[Range]:
+    return [match.span() for match in _TOKEN.finditer(text)]
+
+
+def _whole_value(text: str, start: int) -> list[Range]:
+    """People also paste a token where a variable's name belongs."""
+    scheme = _SCHEME.match(text, start)
+    literal = _literal_ranges(text, scheme.end() if scheme else start, len(text))
+    return merged([*literal, *_token_ranges(text)])
+
+
+def _assigned_ranges(text: str) -> Iterator[Range]:
+    covered = 0
+    for match in _ASSIGNMENT.finditer(text):
+        inside_reference = text.endswith("${", 0, match.start())
+        if match.start() < covered or inside_reference or not is_secret_name(match[1] or match[2]):
+            continue
+        if value := _ASSIGNED.match(text, match.end()):
+            covered = value.end()
+            yield from _literal_ranges(text, *value.span(value.lastindex or 0))
+
+
+def _literal_ranges(text: str, start: int, end: int) -> list[Range]:
+    """The stretch without its references, and without the punctuation between them."""
+    found, position = [], start
+    for match in _REFERENCE.finditer(text[start:end]):
+        found.append((position, start + match.start()))
+        if match["default"]:
+            found.append((start + match.start("default"), start + match.end("default")))
+        position = start + match.end()
+    if position == start:
+        return [(start, end)] if start < end else []
+    found.append((position, end))
+    return [(first, last) for first, last in found if text[first:last].strip(" :/,;=")]
