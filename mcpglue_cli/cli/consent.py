@@ -1,12 +1,14 @@
 """What a person is shown before a server may start: what will run, and what it receives."""
 
+import sys
 from collections.abc import Iterator
 
-from mcpglue_cli.cli.output import Piece
+from mcpglue_cli.cli.output import Piece, say, write_wrapped
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import masked, target
 from mcpglue_cli.declarations.templates import refs
+from mcpglue_cli.diagnostics.masking import MASK, mask_tokens
 from mcpglue_cli.policy.allowances import changes
 from mcpglue_cli.policy.snapshot import Snapshot
 
@@ -19,10 +21,32 @@ def consent_lines(snapshot: Snapshot, server: Server) -> list[Line]:
     state: Line = [] if server.state == "ready" else ["  ", (server.state, "warning")]
     lines: list[Line] = [[(server.name, "strong"), "  ", (places, "faint"), *state]]
     lines += [["  ", (f"{name}: ", "faint"), text] for name, text in _facts(snapshot, server)]
-    allowance = snapshot.allowance(server)
-    if allowance and server.fingerprint not in (None, allowance.fingerprint):
+    if changed := change_lines(snapshot, server):
         lines.append(["  ", (_("changed since it was allowed:"), "warning")])
-        lines += [["    ", (str(change), "warning")] for change in changes(allowance, server)]
+        lines += [["    ", *line] for line in changed]
+    return lines
+
+
+def say_consent(snapshot: Snapshot, server: Server) -> None:
+    """With a blank line after it."""
+    for line in consent_lines(snapshot, server):
+        write_wrapped(sys.stdout, line, 6)
+    say()
+
+
+def change_lines(snapshot: Snapshot, server: Server) -> list[Line]:
+    """Each field that is not as it was allowed, then and now."""
+    allowance = snapshot.allowance(server)
+    if not allowance or server.fingerprint in (None, allowance.fingerprint):
+        return []
+    lines: list[Line] = []
+    for field, before, after in changes(allowance, server):
+        if before == after:
+            lines.append([(field, "warning"), "  ", _("a hidden value differs")])
+            continue
+        lines.append([(field, "warning")])
+        lines += [] if before is None else [[(f"  - {before}", "error")]]
+        lines += [] if after is None else [[(f"  + {after}", "good")]]
     return lines
 
 
@@ -32,12 +56,16 @@ def _facts(snapshot: Snapshot, server: Server) -> Iterator[tuple[str, str]]:
         yield _("runs"), target(entry)
     elif entry.transport:
         yield _("connects to"), f"{target(entry)} ({entry.transport})"
+    # Masking goes by looks, so it can cover code as well as a credential.
+    if MASK in target(entry):
+        yield MASK, _("looks like a credential; read it in the file if in doubt")
     if "cwd" in fields:
         yield _("in"), fields["cwd"]
     for name, value in fields.get("env", {}).items():
         yield (_("withheld"), name) if value is None else (_("variable"), f"{name}={value}")
     if "env_file" in fields:
-        yield "envFile", f"{fields['env_file']} ({', '.join(server.resolution.env_file or '-')})"
+        names = ", ".join(server.resolution.env_file or "-")
+        yield "envFile", f"{fields['env_file']} ({mask_tokens(names)})"
     for name, value in fields.get("headers", {}).items():
         yield _("header"), f"{name}: {value}"
     for name, value in fields.get("oauth", {}).items():
@@ -47,6 +75,6 @@ def _facts(snapshot: Snapshot, server: Server) -> Iterator[tuple[str, str]]:
     if entry.transport == "stdio":
         variables += snapshot.settings.pass_env
     if variables:
-        yield _("gets your variables"), ", ".join(dict.fromkeys(variables))
+        yield _("gets your variables"), mask_tokens(", ".join(dict.fromkeys(variables)))
     if inputs := dict.fromkeys(ref.name for ref in taken if ref.kind == "input"):
-        yield _("gets your inputs"), ", ".join(inputs)
+        yield _("gets your inputs"), mask_tokens(", ".join(inputs))

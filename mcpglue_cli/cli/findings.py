@@ -4,11 +4,11 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
-from unicodedata import combining, east_asian_width
 
 from mcpglue_cli.cli import output
 from mcpglue_cli.cli.excerpts import Excerpts
-from mcpglue_cli.cli.output import Piece, write_line
+from mcpglue_cli.cli.output import Piece, width, write_line, write_wrapped
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 
 
@@ -23,8 +23,8 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
         "severity": diagnostic.severity,
         **place_json(diagnostic.place),
         "server": diagnostic.server,
-        "message": diagnostic.message,
-        "help": diagnostic.help,
+        "message": mask_tokens(diagnostic.message),
+        "help": mask_tokens(diagnostic.help),
         "related": [place_json(place) for place in diagnostic.related],
     }
 
@@ -49,16 +49,17 @@ def write_diagnostic(
     named = diagnostic.server is not None and f"'{diagnostic.server}'" not in diagnostic.message
     subject = f"{diagnostic.server}: " if named else ""
     heading = (f"{severity} {diagnostic.code}", severity)
-    write_line(stream, [*where, heading, f": {subject}{diagnostic.message}"])
+    # Messages quote names freely, and people paste tokens where names belong.
+    write_wrapped(stream, [*where, heading, f": {subject}{mask_tokens(diagnostic.message)}"], 2)
     for each in (place, *diagnostic.related) if place and excerpts else ():
         if each is not place:
             write_line(stream, [(f"  and {each}", "faint")])
         if excerpts and (excerpt := excerpts.at(each)):
             gutter = f"{each.line:>5} | "
             write_line(stream, [(gutter, "faint"), "".join(excerpt)])
-            carets = " " * _width(excerpt.before) + "^" * max(_width(excerpt.marked), 1)
+            carets = " " * width(excerpt.before) + "^" * max(width(excerpt.marked), 1)
             write_line(stream, [("| ".rjust(len(gutter)), "faint"), (carets, severity)])
-    write_line(stream, [("  help: ", "note"), diagnostic.help])
+    write_wrapped(stream, [("  help: ", "note"), mask_tokens(diagnostic.help)], 8)
 
 
 def tally(diagnostics: Sequence[Diagnostic]) -> str:
@@ -78,7 +79,3 @@ def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
     sys.stdout.flush()
     for diagnostic in refusal.diagnostics:
         write_diagnostic(sys.stderr, diagnostic)
-
-
-def _width(text: str) -> int:
-    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)

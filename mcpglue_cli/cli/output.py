@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TextIO
+from unicodedata import category, east_asian_width
 
 import typer
 
@@ -22,6 +24,10 @@ _STYLES: dict[Style, dict[str, Any]] = {
     "warning": {"fg": "yellow"},
     "note": {"fg": "cyan"},
 }
+# What a CI runner would take for a command of its own.
+_RUNNER_COMMAND = re.compile(r"^\s*+(?=::)|#(?=#\w{0,8}\[)")
+# A suggested command counts as one word, so that it can be copied.
+_WORD = re.compile(r"(?<=: )mcpglue .*|[^ ]+ *| +")
 
 
 def has_colour(stream: TextIO) -> bool:
@@ -45,7 +51,13 @@ def tell(*pieces: Piece) -> None:
 
 
 def warn(text: str) -> None:
-    tell(("warning", "warning"), f": {text}")
+    explain(("warning", "warning"), f": {text}")
+
+
+def explain(*pieces: Piece) -> None:
+    """A message of some length, on stderr."""
+    sys.stdout.flush()
+    write_wrapped(sys.stderr, pieces)
 
 
 def write_line(stream: TextIO, pieces: Sequence[Piece]) -> None:
@@ -54,8 +66,46 @@ def write_line(stream: TextIO, pieces: Sequence[Piece]) -> None:
     for text, style in map(styled, pieces):
         shown = printable(text)
         line += typer.style(shown, **_STYLES[style]) if colour and style in _STYLES else shown
-    # A CI runner takes a line that starts with two colons for a command of its own.
-    stream.write((line.replace("::", "\\::", 1) if line.lstrip().startswith("::") else line) + "\n")
+    stream.write(_RUNNER_COMMAND.sub(r"\g<0>\\", line) + "\n")
+
+
+def write_wrapped(stream: TextIO, pieces: Sequence[Piece], indent: int = 0) -> None:
+    """Broken between words on a terminal, and one line anywhere else."""
+    room = columns(stream)
+    if room is None:
+        write_line(stream, pieces)
+        return
+    line: list[tuple[str, Style]] = []
+    used = 0
+    for text, style in map(styled, pieces):
+        for word in _WORD.findall(printable(text)):
+            if used > indent and used + width(word.rstrip()) > room:
+                write_line(stream, [*line[:-1], (line[-1][0].rstrip(), line[-1][1])])
+                line, used = [(" " * indent, "plain")], indent
+            run = line.pop()[0] if line and line[-1][1] == style else ""
+            line.append((run + word, style))
+            used += width(word)
+    write_line(stream, line)
+
+
+def columns(stream: TextIO) -> int | None:
+    """The terminal's width, or None off a terminal."""
+    if not stream.isatty():
+        return None
+    import shutil
+
+    return shutil.get_terminal_size().columns
+
+
+def width(text: str) -> int:
+    """In a terminal's cells."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        2 if east_asian_width(character) in "WF" else 1
+        for character in text
+        if category(character) not in ("Mn", "Me", "Cf")
+    )
 
 
 def styled(piece: Piece) -> tuple[str, Style]:

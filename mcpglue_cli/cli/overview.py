@@ -1,14 +1,16 @@
 """A workspace as text: the table of its servers, what is wrong, and the next step."""
 
+import shlex
 import sys
 
 from mcpglue_cli.cli import output
+from mcpglue_cli.cli.consent import change_lines
 from mcpglue_cli.cli.findings import in_file_order, write_diagnostic
 from mcpglue_cli.cli.output import Piece, Style, counted, say
 from mcpglue_cli.cli.tables import say_table
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import target
-from mcpglue_cli.declarations.workspace import Workspace
+from mcpglue_cli.declarations.workspace import Workspace, load_workspace
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.policy.snapshot import Snapshot
 
@@ -42,14 +44,15 @@ def say_servers(snapshot: Snapshot) -> None:
         ]
         for server in snapshot.workspace.servers.values()
     ]
-    say_table(("SERVER", "TYPE", "RUNS", "FILES", "STATE", "ACCESS"), rows, elastic=(0, 2, 3))
+    headings = ("SERVER", "TYPE", "RUNS", "FILES", "STATE", "ACCESS")
+    say_table(headings, rows, elastic=(0, 3), beneath=2)
 
 
 def _files(server: Server) -> str:
     if not sys.stdout.isatty():
         return ",".join(dict.fromkeys(copy.file.path for copy in server.copies))
     ids = list(dict.fromkeys(copy.preset.id for copy in server.copies))
-    return ",".join(ids) if len(ids) <= 2 else f"{ids[0]} +{len(ids) - 1}"
+    return ",".join(ids) if len(ids) <= 5 else f"{ids[0]} +{len(ids) - 1}"
 
 
 def say_differences(server: Server) -> None:
@@ -70,6 +73,11 @@ def say_problems(snapshot: Snapshot) -> None:
         if server.differences:
             say()
             say_differences(server)
+        if snapshot.access(server) == "changed" and (lines := change_lines(snapshot, server)):
+            say()
+            say((server.name, "strong"), ": changed since it was allowed")
+            for line in lines:
+                say("  ", *line)
     others = [each for each in snapshot.diagnostics if each.code != codes.DUPLICATE_SERVER.name]
     if others:
         say()
@@ -83,17 +91,11 @@ def headline(workspace: Workspace) -> str:
 
 
 def tell_nothing_declared(workspace: Workspace) -> None:
-    import shlex
-    import textwrap
-
     paths = [path for preset in workspace.options.presets for path in preset.files]
     output.tell(f"No MCP servers are declared in {workspace.root}")
-    for line in textwrap.wrap(
-        f"Looked in: {', '.join(paths) or 'no file: every preset is off'}", 79
-    ):
-        output.tell((line, "faint"))
+    output.explain((f"Looked in: {', '.join(paths) or 'no file: every preset is off'}", "faint"))
     top = next(
         (d for d in (workspace.root, *workspace.root.parents) if (d / ".git").exists()), None
     )
-    if top and top != workspace.root and any((top / path).exists() for path in paths):
+    if top and top != workspace.root and load_workspace(top, workspace.options).servers:
         output.tell(f"The repository's root has declarations. Add: -C {shlex.quote(str(top))}")

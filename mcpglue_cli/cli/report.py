@@ -7,6 +7,7 @@ from mcpglue_cli.cli.findings import diagnostic_json, place_json
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import masked
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.policy.allowances import changes
 from mcpglue_cli.policy.snapshot import Snapshot
 
 
@@ -35,7 +36,9 @@ def workspace_json(
 
 
 def server_json(snapshot: Snapshot, server: Server) -> dict[str, Any]:
-    entry = server.entry
+    entry, tools = server.entry, snapshot.allowed_tools(server)
+    allowance = snapshot.allowance(server)
+    changed = changes(allowance, server) if allowance and server.fingerprint else []
     return {
         "name": server.name,
         "id": server.id,
@@ -53,6 +56,9 @@ def server_json(snapshot: Snapshot, server: Server) -> dict[str, Any]:
         "startup_timeout_seconds": entry.startup_timeout,
         "include_tools": entry.tools.include,
         "exclude_tools": entry.tools.exclude,
+        "allowed_tools": tools or (),
+        "all_tools": tools is None,
+        "changes": [change._asdict() for change in changed],
         "differences": [
             {"field": field, "values": [{**place_json(at), "value": text} for at, text in values]}
             for field, values in server.differences

@@ -30,6 +30,8 @@ class Change(NamedTuple):
 
 
 def changes(allowance: Allowance, server: Server) -> list[Change]:
+    if allowance.fingerprint == server.fingerprint:
+        return []
     before, after = allowance.summary, _summary(server, allowance.fingerprint)
     absent = [None, None]
     return [

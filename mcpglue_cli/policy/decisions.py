@@ -49,13 +49,9 @@ def may_call(snapshot: Snapshot, server: Server, tool: str) -> Decision:
         return Decision("deny", "excluded")
     if snapshot.trusted:
         return Decision("allow", "trusted")
-    allowance = snapshot.allowance(server)
-    if allowance and allowance.fingerprint == server.fingerprint:
-        all_tools = allowance.all_tools is not None and server.entry.tools.within(
-            allowance.all_tools
-        )
-        if all_tools or tool in allowance.tools:
-            return Decision("allow", "allowed")
+    tools = snapshot.allowed_tools(server)
+    if tools is None or tool in tools:
+        return Decision("allow", "allowed")
     return Decision("ask", "tool-not-allowed")
 
 

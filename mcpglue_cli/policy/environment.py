@@ -9,12 +9,13 @@ from mcpglue_cli.diagnostics.masking import credential_ranges, is_secret_name
 
 # Wider than the test for masking: a variable withheld in error can be passed by `pass_env`.
 _SECRET_NAME = re.compile(
-    r"TOKEN(?!IZ|S$)|SECRET|PASSW|CREDENTIAL|(?:^|_)(?:API)?(?:KEY|AUTH|PRIVATE|CREDS)(?:_|$)",
+    r"TOKEN(?!IZ)(?!S(?:_|$))|SECRET|PASSW|CREDENTIAL"
+    r"|(?:^|_)(?:API)?(?:KEY|AUTH|PRIVATE|CREDS)(?:_|$)",
     re.IGNORECASE,
 )
 _ALWAYS_KEPT = re.compile(
-    r"LANG|LANGUAGE|LC_\w+|(?:HTTPS?|ALL|FTP|NO)_PROXY|SSH_AUTH_SOCK|SSH_AGENT_PID|GPG_AGENT_INFO"
-    r"|SSL_CERT_\w+|\w+_CA_(?:BUNDLE|CERTS)|GIT_CONFIG_KEY_\d+|PATH|HOME|PWD|LS_COLORS",
+    r"(?:HTTPS?|ALL|FTP|NO)_PROXY|SSH_AUTH_SOCK|SSL_CERT_(?:FILE|DIR)|\w+_CA_(?:BUNDLE|CERTS)"
+    r"|GIT_CONFIG_KEY_\d+|PATH|HOME|PWD|LS_COLORS",
     re.IGNORECASE,
 )
 
@@ -34,4 +35,7 @@ def child_environment(
         for name, value in environ.items()
         if name in pass_env or not is_withheld(name, value)
     }
+    # Git refuses to run when one of its numbered settings lacks a value.
+    if any(name.startswith("GIT_CONFIG_VALUE_") for name in environ.keys() - inherited.keys()):
+        inherited.pop("GIT_CONFIG_COUNT", None)
     return {name: value for name, value in {**inherited, **spec.env}.items() if value is not None}

@@ -11,12 +11,12 @@ from mcpglue_cli.declarations.shapes import ShapeError, check_table
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.storage.atomic import replace_file
-from mcpglue_cli.storage.fence import read_regular
+from mcpglue_cli.storage.fence import read_regular, real_path
 from mcpglue_cli.storage.homes import config_home, make_private
 from mcpglue_cli.storage.locks import locked
 
 FORMAT_VERSION = 1
-_LARGEST_FILE = 64 * 1024 * 1024
+LARGEST_FILE = 64 * 1024 * 1024
 
 
 class Allowance(NamedTuple):
@@ -53,7 +53,7 @@ def grants_path() -> Path:
 def load_grants() -> Grants:
     path = grants_path()
     try:
-        data = read_regular(path, str(path), _LARGEST_FILE)
+        data = read_regular(path, str(path), LARGEST_FILE, "Move the file away and grant again.")
         stored = {"version": FORMAT_VERSION, "workspaces": {}} if data is None else json.loads(data)
         version = stored.get("version") if isinstance(stored, dict) else None
         if type(version) is int and version > FORMAT_VERSION:
@@ -61,6 +61,8 @@ def load_grants() -> Grants:
         return Grants(_decode(stored))
     except Refusal as refusal:
         return Grants({}, refusal.diagnostics[0])
+    except json.JSONDecodeError as error:
+        return _unusable("is not JSON", "Repair it", error.lineno, error.colno)
     except (ValueError, RecursionError, ShapeError):
         return _unusable("is damaged", "Repair it")
 
@@ -68,6 +70,7 @@ def load_grants() -> Grants:
 def update_grants(root: Path, change: Callable[[WorkspaceGrants], WorkspaceGrants]) -> None:
     """Read, change and write under one lock, so that commands running at once lose nothing."""
     path = grants_path()
+    make_private(path.parent)
     with locked(path):
         grants = load_grants()
         if grants.fault:
@@ -82,19 +85,23 @@ def update_grants(root: Path, change: Callable[[WorkspaceGrants], WorkspaceGrant
                 key: _encode(each) for key, each in workspaces.items() if each != NOTHING
             },
         }
-        make_private(path.parent)
-        replace_file(path.resolve(), json.dumps(stored, indent=2).encode() + b"\n", mode=0o600)
+        data = json.dumps(stored, indent=2).encode() + b"\n"
+        # Written, it could not be read back, and every other grant would be lost with it.
+        if len(data) > LARGEST_FILE:
+            message = f"the grants would be larger than the limit of {LARGEST_FILE:,} bytes"
+            raise Refusal(codes.NOT_GRANTABLE(message, "Allow fewer servers, or revoke some."))
+        replace_file(real_path(path), data, mode=0o600)
 
 
 def set_trust(root: Path, *, trusted: bool) -> None:
     update_grants(root, lambda grants: grants._replace(trusted=trusted))
 
 
-def _unusable(state: str, remedy: str) -> Grants:
+def _unusable(state: str, remedy: str, *position: int) -> Grants:
     fault = codes.INVALID_GRANTS(
         f"the grants file {state}, so it grants nothing and will not be overwritten",
         f"{remedy}, or move the file away and grant again.",
-        Place(str(grants_path())),
+        Place(str(grants_path()), *position),
     )
     return Grants({}, fault)
 

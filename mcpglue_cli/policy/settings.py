@@ -109,7 +109,7 @@ def load_settings(presets_file: Path | None = None) -> Settings:
 
 
 def read_toml(path: Path) -> Document | None:
-    data = read_regular(path, str(path), LARGEST_FILE)
+    data = read_regular(path, str(path), LARGEST_FILE, "Make it smaller.")
     try:
         return None if data is None else parse(data, "toml")
     except DocumentError as error:
@@ -122,6 +122,7 @@ def settings_from(document: Document, path: Path) -> Settings:
     with _placed(document, path):
         check_table(table, SHAPES, ())
         limits, inputs = table.pop("limits", {}), table.pop("inputs", {})
+        _check_placement(document)
         check_table(limits, LIMIT_SHAPES, ("limits",))
         check_table(inputs, dict.fromkeys(inputs, _INPUT), ("inputs",))
         builtins = _selected(table.pop("builtin_presets", None))
@@ -133,6 +134,15 @@ def settings_from(document: Document, path: Path) -> Settings:
             pass_env=tuple(table.pop("pass_env", ())),
             **table,
         )
+
+
+def _check_placement(document: Document) -> None:
+    """A line added at the end of a TOML file belongs to its last table, and would do nothing."""
+    top_level = {key for key, shape in SHAPES.items() if shape not in (shapes.TABLE, shapes.TABLES)}
+    for path, _node in document.root.walk():
+        if len(path) > 1 and path[-1] in top_level:
+            reason = f"'{path[-1]}' is a setting of its own, and stands inside '{path[0]}'"
+            raise ShapeError(path, reason, "Move it above the first [table] of the file.")
 
 
 def _input(value: Any) -> str | Ref:

@@ -42,6 +42,15 @@ class Snapshot(NamedTuple):
             return "unauthorized"
         return "allowed" if allowance.fingerprint == server.fingerprint else "changed"
 
+    def allowed_tools(self, server: Server) -> tuple[str, ...] | None:
+        """Those that its allowance covers now. None is every tool that the project admits."""
+        allowance = self.allowance(server)
+        if allowance is None or allowance.fingerprint != server.fingerprint:
+            return ()
+        if allowance.all_tools is not None and server.entry.tools.within(allowance.all_tools):
+            return None
+        return allowance.tools
+
     def watched_paths(self) -> set[Path]:
         """Each file whose change could change this snapshot, and where its links lead.
 

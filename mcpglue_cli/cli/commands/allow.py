@@ -2,22 +2,22 @@
 
 import sys
 from collections.abc import Collection
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mcpglue_cli.cli import output, overview
-from mcpglue_cli.cli.consent import consent_lines
+from mcpglue_cli.cli.consent import say_consent
 from mcpglue_cli.cli.findings import write_diagnostic
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
-from mcpglue_cli.cli.output import say, tell
+from mcpglue_cli.cli.output import explain, say, tell, warn
 from mcpglue_cli.cli.prompts import confirm
 from mcpglue_cli.cli.report import server_json
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes import settings as codes
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy import allowances
 from mcpglue_cli.policy.grants import load_grants
@@ -66,18 +66,26 @@ def run(
     if not (servers or everything or tools):
         if revoke or all_tools or as_json or not output.is_interactive():
             raise typer.BadParameter("name what to grant, with --server NAME or --all")
+        _require_servers(snapshot)
         _review(snapshot)
         return
     # An allowance can be revoked after its server has left the files.
     stored = snapshot.grants.of(snapshot.root).servers if revoke else {}
     names = [_name(snapshot, name, stored) for name in servers or ()]
-    if everything:
-        names += stored if revoke else _grantable(snapshot)
+    if everything and revoke:
+        names += stored
+    elif everything:
+        _require_servers(snapshot)
+        names += [name for name, each in snapshot.workspace.servers.items() if each.fingerprint]
     wanted = _with_tools(snapshot, names, tools or [], stored)
     if revoke:
         _revoke(snapshot, wanted, all_tools=all_tools, as_json=as_json)
-    else:
-        _grant(snapshot, wanted, directory, all_tools=all_tools, as_json=as_json)
+        return
+    _grant(snapshot, wanted, all_tools=all_tools, as_json=as_json)
+    if everything:
+        _tell_left_out(snapshot)
+    if not as_json and any(snapshot.workspace.servers[name].state == "ready" for name in wanted):
+        tell(f"Next: {hint(directory, presets, 'connect')}")
 
 
 def _name(snapshot: Snapshot, name: str, stored: Collection[str]) -> str:
@@ -85,19 +93,23 @@ def _name(snapshot: Snapshot, name: str, stored: Collection[str]) -> str:
     return next(known, None) or snapshot.workspace.find(name).name
 
 
-def _grantable(snapshot: Snapshot) -> list[str]:
-    servers = snapshot.workspace.servers.values()
-    for server in servers:
+def _require_servers(snapshot: Snapshot) -> None:
+    workspace = snapshot.workspace
+    if any(server.fingerprint for server in workspace.servers.values()):
+        return
+    if not workspace.servers and not workspace.file_faults:
+        overview.tell_nothing_declared(workspace)
+    fault = codes.NOT_GRANTABLE("there is no server to allow", "Declare one, or mend its faults.")
+    obstacles = filter(None, (server.obstacle for server in workspace.servers.values()))
+    raise Refusal(fault, *workspace.file_faults, *obstacles)
+
+
+def _tell_left_out(snapshot: Snapshot) -> None:
+    for fault in snapshot.workspace.file_faults:
+        write_diagnostic(sys.stderr, fault)
+    for server in snapshot.workspace.servers.values():
         if server.fingerprint is None and server.obstacle:
-            tell(("Not allowed", "warning"), f": {server.name} ({server.state})")
-            write_diagnostic(sys.stderr, server.obstacle)
-    names = [server.name for server in servers if server.fingerprint]
-    if not names:
-        if not servers and not snapshot.workspace.file_faults:
-            overview.tell_nothing_declared(snapshot.workspace)
-        fault = codes.NOT_GRANTABLE("there is no server to allow", "See: mcpglue scan")
-        raise Refusal(fault, *snapshot.workspace.file_faults)
-    return names
+            warn(f"{server.name} is left out: {mask_tokens(server.obstacle.message)}")
 
 
 def _with_tools(
@@ -116,28 +128,34 @@ def _with_tools(
     return wanted
 
 
-def _grant(
-    snapshot: Snapshot, wanted: Wanted, directory: Path, *, all_tools: bool, as_json: bool
-) -> None:
+def _grant(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: bool) -> None:
     chosen = [(snapshot.workspace.servers[name], tools) for name, tools in wanted.items()]
     for server, tools in chosen:
         allowances.require_grantable(server, tools)
     for server, _tools in () if as_json else chosen:
-        _show(snapshot, server)
+        say_consent(snapshot, server)
     allowances.allow(snapshot.root, chosen, all_tools=all_tools)
     if as_json:
         _say_json(snapshot, wanted)
-        return
-    for name, tools in wanted.items():
-        extent = (
-            " and all its tools"
-            if all_tools
-            else f" and its tools {', '.join(tools)}"
-            if tools
-            else ""
-        )
-        say(("Allowed", "good"), f" {name}{extent}")
-    tell(f"Next: {hint(directory, snapshot.presets_file, 'connect')}")
+    for server, tools in () if as_json else chosen:
+        named = f" and its tool{'s' * (len(tools) > 1)} {', '.join(tools)}" if tools else ""
+        say(("Allowed", "good"), f" {server.name}", " and all its tools" if all_tools else named)
+    for server, _tools in chosen:
+        _tell_caveats(snapshot, server, all_tools=all_tools)
+
+
+def _tell_caveats(before: Snapshot, server: Server, *, all_tools: bool = False) -> None:
+    old = before.allowance(server)
+    had_tools = old and old.fingerprint != server.fingerprint and (old.tools or old.all_tools)
+    if had_tools and not all_tools:
+        _note(_("{name} has changed, so its earlier tools have lapsed").format(name=server.name))
+    if server.obstacle:
+        reason = mask_tokens(server.obstacle.message)
+        _note(_("{name} cannot start yet: {reason}").format(name=server.name, reason=reason))
+
+
+def _note(text: str) -> None:
+    explain(("note", "note"), f": {text}")
 
 
 def _revoke(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: bool) -> None:
@@ -148,53 +166,53 @@ def _revoke(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: boo
             remedy = "Revoke --all-tools, then allow the tools that you want."
             raise Refusal(codes.NOT_GRANTABLE(message, remedy, server=name))
     allowances.revoke(snapshot.root, [name for name in wanted if not (wanted[name] or all_tools)])
+    lines = [] if wanted else ["No server was allowed here."]
     for name, tools in wanted.items():
-        if tools or all_tools:
-            allowances.revoke_tools(snapshot.root, name, None if all_tools else tools)
-        extent = "every tool of " if all_tools else f"{', '.join(tools)} of " if tools else ""
-        if not as_json:
-            say(f"Revoked {extent}{name}" if name in stored else f"{name} was not allowed")
+        if name not in stored:
+            lines.append(f"{name} was not allowed")
+        elif all_tools:
+            allowances.revoke_tools(snapshot.root, name, None)
+            lines.append(f"Revoked every tool of {name}")
+        elif tools:
+            allowances.revoke_tools(snapshot.root, name, tools)
+            held = stored[name].tools
+            lines += [
+                f"Revoked {tool} of {name}" if tool in held else f"{tool} of {name} was not allowed"
+                for tool in tools
+            ]
+        else:
+            lines.append(f"Revoked {name}")
     if as_json:
         _say_json(snapshot, wanted)
+    for line in () if as_json else lines:
+        say(line)
     if snapshot.trusted:
-        tell(("warning", "warning"), ": this workspace is trusted, so its servers may still start.")
+        warn("this workspace is trusted, so its servers may still start and their tools run.")
 
 
 def _say_json(before: Snapshot, wanted: Wanted) -> None:
     after = before._replace(grants=load_grants())
-    servers = []
-    for server in filter(None, map(after.workspace.get, wanted)):
-        old, new = before.allowance(server), after.allowance(server)
-        changes = allowances.changes(old, server) if old and new else []
-        servers.append(
-            server_json(after, server)
-            | {
-                "allowed_tools": new.tools if new else [],
-                "all_tools": bool(new and new.all_tools),
-                "changes": [change._asdict() for change in changes],
-            }
-        )
+    servers = [
+        # What has changed is told against the allowance that has just been replaced.
+        server_json(after, server) | {"changes": server_json(before, server)["changes"]}
+        for server in filter(None, map(after.workspace.get, wanted))
+    ]
     output.say_json({"workspace": str(after.root), "servers": servers})
-
-
-def _show(snapshot: Snapshot, server: Server) -> None:
-    for line in consent_lines(snapshot, server):
-        say(*line)
 
 
 def _review(snapshot: Snapshot) -> None:
     pending = [
         server
         for server in snapshot.workspace.servers.values()
-        if server.fingerprint
-        and server.state != "disabled"
+        if server.state in ("ready", "unresolved")
         and snapshot.access(server) in ("unauthorized", "changed")
     ]
     if not pending:
         tell(_("No server is waiting for a decision."))
     for server in pending:
-        _show(snapshot, server)
+        say_consent(snapshot, server)
         if confirm(_("Allow this server to start?")):
             allowances.allow(snapshot.root, [(server, [])])
             say((_("Allowed"), "good"), f" {server.name}")
+            _tell_caveats(snapshot, server)
         say()

@@ -8,12 +8,19 @@ from typing import Annotated
 import typer
 
 from mcpglue_cli.cli import output, overview
+from mcpglue_cli.cli.consent import consent_lines
+from mcpglue_cli.cli.excerpts import Excerpts
 from mcpglue_cli.cli.findings import write_diagnostic
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
 from mcpglue_cli.cli.output import say
 from mcpglue_cli.cli.report import workspace_json
+from mcpglue_cli.cli.tables import say_facts
 from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
+
+# The words of a command, and what it is for.
+Step = tuple[list[str], str]
 
 
 def run(
@@ -32,84 +39,92 @@ def run(
     """
     snapshot = load_snapshot(directory, presets)
     workspace = snapshot.workspace
-    if server is not None:
-        found = workspace.find(server)
-        if as_json:
-            own = [each for each in snapshot.diagnostics if each.server in (None, found.name)]
-            output.say_json(workspace_json(snapshot, own, [found]))
-        else:
-            _say_server(snapshot, found)
-        return
-    if as_json:
+    chosen = None if server is None else workspace.find(server)
+    if as_json and chosen:
+        own = [each for each in snapshot.diagnostics if each.server in (None, chosen.name)]
+        output.say_json(workspace_json(snapshot, own, [chosen]))
+    elif as_json:
         output.say_json(workspace_json(snapshot))
     else:
-        _say_workspace(snapshot, directory)
+        if chosen:
+            _say_server(snapshot, chosen)
+        else:
+            _say_workspace(snapshot)
+        _say_steps(list(_next_steps(snapshot, chosen)), directory, presets)
     if not workspace.servers and not workspace.file_faults:
         overview.tell_nothing_declared(workspace)
 
 
-def _say_workspace(snapshot: Snapshot, directory: Path) -> None:
+def _say_workspace(snapshot: Snapshot) -> None:
     if snapshot.workspace.servers:
         say((overview.headline(snapshot.workspace), "strong"))
         say()
         overview.say_servers(snapshot)
     overview.say_problems(snapshot)
-    steps = [
-        (hint(directory, snapshot.presets_file, *words), why)
-        for words, why in _next_steps(snapshot)
-    ]
-    if steps:
+
+
+def _say_server(snapshot: Snapshot, server: Server) -> None:
+    for line in consent_lines(snapshot, server):
+        output.write_wrapped(sys.stdout, line, 6)
+    entry, tools = server.entry, snapshot.allowed_tools(server)
+    include = entry.tools.include
+    say_facts(
+        {
+            "transport": entry.transport or "",
+            "only the tools": "" if include is None else ", ".join(include) or "(none)",
+            "never the tools": ", ".join(entry.tools.exclude),
+            "start-up timeout": f"{entry.startup_timeout:g} s" if entry.startup_timeout else "",
+            "call timeout": f"{entry.call_timeout:g} s" if entry.call_timeout else "",
+            "required": "yes" if entry.required else "",
+            "disabled in": ", ".join(c.file.path for c in server.copies if not c.entry.enabled),
+            "state": server.state,
+            "access": snapshot.access(server),
+            "allowed tools": "all" if tools is None else ", ".join(tools),
+            "id": "" if server.id == server.name else server.id,
+            "fingerprint": server.fingerprint or "",
+        }.items()
+    )
+    if server.differences:
         say()
-        say(("Next:", "strong"))
-    for command, why in steps:
-        say("  ", command.ljust(max(len(step[0]) for step in steps)), (f"  # {why}", "faint"))
+        overview.say_differences(server)
+    excerpts = Excerpts(snapshot.workspace.files)
+    for diagnostic in snapshot.diagnostics:
+        if diagnostic.server in (None, server.name) and (
+            diagnostic.code != codes.DUPLICATE_SERVER.name
+        ):
+            say()
+            write_diagnostic(sys.stdout, diagnostic, excerpts)
 
 
-def _next_steps(snapshot: Snapshot) -> Iterator[tuple[list[str], str]]:
+def _next_steps(snapshot: Snapshot, chosen: Server | None) -> Iterator[Step]:
     workspace = snapshot.workspace
-    servers = workspace.servers.values()
+    servers = [chosen] if chosen else workspace.servers.values()
     if conflict := next((server for server in servers if server.state == "conflict"), None):
         yield ["sync", "--from", conflict.source.preset.id, "--dry-run"], "settle the differences"
-    if workspace.file_faults or any(server.state == "invalid" for server in servers):
+    if not chosen and (workspace.file_faults or any(each.state == "invalid" for each in servers)):
         yield ["validate"], "see each fault in its place"
     access = {snapshot.access(server) for server in servers if server.state == "ready"}
-    if access & {"unauthorized", "changed"}:
-        yield ["allow", "--all"], "let these servers start as they are now"
+    if access & {"unauthorized", "changed"} and not snapshot.grants.fault:
+        if chosen:
+            yield ["allow", "--server", chosen.id], "let it start as it is now"
+        else:
+            yield ["allow", "--all"], "let these servers start as they are now"
     if access & {"trusted", "allowed"}:
         yield ["connect"], "start the granted servers"
 
 
-def _say_server(snapshot: Snapshot, server: Server) -> None:
-    from mcpglue_cli.cli.consent import consent_lines
-
-    for line in consent_lines(snapshot, server):
-        say(*line)
-    entry, allowance = server.entry, snapshot.allowance(server)
-    current = allowance if allowance and allowance.fingerprint == server.fingerprint else None
-    facts = {
-        "transport": entry.transport,
-        "only the tools": None
-        if entry.tools.include is None
-        else ", ".join(entry.tools.include) or "(none)",
-        "never the tools": ", ".join(entry.tools.exclude),
-        "start-up timeout": entry.startup_timeout and f"{entry.startup_timeout:g} s",
-        "call timeout": entry.call_timeout and f"{entry.call_timeout:g} s",
-        "required": entry.required and "yes",
-        "disabled in": ", ".join(
-            copy.file.path for copy in server.copies if not copy.entry.enabled
-        ),
-        "state": server.state,
-        "access": snapshot.access(server),
-        "allowed tools": current and ("all" if current.all_tools else ", ".join(current.tools)),
-        "id": server.id,
-        "fingerprint": server.fingerprint,
-    }
-    for name, text in facts.items():
-        if text:
-            say("  ", (f"{name}: ", "faint"), str(text))
-    if server.differences:
-        say()
-        overview.say_differences(server)
-    for diagnostic in server.diagnostics:
-        say()
-        write_diagnostic(sys.stdout, diagnostic)
+def _say_steps(steps: list[Step], directory: Path, presets: Path | None) -> None:
+    if not steps:
+        return
+    say()
+    say(("Next:", "strong"))
+    commands = {hint(directory, presets, *words): why for words, why in steps}
+    longest = max(map(len, commands))
+    room = output.columns(sys.stdout)
+    fits = room is None or longest + max(map(len, commands.values())) + 6 <= room
+    for command, why in commands.items():
+        if fits:
+            say("  ", command.ljust(longest), (f"  # {why}", "faint"))
+        else:
+            say((f"  # {why}", "faint"))
+            say("  ", command)

@@ -1,15 +1,18 @@
 """`mcpglue trust`."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mcpglue_cli.cli import output
-from mcpglue_cli.cli.consent import consent_lines
+from mcpglue_cli.cli.consent import say_consent
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
-from mcpglue_cli.cli.output import say, tell
+from mcpglue_cli.cli.output import explain, say, tell, warn
+from mcpglue_cli.cli.report import workspace_json
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.policy.grants import load_grants, set_trust
+from mcpglue_cli.policy.grants import Grants, load_grants, set_trust
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.policy.snapshot import load_snapshot
 from mcpglue_cli.storage.fence import real_path
@@ -31,41 +34,49 @@ def run(
     """
     if revoke and listing:
         raise typer.BadParameter("give either --revoke or --list")
-    if listing:
-        _list(as_json)
-    elif revoke:
-        # The directory may be gone by now.
-        root = real_path(directory)
-        was_trusted = load_grants().of(root).trusted
-        set_trust(root, trusted=False)
-        if as_json:
-            output.say_json({"workspace": str(root), "trusted": False})
-        else:
-            say(f"No longer trusted: {root}" if was_trusted else f"It was not trusted: {root}")
-        if load_grants().of(root).servers:
-            tell(
-                f"Allowed servers stay allowed: {hint(directory, presets, 'allow', '--all', '--revoke')}"
-            )
-    else:
-        snapshot = load_snapshot(directory, presets)
-        for server in () if as_json else snapshot.workspace.servers.values():
-            for line in consent_lines(snapshot, server):
-                say(*line)
-        set_trust(snapshot.root, trusted=True)
-        if as_json:
-            output.say_json({"workspace": str(snapshot.root), "trusted": True})
-        else:
-            say(("Trusted", "good"), f" {snapshot.root}")
-        tell("This covers every tool, and whatever a later pull or checkout declares here.")
-        tell("To grant only what is declared now, use `mcpglue allow --all` instead.")
-    if (listing or revoke) and load_settings(presets).trust_mode == "all":
-        tell(("warning", "warning"), ': trust_mode is "all", so every directory is trusted.')
-
-
-def _list(as_json: bool) -> None:
     grants = load_grants()
     if grants.fault:
         raise Refusal(grants.fault)
+    if not (listing or revoke):
+        _trust(directory, presets, as_json)
+        return
+    if listing:
+        _list(grants, as_json)
+    else:
+        _revoke(grants, directory, as_json)
+    with suppress(Refusal):  # Broken settings must not stand in the way of revoking.
+        if load_settings().trust_mode == "all":
+            warn('trust_mode is "all", so every directory is trusted.')
+
+
+def _trust(directory: Path, presets: Path | None, as_json: bool) -> None:
+    snapshot = load_snapshot(directory, presets)
+    for server in () if as_json else snapshot.workspace.servers.values():
+        say_consent(snapshot, server)
+    set_trust(snapshot.root, trusted=True)
+    if as_json:
+        output.say_json(
+            {**workspace_json(snapshot._replace(grants=load_grants())), "trusted": True}
+        )
+    else:
+        say(("Trusted", "good"), f" {snapshot.root}")
+    explain("This covers every tool, and whatever a later pull or checkout declares here.")
+    explain("To grant only what is declared now, revoke it and use `mcpglue allow --all`.")
+
+
+def _revoke(grants: Grants, directory: Path, as_json: bool) -> None:
+    root = real_path(directory)  # It may be gone by now.
+    set_trust(root, trusted=False)
+    if as_json:
+        output.say_json({"workspace": str(root), "trusted": False})
+    else:
+        say(f"{'No longer trusted' if grants.of(root).trusted else 'It was not trusted'}: {root}")
+    if grants.of(root).servers:
+        command = hint(directory, None, "allow", "--all", "--revoke")
+        explain(f"Allowed servers stay allowed. To revoke those too: {command}")
+
+
+def _list(grants: Grants, as_json: bool) -> None:
     trusted = sorted(path for path, each in grants.workspaces.items() if each.trusted)
     if as_json:
         output.say_json({"trusted": trusted})

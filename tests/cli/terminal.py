@@ -1,0 +1,49 @@
+"""A command on a pseudo-terminal, and the screen that a person would see."""
+
+import os
+import select
+import subprocess
+import sys
+import termios
+from contextlib import suppress
+from typing import NamedTuple
+
+import pyte
+
+COLUMNS, LINES = 80, 200
+
+
+class Seen(NamedTuple):
+    code: int
+    raw: bytes
+    lines: list[str]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+
+def on_terminal(*arguments, answers=(), columns=COLUMNS, **variables):
+    """Each answer is a pair: the text to wait for, and the keys to press then."""
+    master, slave = os.openpty()
+    termios.tcsetwinsize(master, (LINES, columns))
+    settings = {"TERM": "xterm", "NO_COLOR": "", "COLUMNS": "", "LC_ALL": "C.UTF-8"}
+    process = subprocess.Popen(
+        [sys.executable, "-m", "mcpglue_cli", *arguments],
+        env={**os.environ, **settings, **variables},
+        preexec_fn=lambda: os.login_tty(slave),
+    )
+    os.close(slave)
+    raw, answered, waiting = b"", 0, list(answers)
+    # Reading fails once the command has closed its end.
+    with process, os.fdopen(master, "r+b", buffering=0) as terminal, suppress(OSError):
+        while select.select([terminal], [], [], 60)[0] and (data := terminal.read(65536)):
+            raw += data
+            if waiting and waiting[0][0].encode() in raw[answered:]:
+                answered = len(raw)
+                terminal.write(waiting.pop(0)[1].encode())
+    assert not waiting, raw.decode()
+    screen = pyte.Screen(columns, LINES)
+    pyte.ByteStream(screen).feed(raw)
+    rows = ("".join(screen.buffer[y][x].data for x in range(columns)) for y in range(LINES))
+    return Seen(process.returncode, raw, "\n".join(map(str.rstrip, rows)).rstrip().split("\n"))
