@@ -1,5 +1,6 @@
 """One connection's life, from waiting for a slot to its close, told as events."""
 
+import gc
 import random
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -15,6 +16,9 @@ from mcpglue_cli.supervisor.upstream.contract import CallFailed, Fault, Hooks, J
 
 # Between two listings, so that a server that keeps announcing changes cannot keep us busy.
 _RELIST_PAUSE = 0.1
+# An ended connection leaves reference cycles, which an idle process is slow to collect. Until
+# then they pin fragments of the heap, and a crash loop would make the session grow.
+_ATTEMPTS_PER_COLLECTION = 20
 
 
 class Slots:
@@ -73,6 +77,8 @@ class Attempt:
                     await self.connection.lost()
         finally:
             await self.close()
+        if self.token % _ATTEMPTS_PER_COLLECTION == 0:
+            gc.collect()
 
     def stop(self, order: events.Close) -> None:
         if order.reason:

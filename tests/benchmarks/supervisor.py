@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import statistics
 import tempfile
@@ -11,12 +12,13 @@ from unittest import mock
 
 from mcpglue_cli.supervisor.registry import live_sessions, send_command
 from tests.servers.launch import entry, wait_until
-from tests.supervisor.project import Project
+from tests.supervisor.project import EXAMPLE, Project
 from tests.supervisor.viewer import Viewer
 
 CYCLES, WARM_UP = 500, 50
-START_DELAY, START_ROUNDS = 2, 5
-IDLE_SERVERS, IDLE_SECONDS = 30, 20
+START_DELAY, START_ROUNDS = 2, 3
+IDLE_SERVERS, IDLE_SECONDS = 30, 15
+EDITS, STATUS_ROUNDS = 6, 15
 
 
 def kill_and_retry(project):
@@ -37,6 +39,7 @@ def kill_and_retry(project):
         send_command(session, "retry", "db")
         pid = next_state("connected")["pid"]
         if cycle in (WARM_UP, WARM_UP + CYCLES):
+            time.sleep(0.2)  # For the descriptors of the start itself to close.
             footprints.append(footprint(process.pid))
     cuts = statistics.quantiles(noticed, n=100)
     print(f"kill to its JSON line: p50 {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms (target 50)")
@@ -61,6 +64,31 @@ def slow_starts(project):
     print(f"six slow starts: {six:.2f} s, {six / one:.2f} times one (target 1.3)")
 
 
+def edits(project):
+    project.declare(db=entry())
+    session, taken = project.connect(), []
+    for number in range(EDITS):
+        session.expect("db", "connected")
+        began = time.perf_counter()
+        project.declare(db=entry("--name", number))
+        session.expect("db", "connecting")
+        taken.append(time.perf_counter() - began)
+    print(f"an edit to its restart: at most {max(taken):.2f} s of {EDITS} (target 2)")
+
+
+def status_against_scan(project):
+    shutil.copytree(EXAMPLE, project.root, dirs_exist_ok=True)
+    project.connect().expect("db", "connected")
+    taken = {"scan": [], "status": []}
+    for _ in range(STATUS_ROUNDS):
+        for command, times in taken.items():
+            began = time.perf_counter()
+            project.run(command)
+            times.append(time.perf_counter() - began)
+    scan, status = (statistics.median(times) for times in taken.values())
+    print(f"status with a live session: {1000 * status:.0f} ms, {status / scan:.2f} times scan")
+
+
 def idle_piped(project):
     declare_idle(project)
     session = project.connect()
@@ -71,7 +99,7 @@ def idle_piped(project):
 
 def idle_viewed(project):
     declare_idle(project)
-    viewer = Viewer(project)
+    viewer = Viewer(project, "connect")
     viewer.sees(f"{IDLE_SERVERS}/{IDLE_SERVERS} connected")
     report_idle("with the view open", viewer.process.pid, viewer.text)
 
@@ -95,7 +123,8 @@ def report_idle(how, pid, read_output):
 
 
 def main():
-    for measure in (kill_and_retry, slow_starts, idle_piped, idle_viewed):
+    measures = (kill_and_retry, slow_starts, edits, status_against_scan, idle_piped, idle_viewed)
+    for measure in measures:
         with tempfile.TemporaryDirectory() as base, Project(Path(base)) as project:
             project.trust_all()
             with mock.patch.dict(os.environ, MCPGLUE_HOME=str(project.home)):

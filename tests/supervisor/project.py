@@ -11,12 +11,13 @@ from pathlib import Path
 from tests.servers.launch import PATIENCE, entry, recorded, wait_until
 
 COMMAND = str(Path(sys.executable).with_name("mcpglue"))
+EXAMPLE = Path(__file__).parents[2] / "examples/shop"
 
 
 class Project(ExitStack):
-    def __init__(self, base):
+    def __init__(self, base, command=COMMAND):
         super().__init__()
-        self.base = base.resolve()
+        self.base, self.command = base.resolve(), command
         self.root, self.home = self.base / "app", self.base / "home"
         self.root.mkdir(parents=True)
         self.variables = {"LANGUAGE": "en"}
@@ -55,7 +56,7 @@ class Project(ExitStack):
 
     def run(self, *args, status=0):
         done = subprocess.run(
-            [COMMAND, *args],
+            [self.command, *args],
             cwd=self.root,
             env=self.environment,
             stdin=subprocess.DEVNULL,
@@ -72,7 +73,7 @@ class Project(ExitStack):
     def spawn(self, *args, **options):
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, **options}
         process = self.enter_context(
-            subprocess.Popen([COMMAND, *args], cwd=self.root, env=self.environment, **options)
+            subprocess.Popen([self.command, *args], cwd=self.root, env=self.environment, **options)
         )
         self.callback(_end, process)
         return process

@@ -4,6 +4,8 @@ import json
 import os
 import signal
 import socket
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +76,28 @@ def test_a_full_pipe_that_does_not_block_is_not_a_closed_one(project):
     with os.fdopen(reading) as lines:
         wait_until(project.sessions)
         assert len({json.loads(lines.readline())["server"] for _ in range(200)}) == 200
+
+
+@pytest.mark.parametrize("mode", [["--once"], []])
+def test_output_that_cannot_be_written_is_a_failure_with_its_cause(project, mode):
+    project.trust_all()
+    project.declare(db=project.server("db", "--mute"))
+    with Path("/dev/full").open("w") as full:
+        process = project.spawn("connect", *mode, stdout=full, stderr=subprocess.PIPE)
+    assert process.wait(PATIENCE) == 1
+    assert b"No space left" in process.stderr.read()
+
+
+def test_a_watchdog_that_was_killed_is_replaced_at_the_next_start(project):
+    process, pids = start_unruly_servers(project)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    [watchdog] = set(map(int, children)) - set(pids)
+    os.kill(watchdog, signal.SIGKILL)
+    wait_until(lambda: not is_running(watchdog))
+    project.write(".vscode/mcp.json", json.dumps({"servers": {"late": project.server("late")}}))
+    wait_until(lambda: project.starts("late"))
+    process.kill()
+    wait_until(lambda: not any(map(is_running, pids)))
 
 
 def test_an_interrupted_check_is_no_success(project):

@@ -2,11 +2,10 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
-EXAMPLE = Path(__file__).parents[2] / "examples/shop"
+from tests.supervisor.project import EXAMPLE
 
 
 @pytest.fixture

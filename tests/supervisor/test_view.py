@@ -19,7 +19,7 @@ def test_the_dashboard(project):
         **{"odd\x1b[2J": project.server("odd")},
     )
     project.run("allow", "--server", "db", "--server", "flaky")
-    viewer = Viewer(project)
+    viewer = Viewer(project, "connect")
     viewer.sees("● 1/3 connected")
     row = viewer.sees("db", "stdio", "connected", " 2 ", str(project.starts("db")[0]["pid"]))
     assert viewer.colour(row, "connected") == "green"
@@ -34,7 +34,7 @@ def test_the_dashboard(project):
 def test_every_exit_restores_the_terminal_and_stops_the_servers(project, ending):
     project.trust_all()
     project.declare(db=project.server("db"))
-    viewer = Viewer(project)
+    viewer = Viewer(project, "connect")
     viewer.sees("1/1 connected")
     assert not viewer.restored()
     viewer.press(ending) if isinstance(ending, str) else viewer.process.send_signal(ending)
@@ -46,7 +46,7 @@ def test_every_exit_restores_the_terminal_and_stops_the_servers(project, ending)
 def test_suspending_hands_the_terminal_back_and_closing_it_ends_the_session(project):
     project.trust_all()
     project.declare(db=project.server("db"))
-    viewer = Viewer(project)
+    viewer = Viewer(project, "connect")
     viewer.sees("1/1 connected")
     viewer.press("\x1a")
     os.waitpid(viewer.process.pid, os.WUNTRACED)
@@ -61,7 +61,7 @@ def test_suspending_hands_the_terminal_back_and_closing_it_ends_the_session(proj
 
 def test_a_hundred_servers_and_any_size(project):
     project.declare(**{f"server-{n:03}": {"command": "x"} for n in range(100)})
-    viewer = Viewer(project)
+    viewer = Viewer(project, "connect")
     viewer.sees("0/100 connected")
     viewer.press("\x1b[F")
     viewer.sees("❯ server-099")
@@ -79,7 +79,7 @@ def test_the_keys_for_one_server_and_for_all(project):
     project.trust_all()
     gate = project.base / "later"
     project.declare(a=project.server("a"), b=project.server("b"), c={"command": str(gate)})
-    viewer = Viewer(project)
+    viewer = Viewer(project, "connect")
     viewer.sees("2/3 connected")
     for keys, words in (
         ("jd", ("❯ b", "disconnected")),
@@ -104,7 +104,7 @@ def test_the_keys_for_one_server_and_for_all(project):
 
 def test_consent_shows_what_will_run_and_covers_only_that(project):
     project.declare(db=project.server("db", "--name", "first"))
-    viewer = Viewer(project)
+    viewer = Viewer(project, "connect")
     viewer.sees("unauthorized")
     viewer.press("c")
     viewer.sees("first")
@@ -126,7 +126,7 @@ def test_the_info_page_has_the_stderr_that_the_dashboard_has_no_room_for(project
     project.trust_all()
     trace = "".join(f"frame {number}.\n" for number in range(40))
     project.declare(db=project.server("db", "--stderr", trace))
-    viewer = Viewer(project)
+    viewer = Viewer(project, "connect")
     viewer.sees("1/1 connected")
     viewer.sees("frame 39.")
     assert "frame 0." not in viewer.text()
@@ -141,7 +141,7 @@ def test_the_info_page_has_the_stderr_that_the_dashboard_has_no_room_for(project
 def test_a_slow_stop_says_what_it_waits_for(project):
     project.trust_all()
     project.declare(db=project.server("db", "--stubborn"))
-    viewer = Viewer(project)
+    viewer = Viewer(project, "connect")
     viewer.sees("1/1 connected")
     viewer.press("q")
     assert viewer.process.wait(PATIENCE) == 0
@@ -152,7 +152,7 @@ def test_a_slow_stop_says_what_it_waits_for(project):
 def test_a_check_on_a_terminal_is_coloured_lines(project):
     project.trust_all()
     project.declare(db=project.server("db"), **{"odd\x1b[2J": {"command": "no-such-program"}})
-    viewer = Viewer(project, "--once")
+    viewer = Viewer(project, "connect", "--once")
     assert viewer.colour(viewer.sees("● db: connected"), "connected") == "green"
     assert viewer.colour(viewer.sees(r"✗ odd\x1b[2J: failed"), "failed") == "red"
     viewer.sees("help: Install it")
@@ -161,7 +161,7 @@ def test_a_check_on_a_terminal_is_coloured_lines(project):
 
 def test_trusting_needs_a_yes(project):
     project.declare(db=project.server("db"))
-    viewer = Viewer(project)
+    viewer = Viewer(project, "connect")
     viewer.sees("unauthorized")
     viewer.press("T")
     viewer.sees("later pull")
@@ -179,7 +179,7 @@ def test_tools_can_be_switched_unless_the_project_excludes_them(project):
 
     project.declare(db=project.server("db", "--tools", "echo,crash", excludeTools=["crash"]))
     project.run("allow", "--all")
-    viewer = Viewer(project)
+    viewer = Viewer(project, "connect")
     viewer.sees("1/1 connected")
     viewer.press("t ")
     viewer.sees("[x] echo", "allowed")
@@ -196,7 +196,7 @@ def test_chinese_without_colour(project):
     project.variables = {"LANGUAGE": "zh_CN", "NO_COLOR": "1"}
     project.trust_all()
     project.declare(db=project.server("db"))
-    viewer = Viewer(project)
+    viewer = Viewer(project, "connect")
     viewer.sees("1/1 已连接")
     viewer.sees("q 退出")
     viewer.press("d")

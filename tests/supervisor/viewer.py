@@ -1,4 +1,4 @@
-"""`connect` on a pseudo-terminal, and the screen that a person would see."""
+"""A command on a pseudo-terminal, and the screen that a person would see."""
 
 import fcntl
 import os
@@ -25,7 +25,6 @@ class Viewer:
             "LC_ALL": "C.UTF-8",
         } | project.variables
         self.process = project.spawn(
-            "connect",
             *args,
             **dict.fromkeys(("stdin", "stdout", "stderr"), self.slave),
             start_new_session=True,

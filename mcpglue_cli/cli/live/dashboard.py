@@ -1,6 +1,7 @@
 """The main screen: the servers, what ails the selected one, recent events and its stderr."""
 
 import math
+import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,8 +34,9 @@ def header(members: Sequence[Member], root: Path, trusted: bool, width: int) -> 
     count = _("{up}/{total} connected").format(up=up, total=len(statuses))
     trust = "  " + _("trusted") if trusted else ""
     room = width - cell_len(count + trust) - 6
-    place = str(root) if cell_len(str(root)) <= room else f"…/{root.name}"
-    place = fit(place, room, right=True)
+    home = os.path.expanduser("~")  # noqa: PTH111 (`Path.home` raises for a user without one)
+    place = str("~" / root.relative_to(home) if root.is_relative_to(home) else root)
+    place = fit(place if cell_len(place) <= room else f"…/{root.name}", room, right=True)
     return (" ● ", colour), (count, "bold"), ("  " + place, "dim"), (trust, "green")
 
 
@@ -147,7 +149,7 @@ def key_hint(member: Member) -> str:
 def _event(change: Change, name_width: int) -> Line:
     status, words = change.status, cause(change.status.diagnostic)
     if status.selected and status.diagnostic and status.diagnostic.severity == "error":
-        words += f": {status.diagnostic.message}"
+        words += ": " + status.diagnostic.message.removeprefix("the server ")
     return (
         (time.strftime(" %H:%M:%S  ", time.localtime(change.time)), "dim"),
         (fit(status.server, min(name_width, 16)) + "  ", ""),

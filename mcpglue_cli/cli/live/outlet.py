@@ -12,6 +12,8 @@ from typing import TextIO
 class Outlet:
     def __init__(self, stream: TextIO) -> None:
         self.on_broken: Callable[[], object] = lambda: None
+        # What ended the writing.
+        self.error: OSError | None = None
         self._descriptor, self._encoding = stream.fileno(), stream.encoding
         self._queue: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._pour, daemon=True)
@@ -39,6 +41,7 @@ class Outlet:
                     select.select([], [self._descriptor], [])
                     with suppress(BlockingIOError):
                         data = data[os.write(self._descriptor, data) :]
-            except OSError:
+            except OSError as error:
+                self.error = error
                 self.on_broken()
                 return

@@ -1,6 +1,7 @@
 """Run a `connect` session, and report it in the way that suits where its output goes."""
 
 import asyncio
+import errno
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -32,6 +33,9 @@ def connect(snapshot: Snapshot, named: Sequence[str], *, as_json: bool = False) 
         anyio.run(_connect, snapshot, tuple(named), as_json, outlet)
     finally:
         outlet.close(_LAST_WORDS_SECONDS)
+    # A reader or a terminal that goes away is a way to end a session. A full disk is a failure.
+    if outlet.error and outlet.error.errno not in (errno.EPIPE, errno.ECONNRESET, errno.EIO):
+        raise outlet.error
 
 
 def connect_once(
@@ -44,6 +48,8 @@ def connect_once(
         statuses = anyio.run(_connect_once, snapshot, tuple(named), as_json, outlet)
     finally:
         outlet.close(_LAST_WORDS_SECONDS if statuses is None else None)
+    if outlet.error:
+        raise outlet.error
     if statuses is None:
         raise KeyboardInterrupt
     return statuses

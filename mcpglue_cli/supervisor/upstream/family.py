@@ -7,14 +7,14 @@ standard library.
 
 import os
 import signal
-import sys
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 MARKER_PREFIX = "MCPGLUE_LAUNCH_"
+# The watchdog hands each family to this script in a variable whose name starts so.
+WATCHED_PREFIX = "WATCHED_"
 
 
 class Family(NamedTuple):
@@ -39,7 +39,7 @@ def survivors(families: Collection[Family]) -> dict[Family, list[int]]:
         return {family: [-family.group] for family in families if _group_exists(family.group)}
     by_group = {family.group: family for family in families if family.group}
     by_marker = {f"{family.marker}=1".encode(): family for family in families}
-    oldest = min(family.not_before for family in families)
+    oldest = min((family.not_before for family in families), default=0)
     found: dict[Family, list[int]] = {}
     for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
         status = _status(pid)
@@ -77,7 +77,9 @@ def _status(pid: str) -> _Status | None:
 
 def _read(pid: str, name: str) -> bytes:
     try:
-        return Path(f"/proc/{pid}/{name}").read_bytes()
+        # No `Path`: it interns each pid, which some versions of Python then keep for ever.
+        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
+            return file.read()
     except (FileNotFoundError, ProcessLookupError, PermissionError):
         return b""
 
@@ -102,5 +104,6 @@ def _sweep(families: list[Family]) -> None:
 
 
 if __name__ == "__main__":
-    _words = (argument.split(":") for argument in sys.argv[1:])
+    _names = (name for name in os.environ if name.startswith(WATCHED_PREFIX + MARKER_PREFIX))
+    _words = (os.environ[name].split(":") for name in _names)
     _sweep([Family(marker, int(group), int(ticks)) for marker, group, ticks in _words])

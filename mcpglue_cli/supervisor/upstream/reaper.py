@@ -9,16 +9,19 @@ import time
 from contextlib import suppress
 
 from mcpglue_cli.supervisor.upstream import family as family_script
-from mcpglue_cli.supervisor.upstream.family import Family, send, survivors
+from mcpglue_cli.supervisor.upstream.family import WATCHED_PREFIX, Family, send, survivors
 
 TERM_SECONDS = 2.0
 KILL_SECONDS = 2.0
 
-# Each line lists the living families. A shell does the waiting because it needs a tenth of
-# Python's memory. The pipe ends when mcpglue does, however that happens.
+# A line names a variable, with a family to watch or alone to forget it. A shell does the waiting
+# because it needs a tenth of Python's memory. The pipe ends when mcpglue does, however it does.
 _WATCHDOG = """trap '' HUP INT TERM
-while read -r line; do families=$line; done
-[ -z "$families" ] || exec "$@" $families"""
+while read -r name family; do
+    if [ -n "$family" ]; then export "$name=$family"; else unset "$name"; fi
+done
+exec "$@"
+"""
 
 
 class Reaper:
@@ -30,7 +33,7 @@ class Reaper:
     def watch(self, family: Family) -> None:
         """Call before spawning, so that there is no unguarded moment, and again with the group."""
         self._families[family.marker] = family
-        self._tell_watchdog()
+        self._tell_watchdog(family.marker)
 
     async def end(self, family: Family) -> bool:
         """SIGTERM, then SIGKILL. True once nothing is left."""
@@ -45,12 +48,14 @@ class Reaper:
                 await asyncio.sleep(pause := min(2 * pause, 0.1))
             else:
                 del self._families[family.marker]
-                self._tell_watchdog()
+                self._tell_watchdog(family.marker)
                 return True
         return False
 
     def dismiss_watchdog(self) -> None:
         if self._watchdog:
+            if not self._families:  # Spare the wait for a sweep of nothing.
+                self._watchdog.kill()
             self._watchdog.communicate()
             self._watchdog = None
 
@@ -69,23 +74,29 @@ class Reaper:
         except OSError:  # Out of descriptors, say. Nothing is confirmed gone.
             return {family: [-family.group] for family in families if family.group}
 
-    def _tell_watchdog(self) -> None:
+    def _tell_watchdog(self, marker: str) -> None:
+        markers = [marker]
         if self._families and (self._watchdog is None or self._watchdog.poll() is not None):
             self.dismiss_watchdog()
-            sweep = (sys.executable, "-IS", family_script.__file__)
-            self._watchdog = subprocess.Popen(
-                ("/bin/sh", "-c", _WATCHDOG, "mcpglue-watchdog", *sweep),
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd="/",
-                start_new_session=True,
-            )
+            self._watchdog, markers = _start_watchdog(), list(self._families)
         if self._watchdog and self._watchdog.stdin:
             with suppress(BrokenPipeError):
-                line = " ".join(map(str, self._families.values())) + "\n"
-                self._watchdog.stdin.write(line.encode())
+                for each in markers:
+                    line = f"{WATCHED_PREFIX}{each} {self._families.get(each, '')}\n"
+                    self._watchdog.stdin.write(line.encode())
+
+
+def _start_watchdog() -> subprocess.Popen[bytes]:
+    sweep = (sys.executable, "-IS", family_script.__file__)
+    return subprocess.Popen(
+        ("/bin/sh", "-c", _WATCHDOG, "mcpglue-watchdog", *sweep),
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        start_new_session=True,
+    )
 
 
 reaper = Reaper()

@@ -125,5 +125,7 @@ class StdioTransport(asyncio.SubprocessProtocol):
         else:
             names = {number.value: number.name for number in signal.Signals}
             message = f"the server was killed by {names.get(-status, f'signal {-status}')}"
-        remedy = "Its stderr may say why."
+        remedy = "See its stderr, or run its command by hand."
+        if status == -signal.SIGKILL:
+            remedy = "Unless you did that, check whether the system ran out of memory."
         self._receiver.lose(Fault(diagnose(self._spec, CONNECTION_LOST, message, remedy)))
