@@ -5,11 +5,12 @@ import itertools
 from collections.abc import Callable
 from typing import Protocol
 
+from mcpglue_cli.gateway.eras import legacy_question
 from mcpglue_cli.supervisor.upstream import jsonrpc
 from mcpglue_cli.supervisor.upstream.contract import Json, Listener, RpcError
-from mcpglue_cli.supervisor.upstream.jsonrpc import RequestId, table
+from mcpglue_cli.supervisor.upstream.jsonrpc import Payload, RequestId, table
 
-TOOLS_CHANGED = "notifications/tools/list_changed"
+TOOLS_CHANGED = jsonrpc.TOOLS_CHANGED
 PROMPTS_CHANGED = "notifications/prompts/list_changed"
 RESOURCES_CHANGED = "notifications/resources/list_changed"
 LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
@@ -19,7 +20,7 @@ MAX_NOTICES = 20
 class Channel(Protocol):
     """Standard output, or one HTTP response."""
 
-    def send(self, message: Json) -> None: ...
+    def send(self, message: Payload) -> None: ...
 
     def finish(self) -> None:
         """The request that came this way is over."""
@@ -34,13 +35,14 @@ class Client:
         # For messages that belong to no request.
         self.channel = channel
         # These three are from the `initialize` revisions; 2026-07-28 has them in each request.
-        self.initialized = False
+        self.revision: str | None = None
         self.capabilities: Json = {}
         self.log_level: str | None = None
         # How to cancel each of its open requests.
         self.open_requests: dict[RequestId, Callable[[Json], None]] = {}
         # Its `subscriptions/listen` streams.
         self.streams: list[Listener] = []
+        self._missed: set[str] = set()
         self._notices: dict[str, int] = {}
         self._ids = itertools.count(1)
         self._answers: dict[RequestId, asyncio.Future[Json]] = {}
@@ -48,14 +50,24 @@ class Client:
 
     def announce(self, method: str) -> None:
         """Tell it that a list has changed, in whichever way it listens."""
+        if self.channel is None:
+            self._missed.add(method)
         self.notify(method, {})
         for stream in self.streams:
             stream(method, {})
 
+    def attach(self, channel: Channel) -> None:
+        """A new stream takes the old one's place, which may be dead without our knowing."""
+        if self.channel:
+            self.channel.finish()
+        self.channel = channel
+        while self._missed:
+            self.notify(self._missed.pop(), {})
+
     def notify(self, method: str, params: Json) -> None:
         """Send a notification outside any request, which only the `initialize` revisions allow."""
         wanted = method != jsonrpc.LOG or is_logged(params, self.log_level)
-        if self.initialized and self.channel and wanted:
+        if self.revision and self.channel and wanted:
             self.channel.send(jsonrpc.notification(method, params))
 
     def add_notice(self, text: str) -> None:
@@ -78,7 +90,7 @@ class Client:
         answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
         self._answers[id] = answer
         try:
-            channel.send(jsonrpc.request(id, method, params))
+            channel.send(jsonrpc.request(id, method, legacy_question(method, params)))
             return await answer
         except asyncio.CancelledError:
             channel.send(jsonrpc.notification(jsonrpc.CANCELLED, {"requestId": id}))
@@ -87,7 +99,7 @@ class Client:
             del self._answers[id]
 
     def take_response(self, response: Json) -> None:
-        answer = self._answers.get(response.get("id") or 0)
+        answer = self._answers.get(jsonrpc.own_number(response.get("id")))
         if answer is None or answer.done():
             return
         if response.get("error") is not None:
@@ -111,9 +123,10 @@ def is_logged(message: Json, threshold: str | None) -> bool:
 
 
 def can_answer(capabilities: Json, method: str, params: Json) -> bool:
-    if method == "sampling/createMessage":
-        return capabilities.get("sampling") is not None
-    if method != "elicitation/create" or capabilities.get("elicitation") is None:
+    if method == jsonrpc.SAMPLE:
+        has_means = not params.get("tools") or "tools" in table(capabilities, "sampling")
+        return has_means and capabilities.get("sampling") is not None
+    if method != jsonrpc.ELICIT or capabilities.get("elicitation") is None:
         return False
     modes = table(capabilities, "elicitation")
     return "url" in modes if params.get("mode") == "url" else "form" in modes or "url" not in modes

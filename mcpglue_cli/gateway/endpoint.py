@@ -4,21 +4,21 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from mcpglue_cli.gateway import eras
+from mcpglue_cli.gateway.batch import BATCHING_REVISION, Batch
 from mcpglue_cli.gateway.client import LOG_LEVELS, Channel, Client
 from mcpglue_cli.gateway.request import Request, Round
 from mcpglue_cli.supervisor.upstream import jsonrpc
 from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
 from mcpglue_cli.supervisor.upstream.framing import Noise, Oversized
 from mcpglue_cli.supervisor.upstream.jsonrpc import table
-from mcpglue_cli.supervisor.upstream.listing import SHAPES
 
 MAX_OPEN_REQUESTS = 4096
 
-_CACHEABLE = frozenset((*SHAPES, "server/discover", "resources/read"))
 _LEGACY_ONLY = frozenset(
     ("initialize", "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe")
 )
-_MODERN_ONLY = frozenset(("server/discover", "subscriptions/listen"))
+_MODERN_ONLY = frozenset(("server/discover", jsonrpc.LISTEN))
 
 
 class Endpoint:
@@ -47,20 +47,42 @@ class Endpoint:
                 cancel(params)
         return True
 
+    def receive_batch(
+        self, client: Client, frame: Noise | Oversized, channel: Channel
+    ) -> list[Json]:
+        """The messages taken: none unless the frame is a batch and the client may send one."""
+        if not isinstance(frame, Noise) or client.revision != BATCHING_REVISION:
+            return []
+        messages = frame.batch()
+        batch = Batch(messages, channel)
+        for message in messages:
+            self.receive(client, message, batch)
+        return messages
+
     async def finish(self, seconds: float) -> None:
         """Give the requests that are under way some time to be answered."""
-        waiting = [*self._parked.values()]
+        waiting = {*self._parked.values()}
         tasks = [
             task
             for task, request in self._working.items()
-            if request.method != "subscriptions/listen" and request not in waiting
+            if request.method != jsonrpc.LISTEN and request not in waiting
         ]
         if tasks:
             await asyncio.wait(tasks, timeout=seconds)
 
-    async def close(self) -> None:
+    def dismiss(self) -> None:
+        """The gateway is closing. Every open request hears of that, and is then cancelled."""
         for request in list(self._working.values()):
+            if request.method == jsonrpc.LISTEN:
+                ending = {"_meta": {jsonrpc.SUBSCRIPTION_KEY: request.id}}
+                request.conclude(eras.modern_result(request.method, ending))
+            else:
+                message = "The gateway closed before the answer came. A call may have taken effect"
+                request.conclude(RpcError(jsonrpc.INTERNAL_ERROR, message))
             request.cancel({"reason": "the gateway is closing"})
+
+    async def close(self) -> None:
+        self.dismiss()
         if self._working:
             await asyncio.wait(self._working)
 
@@ -80,8 +102,7 @@ class Endpoint:
         if len(self._working) >= MAX_OPEN_REQUESTS:
             raise RpcError(jsonrpc.INTERNAL_ERROR, f"{MAX_OPEN_REQUESTS} requests are open already")
         if method == "initialize":  # At once, for clients that send more without waiting.
-            round.client.capabilities = table(round.params, "capabilities")
-            round.client.initialized = True
+            _introduce(round.client, round.params)
         request = Request(method, round, modern, self._parked)
         request.task = asyncio.create_task(self._work(request))
         self._working[request.task] = request
@@ -90,9 +111,11 @@ class Endpoint:
     async def _work(self, request: Request) -> None:
         try:
             result = await self._answer(request)
-            request.conclude(_stamped(request.method, result) if request.modern else result)
+            if request.modern:
+                result = eras.modern_result(request.method, result)
+            request.conclude(result)
         except RpcError as error:
-            request.conclude(_translated(error, request.modern))
+            request.conclude(eras.error_for(error, modern=request.modern))
         except Exception as error:  # One bad request must not end the others.
             self._report(error)
             request.conclude(RpcError(jsonrpc.INTERNAL_ERROR, "Internal error in mcpglue"))
@@ -102,21 +125,29 @@ def refusal_of(frame: Noise | Oversized) -> Json:
     """The response to input that is no message."""
     if isinstance(frame, Oversized):
         error = RpcError(jsonrpc.INVALID_REQUEST, f"The message is refused: it is {frame.reason}")
-        return jsonrpc.failure(None, error)
-    if frame.value is None:
-        return jsonrpc.failure(None, RpcError(jsonrpc.PARSE_ERROR, "Parse error"))
-    id = (
-        frame.value.get("id") if isinstance(frame.value, dict) and "method" in frame.value else None
-    )
-    error = RpcError(jsonrpc.INVALID_REQUEST, "Expected a single JSON-RPC 2.0 message")
+    elif frame.value is None:
+        error = RpcError(jsonrpc.PARSE_ERROR, "Parse error")
+    else:
+        error = RpcError(jsonrpc.INVALID_REQUEST, "Expected a single JSON-RPC 2.0 message")
+    # A response's id is one of ours, and would be mistaken for one of the client's.
+    value = frame.value if isinstance(frame.value, dict) else {}
+    id = None if "result" in value or "error" in value else value.get("id")
     return jsonrpc.failure(id if jsonrpc.is_id(id) else None, error)
+
+
+def _introduce(client: Client, params: Json) -> None:
+    if not isinstance(asked := params.get("protocolVersion"), str):
+        raise RpcError(jsonrpc.INVALID_PARAMS, "params.protocolVersion must be a string")
+    known = jsonrpc.LEGACY_REVISIONS
+    client.revision = asked if asked in known else known[-1]
+    client.capabilities = table(params, "capabilities")
 
 
 def _is_modern(method: str, round: Round) -> bool:
     """Also checks the envelope that takes the handshake's place."""
     meta = table(round.params, "_meta")
     if jsonrpc.REVISION_KEY not in meta and not round.client.anonymous:
-        if round.client.initialized or method in ("initialize", "ping"):
+        if round.client.revision or method in ("initialize", "ping"):
             return False
         message = f"Send initialize first, or put {jsonrpc.REVISION_KEY} in params._meta"
         raise RpcError(jsonrpc.INVALID_PARAMS, message)
@@ -130,18 +161,3 @@ def _is_modern(method: str, round: Round) -> bool:
     if meta.get(jsonrpc.LOG_LEVEL_KEY) not in (None, *LOG_LEVELS):
         raise RpcError(jsonrpc.INVALID_PARAMS, f"{jsonrpc.LOG_LEVEL_KEY} is not a level")
     return True
-
-
-def _stamped(method: str, result: Json) -> Json:
-    caching = {"ttlMs": 0, "cacheScope": "private"} if method in _CACHEABLE else {}
-    result = {"resultType": "complete", **caching, **result}
-    return jsonrpc.with_meta(result, {jsonrpc.SERVER_KEY: jsonrpc.IDENTITY})
-
-
-def _translated(error: RpcError, modern: bool) -> RpcError:
-    if modern and error.code == jsonrpc.RESOURCE_NOT_FOUND:
-        return RpcError(jsonrpc.INVALID_PARAMS, error.message, error.data)
-    # From a server these are about the gateway's request; a client would take them for its own.
-    if error.code in (jsonrpc.HEADER_MISMATCH, jsonrpc.UNSUPPORTED_REVISION):
-        return RpcError(jsonrpc.INTERNAL_ERROR, error.message, error.data)
-    return error

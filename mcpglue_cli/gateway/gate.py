@@ -14,7 +14,7 @@ from mcpglue_cli.policy.decisions import allow_command, may_call
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.member import Member
 from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.supervisor.upstream.jsonrpc import ELICIT, table
 
 LONGEST_VALUE = 2000
 MOST_ARGUMENTS = 50
@@ -44,16 +44,14 @@ async def admit(supervisor: Supervisor, member: Member, request: Request, call: 
         return None
     check_filter(member, tool)
     if request.can_ask():
-        if await _ask(request, server, tool, table(call, "arguments")) == "always":
+        if await _ask(supervisor, request, server, call) == "always":
             await _remember(supervisor, server, tool, request)
         await supervisor.reload(if_changed=True)
     elif supervisor.snapshot.settings.unattended_tools != "allow":
         message = (
             f"{_subject(server, tool)} is not allowed yet, and this client cannot ask the user"
         )
-        command = allow_command(supervisor.snapshot, server, tool)
-        remedy = f"Ask the user to run this, then call it again:\n{command}"
-        raise Refusal(TOOL_NEEDS_APPROVAL(message, remedy))
+        raise Refusal(TOOL_NEEDS_APPROVAL(message, _how_to_allow(supervisor, server, tool)))
     return server.fingerprint
 
 
@@ -71,12 +69,20 @@ def _is_granted(supervisor: Supervisor, member: Member, tool: str) -> bool:
     return may_call(supervisor.snapshot, member.server, tool).verdict == "allow"
 
 
-async def _ask(request: Request, server: Server, tool: str, arguments: Json) -> str:
+def _how_to_allow(supervisor: Supervisor, server: Server, tool: str) -> str:
+    command = allow_command(supervisor.snapshot, server, tool)
+    return f"Ask the user to run this, then call it again:\n{command}"
+
+
+async def _ask(supervisor: Supervisor, request: Request, server: Server, call: Json) -> str:
+    tool, arguments = call["name"], table(call, "arguments")
+    remedy = "Do not try it again unless the user asks for that."
     question = {"message": _question(server, tool, arguments), "requestedSchema": _FORM}
     try:
-        answer = await request.ask("elicitation/create", question)
+        answer = await request.ask(ELICIT, question)
     except RpcError as error:
         outcome = f"the user could not be asked ({error.message[:200]})"
+        remedy = _how_to_allow(supervisor, server, tool)
     else:
         action, decision = answer.get("action"), table(answer, "content").get("decision")
         if action == "accept" and decision in ("once", "always"):
@@ -87,7 +93,7 @@ async def _ask(request: Request, server: Server, tool: str, arguments: Json) -> 
         elif action == "decline" or decision == "deny":
             outcome = "the user denied it"
     message = f"{_subject(server, tool)} was not called: {outcome}"
-    raise Refusal(TOOL_REFUSED(message, "Do not try it again unless the user asks for that."))
+    raise Refusal(TOOL_REFUSED(message, remedy))
 
 
 async def _remember(supervisor: Supervisor, server: Server, tool: str, request: Request) -> None:

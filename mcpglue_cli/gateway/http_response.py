@@ -6,9 +6,16 @@ from typing import Any
 
 from mcpglue_cli.supervisor.upstream import jsonrpc
 from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
+from mcpglue_cli.supervisor.upstream.jsonrpc import Payload
 
 PING_SECONDS = 15.0
 MAX_UNSENT = 10_000
+
+_EVENTS = {
+    "content-type": "text/event-stream",
+    "cache-control": "no-cache",
+    "x-accel-buffering": "no",
+}
 
 Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
@@ -34,10 +41,10 @@ class Exchange:
             self.headers[name] = f"{self.headers[name]}, {value}" if name in self.headers else value
         self.response_headers: dict[str, str] = {}
         self._receive, self._send = receive, send
-        self._unsent: asyncio.Queue[Json | None] = asyncio.Queue()
+        self._unsent: asyncio.Queue[Payload | None] = asyncio.Queue()
 
-    def send(self, message: Json) -> None:
-        if "id" in message or self._unsent.qsize() < MAX_UNSENT:
+    def send(self, message: Payload) -> None:
+        if self._unsent.qsize() < MAX_UNSENT or not jsonrpc.is_notification(message):
             self._unsent.put_nowait(message)
 
     def finish(self) -> None:
@@ -57,38 +64,40 @@ class Exchange:
         return body.decode("utf-8-sig", "replace")
 
     async def reply(self, status: int, message: Json | None = None) -> None:
-        body = jsonrpc.encode(message) if message else b""
-        kind = {"content-type": "application/json"} if message else {}
-        await self._start(status, {**kind, "content-length": str(len(body))})
-        await self._send({"type": "http.response.body", "body": body})
+        headers = {"content-type": "application/json"} if message else {}
+        await self._whole(status, headers, jsonrpc.encode(message) if message else b"")
 
     async def relay(self, status_of: Callable[[Json], int] | None = None) -> None:
-        """Write what is sent, until it is finished or the client leaves.
+        """Write what is sent as a stream of events, until it is finished or the client leaves.
 
         With `status_of`, a response that nothing precedes goes out as plain JSON.
         """
         watcher = asyncio.create_task(self._watch_for_disconnect())
         try:
-            message = await self._next() if status_of else {}
-            if status_of and message and "method" not in message:
+            message = await self._next() if self.verb == "POST" else {}
+            if not message or "method" in message:
+                await self._stream(message)
+            elif status_of and isinstance(message, dict):
                 await self.reply(status_of(message), message)
-                return
-            await self._start(
-                200, {"content-type": "text/event-stream", "cache-control": "no-cache"}
-            )
-            while message is not None:
-                event = (
-                    b"event: message\ndata: %b\n\n" % jsonrpc.encode(message)
-                    if message
-                    else b": ping\n\n"
-                )
-                await self._send({"type": "http.response.body", "body": event, "more_body": True})
-                message = await self._next()
-            await self._send({"type": "http.response.body", "body": b""})
+            else:  # A stream of one event takes fewer writes when its length is given.
+                await self._whole(200, _EVENTS, _event(message))
         finally:
             watcher.cancel()
 
-    async def _next(self) -> Json | None:
+    async def _stream(self, message: Payload | None) -> None:
+        await self._start(200, _EVENTS)
+        while message is not None:
+            await self._send(
+                {"type": "http.response.body", "body": _event(message), "more_body": True}
+            )
+            message = await self._next()
+        await self._send({"type": "http.response.body", "body": b""})
+
+    async def _whole(self, status: int, headers: dict[str, str], body: bytes) -> None:
+        await self._start(status, {**headers, "content-length": str(len(body))})
+        await self._send({"type": "http.response.body", "body": body})
+
+    async def _next(self) -> Payload | None:
         """An empty message, after a silence, keeps the connection from timing out."""
         ping = asyncio.get_running_loop().call_later(PING_SECONDS, self._unsent.put_nowait, {})
         try:
@@ -104,3 +113,7 @@ class Exchange:
         while (await self._receive())["type"] != "http.disconnect":
             pass
         self.finish()
+
+
+def _event(message: Payload) -> bytes:
+    return b"event: message\ndata: %b\n\n" % jsonrpc.encode(message) if message else b": ping\n\n"

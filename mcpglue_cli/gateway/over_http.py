@@ -21,7 +21,7 @@ from mcpglue_cli.gateway.http_response import Exchange, Receive, Rejection, Send
 from mcpglue_cli.gateway.router import Gateway
 from mcpglue_cli.supervisor.upstream import jsonrpc
 from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
-from mcpglue_cli.supervisor.upstream.framing import parse
+from mcpglue_cli.supervisor.upstream.framing import Frame, Noise, Oversized, parse
 from mcpglue_cli.supervisor.upstream.jsonrpc import table
 
 MAX_SESSIONS = 1024
@@ -42,6 +42,13 @@ class _Session:
     @property
     def is_idle(self) -> bool:
         return self.client.channel is None and not self.client.open_requests
+
+    async def respond(self, exchange: Exchange, received: list[Json]) -> None:
+        if any(map(jsonrpc.is_request, received)):
+            await exchange.relay()
+        else:
+            await exchange.reply(202)
+        self.last_used = time.monotonic()
 
 
 class _Server(uvicorn.Server):
@@ -73,6 +80,7 @@ class HttpFront:
         try:
             await server.serve([listener])
         finally:
+            self._endpoint.dismiss()
             for accepting in getattr(server, "servers", ()):
                 accepting.close()
             for session in list(self._sessions.values()):
@@ -95,8 +103,11 @@ class HttpFront:
         revision = exchange.headers.get(http_headers.REVISION_HEADER)
         modern = revision not in (None, *jsonrpc.LEGACY_REVISIONS)
         if exchange.verb == "POST":
-            message = await _message_of(exchange)
-            await (self._post_modern if modern else self._post_legacy)(exchange, message)
+            frame = await _frame_of(exchange)
+            if isinstance(frame, dict):
+                await (self._post_modern if modern else self._post_legacy)(exchange, frame)
+            else:
+                await self._post_batch(exchange, frame)
         elif exchange.verb == "GET" and not modern:
             await self._stream(exchange, self._session_of(exchange))
         elif exchange.verb == "DELETE" and not modern:
@@ -114,11 +125,14 @@ class HttpFront:
         session = self._open_session() if opens else self._session_of(exchange)
         exchange.response_headers[_SESSION_HEADER] = session.id
         self._endpoint.receive(session.client, message, exchange)
-        if "id" in message and "method" in message:
-            await exchange.relay(lambda response: 200)
-            session.last_used = time.monotonic()
-        else:
-            await exchange.reply(202)
+        await session.respond(exchange, [message])
+
+    async def _post_batch(self, exchange: Exchange, frame: Noise | Oversized) -> None:
+        session = self._sessions.get(exchange.headers.get(_SESSION_HEADER, ""))
+        messages = self._endpoint.receive_batch(session.client, frame, exchange) if session else []
+        if session is None or not messages:
+            raise Rejection(400, refusal_of(frame))
+        await session.respond(exchange, messages)
 
     async def _post_modern(self, exchange: Exchange, message: Json) -> None:
         if "method" not in message:
@@ -150,11 +164,8 @@ class HttpFront:
         return await http_headers.argument_mismatch(headers, schema, table(params, "arguments"))
 
     async def _stream(self, exchange: Exchange, session: _Session) -> None:
-        """A new stream takes the old one's place, which may be dead without our knowing."""
         _require_accept(exchange, "text/event-stream")
-        if session.client.channel:
-            session.client.channel.finish()
-        session.client.channel = exchange
+        session.client.attach(exchange)
         try:
             await exchange.relay()
         finally:
@@ -192,14 +203,11 @@ class HttpFront:
             session.client.channel.finish()
 
 
-async def _message_of(exchange: Exchange) -> Json:
+async def _frame_of(exchange: Exchange) -> Frame:
     _require_accept(exchange, "application/json", "text/event-stream")
     if not exchange.headers.get("content-type", "").lower().startswith("application/json"):
         raise Rejection(415, "The Content-Type must be application/json")
-    frame = parse(await exchange.body())
-    if not isinstance(frame, dict):
-        raise Rejection(400, refusal_of(frame))
-    return frame
+    return parse(await exchange.body())
 
 
 def _require_accept(exchange: Exchange, *kinds: str) -> None:

@@ -10,7 +10,7 @@ from mcpglue_cli.gateway.endpoint import Endpoint, refusal_of
 from mcpglue_cli.supervisor.upstream import jsonrpc
 from mcpglue_cli.supervisor.upstream.contract import Json
 from mcpglue_cli.supervisor.upstream.framing import Framer
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.supervisor.upstream.jsonrpc import Payload, is_notification, table
 
 # At the end of input, for requests under way and for output that is not written yet.
 PARTING_SECONDS = 2.0
@@ -42,7 +42,7 @@ class StdioFront:
         # From the client's first message, so that servers are offered what it can do.
         self.capabilities: asyncio.Future[Json] = self._loop.create_future()
         self._incoming, self._outgoing = incoming, outgoing
-        self._framer = Framer()
+        self._framer = Framer(repairing=False)
         self._backlog = bytearray()
         self._ended, self._flushed = asyncio.Event(), asyncio.Event()
 
@@ -58,16 +58,17 @@ class StdioFront:
             await self._ended.wait()
             self.client.stop_asking()
             await endpoint.finish(PARTING_SECONDS)
+            endpoint.dismiss()
             if self._backlog:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._flushed.wait(), PARTING_SECONDS)
         finally:
+            endpoint.dismiss()
             self._end()
             self._loop.remove_writer(self._outgoing)
 
-    def send(self, message: Json) -> None:
-        is_behind = len(self._backlog) > jsonrpc.MAX_MESSAGE_BYTES
-        if is_behind and "id" not in message:
+    def send(self, message: Payload) -> None:
+        if len(self._backlog) > jsonrpc.MAX_MESSAGE_BYTES and is_notification(message):
             return
         was_idle = not self._backlog
         self._backlog += jsonrpc.encode(message) + b"\n"
@@ -89,7 +90,7 @@ class StdioFront:
             if isinstance(frame, dict):
                 self._note_capabilities(frame)
                 endpoint.receive(self.client, frame, self)
-            else:
+            elif not endpoint.receive_batch(self.client, frame, self):
                 self.send(refusal_of(frame))
         if not data:
             self._end()

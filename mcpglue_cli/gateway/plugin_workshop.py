@@ -9,6 +9,7 @@ from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.gateway.router import Gateway
 from mcpglue_cli.gateway.servers import explain
 from mcpglue_cli.gateway.tools import error_result
+from mcpglue_cli.plugins import limits
 from mcpglue_cli.plugins.faults import render
 from mcpglue_cli.plugins.outline import Function
 from mcpglue_cli.plugins.registry import Failure, Package, Plugin, Registry
@@ -79,7 +80,9 @@ class Workshop:
 
     async def _call_server(self, request: Request, server: str, tool: str, arguments: Json) -> Json:
         try:
-            return await self.gateway.tools.call_on(request, server, tool, arguments)
+            return await self.gateway.tools.call_on(
+                request, server, tool, arguments, seconds=limits.SERVICE_SECONDS
+            )
         except RpcError as error:
             return error_result(error.message)
         except Refusal as refusal:

@@ -15,6 +15,8 @@ from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
 from mcpglue_cli.supervisor.upstream.jsonrpc import RequestId, table
 
 ANSWER_SECONDS = 600.0
+# Longer, so that an answer that comes too late still learns of that.
+PARKED_SECONDS = 2 * ANSWER_SECONDS
 MAX_PARKED = 1024
 
 _ENVELOPE = (
@@ -56,7 +58,7 @@ class Request:
         self._round: Round | None = None
         self._outcome: Json | RpcError | None = None
         self._keys = itertools.count(1)
-        self._questions: dict[str, tuple[Json, asyncio.Future[Json]]] = {}
+        self._questions: dict[str, tuple[Json, asyncio.Future[Json | None]]] = {}
         self._shown: list[str] = []
         self._begin(first)
 
@@ -81,19 +83,30 @@ class Request:
                 return
         self._round.channel.send(jsonrpc.notification(method, params))
 
-    def can_ask(self, method: str = "elicitation/create", params: Json | None = None) -> bool:
+    def can_ask(self, method: str = jsonrpc.ELICIT, params: Json | None = None) -> bool:
         """By default: can the user be shown a form?"""
         has_way = not self.modern or self.method in jsonrpc.SUBJECTS
         return has_way and can_answer(self.capabilities, method, params or {})
 
     async def ask(self, method: str, params: Json) -> Json:
         """The client's answer, unchecked. Raises `RpcError`, also when none comes in time."""
+        key = f"question-{next(self._keys)}"
+        answers = await self.ask_all({key: {"method": method, "params": params}})
+        if key not in answers:
+            raise RpcError(jsonrpc.INVALID_PARAMS, "No answer was given")
+        return table(answers, key)
+
+    async def ask_all(self, questions: dict[str, Json]) -> Json:
+        """The answers by key. A 2026-07-28 client gets all in one round, and may skip some."""
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
-                if self.modern:
-                    return await self._ask_by_result({"method": method, "params": params})
+                if self.modern and questions:
+                    return await self._ask_by_result(questions)
                 channel = self._round.channel if self._round else self.client.channel
-                return await self.client.ask(channel, method, params)
+                return {
+                    key: await self.client.ask(channel, asked["method"], table(asked, "params"))
+                    for key, asked in questions.items()
+                }
         except TimeoutError:
             message = f"No answer came within {ANSWER_SECONDS:g} s"
             raise RpcError(jsonrpc.INTERNAL_ERROR, message) from None
@@ -123,23 +136,26 @@ class Request:
         for key in self._shown:
             _, answer = self._questions.pop(key, (None, None))
             if answer and not answer.done():
-                if isinstance(answers.get(key), dict):
-                    answer.set_result(answers[key])
-                else:
-                    answer.set_exception(RpcError(jsonrpc.INVALID_PARAMS, "No answer was given"))
+                answer.set_result(answers[key] if isinstance(answers.get(key), dict) else None)
         self._respond()
 
-    async def _ask_by_result(self, question: Json) -> Json:
+    async def _ask_by_result(self, questions: dict[str, Json]) -> Json:
         if len(self._parked) >= MAX_PARKED or (self.task and self.task.done()):
             raise RpcError(jsonrpc.INTERNAL_ERROR, "The client cannot be asked now")
-        key = f"question-{next(self._keys)}"
-        answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
-        self._questions[key] = question, answer
+        waiting = {}
+        for key, question in questions.items():
+            shown = key
+            while shown in self._questions:  # A plugin may have several servers asking at once.
+                shown = f"{key}-{next(self._keys)}"
+            answer: asyncio.Future[Json | None] = asyncio.get_running_loop().create_future()
+            self._questions[shown], waiting[key] = (question, answer), answer
         try:
             self._respond()
-            return await answer
+            answers = await asyncio.gather(*waiting.values())
         finally:
-            self._questions.pop(key, None)
+            own = set(waiting.values())
+            self._questions = {k: q for k, q in self._questions.items() if q[1] not in own}
+        return {k: answer for k, answer in zip(waiting, answers, strict=True) if answer is not None}
 
     def _respond(self) -> None:
         if self._round is None:
@@ -160,8 +176,7 @@ class Request:
     def _park(self) -> Json:
         self._token, self._shown = os.urandom(24).hex(), list(self._questions)
         self._parked[self._token] = self
-        # Later than the question's own deadline, so that a late answer still learns of that.
-        self._expiry = asyncio.get_running_loop().call_later(2 * ANSWER_SECONDS, self.cancel, {})
+        self._expiry = asyncio.get_running_loop().call_later(PARKED_SECONDS, self.cancel, {})
         return {
             "resultType": "input_required",
             "inputRequests": {key: question for key, (question, _) in self._questions.items()},

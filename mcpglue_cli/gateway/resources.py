@@ -57,7 +57,13 @@ class Resources:
         asked = request.text("uri")
         member, uri = await self.locate(asked)
         params = {**request.params, "uri": uri}
-        result = await self._servers.forward(member, request, "resources/read", params)
+        try:
+            result = await self._servers.forward(member, request, "resources/read", params)
+        except RpcError as error:
+            is_missing = error.code in (jsonrpc.RESOURCE_NOT_FOUND, jsonrpc.INVALID_PARAMS)
+            if is_missing and isinstance(error.data, dict | None):
+                error.data = {**(error.data or {}), "uri": asked}
+            raise
         contents = result.get("contents")
         for part in contents if isinstance(contents, list) else ():
             if isinstance(part, dict) and isinstance(own := part.get("uri"), str):

@@ -11,8 +11,8 @@ from mcpglue_cli.gateway.client import (
     TOOLS_CHANGED,
     Client,
 )
+from mcpglue_cli.gateway.eras import legacy_tool
 from mcpglue_cli.gateway.local import Local
-from mcpglue_cli.gateway.log_levels import LogLevels
 from mcpglue_cli.gateway.prompts import Prompts
 from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.gateway.resources import UPDATED, Resources
@@ -23,6 +23,7 @@ from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.upstream import jsonrpc
 from mcpglue_cli.supervisor.upstream.contract import CallFailed, Connection, Fault, Json, RpcError
 from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.supervisor.upstream.listing import SHAPES
 
 # A handshake cannot be amended later, so it waits this long for the servers' instructions.
 INSTRUCTIONS_SECONDS = 5.0
@@ -52,7 +53,6 @@ class Gateway:
         self.tools = Tools(self.servers, uris)
         self._resources = Resources(self.servers, uris)
         self._prompts = Prompts(self.servers, uris, self._resources)
-        self._log_levels = LogLevels(self.servers)
         self._connections: dict[str, Connection] = {}
         self._instructions_due = asyncio.get_running_loop().time() + INSTRUCTIONS_SECONDS
         self._methods: dict[str, Callable[[Request], Awaitable[Json]]] = {
@@ -69,7 +69,7 @@ class Gateway:
             "resources/read": self._read,
             "resources/subscribe": self._subscribe,
             "resources/unsubscribe": self._unsubscribe,
-            "subscriptions/listen": self._listen,
+            jsonrpc.LISTEN: self._listen,
             "logging/setLevel": self._set_level,
         }
         supervisor.watch(self._servers_changed)
@@ -77,10 +77,8 @@ class Gateway:
     async def answer(self, request: Request) -> Json:
         if request.method not in self._methods:
             raise jsonrpc.method_not_found(request.method)
-        if request.params.get("cursor"):
+        if request.method in SHAPES and request.params.get("cursor"):
             raise RpcError(jsonrpc.INVALID_PARAMS, "Invalid cursor: each list is one page")
-        if request.log_level and request.log_level != self._log_levels.level:
-            await self._log_levels.want([request.log_level, self._log_levels.level])
         try:
             return await self._methods[request.method](request)
         except (Fault, CallFailed) as error:
@@ -109,6 +107,7 @@ class Gateway:
                 client.notify(method, self.servers.attributed(member, method, params))
 
     def _servers_changed(self) -> None:
+        had_settled = self.servers.has_settled
         self.servers.refresh()
         if self.tools.refresh():
             self._announce(TOOLS_CHANGED)
@@ -121,10 +120,10 @@ class Gateway:
             if connection and connection is not old:
                 kinds.update(connection.handshake.capabilities)
                 self._resources.renew(member)
-                self.servers.in_background(self._log_levels.tell(connection))
+                self.servers.in_background(self.servers.log_levels.tell(connection))
         kinds.update(kind for gone in before.values() for kind in gone.handshake.capabilities)
         for kind, method in (("prompts", PROMPTS_CHANGED), ("resources", RESOURCES_CHANGED)):
-            if kind in kinds and self.servers.has_settled:
+            if kind in kinds and had_settled:
                 self._announce(method)
 
     def _announce(self, method: str) -> None:
@@ -148,10 +147,9 @@ class Gateway:
         return {"capabilities": CAPABILITIES, **instructions}
 
     async def _initialize(self, request: Request) -> Json:
-        asked, known = request.text("protocolVersion"), jsonrpc.LEGACY_REVISIONS
         introduction = await self._introduction()
         self.clients.add(request.client)  # Only now may it be sent anything.
-        revision = asked if asked in known else known[-1]
+        revision = request.client.revision
         return {"protocolVersion": revision, "serverInfo": jsonrpc.IDENTITY, **introduction}
 
     async def _discover(self, request: Request) -> Json:
@@ -162,8 +160,11 @@ class Gateway:
 
     async def _list_tools(self, request: Request) -> Json:
         await self.servers.first_settled()
+        self.tools.doubt()
         local = self.local.tools(request.client) if self.local else []
-        return {"tools": [*self.tools.listed(), *local]}
+        # Without a prefix, a local tool can have the name of a server's, and is the one called.
+        tools = {tool["name"]: tool for tool in (*self.tools.listed(), *local)}.values()
+        return {"tools": list(tools if request.modern else map(legacy_tool, tools))}
 
     async def _call_tool(self, request: Request) -> Json:
         name = request.text("name")
@@ -201,7 +202,10 @@ class Gateway:
         if request.text("level") not in LOG_LEVELS:
             raise RpcError(jsonrpc.INVALID_PARAMS, f"The levels are {', '.join(LOG_LEVELS)}")
         request.client.log_level = request.text("level")
-        await self._log_levels.want(client.log_level for client in {*self.clients, request.client})
+        levels = self.servers.log_levels
+        levels.want(client.log_level for client in {*self.clients, request.client})
+        connections = (member.connection for member in self.servers.selected())
+        await asyncio.gather(*map(levels.tell, filter(None, connections)))
         return {}
 
     async def _listen(self, request: Request) -> Json:

@@ -1,6 +1,7 @@
 """The supervised servers as the gateway uses them: finding one, listing it, forwarding to it."""
 
 import asyncio
+import math
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any
 
 from mcpglue_cli.declarations.names import tool_name
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.gateway.log_levels import LogLevels
 from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.member import Member
@@ -39,6 +41,7 @@ class Servers:
     def __init__(self, supervisor: Supervisor, *, prefixed: bool) -> None:
         self.supervisor, self.prefixed = supervisor, prefixed
         self.has_settled = False
+        self.log_levels = LogLevels()
         self._by_id: dict[str, Member] = {}
         self._listings: dict[tuple[str, Listing], list[Json]] = {}
         self._errands: set[asyncio.Task[Any]] = set()
@@ -46,6 +49,7 @@ class Servers:
 
     def refresh(self) -> None:
         self._by_id = {member.server.id: member for member in self.supervisor.members}
+        self.has_settled |= not any(member.status.starting for member in self._by_id.values())
 
     def selected(self) -> list[Member]:
         """One that is down stays listed, so that a call to it can say why."""
@@ -68,8 +72,7 @@ class Servers:
     async def first_settled(self) -> None:
         """Only the first lists wait for servers that are starting; later ones are announced."""
         if not self.has_settled:
-            await self.supervisor.settled()
-            self.has_settled = True
+            await self.supervisor.until(lambda: self.has_settled)
 
     async def started(self, member: Member) -> None:
         if member.state.phase == "connecting":
@@ -99,18 +102,24 @@ class Servers:
         method: str,
         params: Json,
         last_check: Callable[[], None] | None = None,
+        seconds: float = math.inf,
     ) -> Json:
         """`last_check` may refuse, at the moment when nothing more can change before sending."""
-        responder = partial(self._answer_server, request)
-        listener = partial(self._pass_on, member, request)
-        offered = offer(request.capabilities)
-        caller = Caller(request.client, responder, listener, offered)
+        caller = Caller(
+            request.client,
+            partial(self._answer_server, request),
+            partial(self._pass_on, member, request),
+            offer(request.capabilities),
+            partial(self._answer_round, request),
+        )
         async with self.supervisor.borrow(member.server.name) as connection:
+            if request.log_level:
+                self.log_levels.want([request.log_level, self.log_levels.level])
+                await self.log_levels.tell(connection)
             if last_check:
                 last_check()
-            return await connection.request(
-                method, params, seconds=member.call_seconds, caller=caller
-            )
+            seconds = min(seconds, member.call_seconds)
+            return await connection.request(method, params, seconds=seconds, caller=caller)
 
     def in_background(self, errand: Coroutine[Any, Any, object]) -> None:
         task = asyncio.create_task(errand)
@@ -130,6 +139,18 @@ class Servers:
             return await request.ask(method, params)
         return answer_unaided(self.supervisor.snapshot.workspace.root, method)
 
+    async def _answer_round(self, request: Request, questions: dict[str, Json]) -> Json:
+        answers, for_client = {}, {}
+        for key, question in questions.items():
+            method = str(question.get("method"))
+            if request.can_ask(method, table(question, "params")):
+                for_client[key] = question
+            elif method in (jsonrpc.ROOTS, jsonrpc.ELICIT):
+                answers[key] = answer_unaided(self.supervisor.snapshot.workspace.root, method)
+            else:  # In this era no error can be given as an answer.
+                raise jsonrpc.missing_capability(method)
+        return {**answers, **await request.ask_all(for_client)}
+
 
 def offer(client_capabilities: Json) -> Json:
     """What to tell a server that its client can do. The gateway answers for the roots itself."""
@@ -144,9 +165,9 @@ def offer(client_capabilities: Json) -> Json:
 
 def answer_unaided(root: Path, method: str) -> Json:
     """The answer to a server's request that no client takes."""
-    if method == "roots/list":
+    if method == jsonrpc.ROOTS:
         return {"roots": [{"uri": root.as_uri(), "name": root.name}]}
-    if method == "elicitation/create":
+    if method == jsonrpc.ELICIT:
         return {"action": "decline"}
     raise RpcError(jsonrpc.METHOD_NOT_FOUND, f"No client of the gateway can answer {method}")
 

@@ -25,6 +25,7 @@ from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.supervisor.driver import Plan, Supervisor
 from mcpglue_cli.supervisor.session import supervise
 from mcpglue_cli.supervisor.upstream.contract import Hooks, Json
+from mcpglue_cli.supervisor.upstream.jsonrpc import ELICIT, SAMPLE
 
 # How long the servers' handshakes wait for the client on stdio to say what it can do.
 FIRST_MESSAGE_SECONDS = 1.0
@@ -112,7 +113,7 @@ class Serving:
     def _hooks(self, server: str) -> Hooks:
         return Hooks(
             capabilities=self._capabilities,
-            on_request=self._answer_outside_a_call,
+            on_request=partial(self._answer_outside_a_call, server),
             on_notification=partial(self._hear, server),
             on_stderr=partial(self._log.server_line, server),
         )
@@ -126,12 +127,15 @@ class Serving:
                 return offer(said.result())
         return offer(ANY_CLIENT)
 
-    async def _answer_outside_a_call(self, method: str, params: Json) -> Json:
+    async def _answer_outside_a_call(self, server: str, method: str, params: Json) -> Json:
         """Over HTTP, nothing says which client such a request is meant for."""
         client = self._stdio.client if self._stdio else None
         is_ready = self._gateway and client in self._gateway.clients
         if client and is_ready and can_answer(client.capabilities, method, params):
             return await client.ask(client.channel, method, params)
+        if method in (ELICIT, SAMPLE):
+            why = "no client offers it, or nothing says whose call it belongs to"
+            self._log.server_line(server, f"mcpglue: declined its {method}: {why}")
         return answer_unaided(self._root, method)
 
     def _hear(self, server: str, method: str, params: Json) -> None:

@@ -1,12 +1,13 @@
 """The servers' tools: what is listed, and the way of a call from its name to its server."""
 
+import math
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.entry import ToolFilter
 from mcpglue_cli.diagnostics.codes.gateway import REQUIRED_SERVER_DOWN
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import nearest
-from mcpglue_cli.gateway import gate
+from mcpglue_cli.gateway import eras, gate
 from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.gateway.servers import Servers, explain
 from mcpglue_cli.gateway.uris import Uris
@@ -35,19 +36,26 @@ class Tools:
         self._servers, self._uris = servers, uris
         self._shelves: dict[str, _Shelf] = {}
         self._required: list[Member] = []
-        self._last_listed: list[Json] | None = None
+        self._settled_list: list[Json] | None = None
         self.refresh()
 
     def refresh(self) -> bool:
         """After any change in the servers. True if a client's list is out of date."""
         self._required = [m for m in self._servers.selected() if m.server.entry.required]
-        before = self._last_listed
-        return before is not None and self.listed() != before
+        before = self._settled_list
+        if self._servers.has_settled:  # Until then, no client has a list.
+            self._settled_list = self.listed()
+        return before is not None and self._settled_list != before
 
     def listed(self) -> list[Json]:
         shelves = map(self._shelf, self._servers.selected())
-        self._last_listed = [tool for shelf in shelves for tool in shelf.shown.values()]
-        return self._last_listed
+        return [tool for shelf in shelves for tool in shelf.shown.values()]
+
+    def doubt(self) -> None:
+        """List again the servers that announce no changes. What differs is announced."""
+        for member in self._servers.selected():
+            if member.connection:
+                member.connection.doubt_tools()
 
     def by_server(self) -> dict[str, list[Json]]:
         """By server name, the tools that are not excluded, as their servers list them."""
@@ -69,19 +77,26 @@ class Tools:
             name = self._shelf(member).names.get(public, plain)
         else:
             member, name = self._owner_for_view(public), public
-        return await self._call(request, member, {**request.params, "name": name})
+        tool = self._shelf(member).shown.get(name, {})
+        result = await self._call(request, member, {**request.params, "name": name})
+        return result if request.modern else eras.legacy_tool_result(tool, result)
 
-    async def call_on(self, request: Request, server: str, tool: str, arguments: Json) -> Json:
+    async def call_on(
+        self, request: Request, server: str, tool: str, arguments: Json, *, seconds: float
+    ) -> Json:
         """Call a tool by its own name on behalf of a request, as if the client had done so.
 
         What the gateway refuses or fails is an error result. Raises `RpcError` for an unknown
-        tool or the server's own error, and `Refusal` for an unknown server.
+        tool or the server's own error, and `Refusal` for an unknown server. `seconds` can only
+        shorten the server's timeout.
         """
         member = self._servers.supervisor.member(server)
         await self._servers.started(member)
-        return await self._call(request, member, {"name": tool, "arguments": arguments})
+        return await self._call(request, member, {"name": tool, "arguments": arguments}, seconds)
 
-    async def _call(self, request: Request, member: Member, params: Json) -> Json:
+    async def _call(
+        self, request: Request, member: Member, params: Json, seconds: float = math.inf
+    ) -> Json:
         supervisor, tool = self._servers.supervisor, params["name"]
         try:
             self._check(member, tool)
@@ -91,7 +106,9 @@ class Tools:
                 self._check(member, tool)
                 gate.confirm(supervisor, member, tool, approved)
 
-            result = await self._servers.forward(member, request, "tools/call", params, check_again)
+            result = await self._servers.forward(
+                member, request, "tools/call", params, check_again, seconds
+            )
         except (Fault, CallFailed) as error:
             return error_result(explain(error.diagnostic))
         except Refusal as refusal:
@@ -125,8 +142,8 @@ class Tools:
         return owners[0]
 
     def _unknown(self, public: str) -> RpcError:
-        shelves = map(self._shelf, self._servers.selected())
-        near = nearest(public, (tool["name"] for shelf in shelves for tool in shelf.shown.values()))
+        self.doubt()
+        near = nearest(public, (tool["name"] for tool in self.listed()))
         hint = f" Did you mean {near}?" if near else ""
         return RpcError(jsonrpc.INVALID_PARAMS, f"Unknown tool: {public[:200]}.{hint}")
 

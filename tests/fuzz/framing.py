@@ -25,6 +25,8 @@ PIECES = [
     b"1e999",
     b"\xe6\x95\xb0",
     b"\xff",
+    b'[{"jsonrpc":"2.0","method":"m"}',
+    b"]\n",
 ]
 
 

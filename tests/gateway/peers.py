@@ -13,6 +13,7 @@ from tests.servers.launch import PATIENCE, text_of, wait_until
 PREFIX = "io.modelcontextprotocol/"
 MODERN = "2026-07-28"
 TOKEN = "token-of-the-test"
+WAYS = ["stdio-legacy", "stdio-modern", "http-legacy", "http-modern"]
 
 
 class Failure(Exception):
@@ -24,10 +25,10 @@ class Failure(Exception):
 class Peer:
     """`answer(method, params)` answers the gateway's questions, which are kept in `questions`."""
 
-    def __init__(self, era="legacy", capabilities=None, answer=None):
-        self.modern, self.answer = era == "modern", answer
+    def __init__(self, era="legacy", capabilities=None, answer=None, revision="2025-11-25"):
+        self.modern, self.answer, self.revision = era == "modern", answer, revision
         self.capabilities = {"elicitation": {}} if capabilities is None and answer else capabilities
-        self.notifications, self.questions = [], []
+        self.notifications, self.questions, self.batches = [], [], []
         self._ids, self._responses = itertools.count(1), defaultdict(queue.Queue)
         self._lock = threading.Lock()
 
@@ -35,7 +36,7 @@ class Peer:
         if self.modern:
             self.introduction = self.request("server/discover")
         else:
-            params = {"protocolVersion": "2025-11-25", "capabilities": self.capabilities or {}}
+            params = {"protocolVersion": self.revision, "capabilities": self.capabilities or {}}
             params["clientInfo"] = {"name": "test", "version": "1"}
             self.introduction = self.request("initialize", params)
             self.write({"jsonrpc": "2.0", "method": "notifications/initialized"})
@@ -91,7 +92,7 @@ class Peer:
         if self.modern:
             wanted = {f"{kind}ListChanged": True for kind in ("tools", "prompts", "resources")}
             wanted["resourceSubscriptions"] = list(uris)
-            self.send("subscriptions/listen", {"notifications": wanted})
+            self.stream = self.send("subscriptions/listen", {"notifications": wanted})
             self.wait_for("notifications/subscriptions/acknowledged")
         else:
             for uri in uris:
@@ -105,6 +106,9 @@ class Peer:
         return self.heard(method)
 
     def take(self, message):
+        if isinstance(message, list):
+            self.batches.append(message)
+            return
         assert message["jsonrpc"] == "2.0"
         if "method" not in message:
             self._inbox(message["id"]).put(message)
@@ -122,7 +126,11 @@ class Peer:
         return self.answer(question["method"], question["params"])
 
     def _respond(self, question):
-        self.write({"jsonrpc": "2.0", "id": question["id"], "result": self._consider(question)})
+        try:
+            outcome = {"result": self._consider(question)}
+        except Failure as failure:
+            outcome = {"error": failure.error}
+        self.write({"jsonrpc": "2.0", "id": question["id"], **outcome})
 
 
 class StdioPeer(Peer):
@@ -151,8 +159,12 @@ class HttpPeer(Peer):
     def introduce(self):
         super().introduce()
         if not self.modern:
-            self._drain_later(self.open("GET").getresponse())
+            self.open_stream()
         return self
+
+    def open_stream(self):
+        response = self.open("GET").getresponse()
+        threading.Thread(target=self._drain, args=(response,), daemon=True).start()
 
     def open(self, verb, message=None, path="/mcp", **overrides):
         headers = {
@@ -167,7 +179,7 @@ class HttpPeer(Peer):
             headers["mcp-name"] = params.get("name", params.get("uri"))
         headers |= {name.replace("_", "-"): value for name, value in overrides.items()}
         connection = http.client.HTTPConnection("127.0.0.1", self.port)
-        body = json.dumps(message) if isinstance(message, dict) else message
+        body = json.dumps(message) if isinstance(message, dict | list) else message
         connection.request(verb, path, body, {k: v for k, v in headers.items() if v is not None})
         return connection
 
@@ -179,8 +191,9 @@ class HttpPeer(Peer):
             connection.close()
 
     def write(self, message):
-        if "id" in message and "method" in message:
-            connection = self._connections[message["id"]] = self.open("POST", message)
+        first = message[0] if isinstance(message, list) else message
+        if "id" in first and "method" in first:
+            connection = self._connections[first["id"]] = self.open("POST", message)
             threading.Thread(target=self._receive, args=(connection,), daemon=True).start()
         else:
             assert self.status("POST", message) == 202
@@ -197,9 +210,6 @@ class HttpPeer(Peer):
             self.session = self.session or response.getheader("mcp-session-id")
             self._drain(response)
         connection.close()
-
-    def _drain_later(self, response):
-        threading.Thread(target=self._drain, args=(response,), daemon=True).start()
 
     def _drain(self, response):
         with suppress(OSError, http.client.HTTPException), response:

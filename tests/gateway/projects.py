@@ -19,6 +19,7 @@ class Project(ExitStack):
         self.root, self.home = folder / "project", folder / "home"
         self.root.mkdir()
         self.home.mkdir(exist_ok=True)
+        self.program = MCPGLUE
         self.stderr = folder / "stderr.log"
         self.environment = {**os.environ, "MCPGLUE_HOME": str(self.home), "MCPGLUE_TOKEN": TOKEN}
 
@@ -62,7 +63,7 @@ class Project(ExitStack):
     def start(self, *words):
         with self.stderr.open("ab") as log:
             self.process = subprocess.Popen(
-                [*MCPGLUE, "serve", *words],
+                [*self.program, "serve", *words],
                 cwd=self.root,
                 env=self.environment,
                 stdin=subprocess.PIPE,

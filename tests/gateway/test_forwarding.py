@@ -5,11 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.gateway.peers import PREFIX, Failure
+from tests.gateway.peers import PREFIX, WAYS, Failure
 from tests.gateway.projects import Project
 from tests.servers.launch import text_of, wait_until
 
-WAYS = ["stdio-legacy", "stdio-modern", "http-legacy", "http-modern"]
 CAPABILITIES = {"elicitation": {}, "sampling": {}}
 
 

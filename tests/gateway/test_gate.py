@@ -2,15 +2,14 @@
 
 import json
 import shlex
+import sys
 import threading
 import time
 
 import pytest
 
-from tests.gateway.peers import Failure
+from tests.gateway.peers import WAYS, Failure
 from tests.servers.launch import text_of, wait_until
-
-WAYS = ["stdio-legacy", "stdio-modern", "http-legacy", "http-modern"]
 
 
 def decide(decision):
@@ -162,4 +161,32 @@ def test_cancelling_a_call_withdraws_its_question(project):
     wait_until(lambda: client.questions)
     client.cancel(id)
     assert client.wait_for("notifications/cancelled") == [{"requestId": client.questions[0]["id"]}]
+    assert calls(project) == []
+
+
+def test_a_client_that_fails_to_show_the_question_gets_the_command(project):
+    def fail(method, params):
+        raise Failure({"code": -32601, "message": "No forms here"})
+
+    project.allow(db=project.server("db"))
+    text = project.serve(answer=fail).refusal("db__echo")
+    assert "No forms here" in text and "mcpglue allow --server db --tool echo" in text
+    assert calls(project) == []
+
+
+@pytest.mark.parametrize("way", ["stdio-legacy", "stdio-modern"])
+def test_silence_is_a_refusal_and_a_late_yes_changes_nothing(project, way):
+    def late(method, params):
+        time.sleep(2.5)
+        return decide("always")
+
+    impatient = "from mcpglue_cli.gateway import request; request.ANSWER_SECONDS = 0.5"
+    project.program = [
+        sys.executable,
+        "-c",
+        f"{impatient}; import mcpglue_cli.cli.main as m; m.main()",
+    ]
+    project.allow(db=project.server("db"))
+    client = project.serve(way=way, answer=late)
+    assert "No answer came" in client.refusal("db__echo")
     assert calls(project) == []

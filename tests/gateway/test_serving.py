@@ -223,3 +223,15 @@ def test_a_closed_output_ends_it(project):
     process.stdin.write(b'{"jsonrpc":"2.0","id":1,"method":"ping"}\n')
     process.stdin.flush()
     assert process.wait(PATIENCE) == 0
+
+
+def test_nesting_is_passed_up_to_the_limit_and_refused_past_it(project):
+    def nested(depth):
+        return json.loads("[" * depth + "]" * depth)
+
+    project.trust(a=project.server("a"))
+    client = project.serve()
+    # The message, its params, the arguments and the result make four levels more.
+    assert client.call("a__reply", {"result": {"x": nested(252)}}) == {"x": nested(252)}
+    with pytest.raises(Failure, match="256 deep"):
+        client.call("a__reply", {"result": {"x": nested(253)}})

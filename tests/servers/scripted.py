@@ -34,6 +34,7 @@ def parse_options():
     option("--tools", help="offer only these, comma-separated")
     option("--extra-tools", type=json.loads, default=[], help="JSON items to list as they are")
     option("--instructions")
+    option("--quiet-changes", action="store_true", help="announce no change of a list")
     option("--page-size", type=int, default=1000)
     option("--loop-cursor", action="store_true")
     option("--start-delay", type=float, default=0)
@@ -87,6 +88,8 @@ class Server:
                 file.write(json.dumps(event).encode() + b"\n")
 
     def announce(self, method, params):
+        if self.options.quiet_changes:
+            return
         if not self.modern and ("uri" not in params or params["uri"] in self.subscribed):
             self.push({"jsonrpc": "2.0", "method": method, "params": params})
         for call in list(self.listeners.values()):
@@ -127,7 +130,8 @@ class Server:
             return self.introduce(call)
         if method == "subscriptions/listen":
             self.listeners[call.id] = call
-            honoured = {"notifications": call.params["notifications"]}
+            wanted = call.params["notifications"]
+            honoured = {"notifications": {} if "missing" in str(wanted) else wanted}
             honoured["_meta"] = {PREFIX + "subscriptionId": call.id}
             call.notify("notifications/subscriptions/acknowledged", honoured)
             threading.Event().wait()
@@ -139,7 +143,7 @@ class Server:
 
     def introduce(self, call):
         self.client_capabilities = call.params.get("capabilities", {})
-        changing = {"listChanged": True}
+        changing = {"listChanged": not self.options.quiet_changes}
         result = {
             "capabilities": {
                 "tools": changing,

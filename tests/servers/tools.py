@@ -160,6 +160,31 @@ def announce(call, method: str, params: dict):
     return "announced"
 
 
+@tool
+def ask_all(call, questions: dict):
+    """Under 2026-07-28, ask until all of these are answered in one round."""
+    answers = call.params.get("inputResponses", {})
+    if answers.keys() != questions.keys():
+        raise Reply(resultType="input_required", inputRequests=questions)
+    return answers
+
+
+@tool
+def send_raw(call, text: str):
+    """Send this JSON in place of an answer, with the request's id for ID."""
+    call.send(json.loads(text.replace("ID", str(call.id))))
+    time.sleep(600)
+
+
+@tool
+def end_subscriptions(call):
+    """Under 2026-07-28, cancel every `subscriptions/listen`."""
+    while call.server.listeners:
+        id, listener = call.server.listeners.popitem()
+        listener.notify("notifications/cancelled", {"requestId": id})
+    return "ended"
+
+
 def other_request(method, call):
     name, params = call.server.options.name, call.params
     if method == "resources/subscribe":

@@ -90,7 +90,7 @@ CALL_TIMEOUT = Code(
 MESSAGE_TOO_LARGE = Code(
     "MESSAGE_TOO_LARGE",
     "error",
-    "A message is over 64 MiB, or is nested too deeply to read.",
+    "A message is over 64 MiB, or is nested more than 256 deep.",
     "It is discarded. Over stdio nothing says which call it answered, so all of that server's "
     "calls in flight fail rather than hang.",
 )

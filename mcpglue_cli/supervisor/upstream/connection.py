@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import time
 from collections.abc import Mapping
 
 import anyio
@@ -28,6 +29,9 @@ from mcpglue_cli.supervisor.upstream.stderr_log import StderrLog
 from mcpglue_cli.supervisor.upstream.stdio import StdioTransport
 from mcpglue_cli.supervisor.upstream.transport import Transport, diagnose
 
+# How long the tools of a server that announces no changes are taken to be current.
+FRESH_SECONDS = 2.0
+
 
 def new_connection(spec: ServerSpec, environment: Mapping[str, str], hooks: Hooks) -> Connection:
     """`environment` is all that a child gets, but for the marker that finds its descendants."""
@@ -42,6 +46,7 @@ class _Connection:
         self._log = StderrLog(spec, hooks.on_stderr)
         self._exchange = Exchange(spec, hooks, self._send)
         self._input_schemas: dict[str, Json] = {}
+        self._tools_listed_at = 0.0
         self._transport: Transport | None = None
         self._modern: ModernDialect | None = None
         self._starting: asyncio.Task[None] | None = None
@@ -101,8 +106,17 @@ class _Connection:
                 raise
             return []
         if method == "tools/list":
+            self._tools_listed_at = time.monotonic()
+            if self._modern and self._spec.transport != "stdio":
+                items = list(filter(self._fits_in_headers, items))
             self._input_schemas.update((tool["name"], tool["inputSchema"]) for tool in items)
         return items
+
+    def doubt_tools(self) -> None:
+        announces = jsonrpc.table(self.handshake.capabilities, "tools").get("listChanged")
+        is_fresh = time.monotonic() - self._tools_listed_at < FRESH_SECONDS
+        if not announces and not is_fresh and self._hooks.on_notification:
+            self._hooks.on_notification(jsonrpc.TOOLS_CHANGED, {})
 
     async def lost(self) -> Fault:
         await self._exchange.ended.wait()
@@ -200,6 +214,14 @@ class _Connection:
     def _send(self, message: Json) -> None:
         if self._transport:
             self._transport.send(message)
+
+    def _fits_in_headers(self, tool: Json) -> bool:
+        """Over HTTP, 2026-07-28 has a client leave out a tool whose `x-mcp-header` is invalid."""
+        from mcp.shared.inbound import find_invalid_x_mcp_header
+
+        if flaw := find_invalid_x_mcp_header(tool["inputSchema"]):
+            self._log.note(f"skipped the tool {tool['name']!r}: {flaw}")
+        return not flaw
 
     def _unsupported(self, what: str) -> Fault:
         message, remedy = f"the server speaks only {what}", "Update mcpglue or the server."

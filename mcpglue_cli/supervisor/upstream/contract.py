@@ -76,6 +76,8 @@ class Caller(NamedTuple):
     on_notification: Listener | None = None
     # For 2026-07-28 servers, which take them with each request. Default: those of the hooks.
     capabilities: Json | None = None
+    # Their questions come by key, several at once. Without this, each goes to `on_request`.
+    on_questions: Callable[[dict[str, Json]], Awaitable[Json]] | None = None
 
 
 class Connection(Protocol):
@@ -116,6 +118,9 @@ class Connection(Protocol):
 
         Stops at a looping cursor. Raises what `request` raises.
         """
+
+    def doubt_tools(self) -> None:
+        """Someone wants the tools. If the server announces no changes, one is presumed."""
 
     async def lost(self) -> Fault:
         """Wait until the connection ends, by itself or by `close`."""

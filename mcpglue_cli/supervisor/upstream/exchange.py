@@ -114,13 +114,17 @@ class Exchange:
         for question in self._questions.values():
             question.cancel()
 
+    def invalid_reply(self, method: str, flaw: str) -> CallFailed:
+        message, remedy = f"the server's answer to {method} {flaw}", "Report this to its authors."
+        return CallFailed(diagnose(self._spec, INVALID_REPLY, message, remedy))
+
     @staticmethod
     def _own_fault(fault: Fault) -> Fault:
         """An exception that is raised again and again would keep every caller's frames alive."""
         return Fault(fault.diagnostic, permanent=fault.permanent)
 
     def _settle(self, response: Json) -> None:
-        call = self._calls.get(response.get("id") or 0)
+        call = self._call_named(response.get("id"))
         if call is None or call.answer.done():
             return
         if response.get("error") is not None:
@@ -128,9 +132,7 @@ class Exchange:
         elif isinstance(response.get("result"), dict):
             call.answer.set_result(response["result"])
         else:
-            message = f"the server's answer to {call.method} is not an object"
-            remedy = "Report this to the server's authors."
-            call.fail(CallFailed(diagnose(self._spec, INVALID_REPLY, message, remedy)))
+            call.fail(self.invalid_reply(call.method, "is not an object"))
 
     def _expire(self, id: int, call: _Call) -> None:
         if not call.answer.done():
@@ -157,9 +159,7 @@ class Exchange:
     def _take_notification(self, method: str, params: Json, during: int | None) -> None:
         listener = self._hooks.on_notification
         if method == jsonrpc.CANCELLED:
-            id: Any = params.get("requestId")
-            if jsonrpc.is_id(id) and id in self._questions:
-                self._questions[id].cancel()
+            self._take_cancellation(params.get("requestId"))
             return
         if method == jsonrpc.PROGRESS:
             call = self._call_named(params.get("progressToken"))
@@ -175,8 +175,16 @@ class Exchange:
         if listener:
             listener(method, jsonrpc.without_meta(params, jsonrpc.SUBSCRIPTION_KEY))
 
+    def _take_cancellation(self, id: Any) -> None:
+        """The server withdraws its question or, under 2026-07-28, ends a subscription."""
+        call = self._call_named(id)
+        if call and call.method == jsonrpc.LISTEN:
+            self._settle(jsonrpc.success(id, {}))
+        elif jsonrpc.is_id(id) and id in self._questions:
+            self._questions[id].cancel()
+
     def _call_named(self, id: object) -> _Call | None:
-        return self._calls.get(id) if isinstance(id, int) else None
+        return self._calls.get(jsonrpc.own_number(id))
 
     def _take_question(self, message: Json, suspects: list[_Call]) -> None:
         id = message["id"]

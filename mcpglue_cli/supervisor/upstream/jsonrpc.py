@@ -14,6 +14,8 @@ MODERN_REVISION = "2026-07-28"
 IDENTITY = {"name": "mcpglue", "version": __version__}
 
 MAX_MESSAGE_BYTES = 64 * 1024 * 1024
+# Far enough below the interpreter's own limit that whatever was read can be written again.
+MAX_DEPTH = 256
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -24,6 +26,7 @@ RESOURCE_NOT_FOUND = -32002
 HEADER_MISMATCH = -32020
 MISSING_CAPABILITY = -32021
 UNSUPPORTED_REVISION = -32022
+URL_ELICITATION_REQUIRED = -32042
 
 # The `_meta` keys that take the handshake's place in 2026-07-28.
 REVISION_KEY = "io.modelcontextprotocol/protocolVersion"
@@ -37,15 +40,20 @@ CANCELLED = "notifications/cancelled"
 PROGRESS = "notifications/progress"
 LOG = "notifications/message"
 ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
+LISTEN = "subscriptions/listen"
+TOOLS_CHANGED = "notifications/tools/list_changed"
+ELICIT, SAMPLE, ROOTS = "elicitation/create", "sampling/createMessage", "roots/list"
 # The methods whose answer may be a question, with the parameter that names their subject.
 SUBJECTS = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 
 RequestId = str | int
+# One message, or the responses to a batch.
+Payload = Json | list[Json]
 
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
 
-def encode(message: Json) -> bytes:
+def encode(message: Payload) -> bytes:
     """One line of ASCII, so that a lone surrogate passes as it came."""
     try:
         return _encode(message).encode()
@@ -55,6 +63,13 @@ def encode(message: Json) -> bytes:
 
 def is_id(value: object) -> bool:
     return type(value) in (str, int)
+
+
+def own_number(echoed: object) -> int:
+    """One of our ids or tokens, which some peers send back as a string. 0 for anything else."""
+    if isinstance(echoed, str) and echoed.isdecimal() and len(echoed) < 20:
+        return int(echoed)
+    return echoed if type(echoed) is int else 0
 
 
 def is_message(value: Any) -> bool:
@@ -68,6 +83,14 @@ def is_message(value: Any) -> bool:
         and isinstance(value.get("params"), dict | None)
         and is_id(value.get("id", 0))
     )
+
+
+def is_request(message: Json) -> bool:
+    return "id" in message and "method" in message
+
+
+def is_notification(message: Payload) -> bool:
+    return isinstance(message, dict) and "id" not in message
 
 
 def table(value: Json, key: str) -> Json:
@@ -111,8 +134,14 @@ def error_of(response: Json) -> RpcError:
     error = table(response, "error")
     code = error.get("code")
     message = str(error.get("message", response.get("error")))
-    return RpcError(code if isinstance(code, int) else INTERNAL_ERROR, message, error.get("data"))
+    return RpcError(code if type(code) is int else INTERNAL_ERROR, message, error.get("data"))
 
 
 def method_not_found(method: str) -> RpcError:
     return RpcError(METHOD_NOT_FOUND, "Method not found", method)
+
+
+def missing_capability(method: str) -> RpcError:
+    """A server cannot go on without asking what its client cannot answer."""
+    required: Json = {"requiredCapabilities": {method.partition("/")[0]: {}}}
+    return RpcError(MISSING_CAPABILITY, f"The server needs a client that offers {method}", required)

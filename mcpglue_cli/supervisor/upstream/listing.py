@@ -4,6 +4,14 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from mcpglue_cli.supervisor.upstream.contract import Json, Listing
+from mcpglue_cli.supervisor.upstream.items import (
+    PROMPT,
+    RESOURCE,
+    TOOL,
+    Malformed,
+    fitted,
+    with_usable_schemas,
+)
 
 MAX_PAGES = 10_000
 
@@ -12,19 +20,16 @@ class ListShape(NamedTuple):
     capability: str
     field: str
     key: str
+    optional: Json
 
 
 SHAPES: dict[Listing, ListShape] = {
-    "tools/list": ListShape("tools", "tools", "name"),
-    "prompts/list": ListShape("prompts", "prompts", "name"),
-    "resources/list": ListShape("resources", "resources", "uri"),
-    "resources/templates/list": ListShape("resources", "resourceTemplates", "uriTemplate"),
-}
-# A strict client throws away a whole list over one field of the wrong type.
-_FIELD_TYPES = {
-    **dict.fromkeys(("name", "title", "description", "mimeType"), str),
-    **dict.fromkeys(("inputSchema", "outputSchema", "annotations", "_meta"), dict),
-    **dict.fromkeys(("arguments", "icons"), list),
+    "tools/list": ListShape("tools", "tools", "name", TOOL),
+    "prompts/list": ListShape("prompts", "prompts", "name", PROMPT),
+    "resources/list": ListShape("resources", "resources", "uri", RESOURCE),
+    "resources/templates/list": ListShape(
+        "resources", "resourceTemplates", "uriTemplate", RESOURCE
+    ),
 }
 
 
@@ -38,8 +43,10 @@ async def read_pages(
     while True:
         page = await fetch(params)
         listed = page.get(shape.field)
+        if not isinstance(listed, list | None):
+            note(f"skipped a page of {method} whose {shape.field} is not a list")
         for raw in listed if isinstance(listed, list) else ():
-            if item := _usable(raw, shape):
+            if item := _usable(raw, shape, note):
                 items.setdefault(item[shape.key], item)
             else:
                 name = raw.get(shape.key) if isinstance(raw, dict) else raw
@@ -55,26 +62,11 @@ async def read_pages(
     return list(items.values())
 
 
-def _usable(raw: object, shape: ListShape) -> Json | None:
+def _usable(raw: object, shape: ListShape, note: Callable[[str], None]) -> Json | None:
     if not isinstance(raw, dict) or not isinstance(raw.get(shape.key), str) or not raw[shape.key]:
         return None
-    item = {
-        key: value for key, value in raw.items() if value is not None or key not in _FIELD_TYPES
-    }
-    if any(key in item and not isinstance(item[key], kind) for key, kind in _FIELD_TYPES.items()):
+    item = fitted(raw, shape.key, shape.optional, note)
+    try:
+        return with_usable_schemas(item) if shape.field == "tools" else item
+    except Malformed:
         return None
-    item.setdefault("name", item[shape.key])
-    if shape.field == "tools":
-        # Arguments are always an object, so a schema that does not say so means the same.
-        item["inputSchema"] = {"type": "object", **item.get("inputSchema", {})}
-        if not _describes_object(item["inputSchema"]):
-            return None
-    return item
-
-
-def _describes_object(schema: Json) -> bool:
-    return (
-        schema["type"] == "object"
-        and isinstance(schema.get("properties", {}), dict)
-        and isinstance(schema.get("required", []), list)
-    )

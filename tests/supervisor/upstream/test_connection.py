@@ -136,6 +136,55 @@ async def test_a_malformed_tool_hides_no_other():
     assert tools[1:] == [{"name": "bare", "inputSchema": {"type": "object"}, "future": None}]
 
 
+async def test_a_malformed_field_costs_only_itself():
+    schema = {"type": "object", "properties": {"any": True, "none": False}, "required": None}
+    odd = [
+        {"name": "a", "annotations": {"readOnlyHint": "yes"}, "icons": [{}], "size": "large"},
+        {"name": "b", "annotations": {"title": None, "x": None}, "inputSchema": schema},
+        {"name": "c", "inputSchema": {"required": [1]}},
+    ]
+    async with connected_by(
+        "stdio-legacy", "--tools", "echo", "--extra-tools", json.dumps(odd)
+    ) as connection:
+        _, a, b = await connection.list_all("tools/list")
+        assert len(connection.stderr_tail()) == 3
+    assert a == {"name": "a", "size": "large", "inputSchema": {"type": "object"}}
+    assert b["annotations"] == {"x": None}
+    assert b["inputSchema"] == {"type": "object", "properties": {"any": {}, "none": {"not": {}}}}
+
+
+@pytest.mark.parametrize(("way", "count"), [("http-modern", 1), ("stdio-modern", 2)])
+async def test_a_tool_with_an_invalid_header_is_left_out_where_headers_are_sent(way, count):
+    schema = {"properties": {"a": {"type": "string", "x-mcp-header": "no spaces"}}}
+    extra = json.dumps([{"name": "odd", "inputSchema": schema}])
+    async with connected_by(way, "--tools", "echo", "--extra-tools", extra) as connection:
+        assert len(await connection.list_all("tools/list")) == count
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"jsonrpc": "2.0", "id": "ID", "result": {"content": [{"text": "hi"}]}}',
+        '[{"jsonrpc": "2.0", "id": ID, "result": {"content": [{"text": "hi"}]}}]',
+    ],
+)
+async def test_an_answer_in_a_batch_or_with_its_id_as_a_string_arrives(text):
+    async with connected_by("stdio-legacy") as connection:
+        assert await call(connection, "send_raw", {"text": text}) == "hi"
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["", ', "result": {"resultType": "task"}', ', "result": {"resultType": "input_required"}'],
+)
+async def test_an_unusable_answer_fails_the_call_which_is_not_sent_again(rest, record):
+    async with connected_by("stdio-modern", "--record", record) as connection:
+        with pytest.raises(CallFailed) as caught:
+            await call(connection, "send_raw", {"text": f'{{"jsonrpc": "2.0", "id": ID{rest}}}'})
+    assert caught.value.diagnostic.code == "INVALID_REPLY"
+    assert len(recorded(record, method="tools/call")) == 1
+
+
 async def test_an_unknown_revision_is_permanent():
     fault = await fault_of(stdio_spec("--revision", "1999-01-01"))
     assert (fault.diagnostic.code, fault.permanent) == ("UNSUPPORTED_PROTOCOL", True)
