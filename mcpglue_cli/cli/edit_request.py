@@ -42,8 +42,7 @@ class EditRequest(NamedTuple):
                 plan, used = plan_removal(workspace, copies, made_tables), None
             else:
                 plan = plan_change(workspace, copies, change, made_tables)
-        work.save(plan, used)
-        return plan
+        return work.save(plan, used)
 
 
 def _usual_place(work: Transaction) -> Preset:

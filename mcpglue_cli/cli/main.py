@@ -18,7 +18,7 @@ from mcpglue_cli.diagnostics.model import Place, Refusal
 COMMANDS = (
     *("scan", "validate", "explain", "allow", "trust", "connect", "status", "control"),
     *("edit", "migrate", "sync", "presets", "config"),
-    *("tools", "call", "login", "logout", "serve", "approve"),
+    *("tools", "call", "login", "logout", "serve", "approve", "completions"),
 )
 FAILED, BUG, INTERRUPTED = 1, 3, 130
 
@@ -63,8 +63,10 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if (stream := getattr(sys, name)) is None:  # The caller closed it.
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
+        elif mode == "w" and isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))
 

@@ -12,6 +12,7 @@ from mcpglue_cli.declarations.workspace import Workspace, load_workspace
 from mcpglue_cli.editing.assignments import BadField
 from mcpglue_cli.editing.history import History, load_history, save_history
 from mcpglue_cli.editing.plan import Plan
+from mcpglue_cli.policy.grants import load_grants
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.storage.fence import workspace_root
 from mcpglue_cli.storage.locks import locked
@@ -25,13 +26,22 @@ class Transaction(NamedTuple):
     def preset(self, preset_id: str) -> Preset:
         return find_preset(self.workspace.options.presets, preset_id)
 
-    def save(self, plan: Plan, used: Preset | None = None) -> None:
-        """`used` becomes the place for the next new server."""
+    def save(self, plan: Plan, used: Preset | None = None) -> Plan:
+        """The plan, with a note on each grant that lapses. `used` gets the next new server."""
         if not self.dry_run and plan.changes.files:
             with locked(self.workspace.root):
                 plan.commit()
                 last = used.id if used else self.history.last_preset
                 save_history(self.workspace.root, History(last, plan.made_tables))
+        return plan.with_notes(_lapsing(plan))
+
+
+def _lapsing(plan: Plan) -> Iterator[str]:
+    granted = load_grants().of(plan.before.root)
+    for name, allowance in () if granted.trusted else granted.servers.items():
+        old, new = plan.before.servers.get(name), plan.after.servers.get(name)
+        if old and new and old.fingerprint == allowance.fingerprint != new.fingerprint:
+            yield f"'{name}' was allowed as it stood, and needs `mcpglue allow` again"
 
 
 @contextmanager

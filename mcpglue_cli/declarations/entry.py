@@ -64,12 +64,9 @@ class Entry(NamedTuple):
             "env_file": self.env_file,
             "url": self.url,
         }
-        keyed: dict[str, Mapping[str, Template | None]] = {
-            "args": {str(index): arg for index, arg in enumerate(self.args)},
-            "env": self.env,
-            "headers": self.headers,
-            "oauth": self.oauth,
-        }
-        found = [((field, ""), text) for field, text in single.items()]
-        found += [((field, key), text) for field in keyed for key, text in keyed[field].items()]
-        return [(part, text) for part, text in found if text is not None]
+        found = [((field, ""), text) for field, text in single.items() if text is not None]
+        found += [(("args", str(index)), arg) for index, arg in enumerate(self.args)]
+        for field, table in (("env", self.env), ("headers", self.headers), ("oauth", self.oauth)):
+            if table:
+                found += [((field, key), text) for key, text in table.items() if text is not None]
+        return found

@@ -17,15 +17,17 @@ from mcpglue_cli.declarations.templates import Ref, Template, joined, literal
 # Each part that decides what is started or contacted. Absent and default parts are left out.
 Connection = Mapping[Part, Any]
 
-WORKSPACE = Ref("workspace")
+WORKSPACE, _SEPARATOR, _CONFIG_DIR = Ref("workspace"), Ref("separator"), Ref("config_dir")
 
 
 def portable(template: Template, file_path: str) -> Template:
     """Without the references whose value the file's own place decides."""
-    folder = PurePosixPath(file_path).parent
+    if _SEPARATOR not in template and _CONFIG_DIR not in template:
+        return template
+    folder = file_path.rpartition("/")[0]
     known: dict[str, Template] = {
         "separator": ("/",),
-        "config_dir": (WORKSPACE, f"/{folder}") if folder.parts else (WORKSPACE,),
+        "config_dir": (WORKSPACE, f"/{folder}") if folder else (WORKSPACE,),
     }
     return joined(
         piece
@@ -36,6 +38,8 @@ def portable(template: Template, file_path: str) -> Template:
 
 def relative(template: Template) -> Template:
     """`${workspaceFolder}/x` as `./x`, wherever it starts a path. Right only in the workspace."""
+    if WORKSPACE not in template:
+        return template
     parts = list(template)
     for index, part in enumerate(template):
         before = template[index - 1] if index else "="

@@ -193,6 +193,10 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
     for key, rule in table["unsupported"].items():
         check_table(rule, _UNSUPPORTED_SHAPES, (*at, "unsupported", key), needs=("does",))
     fields = _field_paths(table)
+    fields_under: dict[str, list[str]] = {}
+    for field, paths in fields.items():
+        for path in paths:
+            fields_under.setdefault(path[0], []).append(field)
     clients = table.get("clients") or [_implied_client(table, fields)]
     return Preset(
         id=table["id"],
@@ -205,6 +209,7 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
         allowed_path=split_path(table.get("allowed_path", "")) or None,
         excluded_path=split_path(table.get("excluded_path", "")) or None,
         fields=fields,
+        fields_under=fields_under,
         types=table["types"],
         syntaxes=_syntaxes(table),
         escapes=tuple(table.get("escapes", ())),

@@ -41,6 +41,8 @@ class Preset(NamedTuple):
     excluded_path: Keys | None
     # Each canonical field's paths within an entry. The first is the one that is written.
     fields: Mapping[str, tuple[Keys, ...]]
+    # The fields that may lie under each key of an entry.
+    fields_under: Mapping[str, list[str]]
     # From each spelling of `type` to a transport.
     types: Mapping[str, str]
     syntaxes: tuple[str, ...]

@@ -33,6 +33,8 @@ def kind_of(node: Node) -> str:
 def locate(entry: Node, paths: tuple[Keys, ...]) -> Written | None:
     """The first path that holds a value. Further paths count only when they hold no objects."""
     found = [Written(path, node) for path in paths if (node := entry.find(path))]
+    if len(paths) == 1:
+        return found[0] if found else None
     for written in found:
         holds_another = any(other.path[:-1] == written.path for other in found)
         holds_objects = any(item.members for item in written.node.items)
@@ -46,10 +48,11 @@ class EntryReader:
         self.name = name
         self.node = node
         self.file = file
+        present = {field for key in node.members for field in file.preset.fields_under.get(key, ())}
         self.fields = {
             field: written
             for field, paths in file.preset.fields.items()
-            if any(path[0] in node.members for path in paths) and (written := locate(node, paths))
+            if field in present and (written := locate(node, paths))
         }
         self.parts: dict[Part, Written] = {}
         self.faults: list[Diagnostic] = []

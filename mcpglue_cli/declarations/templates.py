@@ -10,6 +10,7 @@ Kind = Literal[
 ]
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_MARK = re.compile("[${%]")
 # Each syntax is named by how it is written. Presets list these names, and the first of a kind
 # that a client understands is the one that is written for it. Earlier patterns win.
 SYNTAXES: dict[str, tuple[Kind, str]] = {
@@ -65,7 +66,7 @@ class Spelling(NamedTuple):
 
 
 def spellings(text: str, syntaxes: tuple[str, ...]) -> list[Spelling]:
-    if not syntaxes or not any(mark in text for mark in "${%"):
+    if not syntaxes or not _MARK.search(text):
         return []
     pattern, syntax_at = _scanner(syntaxes)
     found = []
@@ -89,7 +90,7 @@ def parse(text: str, syntaxes: tuple[str, ...], *, escapes: bool = False) -> Tem
     for spelling in spellings(text, syntaxes):
         parts += [text[position : spelling.start], spelling.ref]
         position = spelling.end
-    return joined([*parts, text[position:]])
+    return tuple(filter(None, [*parts, text[position:]]))
 
 
 def joined(parts: Iterable[str | Ref]) -> Template:

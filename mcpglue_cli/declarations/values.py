@@ -26,7 +26,9 @@ def is_header_name(name: str) -> bool:
 
 
 def is_variable_name(name: object) -> bool:
-    return isinstance(name, str) and bool(re.fullmatch(r"[^=\x00\ud800-\udfff]+", name))
+    if not isinstance(name, str) or not name or "=" in name:
+        return False
+    return text_problem("env", name, whole=False) is None
 
 
 def text_problem(field: str, text: str, *, whole: bool) -> Problem | None:

@@ -82,8 +82,7 @@ def plan_change(
         for copy in copies:
             planner.rename(copy, change.rename)
     plan = planner.finish()
-    notes = _consequences(plan, change.rename or name, change)
-    return plan._replace(changes=plan.changes._replace(notes=(*plan.changes.notes, *notes)))
+    return plan.with_notes(_consequences(plan, change.rename or name, change))
 
 
 def plan_creation(

@@ -219,6 +219,8 @@ class _Encoder:
             self.data.put_or_remove("env_vars", [*others, name] if by_name else others)
         if template is ABSENT or by_name:
             self.data.remove_key("env", name)
+        elif name.upper() in self.client.drops_env:
+            self._refuse(part, f"{self.client.name} never passes that variable to a server")
         elif template is None and not self.client.env_null:
             self._refuse(part, f"{self.client.name} cannot withhold a variable with null")
         else:
@@ -285,6 +287,14 @@ class _Encoder:
         number = round(seconds / units[field], 6)
         if self.data.get(field) != number:
             self._put(part, field, int(number) if number == int(number) else number)
+            self._check_timeout(part, field, number)
+
+    def _check_timeout(self, part: Part, field: str, number: float) -> None:
+        key, most = dotted(self.preset.fields.get(field, [()])[0]), self.client.longest_timeout
+        if self.client.keys.get(key) in ("integer", "count") and number != int(number):
+            self._refuse(part, f"{self.client.name} takes only a whole number for '{key}'")
+        elif most and field == "timeout_seconds" and not 1 <= number <= most:
+            self._refuse(part, f"{self.client.name} takes only 1 to {most} seconds")
 
     def _enabled(self, part: Part, value: Any) -> None:
         on = value is ABSENT

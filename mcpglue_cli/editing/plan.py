@@ -1,6 +1,7 @@
 """Gather changes to entries, file by file, and turn them into a checked change set."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +32,9 @@ class Plan(NamedTuple):
     after: Workspace
     expectations: tuple[Expectation, ...]
     made_tables: MadeTables
+
+    def with_notes(self, notes: Iterable[str]) -> "Plan":
+        return self._replace(changes=self.changes._replace(notes=(*self.changes.notes, *notes)))
 
     def commit(self) -> None:
         root, options = self.before.root, self.before.options
@@ -100,6 +104,8 @@ class Planner:
         if missing and file.document:
             self._made_tables[file.path] = missing[0]
         pending.operations.append(Set(path, data))
+        if old is None:
+            self._note_name(file, name)
         if old is None or ENABLED in parts:
             pending.switches.switch(name, on=entry.enabled)
         self._expectations.append(Expectation(file, name, entry, parts, old))
@@ -117,6 +123,7 @@ class Planner:
         if (rename := Rename(old.path, name)) in pending.operations:
             return
         pending.operations.append(rename)
+        self._note_name(old.file, name)
         pending.switches.rename(old.name, name)
         earlier = [each for each in self._expectations if each.old is old]
         expected = earlier[0] if earlier else Expectation(old.file, name, old.entry, [ENABLED], old)
@@ -138,6 +145,12 @@ class Planner:
         verify(self.workspace, after, self._expectations)
         check_writable(changes)
         return Plan(changes, self.workspace, after, tuple(self._expectations), self._made_tables)
+
+    def _note_name(self, file: DeclarationFile, name: str) -> None:
+        client = file.preset.client
+        illegal = client.name_characters and re.search(f"[^{client.name_characters}]", name)
+        if illegal or name in client.reserved_names:
+            self.notes.append(f"{client.name} will not start a server named '{name}'; rename it")
 
     def _open(self, file: DeclarationFile) -> _Pending:
         if file.real_path not in self._pending:

@@ -40,6 +40,8 @@ def spell(
         if spelt is None and isinstance(part, Ref):
             shown = mask(templates.show((part,)))
             return Unspeakable(f"{client.name} has no way to write {shown} there", part)
+        if isinstance(part, Ref) and part.name in client.withholds and field in ("url", "headers"):
+            return Unspeakable(f"{client.name} never sends {part.name} to a remote server", part)
         text += spelt or ""
     if not means(text, template, field, preset):
         return Unspeakable(

@@ -35,6 +35,12 @@ def test_every_command_has_an_example_and_the_shared_options(repo, words):
     assert "--presets FILE" in text
 
 
+@pytest.mark.parametrize("closing", ["<&-", ">&-", "2>&-"])
+def test_a_closed_stream_is_no_error(closing):
+    command = ["sh", "-c", f'"$0" -m mcpglue_cli scan {closing}', sys.executable]
+    assert subprocess.run(command, cwd=EXAMPLE).returncode == 0
+
+
 def test_the_version(repo):
     assert repo.ok("--version").out == f"mcpglue {__version__}\n"
 

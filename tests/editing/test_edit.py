@@ -323,6 +323,13 @@ def test_an_edit_through_an_alias_anchor_or_merge_is_refused(repo, name):
     refused(repo, "--server", name, "--command", "y", code="DECLARATION_INVALID")
 
 
+def test_an_edit_says_when_it_ends_an_allowance(repo):
+    repo.declare(db=DB)
+    repo.ok("allow", "--all")
+    assert edit(repo, "db", "--set", "timeout_ms=5000").err == ""
+    assert "`mcpglue allow` again" in edit(repo, "db", "--command", "x").err
+
+
 def test_saving_grants_nothing(repo):
     edit(repo, "a", "--create", "--command", "x")
     assert repo.ok("scan", "--json").json["servers"][0]["access"] == "unauthorized"

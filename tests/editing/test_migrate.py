@@ -121,6 +121,26 @@ def test_codex_takes_a_variable_by_name_and_never_in_an_argument(repo, monkeypat
     assert repo.read(CODEX) == '[mcp_servers.s]\ncommand = "x"\nenv_vars = ["K"]\n'
 
 
+@pytest.mark.parametrize(
+    ("entry", "to", "drop"),
+    [
+        ({**DB, "env": {"PYTHONPATH": "src"}}, "gemini", "env.PYTHONPATH"),
+        ({"url": URL, "headers": {"K": "${NPM_TOKEN}"}}, "root", "headers.K"),
+        ({**DB, "timeout": 500}, "roo", "timeout_seconds"),
+        ({**DB, "timeout": 1000.5}, "root", "timeout_seconds"),
+    ],
+)
+def test_a_value_that_the_target_would_discard_is_refused(repo, entry, to, drop):
+    repo.declare(".github/mcp.json", s=entry)
+    assert f"--drop {drop}" in refused(repo, to).out
+    migrate(repo, to, "--drop", drop)
+
+
+def test_a_name_that_the_target_will_not_start_is_pointed_out(repo):
+    repo.declare(s=DB)
+    assert "Codex will not start" in migrate(repo, "codex", "--as", "my db").err
+
+
 def test_a_target_that_cannot_say_sse_is_refused(repo):
     repo.declare(s={"type": "sse", "url": URL})
     assert refused(repo, "codex").codes == ["DECLARATION_UNSUPPORTED"]

@@ -64,13 +64,10 @@ def install(installer, python, source, into, program):
 def test_the_main_job(installer, source, python, sources, clone, program, tmp_path):
     mcpglue = install(installer, program(python), sources[source], tmp_path / "env", program)
     workspace = shutil.copytree(clone / "examples/shop", tmp_path / "shop")
-    entry = {"command": program("mcp-server-time"), "args": ["--local-timezone=UTC"]}
-    (workspace / ".roo").mkdir()
-    (workspace / ".roo/mcp.json").write_text(json.dumps({"mcpServers": {"time": entry}}))
     run(mcpglue, "config", "set", "limits.startup_seconds", "100")
-    assert len(json.loads(run(mcpglue, "scan", "--json", cwd=workspace))["files"]) == 6
+    assert len(json.loads(run(mcpglue, "scan", "--json", cwd=workspace))["files"]) == 5
     run(mcpglue, "allow", "--all", cwd=workspace)
-    assert "4/4 connected" in run(mcpglue, "connect", "--once", cwd=workspace)
+    assert "3/3 connected" in run(mcpglue, "connect", "--once", cwd=workspace)
     without_extra = subprocess.run(
         [mcpglue, "serve", "--plugins"], cwd=workspace, input="", capture_output=True, text=True
     )

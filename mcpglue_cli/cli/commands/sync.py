@@ -55,7 +55,7 @@ def run(
             Terms(drop or (), with_secrets=with_secrets),
         )
         plan, skipped = plan_sync(work.workspace, sync, work.history.made_tables)
-        work.save(plan)
+        plan = work.save(plan)
     report_changes(plan.changes, written=not work.dry_run, as_json=as_json, diagnostics=skipped)
     if skipped and not as_json:
         output.tell(("Not synced:", "warning"))
