@@ -1,6 +1,7 @@
 """Bytes to a `Document`. Each format's reader is imported on first use, for start-up time."""
 
 import gc
+import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +23,26 @@ def collector_paused() -> Iterator[None]:
 
 def parse(data: bytes, format: Format) -> Document:
     """Raises `DocumentError` for anything that is not a valid document of that format."""
-    return parse_source(_decode(data), format)
+    source = _decode(data)
+    try:
+        return parse_source(source, format)
+    except DocumentError as error:
+        raise (_invisible_cause(error, format) if format in ("toml", "yaml") else error) from None
+
+
+def _invisible_cause(error: DocumentError, format: Format) -> DocumentError:
+    """What looks like a space or a line end, and is not, trips these parsers a line or so later."""
+    source = error.source
+    line, _ = source.position(error.span.start)
+    start, end = source.line_starts[max(line - 2, 0)], error.span.start + 2
+    lone_return = r"\r(?=[^\n])|" if format == "toml" else ""
+    lookalike = re.compile(rf"{lone_return}(?:^|[:=]) *+[\xa0\u202f\u3000]", re.MULTILINE)
+    if not (found := lookalike.search(source.text, start, end)):
+        return error
+    at = found.end() - 1
+    reason = f"invisible character U+{ord(source.text[at]):04X}"
+    remedy = "End lines with LF or CRLF." if source.text[at] == "\r" else "Type a plain space."
+    return DocumentError(reason, remedy, source, Span(at, at + 1))
 
 
 @collector_paused()

@@ -12,6 +12,9 @@ from tests.documents.texts import FORMATS
 SECRET = "s3cret"
 # § marks the place that the error must point at.
 FAULTS = [
+    ("toml", "a = 1§\rb = 2\r", r"U\+000D"),
+    ("toml", "a =§\xa01", r"U\+00A0"),
+    ("yaml", "s:\n  a:§\xa0x\n  b:\n    - 1\n", r"U\+00A0"),
     ("jsonc", '{"a": "s3cret"\n §"b": 2}', "a comma is missing"),
     ("jsonc", '{"a": §"s3cret', "unterminated string"),
     ("jsonc", '{"a": §"s3cret\n"}', "unterminated string"),
