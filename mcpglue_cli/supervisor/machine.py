@@ -248,7 +248,7 @@ def _changed(state: ConnectionState) -> Diagnostic:
 
 def _by_hand(state: ConnectionState) -> Diagnostic:
     return DISCONNECTED_BY_HAND(
-        "disconnected for this session",
+        "it was stopped by hand, for this session",
         f"Bring it back: mcpglue control connect --server {shlex.quote(state.name)}",
         server=state.name,
     )

@@ -34,6 +34,15 @@ def test_status_shows_a_live_session_and_publishes_no_secret(project):
     assert [stat.S_IMODE(path.stat().st_mode) for path in paths] == [0o700, 0o600, 0o600]
 
 
+def test_status_lists_the_tools_that_are_allowed(project):
+    project.declare(**{name: project.server(name) for name in ("some", "every", "none")})
+    project.run("allow", "--all")
+    project.run("allow", "--server", "some", "--tool", "echo")
+    project.run("allow", "--server", "every", "--all-tools")
+    lines = [line for line in project.run("status").stdout.splitlines() if "Allowed tools" in line]
+    assert lines == ["Allowed tools of some: echo", "Allowed tools of every: all"]
+
+
 def test_status_loads_nothing_heavy(project):
     project.declare(db=project.server("db"))
     project.connect().expect("db", "unauthorized")

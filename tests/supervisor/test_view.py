@@ -69,7 +69,7 @@ def test_a_hundred_servers_and_any_size(project):
         viewer.resize(lines, columns)
         viewer.sees("●")
         if lines > 2:
-            viewer.sees("❯ server-")
+            viewer.sees("❯ server-", "unauthorized")
     viewer.press("\x1b[A")
     viewer.sees("❯ server-098")
     assert viewer.sees("q quit") == 23

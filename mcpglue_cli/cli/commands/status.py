@@ -1,11 +1,12 @@
 """`mcpglue status`."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mcpglue_cli.cli import output, overview
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
-from mcpglue_cli.cli.output import Piece, Style, say
+from mcpglue_cli.cli.output import Piece, Style, say, write_wrapped
 from mcpglue_cli.cli.report import workspace_json
 from mcpglue_cli.cli.tables import say_table
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
@@ -52,11 +53,9 @@ def run(directory: Directory = HERE, presets: PresetsFile = None, as_json: Json 
 
 def _tool_grants(snapshot: Snapshot) -> Iterator[str]:
     for server in snapshot.workspace.servers.values():
-        allowance = snapshot.allowance(server)
-        if allowance and snapshot.access(server) == "allowed":
-            every = allowance.all_tools and server.entry.tools.within(allowance.all_tools)
-            if tools := "all" if every else ", ".join(allowance.tools):
-                yield f"Allowed tools of {server.name}: {tools}"
+        tools = snapshot.allowed_tools(server)
+        if tools != () and not snapshot.trusted:
+            yield f"Allowed tools of {server.name}: {'all' if tools is None else ', '.join(tools)}"
 
 
 def _say_session(session: Session) -> None:
@@ -65,12 +64,14 @@ def _say_session(session: Session) -> None:
     say()
     headings = ("SERVER", "STATE", "PID", "TOOLS", "ATTEMPT", "NEXT RETRY")
     say_table(headings, [_row(server) for server in session.servers], elastic=(0,))
+    if any(server["last_error"] for server in session.servers):
+        say()
     for server in session.servers:
         if error := server["last_error"]:
             when = f"last error of {server['server']}, at {error['time'][11:19]}: "
-            say((when, "faint"), f"{error['message']} [{error['code']}]")
+            write_wrapped(sys.stdout, [(when, "faint"), f"{error['message']} [{error['code']}]"], 2)
         if server["state"] == "failed":
-            say(("  help: ", "note"), server["help"])
+            write_wrapped(sys.stdout, [("  help: ", "note"), server["help"]], 4)
 
 
 def _row(server: Mapping[str, Any]) -> list[Piece]:

@@ -26,7 +26,7 @@ def cause(diagnostic: Diagnostic | None) -> str:
         "MISSING_INPUT_VALUE": _("input not set"),
         "NETWORK_ERROR": _("network error"),
         "NOT_GRANTED": _("not allowed yet"),
-        "PROBE_FAILED": _("no answer"),
+        "PROBE_FAILED": _("probe missed"),
         "SERVER_DISABLED": _("disabled"),
         "SESSION_EXPIRED": _("session expired"),
         "SPAWN_FAILED": _("program cannot run"),

@@ -21,7 +21,8 @@ from mcpglue_cli.supervisor.member import Member
 from mcpglue_cli.supervisor.status import Change, Status
 
 _TRANSPORT, _STATE, _TOOLS, _PID, _UPTIME = 11, 15, 6, 9, 9
-_FIXED = 3 + 2 + _TRANSPORT + _STATE + _TOOLS + _PID + _UPTIME + 1
+_NARROWEST_NAME = 8
+_FIXED = 3 + 2 + _STATE + _TOOLS + _PID + _UPTIME + 1
 _DETAILS = 3
 # Their remedies name a command, where the view has a key.
 _SETTLED_BY_A_KEY = (NOT_GRANTED.name, DISCONNECTED_BY_HAND.name)
@@ -55,10 +56,12 @@ def dashboard(
     below = 11 if height >= 20 else max(height - 8, 0)
     rows = window(len(members), cursor, max(height - len(lines) - 2 - below, 1))
     longest = max(cell_len(member.server.name) for member in members)
-    name_width = max(min(max(longest, 12), width - _FIXED), 8)
+    # In a narrow pane the transport gives way to the state.
+    transport = _TRANSPORT if width >= _FIXED + _TRANSPORT + _NARROWEST_NAME else 0
+    name_width = max(min(max(longest, 12), width - _FIXED - transport), _NARROWEST_NAME)
     now = time.monotonic()
-    lines += [(), _columns(name_width)]
-    lines += [_row(members[index], index == cursor, name_width, now) for index in rows]
+    lines += [(), _columns(name_width, transport)]
+    lines += [_row(members[index], index == cursor, name_width, transport, now) for index in rows]
     position = f"{cursor + 1}/{len(members)}" if len(rows) < len(members) else ""
     lines += _details(members[cursor], position, width)
     room = height - len(lines) - 2
@@ -74,10 +77,10 @@ def _fault(fault: Diagnostic, width: int) -> list[Line]:
     return wrap(f"! {place}{fault.message} ({fault.code})", width, "red")
 
 
-def _columns(name_width: int) -> Line:
+def _columns(name_width: int, transport: int) -> Line:
     titles = (
         "   " + fit(_("SERVER"), name_width + 2),
-        fit(_("TRANSPORT"), _TRANSPORT),
+        fit(_("TRANSPORT"), transport),
         fit(_("STATE"), _STATE),
         fit(_("TOOLS"), _TOOLS, right=True),
         fit("PID", _PID, right=True),
@@ -86,13 +89,13 @@ def _columns(name_width: int) -> Line:
     return (("".join(titles), "dim"),)
 
 
-def _row(member: Member, selected: bool, name_width: int, now: float) -> Line:
+def _row(member: Member, selected: bool, name_width: int, transport: int, now: float) -> Line:
     status = member.status
     sign, colour = LOOKS[status.state]
     return (
         (" ❯ " if selected else "   ", "bold cyan"),
         (fit(member.server.name, name_width) + "  ", "bold cyan" if selected else ""),
-        (fit(member.server.entry.transport or "?", _TRANSPORT), "dim"),
+        (fit(member.server.entry.transport or "?", transport), "dim"),
         (fit(f"{sign} {state_word(status.state)}", _STATE), colour),
         (_figures(status, now), "" if status.up else colour),
     )

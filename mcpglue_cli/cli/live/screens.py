@@ -212,7 +212,7 @@ class Tools:
             raise Notice(_("Allow the server first, with mcpglue allow."))
         if decision.verdict != "allow":
             change = partial(allowances.allow_tool, snapshot.root, server, tool)
-        elif allowance.all_tools and server.entry.tools.within(allowance.all_tools):
+        elif snapshot.allowed_tools(server) is None:
             raise Notice(_("All its tools are allowed. Undo that with mcpglue allow --revoke."))
         else:
             change = partial(allowances.revoke_tools, snapshot.root, server.name, [tool])
