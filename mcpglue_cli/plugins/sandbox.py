@@ -7,10 +7,10 @@ import asyncio
 import json
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 import anyio
 import pydantic_monty as monty
@@ -51,6 +51,8 @@ class UnicodeDecodeError(ValueError): ...
 class UnicodeEncodeError(ValueError): ...
 """
 _LONGEST_ERROR = 10_000
+
+_T = TypeVar("_T")
 
 
 class Finding(NamedTuple):
@@ -146,7 +148,7 @@ async def open_sandbox(program: Path) -> AsyncIterator[Sandbox]:
         checkout_timeout=limits.QUEUE_SECONDS,
         request_timeout=2 * limits.RUN_SECONDS,
     )
-    async with pool:
+    async with _entered(pool):
         yield Sandbox(pool)
 
 
@@ -161,21 +163,19 @@ def worker_program() -> Path:
 
 
 @asynccontextmanager
-async def _entered(checkout: monty.AsyncMontySession) -> AsyncIterator[monty.AsyncMontySession]:
-    try:
-        session = await checkout.__aenter__()
-    except TimeoutError:
-        message = f"all {limits.WORKERS} workers have been busy for {limits.QUEUE_SECONDS} s"
-        raise Refusal(codes.PLUGIN_LIMIT(message, "Let the other plugin calls end.")) from None
-    except (monty.MontyError, OSError, RuntimeError) as error:
-        message = f"the sandbox cannot start: {error}"
-        raise Refusal(
-            codes.PLUGINS_UNAVAILABLE(message, "Try again, then tell the user.")
-        ) from None
-    try:
-        yield session
-    finally:
-        await checkout.__aexit__(*sys.exc_info())
+async def _entered(manager: AbstractAsyncContextManager[_T]) -> AsyncIterator[_T]:
+    """The pool or a checkout. Raises `Refusal` when no worker can be had."""
+    async with AsyncExitStack() as stack:
+        try:
+            entered = await stack.enter_async_context(manager)
+        except TimeoutError:
+            message = f"all {limits.WORKERS} workers have been busy for {limits.QUEUE_SECONDS} s"
+            raise Refusal(codes.PLUGIN_LIMIT(message, "Let the other plugin calls end.")) from None
+        except (monty.MontyError, OSError, RuntimeError) as error:
+            message = f"the sandbox cannot start: {error}"
+            remedy = "Try again. If that fails too, reinstall mcpglue[plugins]."
+            raise Refusal(codes.PLUGINS_UNAVAILABLE(message, remedy)) from None
+        yield entered
 
 
 async def _check(checkout: monty.AsyncMontySession, code: str) -> list[Finding]:
@@ -202,7 +202,10 @@ async def _answer(step: Any, host: Host) -> Any:
     if not isinstance(step, monty.AsyncFunctionSnapshot):
         return await step.resume_auto()
     name = str(step.function_name)
-    is_reach = step.is_os_function and name != "import" and "sleep" not in name
+    if step.is_os_function and name in ("system.sleep", "system.async_sleep"):
+        await asyncio.sleep(step.args[0])  # The pool has already charged it to the limit.
+        return await step.resume({"return_value": None})
+    is_reach = step.is_os_function and name != "import"
     if not is_reach and name not in host.functions:
         return await step.resume_auto()  # With no handler, mount or lookup, this only fails it.
     try:

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import Any, NamedTuple, NoReturn
 
 from mcpglue_cli.diagnostics.codes import plugins as codes
+from mcpglue_cli.diagnostics.codes.connecting import CALL_TIMEOUT
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.plugins import advice, limits
@@ -175,6 +176,10 @@ def _reply(subject: str, result: dict[str, Any]) -> dict[str, Any]:
     if result.get("isError"):
         message = f"{subject} failed: {shortened(text, 1200)}"
         remedy = "Act on that message. To go on without the result, catch RuntimeError."
+        if CALL_TIMEOUT.name in text:
+            remedy = (
+                f"No timeout lifts a plugin's {limits.SERVICE_SECONDS} s. Call the tool directly."
+            )
         raise ServiceError(RuntimeError, codes.PLUGIN_SERVICE_FAILED, message, remedy)
     return {"text": text, "content": content, "structuredContent": result.get("structuredContent")}
 

@@ -1,8 +1,8 @@
 // The view's side of MCP Apps: the handshake, `glue.onResult`, `glue.call` and error reports.
-// `origin` is an error made on the line just above the view's own text.
-function startBridge({ tool, ...version }, origin) {
+// `origin` is an error made on the line just above the view's own text. `scriptLine` is where the
+// view's script starts, if it has only one.
+function startGlueBridge({ tool, scriptLine, ...version }, origin) {
   const MOST_REPORTS = 20;
-  const linesAbove = Number(/:(\d+):\d+\)?$/m.exec(origin.stack)?.[1]);
   const waiting = new Map();
   const listeners = [];
   let sent = 0;
@@ -48,15 +48,26 @@ function startBridge({ tool, ...version }, origin) {
   const callGateway = (fields) =>
     ready.then(() => request("tools/call", { name: tool, arguments: { ...version, ...fields } }));
 
-  function report(error, line, column) {
+  function topFrame(error) {
+    const [frame, line, column] = /.*:(\d+):(\d+)\)?$/m.exec(error?.stack) ?? [];
+    return frame && !frame.includes("glue-bridge") ? [Number(line), Number(column)] : [];
+  }
+
+  // Where a host uses document.write, the browser counts lines from the start of each script.
+  function placeInView(line, column) {
+    const [linesAbove] = topFrame(origin);
+    if (linesAbove > 1) return line > linesAbove ? { line: line - linesAbove, column } : {};
+    return scriptLine && line > 1 ? { line: scriptLine + line - 1, column } : {};
+  }
+
+  function report(error, place = {}) {
     if (++reports > MOST_REPORTS) return;
-    const place = line > linesAbove ? { line: line - linesAbove, column } : {};
     callGateway({ error: String(error).slice(0, 1000), ...place }).catch(() => {});
   }
 
   const textOf = (result) => result.content?.[0]?.text ?? "";
 
-  // Each in a task of its own, so that one that throws is reported and the others still run.
+  // Each on its own, so that one that throws is reported and the others still run.
   const deliver = (listener, result) =>
     queueMicrotask(() => listener(result.structuredContent, result));
 
@@ -86,13 +97,12 @@ function startBridge({ tool, ...version }, origin) {
     }
   });
 
-  addEventListener("error", (event) =>
-    report(event.error ?? event.message, event.lineno, event.colno),
+  addEventListener("error", ({ error, message, lineno, colno }) =>
+    report(error ?? message, placeInView(lineno, colno)),
   );
-  addEventListener("unhandledrejection", ({ reason }) => {
-    const [, line, column] = /:(\d+):(\d+)\)?$/m.exec(reason?.stack) ?? [];
-    report(reason, Number(line), Number(column));
-  });
+  addEventListener("unhandledrejection", ({ reason }) =>
+    report(reason, placeInView(...topFrame(reason))),
+  );
   addEventListener("securitypolicyviolation", (event) =>
     report(`${event.blockedURI} was blocked: a view has no network and no eval`),
   );
@@ -109,3 +119,4 @@ function startBridge({ tool, ...version }, origin) {
     },
   });
 }
+//# sourceURL=glue-bridge

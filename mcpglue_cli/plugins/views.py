@@ -10,6 +10,7 @@ VIEW_TOOL = "glue_view"
 _MIME_TYPE = "text/html;profile=mcp-app"
 # A proxied server's views are at ui://mcpglue.<server id>/, so none of them can be mistaken.
 _URI = re.compile(r"ui://mcpglue/plugins/([^/]+)/([^/]+)")
+_SCRIPT = re.compile(r"<script\b", re.IGNORECASE)
 _NO_DOMAINS = ("connectDomains", "resourceDomains", "frameDomains", "baseUriDomains")
 # The host builds a policy from the empty lists. This one holds in a host that forgets to.
 _POLICY = (
@@ -36,9 +37,12 @@ def resource(plugin: str, package: str) -> dict[str, Any]:
 
 def page(plugin: str, package: str, view: str) -> str:
     """The policy and the bridge come first. A doctype or a head in the view does no harm."""
-    settings = json.dumps({"tool": VIEW_TOOL, "plugin": plugin, "package": package})
+    above, *scripts = _SCRIPT.split(view)
+    script_line = above.count("\n") + 1 if len(scripts) == 1 else None
+    settings = {"tool": VIEW_TOOL, "scriptLine": script_line, "plugin": plugin, "package": package}
     return (
         '<!doctype html><html><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"<script>(() => {{\n{_BRIDGE}startBridge({settings}, new Error())}})()</script>\n{view}"
+        f"<script>{_BRIDGE}</script>"
+        f"<script>startGlueBridge({json.dumps(settings)}, new Error())</script>\n{view}"
     )

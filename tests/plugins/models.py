@@ -3,6 +3,7 @@
 from tests.servers.launch import text_of
 
 ANSWER = "def answer() -> int:\n    return 42\n"
+MAIN = "from mcpglue_cli.cli.main import main; main()"
 VIEW = "<p>a view</p>"
 
 

@@ -3,11 +3,14 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 import threading
 
 import pytest
 
+from mcpglue_cli.cli.main import run
+from mcpglue_cli.supervisor import registry
 from tests.gateway.peers import Failure
 from tests.gateway.projects import MCPGLUE
 from tests.plugins.models import VIEW, Model, deciding, returning, texts
@@ -85,6 +88,18 @@ def test_on_a_terminal_it_asks_first(project, model, typed, status, state):
         command, stdin=terminal, stdout=terminal, env=project.environment, timeout=PATIENCE
     )
     assert (done.returncode, model.states(plugin)) == (status, [state])
+
+
+def test_a_suspended_gateway_does_not_hide_anothers_requests(project, model, monkeypatch, capsys):
+    suspended = project.process
+    Model(project.serve("--plugins")).start(view=VIEW)
+    monkeypatch.setenv("MCPGLUE_HOME", str(project.home))
+    monkeypatch.setattr(registry, "ANSWER_SECONDS", 3)
+    suspended.send_signal(signal.SIGSTOP)
+    project.callback(suspended.send_signal, signal.SIGCONT)
+    assert run(["approve", "-C", str(project.root)]) == 0
+    out, err = capsys.readouterr()
+    assert "demo-1 pkg-1 waits" in out and f"(pid {suspended.pid}) did not answer" in err
 
 
 @pytest.mark.parametrize("ending", ["glue_stop", "glue_undefine", "another version"])

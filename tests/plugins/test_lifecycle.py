@@ -5,7 +5,7 @@ import pytest
 
 from mcpglue_cli.plugins import limits
 from tests.gateway.peers import Failure
-from tests.plugins.models import ANSWER, Model, definition, returning
+from tests.plugins.models import ANSWER, MAIN, Model, definition, returning
 from tests.servers.launch import text_of
 
 CHANGED = "notifications/tools/list_changed"
@@ -20,7 +20,7 @@ def test_plugins_are_off_whatever_a_declaration_file_says(project):
 
 
 def test_without_the_extra_it_says_what_to_install(project):
-    code = "import sys; sys.modules['pydantic_monty'] = None; import mcpglue_cli.__main__"
+    code = f"import sys; sys.modules['pydantic_monty'] = None; {MAIN}"
     command = [sys.executable, "-c", code, "serve", "--plugins", "-C", project.root]
     done = subprocess.run(command, input="", capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, "")
@@ -82,7 +82,7 @@ def test_a_failure_names_the_current_and_the_attempted_package(shared_model):
 
 
 def test_a_stop_overtakes_a_start_that_is_under_way(model):
-    plugin = model.define("import time\ntime.sleep(1)\n" + ANSWER)
+    plugin = model.define("import time\ntime.sleep(2)\n" + ANSWER)
     starting = model.peer.send("tools/call", {"name": "glue_run", "arguments": {"plugin": plugin}})
     model.data("glue_stop", plugin=plugin)
     assert "overtaken" in text_of(model.peer.result(starting))

@@ -51,6 +51,15 @@ def test_the_users_time_at_the_gate_does_not_count(monkeypatch):
     assert fault_of(returning("mcp_call('db', 'query')"), call_tool=slow_user) is None
 
 
+def test_a_worker_that_cannot_start_is_a_refusal(tmp_path):
+    async def main():
+        async with open_sandbox(tmp_path / "missing") as sandbox:
+            await sandbox.check_syntax("")
+
+    with pytest.raises(Refusal, match="the sandbox cannot start"):
+        asyncio.run(main())
+
+
 def test_plugins_and_packages_are_capped_for_each_client():
     registry = Registry()
     plugins = [registry.create("a", "demo", PACKAGE, ()) for _ in range(limits.PLUGINS_PER_CLIENT)]

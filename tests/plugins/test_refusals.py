@@ -93,6 +93,14 @@ def test_a_file_that_is_not_text_raises_what_python_would(shared_model, caught):
     assert shared_model.value(code, "fs") == 0
 
 
+def test_both_kinds_of_sleep_wait(shared_model):
+    code = (
+        "import asyncio, time\nasync def answer():\n    start = time.time()\n"
+        "    time.sleep(0.05)\n    await asyncio.sleep(0.05)\n    return time.time() - start"
+    )
+    assert shared_model.value(code) >= 0.1
+
+
 def test_every_module_that_is_offered_can_be_imported(shared_model):
     assert shared_model.value(f"import {', '.join(advice.MODULES)}\n{ANSWER}") == 42
 

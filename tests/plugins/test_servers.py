@@ -1,10 +1,12 @@
 """`mcp_call` goes through the same filters and gate as the model's own calls."""
 
 import json
+import sys
 
 import pytest
 
-from tests.plugins.models import ANSWER, Model, deciding, definition, returning
+from tests.plugins.models import ANSWER, MAIN, Model, deciding, definition, returning
+from tests.servers.launch import wait_until
 
 ECHO = returning("mcp_call('db', 'echo', {'text': 'hello'})['text']")
 
@@ -65,6 +67,15 @@ def test_where_nobody_can_be_asked_the_call_is_refused(project):
     project.allow(db=project.server("db"))
     refusal = Model(project.serve("--plugins")).failure(ECHO, "mcp:db")
     assert "mcpglue allow --server db --tool echo" in refusal and calls(project) == []
+
+
+def test_a_slow_server_is_given_up_and_not_called_again(project):
+    sooner = "from mcpglue_cli.plugins import limits; limits.SERVICE_SECONDS = 0.2"
+    project.program = [sys.executable, "-c", f"{sooner}; {MAIN}"]
+    project.trust(db=project.server("db"))
+    code = returning("mcp_call('db', 'sleep', {'seconds': 600})")
+    assert "timed out after 0.2 s" in Model(project.serve("--plugins")).failure(code, "mcp:db")
+    assert wait_until(lambda: calls(project)) == ["sleep"]
 
 
 def test_top_level_code_cannot_replay_a_tool_call(project):

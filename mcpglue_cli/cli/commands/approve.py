@@ -50,12 +50,7 @@ def run(
     if request is None and (future or reject):
         raise typer.BadParameter("name the request; `mcpglue approve` lists them")
     root = workspace_root(directory)
-    waiting = [
-        _Waiting(session, details)
-        for session in registry.live_sessions(root)
-        if session.kind == "serve"
-        for details in registry.consult(session, TOPIC, {}).get("requests", ())
-    ]
+    waiting = [each for session in registry.live_sessions(root) for each in _waiting_in(session)]
     listing = hint(directory, presets, "approve")
     if request is not None:
         _decide(_find(waiting, request, listing), future, reject, as_json)
@@ -72,6 +67,17 @@ def run(
         tell("Add --future to approve the plugin's later versions too, or --reject to refuse.")
     else:
         say(f"No plugin version is waiting in {root}")
+
+
+def _waiting_in(session: registry.Session) -> list[_Waiting]:
+    """One suspended gateway does not hide the others' requests."""
+    try:
+        answer = registry.consult(session, TOPIC, {}) if session.kind == "serve" else {}
+    except Refusal as refusal:
+        (fault,) = refusal.diagnostics
+        tell(("warning", "warning"), f" {fault.code}: {fault.message}. {fault.help}")
+        return []
+    return [_Waiting(session, details) for details in answer.get("requests", ())]
 
 
 def _find(waiting: list[_Waiting], request: str, listing: str) -> _Waiting:
