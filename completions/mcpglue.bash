@@ -1,0 +1,235 @@
+# Completion of mcpglue for bash. Made by `mcpglue completions bash`.
+
+# Sets `entry` to a command's flags, or to the values at a position or after a flag: words, or
+# an @source.
+_mcpglue_lookup() {
+    case $1 in
+        'flags mcpglue') entry='--version -h --help' ;;
+        '0 mcpglue') entry='scan validate explain allow trust connect status control edit migrate sync tools call login logout serve approve completions presets config' ;;
+        'flags mcpglue scan') entry='--server -C --workspace --presets --json -h --help' ;;
+        'mcpglue scan --server') entry=@servers ;;
+        'mcpglue scan -C'|'mcpglue scan --workspace') entry=@directories ;;
+        'mcpglue scan --presets') entry=@files ;;
+        'flags mcpglue validate') entry='--format --strict --check-env --ignore --fix --dry-run -C --workspace --presets --json -h --help' ;;
+        [0-9]*' mcpglue validate') entry=@files ;;
+        'mcpglue validate --format') entry='text json github sarif' ;;
+        'mcpglue validate --ignore') entry=@codes ;;
+        'mcpglue validate -C'|'mcpglue validate --workspace') entry=@directories ;;
+        'mcpglue validate --presets') entry=@files ;;
+        'flags mcpglue explain') entry='-C --workspace --presets --json -h --help' ;;
+        '0 mcpglue explain') entry=@codes ;;
+        'mcpglue explain -C'|'mcpglue explain --workspace') entry=@directories ;;
+        'mcpglue explain --presets') entry=@files ;;
+        'flags mcpglue allow') entry='--server --all --tool --all-tools --revoke -C --workspace --presets --json -h --help' ;;
+        'mcpglue allow --server') entry=@servers ;;
+        'mcpglue allow --tool') entry='' ;;
+        'mcpglue allow -C'|'mcpglue allow --workspace') entry=@directories ;;
+        'mcpglue allow --presets') entry=@files ;;
+        'flags mcpglue trust') entry='--revoke --list -C --workspace --presets --json -h --help' ;;
+        'mcpglue trust -C'|'mcpglue trust --workspace') entry=@directories ;;
+        'mcpglue trust --presets') entry=@files ;;
+        'flags mcpglue connect') entry='--server --once -C --workspace --presets --json -h --help' ;;
+        'mcpglue connect --server') entry=@servers ;;
+        'mcpglue connect -C'|'mcpglue connect --workspace') entry=@directories ;;
+        'mcpglue connect --presets') entry=@files ;;
+        'flags mcpglue status') entry='-C --workspace --presets --json -h --help' ;;
+        'mcpglue status -C'|'mcpglue status --workspace') entry=@directories ;;
+        'mcpglue status --presets') entry=@files ;;
+        'flags mcpglue control') entry='--server --session -C --workspace --presets --json -h --help' ;;
+        '0 mcpglue control') entry='connect disconnect retry reload auto' ;;
+        'mcpglue control --server') entry=@servers ;;
+        'mcpglue control --session') entry=@sessions ;;
+        'mcpglue control -C'|'mcpglue control --workspace') entry=@directories ;;
+        'mcpglue control --presets') entry=@files ;;
+        'flags mcpglue edit') entry='--server --preset --create --remove --rename --enable --disable --transport --command --arg --cwd --env --url --header --set --unset --dry-run --if-version --connect -C --workspace --presets --json -h --help' ;;
+        'mcpglue edit --server') entry=@servers ;;
+        'mcpglue edit --preset') entry=@presets ;;
+        'mcpglue edit --rename') entry='' ;;
+        'mcpglue edit --transport') entry='stdio http sse' ;;
+        'mcpglue edit --command') entry='' ;;
+        'mcpglue edit --arg') entry='' ;;
+        'mcpglue edit --cwd') entry=@directories ;;
+        'mcpglue edit --env') entry='' ;;
+        'mcpglue edit --url') entry='' ;;
+        'mcpglue edit --header') entry='' ;;
+        'mcpglue edit --set') entry='' ;;
+        'mcpglue edit --unset') entry=@fields ;;
+        'mcpglue edit --if-version') entry='' ;;
+        'mcpglue edit -C'|'mcpglue edit --workspace') entry=@directories ;;
+        'mcpglue edit --presets') entry=@files ;;
+        'flags mcpglue migrate') entry='--to --server --all --from --copy --as --overwrite --drop --input --with-secrets --dry-run -C --workspace --presets --json -h --help' ;;
+        'mcpglue migrate --to') entry=@presets ;;
+        'mcpglue migrate --server') entry=@servers ;;
+        'mcpglue migrate --from') entry=@presets ;;
+        'mcpglue migrate --as') entry='' ;;
+        'mcpglue migrate --drop') entry=@fields ;;
+        'mcpglue migrate --input') entry='' ;;
+        'mcpglue migrate -C'|'mcpglue migrate --workspace') entry=@directories ;;
+        'mcpglue migrate --presets') entry=@files ;;
+        'flags mcpglue sync') entry='--from --to --prune --drop --with-secrets --check --dry-run -C --workspace --presets --json -h --help' ;;
+        'mcpglue sync --from') entry=@presets ;;
+        'mcpglue sync --to') entry=@presets ;;
+        'mcpglue sync --drop') entry=@fields ;;
+        'mcpglue sync -C'|'mcpglue sync --workspace') entry=@directories ;;
+        'mcpglue sync --presets') entry=@files ;;
+        'flags mcpglue tools') entry='--server -C --workspace --presets --json -h --help' ;;
+        'mcpglue tools --server') entry=@servers ;;
+        'mcpglue tools -C'|'mcpglue tools --workspace') entry=@directories ;;
+        'mcpglue tools --presets') entry=@files ;;
+        'flags mcpglue call') entry='--args --unmasked -C --workspace --presets --json -h --help' ;;
+        '0 mcpglue call') entry=@servers ;;
+        '1 mcpglue call') entry='' ;;
+        [0-9]*' mcpglue call') entry='' ;;
+        'mcpglue call --args') entry='' ;;
+        'mcpglue call -C'|'mcpglue call --workspace') entry=@directories ;;
+        'mcpglue call --presets') entry=@files ;;
+        'flags mcpglue login') entry='--server --scope --no-browser --redirect-uri --timeout -C --workspace --presets --json -h --help' ;;
+        'mcpglue login --server') entry=@servers ;;
+        'mcpglue login --scope') entry='' ;;
+        'mcpglue login --redirect-uri') entry='' ;;
+        'mcpglue login --timeout') entry='' ;;
+        'mcpglue login -C'|'mcpglue login --workspace') entry=@directories ;;
+        'mcpglue login --presets') entry=@files ;;
+        'flags mcpglue logout') entry='--server --all -C --workspace --presets --json -h --help' ;;
+        'mcpglue logout --server') entry=@servers ;;
+        'mcpglue logout -C'|'mcpglue logout --workspace') entry=@directories ;;
+        'mcpglue logout --presets') entry=@files ;;
+        'flags mcpglue serve') entry='--http --server --no-prefix --plugins -C --workspace --presets -h --help' ;;
+        'mcpglue serve --http') entry='' ;;
+        'mcpglue serve --server') entry=@servers ;;
+        'mcpglue serve -C'|'mcpglue serve --workspace') entry=@directories ;;
+        'mcpglue serve --presets') entry=@files ;;
+        'flags mcpglue approve') entry='--future --reject -C --workspace --presets --json -h --help' ;;
+        '0 mcpglue approve') entry='' ;;
+        'mcpglue approve -C'|'mcpglue approve --workspace') entry=@directories ;;
+        'mcpglue approve --presets') entry=@files ;;
+        'flags mcpglue completions') entry='--into -C --workspace --presets -h --help' ;;
+        '0 mcpglue completions') entry='bash zsh fish' ;;
+        'mcpglue completions --into') entry=@directories ;;
+        'mcpglue completions -C'|'mcpglue completions --workspace') entry=@directories ;;
+        'mcpglue completions --presets') entry=@files ;;
+        'flags mcpglue presets') entry='-h --help' ;;
+        '0 mcpglue presets') entry='list show enable disable add remove' ;;
+        'flags mcpglue presets list') entry='-C --workspace --presets --json -h --help' ;;
+        'mcpglue presets list -C'|'mcpglue presets list --workspace') entry=@directories ;;
+        'mcpglue presets list --presets') entry=@files ;;
+        'flags mcpglue presets show') entry='-C --workspace --presets --json -h --help' ;;
+        '0 mcpglue presets show') entry=@all-presets ;;
+        'mcpglue presets show -C'|'mcpglue presets show --workspace') entry=@directories ;;
+        'mcpglue presets show --presets') entry=@files ;;
+        'flags mcpglue presets enable') entry='-C --workspace --presets --json -h --help' ;;
+        '0 mcpglue presets enable') entry=@all-presets ;;
+        'mcpglue presets enable -C'|'mcpglue presets enable --workspace') entry=@directories ;;
+        'mcpglue presets enable --presets') entry=@files ;;
+        'flags mcpglue presets disable') entry='-C --workspace --presets --json -h --help' ;;
+        '0 mcpglue presets disable') entry=@all-presets ;;
+        'mcpglue presets disable -C'|'mcpglue presets disable --workspace') entry=@directories ;;
+        'mcpglue presets disable --presets') entry=@files ;;
+        'flags mcpglue presets add') entry='--file --format --servers-path --field --extends --dialect --interpolation --overwrite -C --workspace --presets --json -h --help' ;;
+        '0 mcpglue presets add') entry='' ;;
+        'mcpglue presets add --file') entry=@files ;;
+        'mcpglue presets add --format') entry='json jsonc json5 toml yaml' ;;
+        'mcpglue presets add --servers-path') entry='' ;;
+        'mcpglue presets add --field') entry='' ;;
+        'mcpglue presets add --extends') entry=@presets ;;
+        'mcpglue presets add --dialect') entry='standard codex gemini' ;;
+        'mcpglue presets add --interpolation') entry='standard shell none' ;;
+        'mcpglue presets add -C'|'mcpglue presets add --workspace') entry=@directories ;;
+        'mcpglue presets add --presets') entry=@files ;;
+        'flags mcpglue presets remove') entry='-C --workspace --presets --json -h --help' ;;
+        '0 mcpglue presets remove') entry=@all-presets ;;
+        'mcpglue presets remove -C'|'mcpglue presets remove --workspace') entry=@directories ;;
+        'mcpglue presets remove --presets') entry=@files ;;
+        'flags mcpglue config') entry='-h --help' ;;
+        '0 mcpglue config') entry='list get set unset path' ;;
+        'flags mcpglue config list') entry='-C --workspace --presets --json -h --help' ;;
+        'mcpglue config list -C'|'mcpglue config list --workspace') entry=@directories ;;
+        'mcpglue config list --presets') entry=@files ;;
+        'flags mcpglue config get') entry='-C --workspace --presets --json -h --help' ;;
+        '0 mcpglue config get') entry=@settings ;;
+        'mcpglue config get -C'|'mcpglue config get --workspace') entry=@directories ;;
+        'mcpglue config get --presets') entry=@files ;;
+        'flags mcpglue config set') entry='--env -C --workspace --presets --json -h --help' ;;
+        '0 mcpglue config set') entry=@settings ;;
+        [0-9]*' mcpglue config set') entry='' ;;
+        'mcpglue config set -C'|'mcpglue config set --workspace') entry=@directories ;;
+        'mcpglue config set --presets') entry=@files ;;
+        'flags mcpglue config unset') entry='-C --workspace --presets --json -h --help' ;;
+        '0 mcpglue config unset') entry=@settings ;;
+        'mcpglue config unset -C'|'mcpglue config unset --workspace') entry=@directories ;;
+        'mcpglue config unset --presets') entry=@files ;;
+        'flags mcpglue config path') entry='-C --workspace --presets --json -h --help' ;;
+        'mcpglue config path -C'|'mcpglue config path --workspace') entry=@directories ;;
+        'mcpglue config path --presets') entry=@files ;;
+        *) entry=; return 1 ;;
+    esac
+}
+
+# Sets `typed` to the unquoted words before the cursor, `current` to the word at it, and `quote`
+# to a quote that is still open. Bash's own words are split at =, : and @, and keep their quotes.
+_mcpglue_split() {
+    local line=${COMP_LINE-${COMP_WORDS[*]}} character escaped= started= index
+    line=${line:0:${COMP_POINT-${#line}}}
+    for ((index = 0; index < ${#line}; index++)); do
+        character=${line:index:1}
+        if [[ $escaped ]]; then
+            current+=$character escaped=
+        elif [[ $character == \\ && $quote != \' ]]; then
+            escaped=1
+        elif [[ $character == "$quote" ]]; then
+            quote=
+        elif [[ ! $quote && $character == [\"\'] ]]; then
+            quote=$character
+        elif [[ ! $quote && $character == [[:space:]] ]]; then
+            [[ $started ]] && typed+=("$current")
+            current= started=
+            continue
+        else
+            current+=$character
+        fi
+        started=1
+    done
+}
+
+_mcpglue() {
+    local typed=() current= quote= entry path=mcpglue position=0 flag= word rest candidates=()
+    COMPREPLY=()
+    _mcpglue_split
+    for word in "${typed[@]:1}"; do
+        if [[ $flag ]]; then
+            flag=
+        elif [[ $word == -* ]]; then
+            _mcpglue_lookup "$path $word" && flag=$word
+        elif _mcpglue_lookup "flags $path $word"; then
+            path+=" $word"
+        else
+            position=$((position + 1))
+        fi
+    done
+    local replaced=${2-${COMP_WORDS[COMP_CWORD]}}
+    if [[ ! $flag && $current == --*=* ]]; then
+        flag=${current%%=*} current=${current#*=}
+    fi
+    if [[ $flag ]]; then
+        _mcpglue_lookup "$path $flag"
+    elif [[ $current == -* ]] || ! _mcpglue_lookup "$position $path"; then
+        _mcpglue_lookup "flags $path"
+    fi
+    case $entry in
+        @files) compopt -o default ;;
+        @directories) compopt -o dirnames ;;
+        @*)
+            mapfile -t candidates < <(printf '%s\n' "${typed[@]}" |
+                "${typed[0]/#\~/$HOME}" completions --offer "${entry#@}" 2>/dev/null)
+            ;;
+        *) IFS=' ' read -ra candidates <<<"$entry" ;;
+    esac
+    for word in "${candidates[@]}"; do
+        [[ $word == "$current"* ]] || continue
+        rest=${word:${#current}}
+        [[ $quote ]] || rest=${rest// /\\ }
+        COMPREPLY+=("$replaced$rest")
+    done
+}
+
+complete -F _mcpglue mcpglue

@@ -1,0 +1,366 @@
+# Completion of mcpglue for fish. Made by `mcpglue completions fish`.
+
+# Whether the cursor is in this command and, if a position is given, at that argument.
+function __mcpglue_at -a wanted wanted_position
+    set -l path mcpglue
+    set -l position 0
+    set -l flag
+    for word in (commandline -opc)[2..]
+        if set -q flag[1]
+            set flag
+        else if contains -- "$path $word" $__mcpglue_valued
+            set flag $word
+        else if contains -- "$path $word" $__mcpglue_commands
+            set path "$path $word"
+        else if not string match -q -- '-*' $word
+            set position (math $position + 1)
+        end
+    end
+    test $path = $wanted; and contains -- "$wanted_position" '' $position
+end
+
+function __mcpglue_offer -a kind
+    set -l typed (commandline -opc)
+    set -l program (string replace -r '^~' $HOME -- $typed[1])
+    type -q -- $program; and printf '%s\n' $typed | $program completions --offer $kind 2>/dev/null
+end
+
+set -g __mcpglue_commands
+# The flags that take a value.
+set -g __mcpglue_valued
+complete -c mcpglue -f
+
+set -a __mcpglue_commands 'mcpglue'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a scan -d 'Show what is declared, where, and what differs'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a validate -d 'Say what each file\'s own client will make of it, and what puts a team at risk'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a explain -d 'Say what a diagnostic\'s code means'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a allow -d 'Let servers start, as they are declared now'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a trust -d 'Trust this exact directory, whatever it declares'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a connect -d 'Start the granted servers, and keep them connected'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a status -d 'Show the declarations, the grants and the live sessions'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a control -d 'Steer a running session, as the keys of its view do'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a edit -d 'Change, create, remove or rename a server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a migrate -d 'Move or copy servers to another client\'s file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a sync -d 'Give every client\'s file the same servers'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a tools -d 'Start the granted servers, and list their tools'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a call -d 'Call one tool of a granted server, and print its result'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a login -d 'Sign in to a remote server with OAuth, in your browser'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a logout -d 'Delete a server\'s stored tokens, and ask their issuer to revoke them'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a serve -d 'Serve the granted servers to any MCP client, as one server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a approve -d 'Approve or refuse a plugin version that has a view'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a completions -d 'Print the completion script for a shell'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a presets -d 'Choose which files are read, and describe new ones'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a config -d 'Read and change your settings'
+complete -c mcpglue -n '__mcpglue_at "mcpglue"' -l version -d 'Print the version'
+complete -c mcpglue -n '__mcpglue_at "mcpglue"' -s h -l help -d 'Show the help'
+
+set -a __mcpglue_commands 'mcpglue scan'
+complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l server -x -a '(__mcpglue_offer servers)' -d 'Show this server in full'
+complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue scan '{--server,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue validate'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -F
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l format -x -a 'text json github sarif' -d 'How to print findings'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l strict -d 'Fail on warnings too'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l check-env -d 'Also report unset variables, envFiles and programs'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l ignore -x -a '(__mcpglue_offer codes)' -d 'Leave out this code'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l fix -d 'Make the repairs whose meaning is certain'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l dry-run -d 'With --fix: print the diff and change nothing'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue validate '{--format,--ignore,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue explain'
+complete -c mcpglue -n '__mcpglue_at "mcpglue explain" 0' -a '(__mcpglue_offer codes)'
+complete -c mcpglue -n '__mcpglue_at "mcpglue explain"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue explain"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue explain"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue explain"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue explain '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue allow'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l server -x -a '(__mcpglue_offer servers)' -d 'A server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l all -d 'Every server that is declared now'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l tool -x -d 'A tool of --server, or mcp__SERVER__TOOL, to call without asking'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l all-tools -d 'Every tool that the project\'s filter admits now'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l revoke -d 'Withdraw the named tools, or else the servers'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue allow '{--server,--tool,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue trust'
+complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -l revoke -d 'Stop trusting it'
+complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -l list -d 'List the trusted directories'
+complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue trust '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue connect'
+complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -l server -x -a '(__mcpglue_offer servers)' -d 'Connect just this one'
+complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -l once -d 'Try each server once, report, and exit'
+complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue connect '{--server,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue status'
+complete -c mcpglue -n '__mcpglue_at "mcpglue status"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue status"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue status"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue status"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue status '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue control'
+complete -c mcpglue -n '__mcpglue_at "mcpglue control" 0' -a 'connect disconnect retry reload auto'
+complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -l server -x -a '(__mcpglue_offer servers)' -d 'Only this server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -l session -x -a '(__mcpglue_offer sessions)' -d 'Which session, when several are running'
+complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue control '{--server,--session,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue edit'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l server -x -a '(__mcpglue_offer servers)' -d 'The server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l preset -x -a '(__mcpglue_offer presets)' -d 'Only this preset\'s file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l create -d 'Add the server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l remove -d 'Take the server out'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l rename -x -d 'Give it this name'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l enable -d 'Switch it on'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l disable -d 'Switch it off'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l transport -x -a 'stdio http sse' -d 'stdio, http or sse'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l command -x -d 'The program to run'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l arg -x -d 'An argument'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l cwd -x -a '(__fish_complete_directories)' -d 'The directory to run in'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l env -x -d 'Set a variable'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l url -x -d 'The server\'s URL'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l header -x -d 'Set a header'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l set -x -d 'Set a field, or a part such as args.0'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l unset -x -a '(__mcpglue_offer fields)' -d 'Remove a field, or a part such as env.TOKEN'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l dry-run -d 'Print the diff and change nothing'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l if-version -x -d 'Refuse unless the file is at this version'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l connect -d 'Connect it once it is saved'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue edit '{--server,--preset,--rename,--transport,--command,--arg,--cwd,--env,--url,--header,--set,--unset,--if-version,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue migrate'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l to -x -a '(__mcpglue_offer presets)' -d 'The preset to write to'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l server -x -a '(__mcpglue_offer servers)' -d 'The server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l all -d 'Every server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l from -x -a '(__mcpglue_offer presets)' -d 'The preset whose copy is taken'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l copy -d 'Keep the source'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l as -x -d 'Its name in the target'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l overwrite -d 'Replace an entry of that name in the target'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l drop -x -a '(__mcpglue_offer fields)' -d 'Agree to go without this field'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l input -x -d 'Take ${input:ID} from a variable'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l with-secrets -d 'Carry inline credentials into other files too'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l dry-run -d 'Print the diff and change nothing'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue migrate '{--to,--server,--from,--as,--drop,--input,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue sync'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l from -x -a '(__mcpglue_offer presets)' -d 'The preset whose copies are right'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l to -x -a '(__mcpglue_offer presets)' -d 'Write only this preset\'s file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l prune -d 'Remove the servers that --from does not have'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l drop -x -a '(__mcpglue_offer fields)' -d 'Agree to go without this field'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l with-secrets -d 'Carry inline credentials into other files too'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l check -d 'Exit 1 if a sync would change a file, or copies conflict'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l dry-run -d 'Print the diff and change nothing'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue sync '{--from,--to,--drop,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue tools'
+complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -l server -x -a '(__mcpglue_offer servers)' -d 'Only this server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue tools '{--server,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue call'
+complete -c mcpglue -n '__mcpglue_at "mcpglue call" 0' -a '(__mcpglue_offer servers)'
+complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -l args -x -d 'Arguments as an object, or - to read one from stdin'
+complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -l unmasked -d 'Leave the server\'s own secrets in the result'
+complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue call '{--args,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue login'
+complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l server -x -a '(__mcpglue_offer servers)' -d 'The server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l scope -x -d 'Ask for this scope too'
+complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l no-browser -d 'Only print the address to visit'
+complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l redirect-uri -x -d 'The loopback URI that a declared client registered'
+complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l timeout -x -d 'How long to wait for you'
+complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue login '{--server,--scope,--redirect-uri,--timeout,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue logout'
+complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -l server -x -a '(__mcpglue_offer servers)' -d 'The server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -l all -d 'Delete every login, of any workspace, without revoking'
+complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue logout '{--server,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue serve'
+complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l http -x -d 'Serve Streamable HTTP on 127.0.0.1, with a bearer token, in place of stdio'
+complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l server -x -a '(__mcpglue_offer servers)' -d 'Serve only this one'
+complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l no-prefix -d 'Keep the names of the one --server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l plugins -d 'Let the model write tools, which run in a sandbox'
+complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue serve '{--http,--server,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue approve'
+complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -l future -d 'Approve this plugin\'s later versions too'
+complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -l reject -d 'Refuse this version'
+complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue approve '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue completions'
+complete -c mcpglue -n '__mcpglue_at "mcpglue completions" 0' -a 'bash zsh fish'
+complete -c mcpglue -n '__mcpglue_at "mcpglue completions"' -l into -x -a '(__fish_complete_directories)' -d 'Write all three scripts there instead'
+complete -c mcpglue -n '__mcpglue_at "mcpglue completions"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue completions"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue completions"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue completions '{--into,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue presets'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets" 0' -a list -d 'List the presets in the order that they are read'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets" 0' -a show -d 'Show one preset, with all that it inherits'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets" 0' -a enable -d 'Read a preset\'s files again'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets" 0' -a disable -d 'Stop reading a preset\'s files, in every workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets" 0' -a add -d 'Add a preset to your settings'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets" 0' -a remove -d 'Remove your preset, or your changes to a built-in one'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets"' -s h -l help -d 'Show the help'
+
+set -a __mcpglue_commands 'mcpglue presets list'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets list"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets list"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets list"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets list"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue presets list '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue presets show'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets show" 0' -a '(__mcpglue_offer all-presets)'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets show"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets show"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets show"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets show"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue presets show '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue presets enable'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets enable" 0' -a '(__mcpglue_offer all-presets)'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets enable"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets enable"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets enable"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets enable"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue presets enable '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue presets disable'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets disable" 0' -a '(__mcpglue_offer all-presets)'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets disable"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets disable"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets disable"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets disable"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue presets disable '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue presets add'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l file -r -F -d 'Relative to a workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l format -x -a 'json jsonc json5 toml yaml' -d 'json, jsonc, json5, toml or yaml'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l servers-path -x -d 'Where the servers are: a.b, /a/b, or \'\' for the top'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l field -x -d 'Where an entry keeps a field'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l extends -x -a '(__mcpglue_offer presets)' -d 'Start from this preset'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l dialect -x -a 'standard codex gemini' -d 'standard, codex or gemini'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l interpolation -x -a 'standard shell none' -d 'standard, shell or none'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l overwrite -d 'Replace your preset, or adjust a built-in one'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue presets add '{--file,--format,--servers-path,--field,--extends,--dialect,--interpolation,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue presets remove'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets remove" 0' -a '(__mcpglue_offer all-presets)'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets remove"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets remove"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets remove"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets remove"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue presets remove '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue config'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config" 0' -a list -d 'List every setting with the value in force'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config" 0' -a get -d 'Print one setting, or all of `limits` or `inputs`'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config" 0' -a set -d 'Change one setting'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config" 0' -a unset -d 'Put a setting back to its default, or remove an input'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config" 0' -a path -d 'Print where the settings file is, whether or not it exists'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config"' -s h -l help -d 'Show the help'
+
+set -a __mcpglue_commands 'mcpglue config list'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config list"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config list"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config list"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config list"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue config list '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue config get'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config get" 0' -a '(__mcpglue_offer settings)'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config get"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config get"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config get"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config get"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue config get '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue config set'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config set" 0' -a '(__mcpglue_offer settings)'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config set"' -l env -d 'VALUE names the variable that holds this input'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config set"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config set"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config set"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config set"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue config set '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue config unset'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config unset" 0' -a '(__mcpglue_offer settings)'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config unset"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config unset"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config unset"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config unset"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue config unset '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue config path'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config path"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config path"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config path"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue config path"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue config path '{-C,--workspace,--presets}

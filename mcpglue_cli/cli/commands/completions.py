@@ -1,0 +1,48 @@
+"""`mcpglue completions`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from mcpglue_cli.cli import output
+from mcpglue_cli.cli.completion.offers import Kind, offers
+from mcpglue_cli.cli.options import HERE, Directory, PresetsFile
+
+
+def run(
+    shell: Annotated[
+        Literal["bash", "zsh", "fish"] | None, typer.Argument(metavar="[bash|zsh|fish]")
+    ] = None,
+    into: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write all three scripts there instead.")
+    ] = None,
+    # For the scripts, which send the words typed so far on stdin, one a line.
+    offer: Annotated[Kind | None, typer.Option(hidden=True)] = None,
+    directory: Directory = HERE,
+    presets: PresetsFile = None,
+) -> None:
+    """Print the completion script for a shell.
+
+    It completes commands, flags, server names and preset ids, and starts no server.
+
+    Example: source <(mcpglue completions bash)
+    """
+    if offer:
+        typed = sys.stdin.buffer.read().decode(errors="surrogateescape").split("\n")
+        for word in offers(offer, typed, directory, presets):
+            output.say(word)
+        return
+    if (shell is None) == (into is None):
+        raise typer.BadParameter("give either a shell or --into DIR")
+
+    from mcpglue_cli.cli.completion.scripts import FILE_NAMES, script
+
+    if shell:
+        sys.stdout.write(script(shell))
+    elif into:
+        into.mkdir(parents=True, exist_ok=True)
+        for each, name in FILE_NAMES.items():
+            (into / name).write_bytes(script(each).encode())
+            output.say(f"Wrote {into / name}")

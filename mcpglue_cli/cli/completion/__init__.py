@@ -1,0 +1,1 @@
+"""Shell completion: scripts made from the command tree, and the names that they ask for."""

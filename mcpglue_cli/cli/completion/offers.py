@@ -1,0 +1,62 @@
+"""The words that depend on the workspace or the settings. Only files are read."""
+
+import os
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal
+
+from mcpglue_cli.policy.settings import load_settings
+from mcpglue_cli.policy.snapshot import load_snapshot
+from mcpglue_cli.storage.fence import workspace_root
+
+Kind = Literal["servers", "presets", "all-presets", "sessions", "codes", "settings", "fields"]
+
+# Names come from a repository, so none that a shell could act on is ever handed to one.
+_PLAIN = re.compile(r"[\w@][\w@ .:/+-]*")
+
+
+def offers(kind: Kind, typed: list[str], directory: Path, presets: Path | None) -> list[str]:
+    """A -C or --presets among the typed words comes before the one that is given here."""
+    directory = _path_after(typed, "-C", "--workspace") or directory
+    presets = _path_after(typed, "--presets") or presets
+    return [word for word in _words(kind, directory, presets) if _PLAIN.fullmatch(word)]
+
+
+def _words(kind: Kind, directory: Path, presets: Path | None) -> Iterable[str]:
+    match kind:
+        case "servers":
+            servers = load_snapshot(directory, presets).workspace.servers.values()
+            return (each.name if _PLAIN.fullmatch(each.name) else each.id for each in servers)
+        case "presets" | "all-presets":
+            known = load_settings(presets).presets
+            return (each.id for each in known if each.enabled or kind == "all-presets")
+        case "sessions":
+            from mcpglue_cli.supervisor.registry import live_sessions
+
+            return (each.id for each in live_sessions(workspace_root(directory)))
+        case "codes":
+            from mcpglue_cli.diagnostics.catalogue import catalogue
+
+            return catalogue()
+        case "settings":
+            from mcpglue_cli.policy.setting_keys import KEYS
+
+            return KEYS
+        case "fields":
+            from mcpglue_cli.editing.assignments import CANONICAL_FIELDS
+
+            return CANONICAL_FIELDS
+
+
+def _path_after(typed: list[str], *flags: str) -> Path | None:
+    """The last one, joined to its flag or not. The shell has not expanded it yet."""
+    joined = tuple(f"{flag}=" if flag.startswith("--") else flag for flag in flags)
+    found = ""
+    for word, following in pairwise([*typed, ""]):
+        if word in flags:
+            found = following
+        elif start := next(filter(word.startswith, joined), None):
+            found = word.removeprefix(start)
+    return Path(os.path.expanduser(os.path.expandvars(found))) if found else None  # noqa: PTH111

@@ -1,0 +1,103 @@
+"""The command tree, reduced to what a shell needs to know of it."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import typer
+
+from mcpglue_cli.cli.completion.offers import Kind
+from mcpglue_cli.cli.main import build_app
+
+# By a flag, or else by the placeholder in the help.
+_KINDS: dict[str, Kind] = {
+    "--server": "servers",
+    "--session": "sessions",
+    "SERVER": "servers",
+    "ID": "presets",
+    "CODE": "codes",
+    "KEY": "settings",
+    "FIELD": "fields",
+}
+_PATHS = {"DIR": "directories", "--cwd": "directories", "FILE": "files", "--file": "files"}
+_LISTED_IN_HELP = re.compile(r"((?:\w+, )+\w+) or (\w+)\.")
+
+
+class Values(NamedTuple):
+    """What may be typed in one place. With neither field, nothing is offered."""
+
+    words: tuple[str, ...] = ()
+    # "files", "directories", or a `Kind` to ask mcpglue for.
+    source: str = ""
+
+
+class Option(NamedTuple):
+    flags: tuple[str, ...]
+    about: str
+    # None for a switch.
+    values: Values | None = None
+    repeats: bool = False
+
+
+class Argument(NamedTuple):
+    values: Values
+    repeats: bool
+
+
+class Command(NamedTuple):
+    # From the program on, as in "mcpglue presets add".
+    path: str
+    about: str
+    options: list[Option]
+    arguments: list[Argument]
+    children: list["Command"]
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(" ")[2]
+
+    def walk(self) -> Iterator["Command"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def outline() -> Command:
+    return _command("mcpglue", typer.main.get_command(build_app()))
+
+
+def _command(path: str, command: Any) -> Command:
+    options, arguments = [], []
+    for each in (each for each in command.params if not each.hidden):
+        if each.param_type_name == "argument":
+            arguments.append(Argument(_values(path, each), each.nargs < 0))
+        else:
+            values = None if each.is_flag else _values(path, each)
+            flags = (*each.opts, *each.secondary_opts)
+            options.append(Option(flags, _first_sentence(each.help), values, each.multiple))
+    options.append(Option(("-h", "--help"), "Show the help"))
+    children = [
+        _command(f"{path} {name}", child)
+        for name, child in getattr(command, "commands", {}).items()
+        if not child.hidden
+    ]
+    return Command(path, _first_sentence(command.help), options, arguments, children)
+
+
+def _values(path: str, parameter: Any) -> Values:
+    flag, placeholder = parameter.opts[-1], (parameter.metavar or "").strip("[].")
+    if choices := getattr(parameter.type, "choices", None):
+        return Values(tuple(choices))
+    if listed := _LISTED_IN_HELP.match(parameter.help or ""):
+        return Values((*listed[1].split(", "), listed[2]))
+    if flag == "preset_id":  # The `presets` commands reach the disabled ones too.
+        return Values(source="" if path.endswith(" add") else "all-presets")
+    if flag == "paths":
+        return Values(source="files")
+    sources = {**_KINDS, **_PATHS}
+    return Values(source=sources.get(flag) or sources.get(placeholder, ""))
+
+
+def _first_sentence(text: str | None) -> str:
+    paragraph = " ".join((text or "").partition("\n\n")[0].split())
+    return paragraph.partition(". ")[0].removesuffix(".")
