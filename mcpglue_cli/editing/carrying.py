@@ -1,7 +1,7 @@
 """Carry an entry's meaning into another client's file, for `migrate` and `sync`."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -11,9 +11,9 @@ from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.templates import Ref
 from mcpglue_cli.diagnostics.codes import editing as codes
-from mcpglue_cli.diagnostics.masking import flag_before, secret_ranges
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.assignments import removal
+from mcpglue_cli.editing.credentials import inline_credentials
 from mcpglue_cli.editing.encoding import Encoded, Obstacle, encode
 from mcpglue_cli.editing.parts import (
     ABSENT,
@@ -22,7 +22,6 @@ from mcpglue_cli.editing.parts import (
     REMOTE_PARTS,
     STARTUP_TIMEOUT,
     TRANSPORT,
-    comparable,
     field_name,
     in_removal_order,
     mapped,
@@ -96,7 +95,15 @@ def carry(
         for obstacle in encoded.obstacles
     ]
     if not terms.with_secrets and target.real_path != source.file.real_path:
-        refusals += _inline_credentials(source, entry, wanted, target)
+        refusals += [
+            codes.DECLARATION_SECRET(
+                f"'{field_name(part)}' holds a credential, which would be written to {target.path}",
+                "Replace it with a variable such as ${TOKEN}, or pass --with-secrets.",
+                source.place_of(part),
+                server=source.name,
+            )
+            for part in inline_credentials(entry, wanted)
+        ]
     defaults = any(ref.default for _, text in entry.texts() for ref in templates.refs(text))
     if defaults and source.preset.default_when_empty != target.preset.default_when_empty:
         eager = source.preset if source.preset.default_when_empty else target.preset
@@ -191,22 +198,3 @@ def _refusal(
         source.place_of(part),
         server=source.name,
     )
-
-
-def _inline_credentials(
-    source: Declaration, entry: Entry, parts: list[Part], target: DeclarationFile
-) -> Iterator[Diagnostic]:
-    args = [templates.show(arg) for arg in entry.args]
-    written = set(map(comparable, parts))
-    texts = [(part, templates.show(template)) for part, template in entry.texts()]
-    texts += [(("unsupported", key), str(data)) for key, data in entry.unsupported.items()]
-    for part, text in texts:
-        name = flag_before(args, int(part[1])) if part[0] == "args" else part[1]
-        harmless = text.lower() in ("true", "false", "0", "1") or part == ("oauth", "client_id")
-        if comparable(part) in written and not harmless and secret_ranges(text, name):
-            yield codes.DECLARATION_SECRET(
-                f"'{field_name(part)}' holds a credential, which would be written to {target.path}",
-                "Replace it with a variable such as ${TOKEN}, or pass --with-secrets.",
-                source.place_of(part),
-                server=source.name,
-            )

@@ -13,6 +13,7 @@ from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.assignments import Assignment, BadField, check_removable, removal
+from mcpglue_cli.editing.credentials import inline_credentials
 from mcpglue_cli.editing.encoding import encode
 from mcpglue_cli.editing.entry_data import remove_path
 from mcpglue_cli.editing.parts import (
@@ -140,6 +141,10 @@ def _write(
     if not encoded.obstacles:
         planner.write(file, name, encoded.data, entry, [*parts, *unset], old)
         planner.notes += encoded.notes
+        planner.notes += [
+            f"'{field_name(part)}' looks like a credential, in plain text; prefer '${{VARIABLE}}'"
+            for part in inline_credentials(entry, parts)
+        ]
     return [
         codes.DECLARATION_UNSUPPORTED(
             f"cannot write '{field_name(part)}': {reason}",

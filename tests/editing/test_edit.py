@@ -106,6 +106,7 @@ def test_a_dry_run_masks_credentials_and_writes_nothing(repo):
     changed = [line for line in result.out.splitlines() if "API_TOKEN" in line]
     assert [line[0] for line in changed] == ["-", "+"]
     assert "secret-" not in result.text
+    assert "'env.API_TOKEN' looks like a credential" in result.err
     assert repo.contents() == before
 
 
