@@ -82,7 +82,7 @@ def _untyped(declaration: Declaration, client: Client) -> Iterator[Finding]:
     path = declaration.preset.fields.get("transport", (("type",),))[0]
     rival = _rival_transport(declaration, client)
     remedy = f'Add "{path[-1]}": "{spelt}"'
-    remedy += f', or "{client.types[rival][0]}" for {_CALLED[rival]}.' if rival else "."
+    remedy += f', or "{client.types[rival][0]}" if it speaks {_CALLED[rival]}.' if rival else "."
     message = f"the entry has no '{path[-1]}', so {rejection(declaration, client)}"
     finding = found_in(declaration, None, codes.MISSING_TYPE, message, remedy)
     if rival or len(path) > 1:

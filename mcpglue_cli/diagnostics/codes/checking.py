@@ -147,7 +147,8 @@ CUT_VALUE = Code(
     "error",
     "The client cuts a value at a dollar sign",
     "In `env` and `headers`, Gemini CLI takes `$word` for a variable and erases it when it is "
-    "unset, so `pa$word` arrives as `pa`. A backslash before the sign keeps it.",
+    "unset, so `pa$word` arrives as `pa`. A backslash before the sign keeps it, as long as "
+    "no variable is named `word`.",
 )
 WITHHELD_VARIABLE = Code(
     "WITHHELD_VARIABLE",
