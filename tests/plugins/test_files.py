@@ -84,6 +84,14 @@ def test_a_secret_is_withheld_under_another_name(repo):
         assert "withheld" in refusal(files.read, path)
 
 
+def test_mcpglues_own_files_are_withheld_inside_a_workspace(repo, monkeypatch):
+    monkeypatch.setenv("MCPGLUE_HOME", str(repo.root / "home"))
+    repo.write("home/config.toml", "")
+    repo.write("home/token", "secret")
+    files = Files(repo.snapshot())
+    assert files.list("**") == [] and "mcpglue's own" in refusal(files.read, "home/token")
+
+
 def test_patterns(repo):
     for path in ("a.py", "b.txt", "src/c.py", "src/deep/数 d.py"):
         repo.write(path, "")

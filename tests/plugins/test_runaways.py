@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from mcpglue_cli.plugins import limits
 from tests.plugins.models import returning
 from tests.servers.launch import is_running, text_of, wait_until
 
@@ -75,6 +76,18 @@ def test_print_never_reaches_the_protocol_or_the_terminal(project, model):
     code = f"import sys\ndef answer():\n    print({forged!r})\n    print('forged', file=sys.stderr)"
     assert model.value(code + "\n    return 1") == 1
     assert not model.peer.heard("forged") and "forged" not in project.stderr.read_text()
+
+
+def test_more_calls_than_workers_wait_their_turn(shared_model):
+    plugin = shared_model.start(
+        "import time\ndef answer(n: int):\n    time.sleep(0.1)\n    return n"
+    )
+    peer, numbers = shared_model.peer, range(3 * limits.WORKERS)
+    calls = [
+        peer.send("tools/call", {"name": f"{plugin}__answer", "arguments": {"n": n}})
+        for n in numbers
+    ]
+    assert [int(text_of(peer.result(call))) for call in calls] == list(numbers)
 
 
 def test_arguments_past_the_limit_are_refused(shared_model):
