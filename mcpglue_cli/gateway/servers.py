@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from mcpglue_cli.declarations.names import tool_name
-from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.gateway.log_levels import LogLevels
 from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.member import Member
+from mcpglue_cli.supervisor.secrets import Secrets
 from mcpglue_cli.supervisor.upstream import jsonrpc
 from mcpglue_cli.supervisor.upstream.contract import (
     Caller,
@@ -127,9 +128,14 @@ class Servers:
         task.add_done_callback(self._errands.discard)
 
     def attributed(self, member: Member, method: str, params: Json) -> Json:
-        """Say which server a log message is from, unless it names a logger of its own."""
-        unnamed = method == jsonrpc.LOG and self.prefixed
-        return {"logger": member.server.id, **params} if unnamed else params
+        """A log message names its server, and holds no secret, since clients store it."""
+        if method != jsonrpc.LOG:
+            return params
+        try:
+            said = Secrets(member).in_data({"data": params["data"]} if "data" in params else {})
+        except Refusal as refused:
+            said = {"data": refused.diagnostics[0].message}
+        return {**({"logger": member.server.id} if self.prefixed else {}), **params, **said}
 
     def _pass_on(self, member: Member, request: Request, method: str, params: Json) -> None:
         request.notify(method, self.attributed(member, method, params))

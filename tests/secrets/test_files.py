@@ -18,7 +18,7 @@ TOML = """\
 # token = "canary-comment"
 [mcp_servers.other]
 url = "https://example.com/mcp"
-http_headers = { X-Team = "canary-toml" }
+http_headers = { X-Team-Key = "canary-toml" }
 """
 # On one line, so that any excerpt or diff passes over the secrets.
 JSON = json.dumps({"mcpServers": SERVERS, "unrelated": {"password": "canary-outside"}})

@@ -134,7 +134,7 @@ def test_what_the_gateway_says_of_a_failure(repo, tmp_path):
 
 
 def test_the_live_view(repo):
-    seen = on_terminal("connect", *TWO, answers=[("START_FAILED", "q")], columns=400)
+    seen = on_terminal("connect", *TWO, answers=[("told", "q")], columns=400)
     assert (seen.code, "told" in seen.raw.decode(), leaks(seen.raw.decode())) == (0, True, [])
 
 

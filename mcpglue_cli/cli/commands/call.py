@@ -46,7 +46,7 @@ def run(
     from mcpglue_cli.cli.shell.calling import Call, ServerDown, check_filter, make_call
     from mcpglue_cli.cli.shell.errand import run_errand, tell_stderr
     from mcpglue_cli.cli.shell.results import say_result
-    from mcpglue_cli.cli.shell.secrets import Secrets
+    from mcpglue_cli.supervisor.secrets import Secrets
 
     pairs, base = _pairs(words or []), _object(given)
     snapshot = load_snapshot(directory, presets)

@@ -82,7 +82,7 @@ def run(
 
 async def _list(supervisor: "Supervisor", _: object) -> list[_Listing]:
     from mcpglue_cli.cli.shell.errand import failure
-    from mcpglue_cli.cli.shell.secrets import Secrets
+    from mcpglue_cli.supervisor.secrets import Secrets
 
     listings = []
     for member in (member for member in supervisor.members if member.status.selected):

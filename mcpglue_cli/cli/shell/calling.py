@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from mcpglue_cli.cli.shell.arguments import typed_arguments
 from mcpglue_cli.cli.shell.errand import Show, failure
-from mcpglue_cli.cli.shell.secrets import Secrets
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes.gateway import TOOL_EXCLUDED
 from mcpglue_cli.diagnostics.codes.shell import CALL_REJECTED, TOOL_NOT_FOUND
@@ -14,6 +13,7 @@ from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.member import STDERR_LINES_IN_A_FAILURE, Member
+from mcpglue_cli.supervisor.secrets import Secrets
 from mcpglue_cli.supervisor.upstream.contract import Caller, CallFailed, Fault, Json, RpcError
 
 
