@@ -48,6 +48,18 @@ def read_file(root: Path, preset: Preset, path: str, limit: int) -> Reading | No
         )
 
 
+def is_current(root: Path, path: str, file: DeclarationFile | None, limit: int) -> bool:
+    """Whether `path` leads to the bytes that `file` was read from, or to none if it is None."""
+    try:
+        real_path = inside(root, path)
+        data = read_regular(real_path, path, limit)
+    except Refusal:
+        return False
+    if file is None or data is None:
+        return file is None and data is None
+    return (file.real_path, file.version) == (real_path, version_of(data))
+
+
 def open_document(file: DeclarationFile, document: Document) -> Reading:
     """Find the tables of a parsed file."""
     file = file._replace(source=document.source, document=document, broken=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
-from mcpglue_cli.declarations.files import Reading, declarations, entry_paths, read_file
+from mcpglue_cli.declarations.files import Reading, declarations, entry_paths, is_current, read_file
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.resolving import Resolver, Surroundings
@@ -70,6 +70,19 @@ def load_workspace(root: Path, options: ReadOptions) -> Workspace:
         for path in preset.files
     )
     return assemble(root, options, [reading for reading in readings if reading])
+
+
+def reload(workspace: Workspace) -> Workspace:
+    """The workspace as its files now stand. They are parsed again only if one differs."""
+    root, options = workspace.root, workspace.options
+    known = {(file.preset.id, file.path): file for file in workspace.files}
+    if all(
+        is_current(root, path, known.get((preset.id, path)), options.file_bytes)
+        for preset in options.presets
+        for path in preset.files
+    ):
+        return workspace
+    return load_workspace(root, options)
 
 
 def assemble(root: Path, options: ReadOptions, readings: list[Reading]) -> Workspace:

@@ -45,14 +45,16 @@ class ChangeSet(NamedTuple):
 def _changed_keys(
     old: Any, new: Any, at: KeyPath, tables: tuple[KeyPath, ...]
 ) -> Iterator[tuple[str, KeyPath]]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in {**old, **new}:
-            path = (*at, key)
-            # A table that comes or goes is reported by its servers.
-            holds_servers = any(table[: len(path)] == path for table in tables)
-            if (key in old and key in new) or (holds_servers and (old.get(key) or new.get(key))):
-                yield from _changed_keys(old.get(key, {}), new.get(key, {}), path, tables)
-            else:
-                yield "added" if key in new else "removed", path
-    elif repr(old) != repr(new):
+    if repr(old) == repr(new):
+        return
+    if not isinstance(old, dict) or not isinstance(new, dict):
         yield "changed", at
+        return
+    for key in {**old, **new}:
+        path = (*at, key)
+        # A table that comes or goes is reported by its servers.
+        holds_servers = any(table[: len(path)] == path for table in tables)
+        if (key in old and key in new) or (holds_servers and (old.get(key) or new.get(key))):
+            yield from _changed_keys(old.get(key, {}), new.get(key, {}), path, tables)
+        else:
+            yield "added" if key in new else "removed", path

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Part
 from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.presets import Keys, Preset
-from mcpglue_cli.declarations.workspace import Workspace, load_workspace
+from mcpglue_cli.declarations.workspace import Workspace, reload
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.documents.edit import Delete, EditError, Operation, Rename, Set, edit, new_document
@@ -37,12 +37,12 @@ class Plan(NamedTuple):
         return self._replace(changes=self.changes._replace(notes=(*self.changes.notes, *notes)))
 
     def commit(self) -> None:
-        root, options = self.before.root, self.before.options
-        commit(
-            self.changes,
-            root,
-            lambda: verify(self.before, load_workspace(root, options), self.expectations),
-        )
+        commit(self.changes, self.before.root, self._verify_written)
+
+    def _verify_written(self) -> None:
+        # `after` has been verified already.
+        if (written := reload(self.after)) is not self.after:
+            verify(self.before, written, self.expectations)
 
 
 def editable(workspace: Workspace, file: DeclarationFile) -> DeclarationFile:

@@ -74,7 +74,7 @@ run(sys.argv[1:])
 def test_a_workspace_that_does_not_read_back_as_meant_is_restored(movable, monkeypatch):
     before = movable.contents()
     rival = {"mcpServers": {"other": {"command": "different"}}}
-    on_call(monkeypatch, plan, "load_workspace", 1, lambda: movable.write(CURSOR, rival))
+    on_call(monkeypatch, plan, "reload", 1, lambda: movable.write(CURSOR, rival))
     assert movable.run(*MOVE).codes == ["DECLARATION_INVALID"]
     assert {path: movable.contents().get(path) for path in (ROOT, CODEX)} == {
         path: before.get(path) for path in (ROOT, CODEX)
@@ -90,7 +90,7 @@ def test_a_file_saved_by_someone_else_meanwhile_is_not_overwritten(movable, monk
 
 
 def test_rollback_keeps_someone_elses_newer_change_and_the_moved_server(movable, monkeypatch):
-    on_call(monkeypatch, plan, "load_workspace", 1, lambda: movable.write(ROOT, "{}"))
+    on_call(monkeypatch, plan, "reload", 1, lambda: movable.write(ROOT, "{}"))
     assert "ROLLBACK_INCOMPLETE" in movable.run(*MOVE).codes
     assert movable.read(ROOT) == "{}"
     assert movable.server("s").source.file.path == CODEX
