@@ -19,6 +19,10 @@ def test_no_two_codes_share_a_name():
     assert sorted(names) == sorted(catalogue())
 
 
+def test_a_summary_has_no_full_stop_of_its_own():
+    assert [name for name, code in catalogue().items() if code.summary.endswith(".")] == []
+
+
 def test_explain_takes_a_code_however_it_is_typed(repo):
     text = repo.ok("explain", "missing-type").out
     assert text.startswith("MISSING_TYPE (error): The client needs a `type`")

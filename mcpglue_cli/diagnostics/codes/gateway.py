@@ -5,48 +5,48 @@ from mcpglue_cli.diagnostics.model import Code
 TOOL_EXCLUDED = Code(
     "TOOL_EXCLUDED",
     "error",
-    "The project's filter excludes this tool.",
+    "The project's filter excludes this tool",
     "enabled_tools, disabled_tools, includeTools and excludeTools come before every grant, and "
     "exclusion wins. Where several files declare the server, the strictest filter holds.",
 )
 TOOL_REFUSED = Code(
     "TOOL_REFUSED",
     "error",
-    "The user was asked about a tool call and did not say yes.",
+    "The user was asked about a tool call and did not say yes",
     "Only `once` or `always` lets a call pass. A denial, a dismissed form, ten minutes of "
     "silence and a malformed answer all refuse it, and the server never sees it.",
 )
 TOOL_NEEDS_APPROVAL = Code(
     "TOOL_NEEDS_APPROVAL",
     "error",
-    "A tool is not allowed yet, and the client cannot ask the user.",
+    "A tool is not allowed yet, and the client cannot ask the user",
     "The gateway asks through elicitation, which some clients lack. `mcpglue allow --tool` takes "
     'effect without a restart. The setting unattended_tools = "allow" passes all such calls.',
 )
 REQUIRED_SERVER_DOWN = Code(
     "REQUIRED_SERVER_DOWN",
     "error",
-    "A server that the project marks as required is down, so no tool is called.",
+    "A server that the project marks as required is down, so no tool is called",
     "The other servers stay up, and calls pass again as soon as it is back. A required server "
     "that is not granted, or was disconnected by hand, blocks nothing.",
 )
 GATEWAY_SKIPPED = Code(
     "GATEWAY_SKIPPED",
     "note",
-    "A declaration that leads back to this gateway is not started by it.",
+    "A declaration that leads back to this gateway is not started by it",
     "A workspace may declare `mcpglue serve` for its clients. The gateway leaves that entry out, "
     "since it would otherwise start itself without end.",
 )
 PORT_UNAVAILABLE = Code(
     "PORT_UNAVAILABLE",
     "error",
-    "The gateway cannot listen on that port.",
+    "The gateway cannot listen on that port",
     "`serve --http` listens on 127.0.0.1 only. With port 0 the system picks a free one.",
 )
 GATEWAY_TOKEN_UNUSABLE = Code(
     "GATEWAY_TOKEN_UNUSABLE",
     "error",
-    "The gateway's token file cannot be used.",
+    "The gateway's token file cannot be used",
     "Whoever holds the token can call your servers, so the file must be readable by you alone. "
     "Delete it to get a new token, or set MCPGLUE_TOKEN.",
 )
