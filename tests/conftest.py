@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -29,3 +30,8 @@ def corpus_workspaces():
     if not (corpus := os.environ.get("MCPGLUE_CORPUS")):
         pytest.skip("MCPGLUE_CORPUS does not name a directory of real workspaces")
     return sorted(path for path in Path(corpus).resolve().iterdir() if path.is_dir())
+
+
+def pytest_configure():
+    # A shell ignores SIGINT in a background job, and every child would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
