@@ -59,10 +59,10 @@ def _check_file(
     yield from _first_few(check_tables(file, file.document))
     inputs = defined_inputs(file, file.preset.client)
     for entry in entries:
-        yield from _first_few(_check_entry(entry, inputs))
+        yield from _first_few(check_entry(entry, inputs))
 
 
-def _check_entry(declaration: Declaration, inputs: Collection[str]) -> Iterator[Finding]:
+def check_entry(declaration: Declaration, inputs: Collection[str]) -> Iterator[Finding]:
     for client in readers(declaration.file)[:1]:
         yield from check_transport(declaration, client)
         yield from check_values(declaration, client)

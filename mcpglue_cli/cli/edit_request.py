@@ -2,9 +2,15 @@
 
 from typing import NamedTuple
 
+from mcpglue_cli.checks.rules import check_entry
+from mcpglue_cli.checks.variables import defined_inputs
 from mcpglue_cli.cli.transactions import Transaction
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.workspace import Workspace
+from mcpglue_cli.diagnostics.codes.checking import INLINE_CREDENTIAL
+from mcpglue_cli.diagnostics.masking import mask_tokens
+from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.edits import (
     Change,
     check_versions,
@@ -42,7 +48,29 @@ class EditRequest(NamedTuple):
                 plan, used = plan_removal(workspace, copies, made_tables), None
             else:
                 plan = plan_change(workspace, copies, change, made_tables)
-        return work.save(plan, used)
+        plan = plan.with_notes(_new_errors(plan, self.server, change.rename or self.server))
+        return work.save(plan.with_unread_noted(), used)
+
+
+def _new_errors(plan: Plan, old_name: str, new_name: str) -> list[str]:
+    """The edit goes ahead, but a client will not do with the entry what it seems to say."""
+
+    def errors(workspace: Workspace, name: str) -> dict[tuple[str, str], Diagnostic]:
+        copies = workspace.servers[name].copies if name in workspace.servers else ()
+        return {
+            (copy.file.path, fault.code): fault
+            for copy in copies
+            for fault, *_ in check_entry(copy, defined_inputs(copy.file, copy.preset.client))
+            if fault.severity == "error"
+        }
+
+    known = errors(plan.before, old_name)
+    new = {key[1]: f for key, f in errors(plan.after, new_name).items() if key not in known}
+    return [
+        f"`validate` will report {code}: {mask_tokens(fault.message)}"
+        for code, fault in new.items()
+        if code != INLINE_CREDENTIAL.name  # That has a note already.
+    ]
 
 
 def _usual_place(work: Transaction) -> Preset:

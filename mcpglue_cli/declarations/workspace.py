@@ -49,6 +49,11 @@ class Workspace(NamedTuple):
     def diagnostics(self) -> list[Diagnostic]:
         return [*self.faults, *self.local_faults]
 
+    @property
+    def unread_paths(self) -> list[str]:
+        """Files that may declare anything, since they could not be read."""
+        return list(dict.fromkeys(file.path for file in self.files if file.broken))
+
     def get(self, name: str) -> Server | None:
         """A server by its name or its id."""
         by_id = (server for server in self.servers.values() if server.id == name)

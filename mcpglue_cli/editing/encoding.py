@@ -141,7 +141,17 @@ class _Encoder:
         if isinstance(spelt, Unspeakable):
             self._refuse(part, *spelt)
             return ""
+        if field in ("args", "env") and self._lost_workspace(template, spelt, field):
+            self.notes.append(
+                f"{self.client.name} has no ${{workspaceFolder}} in '{field}', so it gets a "
+                "relative path, which is the same only if the program stays in its directory"
+            )
         return spelt
+
+    def _lost_workspace(self, template: Template, text: str, field: str) -> bool:
+        return meaning.WORKSPACE in template and not spelling.means(
+            text, template, field, self.preset
+        )
 
     def _transport(self, part: Part, transport: Any) -> None:
         if transport is ABSENT:

@@ -36,6 +36,12 @@ class Plan(NamedTuple):
     def with_notes(self, notes: Iterable[str]) -> "Plan":
         return self._replace(changes=self.changes._replace(notes=(*self.changes.notes, *notes)))
 
+    def with_unread_noted(self) -> "Plan":
+        return self.with_notes(
+            f"{path} cannot be read, so a copy in it is left as it is; see `mcpglue validate`"
+            for path in self.before.unread_paths
+        )
+
     def commit(self) -> None:
         commit(self.changes, self.before.root, self._verify_written)
 

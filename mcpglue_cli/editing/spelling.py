@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mcpglue_cli.declarations import meaning, templates
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.templates import Ref, Template
-from mcpglue_cli.diagnostics.masking import MASK, mask
+from mcpglue_cli.diagnostics.masking import mask
 
 
 class Unspeakable(NamedTuple):
@@ -39,7 +39,7 @@ def spell(
         spelt = part if isinstance(part, str) else templates.spell(part, syntaxes)
         if spelt is None and isinstance(part, Ref):
             # Only the key that it stands under could tell whether a default is a secret.
-            shown = mask(templates.show((part._replace(default=part.default and MASK),)))
+            shown = mask(templates.show((part._replace(default=part.default and "..."),)))
             return Unspeakable(f"{client.name} has no way to write {shown} there", part)
         if isinstance(part, Ref) and part.name in client.withholds and field in ("url", "headers"):
             return Unspeakable(f"{client.name} never sends {part.name} to a remote server", part)

@@ -80,7 +80,9 @@ def _sync_server(
         return []  # Reported with the other conflicts.
     elif not (sources := counted or usable[:1]):
         return [server.obstacle] if server.obstacle else []
-    refusals = []
+    # There is no telling whether an invalid copy agrees, or which of its parts to keep.
+    invalid = (copy for copy in present if copy.entry.enabled and not copy.valid)
+    refusals = [fault for copy in invalid for fault in copy.faults if fault.severity == "error"]
     for copy in present:
         if right is sources[0] and copy.entry.enabled and copy.valid:
             refusals += _settle(planner, right, copy, sync.terms)

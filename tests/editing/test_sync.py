@@ -125,3 +125,19 @@ def test_a_disabled_copy_stays_as_it_is_and_is_not_switched_on_elsewhere(repo):
     repo.ok("sync")
     assert (repo.server("off").state, files_of(repo, "off")) == ("disabled", [CODEX, GEMINI])
     assert repo.read(CODEX) == text
+
+
+def test_an_invalid_copy_is_reported_and_counts_as_drift(repo):
+    repo.declare(db={"command": "x"})
+    repo.declare(CURSOR, db={"command": "x", "args": "no list"})
+    result = repo.run("sync")
+    assert (result.code, f"{CURSOR}:" in result.err) == (1, True)
+    assert repo.run("sync", "--check").code == 1
+
+
+def test_what_a_file_cannot_express_is_no_drift(repo):
+    repo.declare(old={"type": "sse", "url": "http://127.0.0.1:1/sse"})
+    repo.write(CODEX, "")
+    assert repo.run("sync").code == 1
+    (diagnostic,) = repo.ok("sync", "--check", "--json").json["diagnostics"]
+    assert (diagnostic["code"], diagnostic["severity"]) == ("DECLARATION_UNSUPPORTED", "warning")

@@ -66,5 +66,5 @@ def run(
             servers_to_migrate(workspace, migration) if server is None else [workspace.find(server)]
         )
         plan = plan_migration(workspace, servers, migration, work.history.made_tables)
-        plan = work.save(plan, migration.to)
+        plan = work.save(plan.with_unread_noted(), migration.to)
     report_changes(plan.changes, written=not dry_run, as_json=as_json)

@@ -10,8 +10,16 @@ from mcpglue_cli.cli.changes import report_changes
 from mcpglue_cli.cli.findings import write_diagnostic
 from mcpglue_cli.cli.options import HERE, Directory, Drop, DryRun, Json, PresetsFile, WithSecrets
 from mcpglue_cli.cli.transactions import transaction
+from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.editing.carrying import Terms
+from mcpglue_cli.editing.plan import Plan
 from mcpglue_cli.editing.syncing import Sync, plan_sync
+
+_INEXPRESSIBLE = (
+    codes.DECLARATION_UNSUPPORTED.name,
+    codes.DECLARATION_SECRET.name,
+    codes.DECLARATION_CONFLICT.name,
+)
 
 
 def run(
@@ -39,7 +47,7 @@ def run(
     """Give every client's file the same servers.
 
     What is missing is added. A real difference is settled only with --from. A server that a file
-    cannot express is reported, the rest proceed, and the exit code is 1.
+    cannot express is reported, the rest proceed, and the exit code is 1, except with --check.
 
     Example: mcpglue sync --from root --dry-run
     """
@@ -56,11 +64,22 @@ def run(
         )
         plan, skipped = plan_sync(work.workspace, sync, work.history.made_tables)
         plan = work.save(plan)
+    if check:  # What a file cannot express is no drift.
+        skipped = [
+            each._replace(severity="warning") if each.code in _INEXPRESSIBLE else each
+            for each in skipped
+        ]
     report_changes(plan.changes, written=not work.dry_run, as_json=as_json, diagnostics=skipped)
     if skipped and not as_json:
         output.tell(("Not synced:", "warning"))
         for diagnostic in skipped:
             write_diagnostic(sys.stderr, diagnostic)
-    conflicts = any(server.differences for server in plan.after.servers.values())
-    unread = any(file.broken for file in work.workspace.files)
-    raise typer.Exit(int(bool(plan.changes.files or conflicts or unread if check else skipped)))
+    raise typer.Exit(int(_has_drifted(plan) if check else bool(skipped)))
+
+
+def _has_drifted(plan: Plan) -> bool:
+    """A file or a copy that cannot be read may differ in anything."""
+    return bool(plan.changes.files or plan.before.unread_paths) or any(
+        server.differences or len({copy.valid for copy in server.copies if copy.entry.enabled}) > 1
+        for server in plan.after.servers.values()
+    )
