@@ -44,6 +44,11 @@ def say(*pieces: Piece) -> None:
     write_line(sys.stdout, pieces)
 
 
+def say_with_tabs(line: str) -> None:
+    """For text in which tabs are layout."""
+    _write(sys.stdout, "\t".join(map(printable, line.split("\t"))))
+
+
 def tell(*pieces: Piece) -> None:
     """One line of a message, on stderr."""
     sys.stdout.flush()
@@ -66,6 +71,10 @@ def write_line(stream: TextIO, pieces: Sequence[Piece]) -> None:
     for text, style in map(styled, pieces):
         shown = printable(text)
         line += typer.style(shown, **_STYLES[style]) if colour and style in _STYLES else shown
+    _write(stream, line)
+
+
+def _write(stream: TextIO, line: str) -> None:
     stream.write(_RUNNER_COMMAND.sub(r"\g<0>\\", line) + "\n")
 
 

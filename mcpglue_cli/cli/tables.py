@@ -10,7 +10,7 @@ from mcpglue_cli.diagnostics.masking import printable
 _GAP = 2
 _NARROWEST = 8
 # Off a terminal, one very long cell is not allowed to pad every other row.
-_WIDEST_PADDING = 60
+_WIDEST_PADDING = 100
 
 Row = list[tuple[str, Style]]
 

@@ -18,6 +18,11 @@ def server_id(name: str) -> str:
     return f"{stem}_{_digest(name)}"
 
 
+def served_name(owner: str, tool: str) -> str:
+    """As the gateway lists it. Clients put their own `mcp__mcpglue__` in front."""
+    return tool_name(owner, tool, prefix="", longest=50)
+
+
 def tool_name(server: str, tool: str, *, prefix: str = "mcp__", longest: int = 64) -> str:
     """`<prefix><server>__<tool>`, cut and given a hash when it is unsafe or too long."""
     name = f"{prefix}{server}__{tool}"

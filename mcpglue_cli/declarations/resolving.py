@@ -181,6 +181,8 @@ class _Expansion:
         value = self._surroundings.environ.get(ref.name)
         unset = value is None or (not value and self._declaration.preset.default_when_empty)
         if unset and ref.default is not None:
+            if is_secret_name(ref.name) and len(ref.default) >= _SHORTEST_SECRET:
+                self.secrets.add(ref.default)
             return ref.default
         if value is None:
             message = f"the variable {ref.name} is not set"

@@ -1,11 +1,11 @@
 """From the copies of one name to one server."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.declaration import Declaration, Part
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.entry import Entry, ToolFilter
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.resolving import Resolution, Resolver
 from mcpglue_cli.declarations.spec import ServerSpec
@@ -98,7 +98,7 @@ def build_server(
         "conflict",
         tuple(copies),
         agreeing[0],
-        merged_entry(agreeing),
+        _with_stray_filters(merged_entry(agreeing), enabled),
         faults=faults,
     )
     if len(agreeing) < len(counted):
@@ -109,6 +109,21 @@ def build_server(
             return server
     resolution = resolver.resolve(server.source)
     return _pinned(server._replace(state=_state(agreeing, resolution)), resolution)
+
+
+def filter_faults(copies: Iterable[Declaration]) -> list[Diagnostic]:
+    """Why the tool filter of an enabled copy cannot be read."""
+    faults = (fault for copy in copies if copy.entry.enabled for fault in copy.faults)
+    return [fault for fault in faults if fault.code == codes.INVALID_TOOL_FILTER.name]
+
+
+def _with_stray_filters(entry: Entry, enabled: list[Declaration]) -> Entry:
+    """A slip in one copy must not lift the filter that it holds."""
+    for copy in enabled:
+        if not (copy.valid and copy.entry.transport):
+            stray = ToolFilter(include=()) if filter_faults([copy]) else copy.entry.tools
+            entry = entry._replace(tools=entry.tools.strictest(stray))
+    return entry
 
 
 def _is_unsupported(fault: Diagnostic) -> bool:

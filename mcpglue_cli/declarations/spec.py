@@ -1,5 +1,6 @@
 """A resolved launch: the only holder of expanded secrets. Never print or store one."""
 
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,10 +34,16 @@ class ServerSpec:
     oauth: OAuthClient | None = None
     # Every expanded value and inline credential, to be struck from the server's own output.
     secrets: frozenset[str] = field(default=frozenset(), compare=False)
+    # The latest OAuth tokens, which the login's store adds as it hands them to a connection.
+    tokens: deque[str] = field(default_factory=lambda: deque(maxlen=8), compare=False)
 
     def __repr__(self) -> str:
         return f"ServerSpec({self.name!r}, {self.transport!r})"
 
+    @property
+    def known_secrets(self) -> tuple[str, ...]:
+        return (*self.secrets, *self.tokens)
+
     def redact(self, text: str) -> str:
         """Make text from this server, or about it, safe to show."""
-        return redact(text, self.secrets)
+        return redact(text, self.known_secrets)

@@ -37,9 +37,7 @@ def check_filter(member: Member, tool: str) -> None:
 async def admit(supervisor: Supervisor, member: Member, request: Request, call: Json) -> str | None:
     """Raises `Refusal`. Where no grant covers the call, gives the fingerprint it passed for."""
     server, tool = member.server, call["name"]
-    if _is_granted(supervisor, member, tool):
-        return None
-    await supervisor.reload(if_changed=True)  # An `allow` of a moment ago counts.
+    await supervisor.reload(if_changed=True)  # A grant or revocation of a moment ago counts.
     if _is_granted(supervisor, member, tool):
         return None
     check_filter(member, tool)

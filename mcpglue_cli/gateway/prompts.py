@@ -48,7 +48,7 @@ class Prompts:
         if member := self._servers.owner_of(public):
             if not self._servers.prefixed:
                 return member, public
-            await self._servers.started(member)
+            await self._servers.supervisor.started(member)
             if self._own_name(member, public) is None:
                 await self._servers.listing(member, "prompts/list")
             if name := self._own_name(member, public):

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mcpglue_cli.declarations.names import tool_name
+from mcpglue_cli.declarations.names import served_name
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
+from mcpglue_cli.gateway.client import LOG_LEVELS
 from mcpglue_cli.gateway.log_levels import LogLevels
 from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.supervisor.driver import Supervisor
@@ -26,7 +27,6 @@ from mcpglue_cli.supervisor.upstream.contract import (
 )
 from mcpglue_cli.supervisor.upstream.jsonrpc import table
 
-LONGEST_NAME = 50
 VIEWS_EXTENSION = "io.modelcontextprotocol/ui"
 # Offered to servers when the clients are not known yet. What one of them lacks is declined later.
 ANY_CLIENT: Json = {
@@ -50,7 +50,7 @@ class Servers:
 
     def refresh(self) -> None:
         self._by_id = {member.server.id: member for member in self.supervisor.members}
-        self.has_settled |= not any(member.status.starting for member in self._by_id.values())
+        self.has_settled |= not any(member.awaited for member in self._by_id.values())
 
     def selected(self) -> list[Member]:
         """One that is down stays listed, so that a call to it can say why."""
@@ -62,7 +62,7 @@ class Servers:
     def public_name(self, member: Member, name: str) -> str:
         if not self.prefixed:
             return name
-        return tool_name(member.server.id, name, prefix="", longest=LONGEST_NAME)
+        return served_name(member.server.id, name)
 
     def owner_of(self, public_name: str) -> Member | None:
         if not self.prefixed:
@@ -74,10 +74,6 @@ class Servers:
         """Only the first lists wait for servers that are starting; later ones are announced."""
         if not self.has_settled:
             await self.supervisor.until(lambda: self.has_settled)
-
-    async def started(self, member: Member) -> None:
-        if member.state.phase == "connecting":
-            await self.supervisor.until(lambda: not member.status.starting)
 
     def last_listing(self, member: Member, method: Listing) -> list[Json]:
         return self._listings.get((member.server.id, method), [])
@@ -131,11 +127,12 @@ class Servers:
         """A log message names its server, and holds no secret, since clients store it."""
         if method != jsonrpc.LOG:
             return params
+        level = {"level": params["level"]} if params.get("level") in LOG_LEVELS else {}
         try:
-            said = Secrets(member).in_data({"data": params["data"]} if "data" in params else {})
+            said = Secrets(member).in_data(params)
         except Refusal as refused:
             said = {"data": refused.diagnostics[0].message}
-        return {**({"logger": member.server.id} if self.prefixed else {}), **params, **said}
+        return {**({"logger": member.server.id} if self.prefixed else {}), **said, **level}
 
     def _pass_on(self, member: Member, request: Request, method: str, params: Json) -> None:
         request.notify(method, self.attributed(member, method, params))
@@ -172,7 +169,7 @@ def offer(client_capabilities: Json) -> Json:
 def answer_unaided(root: Path, method: str) -> Json:
     """The answer to a server's request that no client takes."""
     if method == jsonrpc.ROOTS:
-        return {"roots": [{"uri": root.as_uri(), "name": root.name}]}
+        return jsonrpc.roots_result(root)
     if method == jsonrpc.ELICIT:
         return {"action": "decline"}
     raise RpcError(jsonrpc.METHOD_NOT_FOUND, f"No client of the gateway can answer {method}")

@@ -38,6 +38,8 @@ class Stdio(NamedTuple):
 
 class Http(NamedTuple):
     listener: socket.socket
+    # Kept apart, since a reload may need it after the listener has closed.
+    port: int
     token: str
 
 
@@ -101,7 +103,7 @@ class Serving:
 
     def _skips(self, spec: ServerSpec) -> bool:
         front = self._options.front
-        port = front.listener.getsockname()[1] if isinstance(front, Http) else None
+        port = front.port if isinstance(front, Http) else None
         skipped = self._is_nested or recursion.leads_back(spec, self._root, port)
         if skipped and spec.name not in self._skipped:
             self._skipped.add(spec.name)

@@ -72,7 +72,7 @@ class Tools:
 
     async def call(self, request: Request, public: str) -> Json:
         if member := self._servers.owner_of(public):
-            await self._servers.started(member)
+            await self._servers.supervisor.started(member)
             plain = public.partition("__")[2] if self._servers.prefixed else public
             name = self._shelf(member).names.get(public, plain)
         else:
@@ -91,7 +91,7 @@ class Tools:
         shorten the server's timeout.
         """
         member = self._servers.supervisor.member(server)
-        await self._servers.started(member)
+        await self._servers.supervisor.started(member)
         return await self._call(request, member, {"name": tool, "arguments": arguments}, seconds)
 
     async def _call(

@@ -12,7 +12,7 @@ from collections.abc import Container, Hashable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from mcpglue_cli.declarations.names import tool_name
+from mcpglue_cli.declarations.names import served_name
 from mcpglue_cli.diagnostics.codes import plugins as codes
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
@@ -24,7 +24,6 @@ State = Literal["defined", "awaiting-approval", "running", "stopped", "failed", 
 
 MOST_FAILURES = 10
 _HANDLE_CHARACTERS = 20  # 100 bits
-_LONGEST_TOOL_NAME = 50
 
 
 class Package(NamedTuple):
@@ -92,10 +91,7 @@ class Plugin:
 
     def tools(self, package: Package) -> dict[str, Function]:
         """By the names that clients see."""
-        return {
-            tool_name(self.id, function.name, prefix="", longest=_LONGEST_TOOL_NAME): function
-            for function in package.functions
-        }
+        return {served_name(self.id, function.name): function for function in package.functions}
 
     def mode_for(self, package: Package) -> Literal["run", "update"]:
         return "run" if self.current is None or self.current is package else "update"

@@ -34,7 +34,10 @@ def may_start(snapshot: Snapshot, server: Server, by_hand: bool = False) -> Deci
     remedy = f"Review it, then: {allow_command(snapshot, server)}"
     place = server.source.origin
     if allowance := snapshot.allowance(server):
-        difference = "; ".join(map(str, changes(allowance, server))) or f"it is {server.state}"
+        difference = "; ".join(map(str, changes(allowance, server)))
+        if server.fingerprint is None and server.obstacle:  # It cannot be allowed as it stands.
+            remedy = server.obstacle.help
+        difference = difference or f"its state is now '{server.state}'"
         message = f"'{server.name}' has changed since it was allowed: {difference}"
         fault = codes.ALLOWANCE_CHANGED(message, remedy, place, server=server.name)
     else:
@@ -64,7 +67,8 @@ def allow_command(snapshot: Snapshot, server: Server, tool: str | None = None) -
         server.name if server.name.isprintable() else server.id,
     ]
     if tool is not None:
-        words += ["--tool", tool]
+        # A tool whose own name looks like the full form would be taken for another.
+        words += ["--tool", f"mcp__{server.id}__{tool}" if tool.startswith("mcp__") else tool]
     words += ["-C", str(snapshot.root)]
     if snapshot.presets_file:
         words += ["--presets", str(snapshot.presets_file.absolute())]

@@ -1,15 +1,18 @@
-"""Where mcpglue keeps what belongs to the user. Nothing here is ever inside a repository."""
+"""Where mcpglue keeps what belongs to the user, which no repository may supply."""
 
 import os
 from pathlib import Path
+
+from mcpglue_cli.diagnostics.codes.settings import INVALID_SETTINGS
+from mcpglue_cli.diagnostics.model import Refusal
 
 HOME_VARIABLE = "MCPGLUE_HOME"
 
 
 def config_home() -> Path:
     """Settings, grants and tokens."""
-    if home := os.environ.get(HOME_VARIABLE):
-        return Path(home).absolute()
+    if home := _chosen_home():
+        return home
     import platformdirs
 
     return platformdirs.user_config_path("mcpglue", appauthor=False)
@@ -17,11 +20,25 @@ def config_home() -> Path:
 
 def state_home() -> Path:
     """Locks, live sessions and other things that may be lost without harm."""
-    if home := os.environ.get(HOME_VARIABLE):
-        return Path(home).absolute() / "state"
+    if home := _chosen_home():
+        return home / "state"
     import platformdirs
 
     return platformdirs.user_state_path("mcpglue", appauthor=False)
+
+
+def _chosen_home() -> Path | None:
+    if not (text := os.environ.get(HOME_VARIABLE)):
+        return None
+    # A client's `env` block passes `~` on as it is.
+    home = Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib raises for an unknown user
+    if not home.is_absolute():
+        message = f"{HOME_VARIABLE} is a relative path, so a repository could supply its own grants"
+    elif os.path.isfile(home):  # noqa: PTH113 - pathlib raises without permission
+        message = f"{HOME_VARIABLE} names a file"
+    else:
+        return home
+    raise Refusal(INVALID_SETTINGS(message, "Set it to the absolute path of a directory."))
 
 
 def make_private(directory: Path) -> Path:

@@ -105,6 +105,20 @@ class Supervisor:
         """Be called after any change of a state, a pid, a tool list, `snapshot` or `faults`."""
         self._watchers.append(listener)
 
+    def subscribe_to_faults(self, listener: Callable[[Diagnostic], None]) -> None:
+        """Hear each of `faults` now, and then each new one."""
+        told: tuple[Diagnostic, ...] = ()
+
+        def tell_new() -> None:
+            nonlocal told
+            before, told = told, self.faults
+            for fault in told:
+                if fault not in before:
+                    listener(fault)
+
+        tell_new()
+        self.watch(tell_new)
+
     async def until(self, condition: Callable[[], object]) -> None:
         """Wait for a condition on the members or the snapshot."""
         while not condition():
@@ -113,7 +127,13 @@ class Supervisor:
 
     async def settled(self) -> None:
         """Wait until no server is on its first attempt. Each attempt has its own deadline."""
-        await self.until(lambda: not any(member.status.starting for member in self.members))
+        await self.until(lambda: not any(member.awaited for member in self.members))
+
+    async def started(self, member: Member) -> None:
+        """Wait for one server's first attempt. Old calls can delay that beyond its deadline."""
+        if member.state.phase == "connecting":
+            with anyio.move_on_after(member.startup_seconds):
+                await self.until(lambda: not member.awaited)
 
     @asynccontextmanager
     async def borrow(self, name: str) -> AsyncIterator[Connection]:
@@ -123,9 +143,7 @@ class Supervisor:
         down, or that misses the probe made when its last proof of life is old.
         """
         member = self.member(name)
-        if member.state.phase == "connecting":
-            with anyio.move_on_after(member.startup_seconds):
-                await self.until(lambda: not member.status.starting)
+        await self.started(member)
         if member.state.standing.remote and member.connection:
             member.catch_up()
             member.send(events.Calling(member.state.token))

@@ -16,7 +16,9 @@ from mcpglue_cli.supervisor.timing import Timing
 # A file that never rests is read all the same.
 _MOST_RESTS = 4
 
-Signature = dict[Path, tuple[int, ...] | None]
+# Size, inode and time of change.
+Stamp = tuple[int, int, int]
+Signature = dict[Path, Stamp | None]
 
 
 class Follower:
@@ -61,7 +63,7 @@ class Follower:
         """An editor may empty or remove a file while it saves, so that takes the longest."""
         previous, current = self._seen, self._signature()
         for _ in range(_MOST_RESTS):
-            emptied = any(self._seen.get(path) and not stamp for path, stamp in current.items())
+            emptied = any(_is_full(self._seen.get(p)) and not _is_full(current[p]) for p in current)
             if current == previous and not emptied:
                 break
             await anyio.sleep(self._timing.file_rest)
@@ -72,10 +74,13 @@ class Follower:
         return {path: _stamp(path) for path in self._paths}
 
 
-def _stamp(path: Path) -> tuple[int, ...] | None:
-    """None for a file that is missing or empty."""
+def _stamp(path: Path) -> Stamp | None:
     try:
         found = path.stat()
     except (OSError, ValueError):
         return None
-    return (found.st_ino, found.st_size, found.st_ctime_ns) if found.st_size else None
+    return found.st_size, found.st_ino, found.st_ctime_ns
+
+
+def _is_full(stamp: Stamp | None) -> bool:
+    return stamp is not None and stamp[0] > 0

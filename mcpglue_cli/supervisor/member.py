@@ -61,6 +61,12 @@ class Member:
         return not self.state.standing.removed or self.state.link != "none"
 
     @property
+    def awaited(self) -> bool:
+        """On its first attempt, and not held back by a file that the user must mend first."""
+        held_back = self.state.standing.unreadable and self.state.link not in ("opening", "open")
+        return self.status.starting and not held_back
+
+    @property
     def connection(self) -> Connection | None:
         """For listings and notifications. A call goes through `Supervisor.borrow`."""
         return self.attempt.connection if self.attempt and self.state.link == "open" else None
@@ -83,6 +89,7 @@ class Member:
         cause = status.diagnostic
         if status.state == "connecting" and self.last_failure and status.attempt:
             cause = self.last_failure.status.diagnostic
+        cause = cause or self.state.standing.unreadable
         message = f"the server '{name}' is {status.state}"
         if cause:
             message += f": {cause.message.rstrip('.')} ({cause.code})"

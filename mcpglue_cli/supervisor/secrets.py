@@ -3,10 +3,9 @@
 from typing import Any
 
 from mcpglue_cli.diagnostics.codes.connecting import INVALID_REPLY
-from mcpglue_cli.diagnostics.masking import known_ranges, mask_ranges
+from mcpglue_cli.diagnostics.masking import MASK, known_ranges, mask_ranges
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.supervisor.member import Member
-from mcpglue_cli.supervisor.oauth.files import stored_tokens
 from mcpglue_cli.supervisor.upstream.contract import Json
 
 # Anything shorter would be found all over innocent text, or in the names that must be typed.
@@ -17,9 +16,8 @@ _NAMING_KEYS = frozenset(("type", "mimeType", "resultType", "$ref", "required"))
 
 class Secrets:
     def __init__(self, member: Member) -> None:
-        spec = member.attempt.spec if member.attempt else None
         self._server = member.server.name
-        self._values = {*spec.secrets, *stored_tokens(spec)} if spec else set()
+        self._values = member.attempt.spec.known_secrets if member.attempt else ()
 
     def in_text(self, text: str) -> str:
         return self._mask(text, _SHORTEST_IN_TEXT)
@@ -37,6 +35,8 @@ class Secrets:
     def _walk(self, value: Any, shortest: int) -> Any:
         if isinstance(value, list):
             return [self._walk(item, shortest) for item in value]
+        if type(value) is int and len(digits := str(value)) >= shortest and digits in self._values:
+            return MASK
         if not isinstance(value, dict):
             return self._mask(value, shortest) if isinstance(value, str) else value
         # A short value turns up in base64 by chance.

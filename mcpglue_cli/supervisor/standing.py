@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.declarations.servers import Server, filter_faults
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.reading import INVALID_ENV_FILE
 from mcpglue_cli.diagnostics.codes.supervising import DECLARATION_REMOVED, SERVER_DISABLED
@@ -64,9 +64,11 @@ def rejudge(
 
 
 def session_faults(snapshot: Snapshot) -> tuple[Diagnostic, ...]:
-    """What is wrong with whole files, each fault once."""
-    env_files = (_env_file_fault(server) for server in snapshot.workspace.servers.values())
-    faults = (snapshot.grants.fault, *snapshot.workspace.file_faults, *env_files)
+    """What no server's state tells: faults of whole files, and of tool filters. Each once."""
+    servers = snapshot.workspace.servers.values()
+    filters = filter_faults(copy for server in servers if server.spec for copy in server.copies)
+    env_files = map(_env_file_fault, servers)
+    faults = (snapshot.grants.fault, *snapshot.workspace.file_faults, *env_files, *filters)
     return tuple(dict.fromkeys(fault for fault in faults if fault and fault.severity == "error"))
 
 

@@ -151,3 +151,9 @@ def test_on_a_terminal_each_pending_server_is_reviewed(three):
 def test_leaving_the_review_keeps_the_earlier_answers(three, key):
     assert on_terminal("allow", answers=[(QUESTION, "y\n"), (QUESTION, key)]).code == 130
     assert scanned(three) == ["allowed", "unauthorized", "unauthorized"]
+
+
+def test_a_tool_named_like_another_servers_does_not_allow_that_server(three):
+    three.ok("allow", "--server", "a", "--tool", "mcp__b__x")
+    first, second, third = scanned(three)
+    assert first != second == third

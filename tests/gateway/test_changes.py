@@ -43,3 +43,16 @@ def test_a_subscription_that_the_server_ends_is_opened_again(project):
     client.text("a__add_tool", {"name": "fresh"})
     client.wait_for(CHANGED)
     assert client.wait_for("notifications/resources/updated") == [{"uri": "note://a"}]
+
+
+def test_a_server_held_back_by_a_broken_file_answers_with_the_cause(project):
+    project.trust(a=project.server("a", timeout=600_000))
+    client = project.serve()
+    client.tools()
+    (project.root / ".mcp.json").write_text("{")
+    wait_until(lambda: "INVALID_DECLARATION" in project.stderr.read_text())
+    project.configure("")
+    wait_until(lambda: "a: unauthorized" in project.stderr.read_text())
+    project.configure('trust_mode = "all"')
+    wait_until(lambda: project.stderr.read_text().count("a: connecting") > 1)
+    assert "INVALID_DECLARATION" in client.refusal("a__echo", {"text": "hi"})

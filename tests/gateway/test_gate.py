@@ -190,3 +190,22 @@ def test_silence_is_a_refusal_and_a_late_yes_changes_nothing(project, way):
     client = project.serve(way=way, answer=late)
     assert "No answer came" in client.refusal("db__echo")
     assert calls(project) == []
+
+
+def test_a_revocation_holds_for_the_very_next_call(project):
+    project.allow(db=project.server("db"))
+    project.run("allow", "--server", "db", "--tool", "echo")
+    client = project.serve(answer=saying(decide("deny")))
+    grants = project.home / "grants.json"
+    assert client.text("db__echo", {"text": "hi"}) == "hi"
+    grants.unlink()
+    client.refusal("db__echo", {"text": "hi"})
+    assert calls(project) == ["echo"]
+
+
+@pytest.mark.parametrize("slip", [{"args": "no list"}, {"command": ""}])
+def test_the_filter_of_an_invalid_copy_still_holds(project, slip):
+    server = project.server("db", "--tools", "echo,fail")
+    project.trust(db=server)
+    project.declare(".gemini/settings.json", db={**server, "excludeTools": ["fail"], **slip})
+    assert project.serve().tools() == ["db__echo"]

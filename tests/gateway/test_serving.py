@@ -235,3 +235,17 @@ def test_nesting_is_passed_up_to_the_limit_and_refused_past_it(project):
     assert client.call("a__reply", {"result": {"x": nested(252)}}) == {"x": nested(252)}
     with pytest.raises(Failure, match="256 deep"):
         client.call("a__reply", {"result": {"x": nested(253)}})
+
+
+def test_no_part_of_a_forwarded_log_message_holds_a_secret(project):
+    project.environment |= {"DEMO_KEY": "canary-0f-the-test", "DEMO_PIN": "73110945"}
+    env = {"K": "${DEMO_KEY}", "P": "${DEMO_PIN}", "D": "${UNSET_TOKEN:-default-canary}"}
+    project.trust(a=project.server("a", env=env))
+    client = project.serve()
+    client.request("logging/setLevel", {"level": "info"})
+    data = {"pin": 73110945, "default": "default-canary", "count": 7}
+    params = {"level": "error", "logger": "canary-0f-the-test", "data": data}
+    client.text("a__announce", {"method": "notifications/message", "params": params})
+    assert client.wait_for("notifications/message") == [
+        {"level": "error", "logger": "****", "data": {"pin": "****", "default": "****", "count": 7}}
+    ]

@@ -24,7 +24,7 @@ def test_without_the_extra_it_says_what_to_install(project):
     command = [sys.executable, "-c", code, "serve", "--plugins", "-C", project.root]
     done = subprocess.run(command, input="", capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, "")
-    assert "pip install 'mcpglue[plugins]'" in done.stderr
+    assert "with its extra: mcpglue[plugins]" in done.stderr
 
 
 def test_define_runs_nothing_and_a_refused_one_uses_no_id(model):

@@ -117,3 +117,18 @@ def test_servers(repo, settings, limit):
         repo.declare(**{f"s{number}": {"command": "x"} for number in range(count)})
         result = repo.ok("scan", "--json")
         assert (len(result.json["servers"]), result.codes) == (limit, codes)
+
+
+@pytest.mark.parametrize(("home", "cause"), [("home", "relative path"), (__file__, "names a file")])
+def test_a_home_that_is_no_absolute_directory_is_refused(repo, monkeypatch, home, cause):
+    monkeypatch.setenv("MCPGLUE_HOME", home)
+    result = repo.run("scan")
+    assert (result.code, cause in result.err) == (1, True)
+
+
+def test_a_tilde_in_the_home_is_expanded(repo, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("MCPGLUE_HOME", "~/chosen")
+    repo.declare(db={"command": "x"})
+    repo.ok("allow", "--all")
+    assert (tmp_path / "chosen/grants.json").exists()

@@ -1,6 +1,6 @@
 """The scripted server over Streamable HTTP (/mcp) and legacy SSE (/sse).
 
-`PUT /forget` drops its sessions, `PUT /status/503` makes the next POST fail that way, and
+`PUT /forget` drops its sessions, `PUT /status/503?BODY` makes the next POST fail that way, and
 `/redirect?URL` answers 307.
 """
 
@@ -9,6 +9,7 @@ import threading
 import uuid
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -37,7 +38,9 @@ class Handler(BaseHTTPRequestHandler):
         elif mcp.options.token and headers.get("authorization") != f"Bearer {mcp.options.token}":
             self.start(401)
         elif self.command == "POST" and self.server.statuses:
-            self.start(self.server.statuses.pop(0))
+            status, _, body = self.server.statuses.pop(0).partition("?")
+            self.start(int(status))
+            self.wfile.write(unquote(body).encode())
         elif is_forgotten or self.path.partition("?")[0] not in ("/mcp", "/sse", "/messages"):
             self.start(404)
         else:
@@ -56,7 +59,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/forget":
             self.server.sessions.clear()
         else:
-            self.server.statuses.append(int(self.path.rpartition("/")[2]))
+            self.server.statuses.append(self.path.removeprefix("/status/"))
         self.start(204)
 
     def do_GET(self):

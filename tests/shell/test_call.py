@@ -92,14 +92,14 @@ def test_a_tool_error_is_printed_and_exits_1(call):
 
 def test_each_kind_of_content_is_readable_and_json_keeps_it_all(call):
     content = [
-        {"type": "text", "text": "a\tb\r\n\x1b[2J[bold]\n::error::x\n"},
+        {"type": "text", "text": "a\tb\r\n\x1b[2J[bold]\n::error::x\na\t##[error]x\n"},
         {"type": "image", "mimeType": "image/png", "data": "AAAAAA=="},
         {"type": "resource", "resource": {"uri": "note://a", "text": "note"}},
         {"type": "resource_link", "uri": "note://b"},
         {"type": "hologram"},
     ]
     assert call(*reply(content=content)).stdout.splitlines() == [
-        *("a\tb", "\\x1b[2J[bold]", "\\::error::x"),
+        *("a\tb", "\\x1b[2J[bold]", "\\::error::x", "a\t#\\#[error]x"),
         *("[image image/png, 4 bytes; --json has the data]", "note", "[link note://b]"),
         *("{", '  "type": "hologram"', "}"),
     ]
@@ -149,3 +149,16 @@ def test_a_signal_cancels_the_call_and_ends_the_server(project, call, number):
     assert process.wait(PATIENCE) == 130
     assert recorded(project.record("db"), method="notifications/cancelled")
     assert not is_running(project.starts("db")[0]["pid"])
+
+
+def test_a_filter_that_cannot_be_read_admits_nothing(project, call):
+    copy = {**project.server("db"), "excludeTools": "fail"}
+    project.write(".gemini/settings.json", json.dumps({"mcpServers": {"db": copy}}))
+    assert "so no tool of 'db' is admitted" in call("echo", "text=hi", status=1).stderr
+    assert not project.calls("db")
+
+
+def test_a_file_that_cannot_be_read_is_warned_of(project, call):
+    project.write(".gemini/settings.json", "{")
+    done = call("echo", "text=hi")
+    assert (done.stdout, ".gemini/settings.json cannot be read" in done.stderr) == ("hi\n", True)

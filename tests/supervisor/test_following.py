@@ -85,3 +85,13 @@ def test_a_broken_file_does_not_shield_a_server_from_a_revocation(project):
     session.expect_message("INVALID_DECLARATION")
     project.run("trust", "--revoke")
     session.expect("db", "unauthorized")
+
+
+def test_creating_an_empty_env_file_is_noticed(project):
+    project.trust_all()
+    project.declare(db=project.server("db", envFile=".env"))
+    session = project.connect()
+    wait_until(lambda: session.events("db"))
+    assert "connected" not in states(session, "db")
+    project.write(".env", "")
+    session.expect("db", "connected")

@@ -118,7 +118,9 @@ def _with_tools(
     wanted: Wanted = {name: [] for name in names}
     for tool in tools:
         owner, _separator, own_name = tool.removeprefix("mcp__").partition("__")
-        if tool.startswith("mcp__") and own_name and (not names or snapshot.workspace.get(owner)):
+        # A server names its own tools, and must not bring in another server by such a name.
+        is_named = any(owner in (name, server_id(name)) for name in names)
+        if tool.startswith("mcp__") and own_name and (is_named or not names):
             wanted.setdefault(_name(snapshot, owner, stored), []).append(own_name)
         elif names:
             for name in names:

@@ -1,6 +1,5 @@
 """`mcpglue serve`."""
 
-import signal
 import sys
 import time
 from contextlib import ExitStack
@@ -80,9 +79,9 @@ def run(
 
             listener = stack.enter_context(listen(port))
             token, kept_in = load_token()
-            url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+            front = Http(listener, listener.getsockname()[1], token)
+            url = f"http://127.0.0.1:{front.port}/mcp"
             tell(f"Serving at {url} with the bearer token in {kept_in}")
-            front = Http(listener, token)
         log = _StderrLog()
         stack.callback(log.outlet.close, 1)
         options = Options(front, only, not no_prefix, local)
@@ -90,13 +89,12 @@ def run(
 
 
 async def _until_signalled(serving: "Serving") -> None:
-    import asyncio
-
     import anyio
 
+    from mcpglue_cli.cli.live.ending import cancel_on_signals
+
     with anyio.CancelScope() as scope:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, scope.cancel)
+        cancel_on_signals(scope)
         await serving.run()
 
 
@@ -106,21 +104,13 @@ class _StderrLog:
     def __init__(self) -> None:
         self.outlet = Outlet(sys.stderr)
         self._kept_up_at = time.monotonic()
-        self._faults: tuple[Diagnostic, ...] = ()
 
     def follow(self, supervisor: "Supervisor") -> None:
-        def note_new_faults() -> None:
-            before, self._faults = self._faults, supervisor.faults
-            for fault in self._faults:
-                if fault not in before:
-                    self.note(fault)
-
         # The server's stderr was shown as it came.
         supervisor.subscribe(
             lambda change: self._write(text_lines(change._replace(stderr=()).as_json()))
         )
-        supervisor.watch(note_new_faults)
-        note_new_faults()
+        supervisor.subscribe_to_faults(self.note)
 
     def server_line(self, server: str, line: str) -> None:
         self._write(f"[{printable(server)}] {line}\n")

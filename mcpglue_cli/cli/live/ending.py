@@ -14,11 +14,15 @@ from mcpglue_cli.cli.live.outlet import Outlet
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
-def cancel_when_ended(scope: anyio.CancelScope, outlet: Outlet) -> None:
+def cancel_on_signals(scope: anyio.CancelScope) -> None:
     """For the rest of the loop's life, so that a second Ctrl-C cannot cut the clean-up short."""
-    loop = asyncio.get_running_loop()
     for number in _SIGNALS:
-        loop.add_signal_handler(number, scope.cancel)
+        asyncio.get_running_loop().add_signal_handler(number, scope.cancel)
+
+
+def cancel_when_ended(scope: anyio.CancelScope, outlet: Outlet) -> None:
+    cancel_on_signals(scope)
+    loop = asyncio.get_running_loop()
     outlet.on_broken = lambda: None if loop.is_closed() else loop.call_soon_threadsafe(scope.cancel)
     mode = os.fstat(sys.stdout.fileno()).st_mode
     if sys.platform == "linux" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)):

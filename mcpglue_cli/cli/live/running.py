@@ -108,16 +108,9 @@ def _logged(as_json: bool) -> Callable[[Change], str]:
 
 
 def _report(supervisor: Supervisor, render: Callable[[Change], str], outlet: Outlet) -> None:
-    told: tuple[Diagnostic, ...] = ()
+    def tell(fault: Diagnostic) -> None:
+        with suppress(OSError):
+            write_diagnostic(sys.stderr, fault)
 
-    def tell_new_faults() -> None:
-        nonlocal told
-        before, told = told, supervisor.faults
-        for fault in told:
-            if fault not in before:
-                with suppress(OSError):
-                    write_diagnostic(sys.stderr, fault)
-
-    tell_new_faults()
-    supervisor.watch(tell_new_faults)
+    supervisor.subscribe_to_faults(tell)
     supervisor.subscribe(lambda change: outlet.write(render(change)))

@@ -71,7 +71,7 @@ async def make_call(call: Call, supervisor: Supervisor, show: Show) -> tuple[Mem
     except CallFailed as error:
         raise Refusal(error.diagnostic) from None
     except RpcError as error:
-        said = member.redact(Secrets(member).in_text(error.message))
+        said = member.redact(error.message)
         message = f"the server rejected the call: {said} ({error.code})"
         remedy = "Check the arguments against `mcpglue tools`."
         raise Refusal(CALL_REJECTED(message, remedy, server=call.server)) from None

@@ -1,7 +1,5 @@
 """Start some servers for one job, and end them with it."""
 
-import asyncio
-import signal
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +8,7 @@ from typing import TypeVar
 import anyio
 
 from mcpglue_cli.cli import output
+from mcpglue_cli.cli.live.ending import cancel_on_signals
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.gateway.recursion import leads_back
@@ -40,9 +39,7 @@ def run_errand(
 
     async def errand(show: Show) -> tuple[T] | None:
         running = anyio.CancelScope()
-        # For the loop's whole life, so that a second Ctrl-C cannot cut the clean-up short.
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
-            asyncio.get_running_loop().add_signal_handler(number, running.cancel)
+        cancel_on_signals(running)
         async with supervise(snapshot, plan) as supervisor:
 
             def show_starting() -> None:
@@ -81,9 +78,9 @@ def _hooks(snapshot: Snapshot) -> Hooks:
         return {"roots": {}}
 
     async def answer(method: str, _: Json) -> Json:
-        if method != "roots/list":
+        if method != jsonrpc.ROOTS:
             raise RpcError(jsonrpc.METHOD_NOT_FOUND, "Method not found")
-        return {"roots": [{"uri": snapshot.root.as_uri(), "name": snapshot.root.name}]}
+        return jsonrpc.roots_result(snapshot.root)
 
     return Hooks(capabilities, answer)
 

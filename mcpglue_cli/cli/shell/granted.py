@@ -1,6 +1,7 @@
 """Find a server that was named for a job which is no consent to starting it."""
 
-from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.cli.output import warn
+from mcpglue_cli.declarations.servers import Server, filter_faults
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.supervisor.standing import judge
@@ -15,4 +16,8 @@ def granted_server(snapshot: Snapshot, name: str) -> Server:
     if standing.refusal:
         faults = (snapshot.grants.fault, standing.obstacle, standing.refusal)
         raise Refusal(*(fault._replace(severity="error") for fault in faults if fault))
+    for fault in filter_faults(server.copies):
+        warn(f"{fault.place}: {fault.message}, so no tool of '{server.name}' is admitted")
+    for path in snapshot.workspace.unread_paths:
+        warn(f"{path} cannot be read, so a filter in it for '{server.name}' does not hold")
     return server

@@ -1,11 +1,9 @@
 """Print what a tool returned."""
 
 import json
-import sys
 from collections.abc import Iterator
 
 from mcpglue_cli.cli import output
-from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.supervisor.upstream.contract import Json
 
 
@@ -15,10 +13,7 @@ def say_result(result: Json) -> None:
         output.tell("The tool returned no content.")
     for text in texts:
         for line in text.replace("\r\n", "\n").removesuffix("\n").split("\n"):
-            if line.lstrip().startswith("::"):
-                output.say(line)
-            else:  # Tabs are part of a result's layout.
-                sys.stdout.write("\t".join(map(printable, line.split("\t"))) + "\n")
+            output.say_with_tabs(line)
 
 
 def _texts(result: Json) -> Iterator[str]:

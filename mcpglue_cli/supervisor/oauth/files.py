@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from contextlib import suppress
 from pathlib import Path
 
 from mcpglue_cli.declarations.spec import ServerSpec
@@ -43,15 +42,6 @@ def read_login(spec: ServerSpec) -> str | None:
         case _:
             message = "this stored login is damaged"
     raise Refusal(LOGIN_UNREADABLE(message, remedy, Place(str(path)), server=spec.name))
-
-
-def stored_tokens(spec: ServerSpec) -> list[str]:
-    """For masking, without loading the SDK."""
-    with suppress(Refusal, ValueError):
-        match json.loads(read_login(spec) or "null"):
-            case {"tokens": {"access_token": str(access), "refresh_token": refresh}}:
-                return [access, refresh] if isinstance(refresh, str) else [access]
-    return []
 
 
 def write_login(spec: ServerSpec, record: str) -> None:

@@ -5,6 +5,7 @@ hold an expanded secret.
 """
 
 import json
+from contextlib import suppress
 
 import anyio.to_thread
 import httpx2
@@ -42,7 +43,17 @@ class LoginStore:
             return None
         for stand_in, form in self._stand_ins.items():
             record = record.replace(stand_in, form)
+        self._note_tokens(record)
         return record
+
+    def _note_tokens(self, record: str) -> None:
+        """A server may quote the token that it was sent."""
+        with suppress(ValueError, RecursionError):  # The SDK reports a damaged record.
+            match json.loads(record):
+                case {"tokens": {"access_token": access, **others}}:
+                    for token in (access, others.get("refresh_token")):
+                        if isinstance(token, str) and token not in self._spec.tokens:
+                            self._spec.tokens.append(token)
 
     def _swap(self, expected: str | None, record: str | None) -> bool:
         path = login_path(self._spec)
@@ -52,6 +63,7 @@ class LoginStore:
             if record is None:
                 path.unlink(missing_ok=True)
                 return True
+            self._note_tokens(record)
             for stand_in, form in self._stand_ins.items():
                 record = record.replace(form, stand_in)
             write_login(self._spec, record)

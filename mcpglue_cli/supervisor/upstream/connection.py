@@ -40,8 +40,7 @@ def new_connection(spec: ServerSpec, environment: Mapping[str, str], hooks: Hook
 
 class _Connection:
     def __init__(self, spec: ServerSpec, environment: Mapping[str, str], hooks: Hooks) -> None:
-        self.handshake = Handshake("", {}, {}, None)
-        self.in_flight = 0
+        self.handshake = Handshake("", {}, None)
         self._spec, self._environment, self._hooks = spec, environment, hooks
         self._log = StderrLog(spec, hooks.on_stderr)
         self._exchange = Exchange(spec, hooks, self._send)
@@ -192,16 +191,11 @@ class _Connection:
         return Handshake(
             str(revision),
             jsonrpc.table(result, "capabilities"),
-            jsonrpc.table(result, "serverInfo"),
             instructions if isinstance(instructions, str) else None,
         )
 
     async def _request(self, method: str, params: Json, clock: Clock, caller: Caller) -> Json:
-        self.in_flight += 1
-        try:
-            return await (self._modern or self._exchange).request(method, params, clock, caller)
-        finally:
-            self.in_flight -= 1
+        return await (self._modern or self._exchange).request(method, params, clock, caller)
 
     async def _close(self, politely: bool) -> bool:
         if self._modern:

@@ -46,7 +46,6 @@ class RpcError(Exception):
 class Handshake(NamedTuple):
     revision: str
     capabilities: Json
-    server_info: Json
     instructions: str | None
 
 
@@ -92,10 +91,6 @@ class Connection(Protocol):
     @property
     def last_heard(self) -> float:
         """`time.monotonic()` at the server's latest answer: proof that it was alive."""
-
-    @property
-    def in_flight(self) -> int:
-        """How many requests wait for their answer."""
 
     async def open(self, seconds: float) -> Handshake:
         """Spawn or connect, and shake hands. Raises `Fault`. Call `close` whatever happens."""

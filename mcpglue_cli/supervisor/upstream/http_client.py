@@ -3,6 +3,7 @@
 import asyncio
 import ipaddress
 import json
+import re
 from contextlib import aclosing, suppress
 from contextvars import ContextVar
 from typing import Any
@@ -23,6 +24,7 @@ current_request: ContextVar[int | None] = ContextVar("current_request", default=
 
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=4)
 _EVENTS = "text/event-stream"
+_SESSION = re.compile(r"\bsession(?:id)?\b", re.IGNORECASE)
 _USES = ("tools/call", "prompts/get", "resources/read")
 
 
@@ -111,9 +113,9 @@ class ReportingClient(httpx2.AsyncClient):
         """Deliver a response that is not a stream, or raise what its status means."""
         status, is_legacy_sse = response.status_code, self._spec.transport == "sse"
         in_session = is_legacy_sse or "mcp-session-id" in response.request.headers
-        if in_session and (status == 404 or (status == 400 and "session" in body.lower())):
-            raise http_faults.session_expired(self._spec)
         answer = parse(body)
+        if in_session and (status == 404 or (status == 400 and _blames_session(answer, body))):
+            raise http_faults.session_expired(self._spec)
         if isinstance(answer, dict) and "method" not in answer and status not in (401, 403, 429):
             if id is not None:
                 self._receiver.receive({**answer, "id": id})
@@ -159,6 +161,12 @@ class ReportingClient(httpx2.AsyncClient):
             self._receiver.lose(http_faults.session_expired(self._spec))
         self._has_streamed |= response.is_success
         return response
+
+
+def _blames_session(answer: object, body: str) -> bool:
+    """The protocol asks for 404, but servers made from the TypeScript examples send 400."""
+    error = jsonrpc.table(answer, "error") if isinstance(answer, dict) else {}
+    return error.get("code") != jsonrpc.INVALID_PARAMS and bool(_SESSION.search(body))
 
 
 def _media_type(response: httpx2.Response) -> str:

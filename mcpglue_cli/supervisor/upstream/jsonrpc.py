@@ -4,6 +4,7 @@ The SDK has all this, but importing any part of it costs a second and 60 MB.
 """
 
 import json
+from pathlib import Path
 from typing import Any
 
 from mcpglue_cli import __version__
@@ -91,6 +92,10 @@ def is_request(message: Json) -> bool:
 
 def is_notification(message: Payload) -> bool:
     return isinstance(message, dict) and "id" not in message
+
+
+def roots_result(root: Path) -> Json:
+    return {"roots": [{"uri": root.as_uri(), "name": root.name}]}
 
 
 def table(value: Json, key: str) -> Json:

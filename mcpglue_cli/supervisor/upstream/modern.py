@@ -44,7 +44,6 @@ class ModernDialect:
         return Handshake(
             jsonrpc.MODERN_REVISION,
             capabilities,
-            table(table(result, "_meta"), jsonrpc.SERVER_KEY),
             instructions if isinstance(instructions, str) else None,
         )
 

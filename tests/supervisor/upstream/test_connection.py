@@ -22,7 +22,6 @@ async def test_results_and_errors_pass_unchanged(way):
     async with connected_by(way, "--instructions", "Be brief.") as connection:
         assert connection.handshake.revision == ("2026-07-28" if "modern" in way else "2025-11-25")
         assert connection.handshake.instructions == "Be brief."
-        assert connection.handshake.server_info["name"] == "scripted"
         assert await connection.request("ping") == {}
         params = {"name": "reply", "arguments": {"result": result}}
         assert await connection.request("tools/call", params) == result
@@ -55,7 +54,6 @@ async def test_a_timeout_fails_one_call_and_the_connection_holds(way, record):
             await call(connection, "sleep", {"seconds": 600}, seconds=0.2)
         assert caught.value.diagnostic.code == "CALL_TIMEOUT"
         assert await call(connection, "echo", {"text": "still here"}) == "still here"
-        assert connection.in_flight == 0
         if way != "http-modern":  # There, closing the response is the cancellation.
             await eventually(lambda: recorded(record, method="notifications/cancelled"))
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from urllib.parse import quote
 
 import pytest
 
@@ -68,6 +69,24 @@ async def test_a_forgotten_session_is_lost_and_the_call_is_not_replayed(transpor
                 await call(connection, "echo")
     assert (caught.value.diagnostic.code, caught.value.permanent) == ("SESSION_EXPIRED", False)
     assert not recorded(record, method="tools/call")
+
+
+@pytest.mark.parametrize(
+    ("code", "message", "outcome"),
+    [
+        (-32000, "Bad Request: No valid session ID provided", Fault),
+        (-32602, "'session' is required", RpcError),
+        (-32000, "unknown field session_name", RpcError),
+    ],
+)
+async def test_a_400_ends_the_session_only_if_it_blames_it(code, message, outcome):
+    body = json.dumps({"jsonrpc": "2.0", "id": None, "error": {"code": code, "message": message}})
+    with listening() as server:
+        async with connected(url_spec(server.url())) as connection:
+            await connection.request("ping")
+            server.order(f"/status/400?{quote(body)}")
+            with pytest.raises(outcome):
+                await call(connection, "echo")
 
 
 async def test_a_restart_is_noticed_without_a_call(record):

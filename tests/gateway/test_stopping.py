@@ -1,0 +1,39 @@
+"""The supervisor outlives the HTTP listener by a moment, and must not depend on it."""
+
+from contextlib import asynccontextmanager
+from unittest.mock import Mock
+
+import anyio
+import pytest
+
+from mcpglue_cli.gateway import recursion
+from mcpglue_cli.gateway.http_access import listen
+from mcpglue_cli.gateway.serving import Http, Options, Serving
+
+
+@pytest.mark.anyio
+async def test_a_reload_after_the_listener_has_closed(repo, monkeypatch):
+    repo.declare(old={"command": "x"})
+    monkeypatch.setenv(recursion.marker(repo.root), "")  # So that the gateway's mark is undone.
+    monkeypatch.delenv(recursion.marker(repo.root))
+    seen = []
+
+    @asynccontextmanager
+    async def reloading_at_the_end(gateway):
+        supervisor = gateway.servers.supervisor
+        running.cancel()
+        try:
+            yield None
+        finally:
+            listener.close()
+            repo.declare(new={"command": "y"})
+            with anyio.CancelScope(shield=True):
+                await supervisor.reload()
+            seen.extend(supervisor.snapshot.workspace.servers)
+
+    with listen(0) as listener, anyio.CancelScope() as running:
+        options = Options(
+            Http(listener, listener.getsockname()[1], "t"), local=reloading_at_the_end
+        )
+        await Serving(repo.snapshot(), options, Mock()).run()
+    assert seen == ["new"]
