@@ -57,7 +57,7 @@ class Brackets:
         # The run of new members after which no comma may stand, if any.
         bare_end = last if self.members[-1].comma is None else None
         splices = list(self._commas(removed, last, last in added))
-        if all(self._owns_lines(member.span) for member in self.members):
+        if all(self._owns_lines(m.span) and self._ends_line(m) for m in self.members):
             splices += self._rearrange_rows(removed, added, bare_end)
         else:
             for before, run in runs(len(self.members), removed):

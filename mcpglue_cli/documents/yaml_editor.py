@@ -149,14 +149,17 @@ class YamlEditor(Editor):
                 for before, children in added.items()
             }
             self.rearrange_block(node, removed, texts)
-        elif entries and node.span.start == entries[0].span.start:
-            # The `a: 1` in `[a: 1]` has no braces to add to.
+        elif entries and self.lacks_braces(node, entries[0]):
             self.splices = [splice for splice in self.splices if not _within(splice, node.span)]
             self.replace(draft, place)
         elif not entries and (block := self.opened_block(draft, place)):
             self.splices += block
         else:
             self.rearrange_brackets(place, [entry.span for entry in entries], removed, added)
+
+    def lacks_braces(self, node: Node, first: Entry) -> bool:
+        """As the map in `[a: 1]` and `[? a : 1]` does."""
+        return node.span.start == first.span.start or self.text[node.span.start] == "?"
 
     def rearrange_block(
         self, node: Node, removed: Collection[int], added: dict[int, list[str]]

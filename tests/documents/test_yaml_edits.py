@@ -76,6 +76,8 @@ CHANGES = {
     "aligned values": ("a:    'x'  # c\n", Set(("a",), "y"), "a:    'y'  # c\n"),
     "a block scalar": ("a: >\n  x\n\nb: 1\n", Set(("a",), "z"), "a: z\n\nb: 1\n"),
     "a pair without braces": ("[a: 1]", Set((0, "b"), 2), "[{a: 1, b: 2}]"),
+    "an explicit pair without braces": ("[? a : 1]", Set((0, "b"), 2), "[{ a: 1, b: 2 }]"),
+    "a lone question mark": ("[?]", Set((0,), {}), "[{}]"),
     "a key that is a number": ("1: a\n", Rename(("1",), "2"), '"2": a\n'),
     "an entry that holds an alias": ("a: &a 1\nb:\n  c: *a\n", Delete(("b",)), "a: &a 1\n"),
 }
