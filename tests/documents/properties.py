@@ -14,6 +14,9 @@ def unordered(value):
     """Comparable by type and value, but not by the order of keys."""
     if isinstance(value, dict):
         return {key: unordered(member) for key, member in value.items()}
+    if isinstance(value, float) and value.is_integer():
+        # An edit takes 30 and 30.0 for one number, and leaves the one that is written.
+        return repr(int(value))
     return [unordered(item) for item in value] if isinstance(value, list) else repr(value)
 
 

@@ -114,6 +114,7 @@ CHANGES = {
         '{ "url": "u", "note": 1 }',
     ),
     "a comma below a comment": ("[\n  1 // c\n  ,\n]", Set((1,), 2), "[\n  1 // c\n  ,\n  2,\n]"),
+    "an equal number in another spelling": ("[30.0, 0e+0]", Set((), [30, 0]), "[30.0, 0e+0]"),
     "a null parent": ('{"s": null}', Set(("s", "a"), 1), '{"s": {"a": 1}}'),
     "a key": ('{"a" : 1, "b": 2}', Rename(("a",), 'é"'), '{"é\\"" : 1, "b": 2}'),
     "a file of comments": ("// c", Set(("a",), 1), '// c\n\n{\n  "a": 1\n}'),
