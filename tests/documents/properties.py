@@ -10,14 +10,16 @@ from mcpglue_cli.documents.parse import parse
 from tests.documents.texts import KEYS, children, random_map, random_value
 
 
-def unordered(value):
+def unordered(value, spell=repr):
     """Comparable by type and value, but not by the order of keys."""
     if isinstance(value, dict):
-        return {key: unordered(member) for key, member in value.items()}
-    if isinstance(value, float) and value.is_integer():
-        # An edit takes 30 and 30.0 for one number, and leaves the one that is written.
-        return repr(int(value))
-    return [unordered(item) for item in value] if isinstance(value, list) else repr(value)
+        return {key: unordered(member, spell) for key, member in value.items()}
+    return [unordered(item, spell) for item in value] if isinstance(value, list) else spell(value)
+
+
+def as_edited(value):
+    """An edit takes 30 and 30.0 for one number, and leaves the one that is written."""
+    return repr(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def applied(data, operation):
@@ -109,7 +111,7 @@ def check_exact_data(rng, document, count):
         if any(isinstance(operation, Delete) for operation in operations):
             # An implicit table goes with its last member.
             found, data = without_empty_maps(found), without_empty_maps(data)
-    assert unordered(found) == unordered(data), operations
+    assert unordered(found, as_edited) == unordered(data, as_edited), operations
     assert result.source.bom == document.source.bom
     assert len(result.comments) <= len(document.comments)
     assert document.trailing_commas or not result.trailing_commas
