@@ -107,7 +107,7 @@ class _Builder:
         if isinstance(event, events.AliasEvent):
             return self.alias(event, key)
         if event.tag not in (None, "!") and not event.tag.startswith(STANDARD_TAG):
-            start = self.text.find("!", event.start_mark.index)
+            start = event.start_mark.index
             raise self.fault(
                 "a value has a custom tag, whose meaning only its own program knows",
                 "Remove the tag, or put the value in quotes if the ! is part of it.",

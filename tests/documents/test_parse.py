@@ -65,6 +65,8 @@ FAULTS = [
     ("yaml", "a: §*s3cret", "no finished anchor"),
     ("yaml", "a: &a [§*a]", "no finished anchor"),
     ("yaml", "a: §!s3cret x", "custom tag"),
+    ("yaml", "a: !s3cret §&b x", "custom tag"),
+    ("yaml", "a: §&b !s3cret x", "custom tag"),
     ("yaml", "<<: §s3cret", "merges only maps"),
     ("yaml", "a: s3cret§\0", "control character"),
     ("yaml", "a: 1\n§---\nb: 2", "several YAML documents"),
