@@ -43,11 +43,11 @@ def check_transport(declaration: Declaration, client: Client) -> Iterator[Findin
 
 
 def _name(declaration: Declaration, client: Client) -> Iterator[Finding]:
-    name, legal = declaration.name, client.name_characters
+    name = declaration.name
     if name in client.reserved_names:
         message = f"the name '{name}' is reserved, so {rejection(declaration, client)}"
-    elif legal and declaration.entry.enabled and (stray := re.search(f"[^{legal}]", name)):
-        message = f"{client.name} lists this server but never starts it: its name has {stray[0]!r}"
+    elif declaration.entry.enabled and (stray := client.stray_character(name)):
+        message = f"{client.name} lists this server but never starts it: its name has {stray!r}"
     else:
         return
     remedy = "Rename it: mcpglue edit --server OLD --rename NEW"

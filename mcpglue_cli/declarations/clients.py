@@ -105,6 +105,11 @@ class Client(NamedTuple):
         """Whether one entry that it rejects costs it the whole file."""
         return self.bad_entry == self.bad_file
 
+    def stray_character(self, name: str) -> str | None:
+        """The first one that keeps it from starting a server of this name."""
+        stray = self.name_characters and re.search(f"[^{self.name_characters}]", name)
+        return stray[0] if stray else None
+
     def syntaxes_in(self, field: str) -> tuple[str, ...]:
         return self.variables if field in self.expands else ()
 

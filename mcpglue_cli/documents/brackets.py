@@ -57,7 +57,7 @@ class Brackets:
         # The run of new members after which no comma may stand, if any.
         bare_end = last if self.members[-1].comma is None else None
         splices = list(self._commas(removed, last, last in added))
-        if all(self._owns_lines(m.span) and self._ends_line(m) for m in self.members):
+        if all(map(self._is_row, self.members)):
             splices += self._rearrange_rows(removed, added, bare_end)
         else:
             for before, run in runs(len(self.members), removed):
@@ -105,6 +105,9 @@ class Brackets:
     def _ends_line(self, member: _Member) -> bool:
         comma_is_below = member.comma is not None and member.comma >= member.span.end
         return not comma_is_below and self.lines.ends_line(member.span.end)
+
+    def _is_row(self, member: _Member) -> bool:
+        return self.lines.indent(member.span.start) is not None and self._ends_line(member)
 
     def _owns_lines(self, span: Span) -> bool:
         return self.lines.indent(span.start) is not None and self.lines.ends_line(span.end)

@@ -1,6 +1,5 @@
 """Gather changes to entries, file by file, and turn them into a checked change set."""
 
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -154,8 +153,7 @@ class Planner:
 
     def _note_name(self, file: DeclarationFile, name: str) -> None:
         client = file.preset.client
-        illegal = client.name_characters and re.search(f"[^{client.name_characters}]", name)
-        if illegal or name in client.reserved_names:
+        if client.stray_character(name) or name in client.reserved_names:
             self.notes.append(f"{client.name} will not start a server named '{name}'; rename it")
 
     def _open(self, file: DeclarationFile) -> _Pending:

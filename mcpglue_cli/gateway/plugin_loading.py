@@ -18,8 +18,10 @@ def load_plugin_host() -> Callable[[Gateway], AbstractAsyncContextManager[Local]
         program = worker_program()
     except ModuleNotFoundError:
         message = "--plugins needs the sandbox pydantic-monty, which is not installed"
-        remedy = "Install mcpglue as before, but with its extra: mcpglue[plugins]."
-        remedy += " In a clone: uv tool install '.[plugins]'"
+        remedy = (
+            "Install mcpglue as before, but with its extra: mcpglue[plugins]. "
+            "In a clone: uv tool install '.[plugins]'"
+        )
         raise Refusal(PLUGINS_UNAVAILABLE(message, remedy)) from None
     from mcpglue_cli.gateway.plugin_host import open_plugin_host
 
