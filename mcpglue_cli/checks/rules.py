@@ -77,8 +77,7 @@ def _cost_of(fault: Diagnostic, file: DeclarationFile) -> Iterator[Finding]:
     """What a fault that kept mcpglue from a whole file costs the file's client."""
     for client in readers(file)[:1]:
         # Bad bytes and deep nesting are mcpglue's limits, which a client need not share.
-        is_syntax = "UTF-8" not in fault.message and "nested" not in fault.message
-        if fault.code == reading.INVALID_DECLARATION.name and is_syntax and not file.document:
+        if fault.code == reading.INVALID_DECLARATION.name and file.parse_error == "syntax":
             yield with_consequence(fault, f"{client.name} {client.bad_file}")
         elif fault.code == reading.AMBIGUOUS_SERVER_TABLE.name and fault.related:
             table = dotted(file.preset.servers_paths[0])

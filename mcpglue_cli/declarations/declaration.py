@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
-from mcpglue_cli.documents.tree import Document, KeyPath, Node, Source, Span
+from mcpglue_cli.documents.tree import Document, KeyPath, Node, ParseErrorKind, Source, Span
 
 # A field of `Entry`, and a key or an index within it: ("env", "TOKEN"), ("url", "").
 Part = tuple[str, str]
@@ -31,6 +31,8 @@ class DeclarationFile(NamedTuple):
     tables: tuple[Keys, ...] = ()
     # No entry could be read from it, whatever it holds.
     broken: bool = False
+    # Why its bytes did not parse.
+    parse_error: ParseErrorKind | None = None
 
     def place(self, span: Span) -> Place:
         return place_in(self.path, self.source, span) if self.source else Place(self.path)

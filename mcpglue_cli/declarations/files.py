@@ -40,7 +40,7 @@ def read_file(root: Path, preset: Preset, path: str, limit: int) -> Reading | No
     try:
         return open_document(file, parse(data, preset.format))
     except DocumentError as error:
-        file = file._replace(source=error.source)
+        file = file._replace(source=error.source, parse_error=error.kind)
         related = (file.place(error.related),) if error.related else ()
         place = file.place(error.span)
         return Reading(

@@ -1,7 +1,7 @@
 """JSON, JSONC and JSON5: one parser, with a wider grammar for each."""
 
 import re
-from collections.abc import Callable
+from functools import lru_cache
 from json import JSONDecodeError, loads
 from typing import Any
 
@@ -18,6 +18,7 @@ from mcpglue_cli.documents.tree import (
     node_of,
     span_of,
     too_deep,
+    with_pairs_joined,
 )
 
 # Each match is white space and one token, so matches follow each other without gaps.
@@ -27,49 +28,53 @@ _STRING, _MARK, _WORD, _COMMENT, _OTHER, _END = range(1, 7)
 _JSON_TOKEN = _TOKEN.format(
     space=r"[ \t\r\n]", string=r'"[^"\\\r\n]*+(?:\\[^\r\n][^"\\\r\n]*+)*+"', word="", line=""
 )
+_JSON5_TOKEN = _TOKEN.format(
+    space=r"[ \t\r\n\v\f\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]",
+    string=r""" "(?:[^"\\\r\n]|\\\r\n|\\.)*+" | '(?:[^'\\\r\n]|\\\r\n|\\.)*+' """,
+    # Everything outside ASCII but those spaces: \w lacks the combining marks of many scripts.
+    word=r"\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e\u2060-\u2fff"
+    r"\u3001-\ufefe\uff00-\U0010ffff",
+    line=r"\u2028\u2029",
+)
+_JSON5_ESCAPE = r"(?s)\\(?:\r\n|u\w{4}|x\w{2}|0[0-9]|.)"
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?"
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _CLOSERS = {"{": "}", "[": "]"}
 
 
 def read_json(source: Source, format: Format) -> Document:
-    if format != "json5":
-        return _Parser(source, format, _JSON_TOKEN, loads, _number, _no_bare_key).document()
-    from mcpglue_cli.documents import json5_literals as json5
-
-    token = _TOKEN.format(**json5.TOKEN_PARTS)
-    return _Parser(source, format, token, json5.string, json5.number, json5.bare_key).document()
+    """Parse text of the JSON family. Raises `DocumentError`."""
+    return _Parser(source, format).document()
 
 
-def _number(word: str) -> int | float | None:
-    match = re.fullmatch(_NUMBER, word)
-    if not match:
-        return None
-    return float(word) if match.lastindex else integer(word)
+@lru_cache(maxsize=4096)
+def _json5(literal: str) -> Any:
+    """What a short piece of JSON5 means; None if it is invalid.
+
+    The json5 package takes 22 ms a kilobyte, so it is given only what plain JSON lacks.
+    """
+    try:
+        return loads(literal)
+    except ValueError:
+        import json5
+
+        return json5.parse(literal, parse_int=integer)[0]
 
 
-def _no_bare_key(word: str) -> None:
-    return None
+def _unescaped(escape: re.Match[str]) -> str:
+    if (text := _json5(f'"{escape[0]}"')) is None:
+        raise JSONDecodeError("Invalid escape", "", escape.start())
+    return str(text)
 
 
 class _Parser:
     """Recursive descent. Each method starts at its first token and stops at its last."""
 
-    def __init__(
-        self,
-        source: Source,
-        format: Format,
-        token_pattern: str,
-        decode_string: Callable[[str], str],
-        decode_number: Callable[[str], int | float | None],
-        decode_bare_key: Callable[[str], str | None],
-    ) -> None:
+    def __init__(self, source: Source, format: Format) -> None:
         self.source = source
         self.format = format
-        self.decode_string = decode_string
-        self.decode_number = decode_number
-        self.decode_bare_key = decode_bare_key
-        self.tokens = re.finditer(token_pattern, source.text, re.VERBOSE | re.DOTALL)
+        pattern = _JSON5_TOKEN if format == "json5" else _JSON_TOKEN
+        self.tokens = re.finditer(pattern, source.text, re.VERBOSE | re.DOTALL)
         self.path: list[str | int] = []
         self.duplicates: list[Duplicate] = []
         self.comments: list[Span] = []
@@ -81,7 +86,7 @@ class _Parser:
         while (kind := match.lastindex or _END) == _COMMENT:
             self.comments.append(Span(*match.span(kind)))
             if self.format == "json":
-                raise self.fault(
+                raise self.error(
                     "strict JSON has no comments", "Remove the comment.", self.comments[-1]
                 )
             match = next(self.tokens)
@@ -114,12 +119,12 @@ class _Parser:
             return Node(_CONSTANTS[self.token], self.here(), key)
         if self.kind != _WORD:
             raise self.unexpected("a value is missing", "Write a value here.")
-        number = self.decode_number(self.token)
-        if number is None:
-            raise self.fault(
-                "this is not a string, a number, true, false or null", "Put text in double quotes."
-            )
-        return Node(number, self.here(), key)
+        if number := re.fullmatch(_NUMBER, self.token):
+            return Node((float if number.lastindex else integer)(self.token), self.here(), key)
+        if self.format == "json5" and (value := _json5(self.token)) is not None:
+            return Node(value, self.here(), key)
+        reason = "this is not a string, a number, true, false or null"
+        raise self.error(reason, "Put text in double quotes.")
 
     def container(self, key: Span | None) -> Node:
         opener, closer = self.here(), _CLOSERS[self.token]
@@ -163,16 +168,20 @@ class _Parser:
     def bare_key(self) -> str:
         if self.kind != _WORD:
             raise self.unexpected("a key is missing", "Write a key in double quotes here.")
-        name = self.decode_bare_key(self.token)
-        if name is None:
-            raise self.fault("this key has no quotes", "Put the key in double quotes.")
-        return name
+        if self.format == "json5":
+            if self.token.isascii() and self.token.replace("$", "_").isidentifier():
+                return self.token
+            if member := _json5(f"{{{self.token}:0}}"):
+                return str(*member)
+        raise self.error("this key has no quotes", "Put the key in double quotes.")
 
     def string(self) -> str:
         if "\\" not in self.token and self.token.isprintable():
             return self.token[1:-1]
         try:
-            return self.decode_string(self.token)
+            if self.format == "json5":
+                return with_pairs_joined(re.sub(_JSON5_ESCAPE, _unescaped, self.token)[1:-1])
+            return str(loads(self.token))
         except JSONDecodeError as error:
             start = self.here().start
             if self.token[error.pos] < " ":
@@ -183,18 +192,18 @@ class _Parser:
                 reason = "a string holds an invalid escape"
                 remedy = r"Write a backslash as \\, or use / in a path."
                 offset = start + self.token.rfind("\\", 0, error.pos + 1)
-            raise self.fault(reason, remedy, Span(offset, offset + 1)) from None
+            raise self.error(reason, remedy, Span(offset, offset + 1)) from None
 
     def trailing_comma(self, comma: Span) -> None:
         if self.format == "json":
-            raise self.fault("strict JSON has no trailing commas", "Remove the comma.", comma)
+            raise self.error("strict JSON has no trailing commas", "Remove the comma.", comma)
         self.trailing_commas.append(comma)
 
     def missing_separator(self, opener: Span, closer: str) -> DocumentError:
         if self.kind == _END or self.token in ("]", "}"):
             return self.unclosed(opener, closer)
         if self.token == ":":
-            return self.fault(
+            return self.error(
                 "a colon stands where a comma or a closing bracket should",
                 f"Look for a missing {closer} or quote before it.",
             )
@@ -206,12 +215,12 @@ class _Parser:
         return DocumentError(reason, f"Add the missing {closer}.", self.source, self.here(), opener)
 
     def unexpected(self, reason: str, remedy: str) -> DocumentError:
-        """The token's own fault, if it has one, says more than what was expected in its place."""
+        """The token's own error, if it has one, says more than what was expected in its place."""
         if self.kind == _OTHER:
             reason, remedy = self.stray_character()
         elif self.token == ",":
             reason, remedy = "a comma stands where none can", "Remove it, or add what is missing."
-        return self.fault(reason, remedy)
+        return self.error(reason, remedy)
 
     def stray_character(self) -> tuple[str, str]:
         text, offset = self.source.text, self.here().start
@@ -229,5 +238,5 @@ class _Parser:
             return f"invisible character U+{ord(self.token):04X}", "Delete it, or type a space."
         return "unexpected character", "Remove it, or put the text in double quotes."
 
-    def fault(self, reason: str, remedy: str, span: Span | None = None) -> DocumentError:
+    def error(self, reason: str, remedy: str, span: Span | None = None) -> DocumentError:
         return DocumentError(reason, remedy, self.source, span or self.here())

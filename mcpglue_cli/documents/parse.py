@@ -65,7 +65,7 @@ def _decode(data: bytes) -> Source:
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or data[:2].count(0) == 1:
         # No text goes with this error: masking would not recognise a secret in it.
         reason = "the file is not UTF-8: it looks like UTF-16"
-        raise DocumentError(reason, remedy, Source(""), Span(0, 0))
+        raise DocumentError(reason, remedy, Source(""), Span(0, 0), kind="encoding")
     body = data.removeprefix(BOM_UTF8)
     try:
         return Source(body.decode(), bom=len(body) < len(data))
@@ -73,4 +73,6 @@ def _decode(data: bytes) -> Source:
         offset = len(body[: error.start].decode())
         source = Source(body.decode(errors="replace"))
         span = Span(offset, offset + 1)
-        raise DocumentError("the file is not UTF-8", remedy, source, span) from None
+        raise DocumentError(
+            "the file is not UTF-8", remedy, source, span, kind="encoding"
+        ) from None

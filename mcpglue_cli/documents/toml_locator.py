@@ -60,7 +60,7 @@ class TomlLayout(NamedTuple):
 
 
 class Locator:
-    """Walks the text beside tomli's data, which is None when only a fault is being looked for.
+    """Walks the text beside tomli's data, which is None when only an error is being looked for.
 
     `clash_at` is where tomli noticed that a key was defined twice: the end of the second one.
     """
@@ -148,7 +148,7 @@ class Locator:
         if first not in "[{":
             if end - start > _LONGEST_NUMBER and first not in "\"'":
                 reason = f"a number has more than {_LONGEST_NUMBER} digits"
-                raise DocumentError(reason, "Put it in quotes.", self.source, span)
+                raise DocumentError(reason, "Put it in quotes.", self.source, span, kind="limit")
             return node_of((data, span, key))
         if depth > MAX_DEPTH:
             raise too_deep(self.source, start)

@@ -9,7 +9,7 @@ _UNTERMINATED = "unterminated string", "Close it with the quote that it starts w
 _CONTROL = "a control character is not allowed here", r"Remove it, or write an escape such as \t."
 _ESCAPE = "a string holds an invalid escape", r"Write a backslash as \\, or use 'single quotes'."
 # By the start of tomli's message, which cannot be shown: the rest may quote the file.
-_FAULTS = {
+_EXPLANATIONS = {
     "Unclosed array": ("a comma or ] is missing", "Separate items with commas; end with ]."),
     "Unclosed inline": ("a comma or } is missing", "Separate keys with commas; end with }."),
     "Invalid value": (
@@ -52,22 +52,22 @@ def read_toml(source: Source) -> Document:
         offset = source.line_starts[error.lineno - 1] + error.colno - 1
         if error.msg.startswith(("Cannot", "Duplicate")):
             Locator(source, clash_at=offset).document(None)
-        reason, remedy = next(_FAULTS[start] for start in _FAULTS if error.msg.startswith(start))
-        offset = _cause(source.text, offset, error.msg, (reason, remedy))
+        why = next(why for start, why in _EXPLANATIONS.items() if error.msg.startswith(start))
+        offset = _cause(source.text, offset, error.msg, why)
         span = Span(offset, min(offset + 1, len(source.text)))
-        raise DocumentError(reason, remedy, source, span) from None
+        raise DocumentError(*why, source, span) from None
     except (RecursionError, ValueError):
         # Too deep, or too long a number. tomli does not say where, but the locator stops there.
         Locator(source).document(None)
-        raise DocumentError(*_FAULTS[""], source, Span(0, 0)) from None
+        raise DocumentError(*_EXPLANATIONS[""], source, Span(0, 0)) from None
     return Locator(source).document(data)
 
 
-def _cause(text: str, offset: int, message: str, fault: tuple[str, str]) -> int:
-    """Where a fault is, for those that tomli notices only further on."""
-    if fault == _ESCAPE:
+def _cause(text: str, offset: int, message: str, why: tuple[str, str]) -> int:
+    """Where an error is, for those that tomli notices only further on."""
+    if why is _ESCAPE:
         return text.rfind("\\", 0, offset)
-    if fault == _UNTERMINATED and offset == len(text):
+    if why is _UNTERMINATED and offset == len(text):
         if message.startswith("Expected"):
             return text.rfind("'''" if "'''" in message else "'")
         if text.count('"""') % 2:

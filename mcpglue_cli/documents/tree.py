@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 Format = Literal["json", "jsonc", "json5", "toml", "yaml"]
 KeyPath = tuple[str | int, ...]
+# Why text does not parse. Only "syntax" is sure to stop other programs too.
+ParseErrorKind = Literal["syntax", "encoding", "limit"]
 
 MAX_DEPTH = 100
 
@@ -115,14 +117,17 @@ class DocumentError(Exception):
     """Text that does not parse. `reason` and `remedy` never quote a value: it may be a secret."""
 
     def __init__(
-        self, reason: str, remedy: str, source: Source, span: Span, related: Span | None = None
+        self,
+        reason: str,
+        remedy: str,
+        source: Source,
+        span: Span,
+        related: Span | None = None,
+        kind: ParseErrorKind = "syntax",
     ) -> None:
         super().__init__(reason)
-        self.reason = reason
-        self.remedy = remedy
-        self.source = source
-        self.span = span
-        self.related = related
+        self.reason, self.remedy, self.kind = reason, remedy, kind
+        self.source, self.span, self.related = source, span, related
 
 
 class EditError(Exception):
@@ -130,18 +135,13 @@ class EditError(Exception):
 
     def __init__(self, reason: str, remedy: str, span: Span) -> None:
         super().__init__(reason)
-        self.reason = reason
-        self.remedy = remedy
-        self.span = span
+        self.reason, self.remedy, self.span = reason, remedy, span
 
 
 def too_deep(source: Source, offset: int) -> DocumentError:
-    return DocumentError(
-        f"values are nested more than {MAX_DEPTH} levels deep",
-        "Flatten the nesting, or look for a bracket that was never closed.",
-        source,
-        Span(offset, offset + 1),
-    )
+    reason = f"values are nested more than {MAX_DEPTH} levels deep"
+    remedy = "Flatten the nesting, or look for a bracket that was never closed."
+    return DocumentError(reason, remedy, source, Span(offset, offset + 1), kind="limit")
 
 
 def with_pairs_joined(text: str) -> str:

@@ -18,7 +18,7 @@ from mcpglue_cli.documents.tree import (
     Span,
     too_deep,
 )
-from mcpglue_cli.documents.yaml_faults import explain
+from mcpglue_cli.documents.yaml_errors import explain
 from mcpglue_cli.documents.yaml_scalars import STANDARD_TAG, scalar_value
 
 # What aliases may add to a document, in characters; a node counts as ten more than its text.
@@ -95,7 +95,7 @@ class _Builder:
             root = node if node.span.start < node.span.end else root
             next(self.events)
             if isinstance(following := next(self.events), events.DocumentStartEvent):
-                raise self.fault(
+                raise self.error(
                     "the file holds several YAML documents",
                     "Keep one document, and remove the --- that starts the next.",
                     _span(following),
@@ -108,7 +108,7 @@ class _Builder:
             return self.alias(event, key)
         if event.tag not in (None, "!") and not event.tag.startswith(STANDARD_TAG):
             start = event.start_mark.index
-            raise self.fault(
+            raise self.error(
                 "a value has a custom tag, whose meaning only its own program knows",
                 "Remove the tag, or put the value in quotes if the ! is part of it.",
                 Span(start, start + 1),
@@ -147,7 +147,7 @@ class _Builder:
         span = _span(event)
         anchor = self.anchors.get(event.anchor)
         if anchor is None:
-            raise self.fault(
+            raise self.error(
                 "an alias has no finished anchor above it",
                 "Define the anchor first, or put the value in quotes if the * is part of it.",
                 span,
@@ -155,11 +155,9 @@ class _Builder:
         self.weight += anchor.weight
         self.borrowed_weight += anchor.weight
         if self.borrowed_weight > ALIAS_BUDGET:
-            raise self.fault(
-                "aliases expand to more than 1 MB (an alias bomb)",
-                "Use fewer aliases, above all to values that hold aliases themselves.",
-                span,
-            )
+            reason = "aliases expand to more than 1 MB (an alias bomb)"
+            remedy = "Use fewer aliases, above all to values that hold aliases themselves."
+            raise DocumentError(reason, remedy, self.source, span, kind="limit")
         self.reach(anchor.height, span.start)
         node = Node(anchor.node.value, span, key)
         self.layout.aliases.add(id(node))
@@ -224,11 +222,8 @@ class _Builder:
         merged: dict[str, Node] = {}
         for donor in merge.value if isinstance(merge.value, list) else [merge]:
             if not isinstance(donor.value, dict):
-                reason, remedy = (
-                    "<< merges only maps",
-                    "Give it an alias of a map, or a list of them.",
-                )
-                raise self.fault(reason, remedy, merge.span)
+                remedy = "Give it an alias of a map, or a list of them."
+                raise self.error("<< merges only maps", remedy, merge.span)
             for name, member in donor.value.items():
                 if name not in written:
                     merged.setdefault(name, member)
@@ -239,7 +234,7 @@ class _Builder:
             members.update(merged if name is None else {name: member})
         return members
 
-    def fault(self, reason: str, remedy: str, span: Span) -> DocumentError:
+    def error(self, reason: str, remedy: str, span: Span) -> DocumentError:
         return DocumentError(reason, remedy, self.source, span)
 
 

@@ -147,4 +147,4 @@ def test_checking_loads_neither_the_editor_nor_a_heavy_library(repo):
     loaded = set(json.loads(done.stdout.splitlines()[-1]))
     assert "mcpglue_cli.checks.rules" in loaded
     heavy = {"mcp", "anyio", "rich", "filelock", "ruamel", "mcpglue_cli.documents.edit"}
-    assert not loaded & heavy
+    assert not loaded & (heavy | {"json5", "tomlkit"})

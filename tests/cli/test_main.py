@@ -71,3 +71,4 @@ def test_looking_loads_no_slow_library(arguments):
     assert done.returncode == 0, done.stdout + done.stderr
     assert "tomli" in (loaded := set(done.stderr.split()))
     assert loaded & SLOW_TO_IMPORT == set()
+    assert "json5" not in loaded and ("tomlkit" not in loaded or arguments[0] == "edit")

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 
 import json5
 import tomli
@@ -39,7 +38,7 @@ def parsed(text, format):
         return parse(text.encode(), format)
     except DocumentError as error:
         assert 0 <= error.span.start <= error.span.end <= len(error.source.text)
-        if re.search("100 levels|250 digits|UTF-16", error.reason):
+        if error.kind != "syntax":
             raise RecursionError from None
         return None
 

@@ -3,6 +3,7 @@ import math
 import subprocess
 import sys
 
+import json5
 import pytest
 
 from mcpglue_cli.documents.parse import parse
@@ -11,7 +12,7 @@ from tests.documents.texts import FORMATS
 
 SECRET = "s3cret"
 # § marks the place that the error must point at.
-FAULTS = [
+ERRORS = [
     ("toml", "a = 1§\rb = 2\r", r"U\+000D"),
     ("toml", "a =§\xa01", r"U\+00A0"),
     ("yaml", "s:\n  a:§\xa0x\n  b:\n    - 1\n", r"U\+00A0"),
@@ -42,6 +43,13 @@ FAULTS = [
     ("json", "[1§,]", "no trailing commas"),
     ("json5", "{a: §'s3cret}", "unterminated string"),
     ("json5", "'§\\1'", "invalid escape"),
+    ("json5", "'s3cret\\x41§\\01'", "invalid escape"),
+    ("json5", "'§\\u12'", "invalid escape"),
+    ("json5", "[§0x]", "not a string"),
+    ("json5", "[§-+1]", "not a string"),
+    ("json5", "[§" + "-" * 5000 + "1]", "not a string"),
+    ("json5", "{§a-b: 1}", "no quotes"),
+    ("json5", "{§1: 1}", "no quotes"),
     ("toml", "a = 1\r\nb = 2\r\nc = [1 §2]", "comma or ] is missing"),
     ("toml", 'a = "s3cret§\nb = 1', "unterminated string"),
     ("toml", "a = §'s3cret\nb = 1", "unterminated string"),
@@ -73,7 +81,7 @@ FAULTS = [
 ]
 
 
-def fault(data, format):
+def error_of(data, format):
     with pytest.raises(DocumentError) as caught:
         parse(data if isinstance(data, bytes) else data.encode(), format)
     return caught.value
@@ -89,8 +97,8 @@ def written(text, format):
     }
 
 
-@pytest.mark.parametrize(("format", "text", "reason"), FAULTS, ids=lambda case: ascii(case)[:30])
-def test_a_fault_is_placed_and_named_without_quoting_the_file(format, text, reason):
+@pytest.mark.parametrize(("format", "text", "reason"), ERRORS, ids=lambda case: ascii(case)[:30])
+def test_an_error_is_placed_and_named_without_quoting_the_file(format, text, reason):
     with pytest.raises(DocumentError, match=reason) as caught:
         parse(("\ufeff" + text.replace("§", "")).encode(), format)
     error = caught.value
@@ -101,13 +109,13 @@ def test_a_fault_is_placed_and_named_without_quoting_the_file(format, text, reas
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
 def test_utf_16_is_named(format, encoding):
-    error = fault("{}".encode(encoding), format)
+    error = error_of("{}".encode(encoding), format)
     assert "UTF-16" in error.reason
     assert error.source.text == ""
 
 
 def test_a_byte_that_is_not_utf_8_is_placed():
-    error = fault('{\n"é": "'.encode() + b'\xe9"}', "json")
+    error = error_of('{\n"é": "'.encode() + b'\xe9"}', "json")
     assert (error.reason, error.source.position(error.span.start)) == (
         "the file is not UTF-8",
         (2, 7),
@@ -173,7 +181,7 @@ def test_a_duplicate_key_has_both_places(format):
     ],
 )
 def test_a_toml_duplicate_is_an_error_with_both_places(text):
-    error = fault(text, "toml")
+    error = error_of(text, "toml")
     assert (error.related.start, error.span.start) == (text.index("k"), text.rindex("k"))
 
 
@@ -193,13 +201,13 @@ NESTINGS = [
 def test_nesting_is_limited(format, nested):
     assert parse(nested(MAX_DEPTH).encode(), format).root.data()
     for depth in (MAX_DEPTH + 1, 100_000):
-        assert "100 levels" in fault(nested(depth), format).reason
+        assert "100 levels" in error_of(nested(depth), format).reason
 
 
 @pytest.mark.parametrize("level", ["[*p, *p, *p, *p]", "{<<: [*p, *p, *p, *p]}"])
 def test_an_alias_bomb_is_refused(level):
     levels = "".join(f"- &a{n + 1} {level.replace('p', f'a{n}')}\n" for n in range(30))
-    assert "alias bomb" in fault(f"- &a0 {{k: v}}\n{levels}", "yaml").reason
+    assert "alias bomb" in error_of(f"- &a0 {{k: v}}\n{levels}", "yaml").reason
 
 
 def test_yaml_merges_prefer_own_keys_and_then_earlier_maps():
@@ -220,8 +228,35 @@ def test_extreme_values_are_read_as_clients_read_them(format):
     assert parse(text.encode(), format).root.data() == [math.inf, -math.inf, "\ud800", "😀", "\0"]
 
 
-def test_the_collector_runs_again_after_a_fault():
-    fault("{", "json")
+@pytest.mark.parametrize(
+    ("format", "data", "kind"),
+    [
+        ("json", b"{", "syntax"),
+        ("json", b'"\xe9"', "encoding"),
+        ("json", "{}".encode("utf-16"), "encoding"),
+        ("json", b"[" * 101, "limit"),
+        ("toml", b"a = " + b"9" * 251, "limit"),
+        ("yaml", b"- &a " + b"x" * 10_000 + b"\n- *a" * 101, "limit"),
+    ],
+    ids=lambda case: ascii(case)[:12],
+)
+def test_an_error_says_its_kind(format, data, kind):
+    assert error_of(data, format).kind == kind
+
+
+def test_json5_is_given_only_what_plain_json_lacks(monkeypatch):
+    given, decode = [], json5.parse
+    monkeypatch.setattr(
+        json5, "parse", lambda text, **options: given.append(text) or decode(text, **options)
+    )
+    text = r"{a: ['long \x7e text \x7e\n', 1.5, 0x7e57, 0x7e57], ключ7: 'b'}"
+    data = {"a": ["long ~ text ~\n", 1.5, 0x7E57, 0x7E57], "ключ7": "b"}
+    assert parse(text.encode(), "json5").root.data() == data
+    assert given == [r'"\x7e"', "0x7e57", "{ключ7:0}"]
+
+
+def test_the_collector_runs_again_after_an_error():
+    error_of("{", "json")
     assert gc.isenabled()
 
 

@@ -1,4 +1,5 @@
 import tomllib
+from datetime import time
 
 import pytest
 
@@ -169,3 +170,16 @@ def test_a_rename_and_a_removal_can_meet_in_one_statement():
 def test_only_a_table_can_stand_where_the_syntax_needs_one(operation):
     with pytest.raises(EditError, match=r"only tables|must be a table"):
         edited("[[h]] # keep\n", "toml", operation)
+
+
+def test_new_text_stays_within_toml_1_0():
+    """Version 1.1 adds the escapes for ESC and for two hex digits, and times without seconds."""
+    text = "\x1b\x01\x7f\x85\ufeff"
+    written = r'"\u001b\u0001\u007f\u0085\ufeff"'
+    operations = Set((text,), text), Set(("t",), time(7, 32))
+    assert edited("", "toml", *operations) == f"{written} = {written}\nt = 07:32:00\n"
+
+
+def test_a_lone_surrogate_is_refused():
+    with pytest.raises(EditError, match="invalid escape"):
+        edited("", "toml", Set(("a",), "\ud800"))

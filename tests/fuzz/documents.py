@@ -13,7 +13,6 @@ import atheris
 
 with atheris.instrument_imports(include=["mcpglue_cli"]):
     from mcpglue_cli.documents import (  # noqa: F401 - imported late, they would not be traced
-        json5_literals,
         json_reader,
         toml_editor,
         toml_reader,

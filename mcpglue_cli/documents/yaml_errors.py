@@ -6,7 +6,7 @@ _INDENT = "Line it up with its siblings, and put text that holds : or # in quote
 _QUOTE = "Put the value in quotes."
 _ESCAPE = "a string holds an invalid escape", r"Write a backslash as \\, or use 'single quotes'."
 # By a part of the library's message.
-_FAULTS = {
+_EXPLANATIONS = {
     r"character '\t'": ("a tab stands where YAML allows only spaces", "Replace it with spaces."),
     "cannot start any token": ("a value starts with a reserved character", _QUOTE),
     "a double-quoted scalar": _ESCAPE,
@@ -27,15 +27,15 @@ _FAULTS = {
     ),
     "": ("this is not valid YAML", "Correct the syntax here, or put the value in quotes."),
 }
-# Here the library notices the fault only lines later; its start is the useful place.
+# Here the library notices the error only lines later; its start is the useful place.
 _NOTICED_LATE = ("a quoted scalar", "could not find expected ':'")
 
 
 def explain(error: Exception, source: Source, offset: int) -> DocumentError:
     """`offset` is how far parsing got, for errors that carry no place."""
     message = f"{getattr(error, 'context', '')} {getattr(error, 'problem', error)}"
-    part = next(part for part in _FAULTS if part in message)
+    part = next(part for part in _EXPLANATIONS if part in message)
     mark = getattr(error, "context_mark" if part in _NOTICED_LATE else "problem_mark", None)
     offset = mark.index if mark else getattr(error, "position", offset)
     span = Span(offset, min(offset + 1, len(source.text)))
-    return DocumentError(*_FAULTS[part], source, span)
+    return DocumentError(*_EXPLANATIONS[part], source, span)
