@@ -15,7 +15,7 @@ from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.documents import edit
 from mcpglue_cli.documents.parse import parse_source
-from mcpglue_cli.documents.tree import Document, Source
+from mcpglue_cli.documents.tree import Document, SourceText
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.editing.commit import commit
 
@@ -116,5 +116,5 @@ def _wrapped(document: Document, key: str) -> Document:
         body = f"{{{newline}{indent}{opening}{deeper}{newline}}}"
     else:
         body = f"{{{opening}{body}}}"
-    source = Source(text[:start] + body + text[end:], document.source.bom)
+    source = SourceText(text[:start] + body + text[end:], document.source.bom)
     return parse_source(source, document.format)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
-from mcpglue_cli.documents.tree import Document, KeyPath, Node, ParseErrorKind, Source, Span
+from mcpglue_cli.documents.tree import Document, KeyPath, Node, ParseErrorKind, SourceText, Span
 
 # A field of `Entry`, and a key or an index within it: ("env", "TOKEN"), ("url", "").
 Part = tuple[str, str]
 
 
-def place_in(path: str, source: Source, span: Span) -> Place:
+def place_in(path: str, source: SourceText, span: Span) -> Place:
     return Place(path, *source.position(span.start), max(span.end - span.start, 1))
 
 
@@ -25,7 +25,7 @@ class DeclarationFile(NamedTuple):
     real_path: Path | None = None
     # A digest of the bytes. None when they could not be read.
     version: str | None = None
-    source: Source | None = None
+    source: SourceText | None = None
     document: Document | None = None
     # Where entries were found. Empty when there is no table.
     tables: tuple[Keys, ...] = ()

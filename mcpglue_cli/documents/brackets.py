@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from mcpglue_cli.documents.lines import BLOCK_COMMENT, Addition, Splice, runs
-from mcpglue_cli.documents.style import Place
+from mcpglue_cli.documents.style import Slot
 from mcpglue_cli.documents.tree import Span
 from mcpglue_cli.documents.writer import New, Writer
 
@@ -23,21 +23,21 @@ class _Member(NamedTuple):
 
 
 class Brackets:
-    """One list or map. `interior` is between its brackets, and `indent` as for the `Writer`."""
+    """Edits one list or map. `interior` is between its brackets; `indent` is as in `Writer`."""
 
     def __init__(
         self,
         writer: Writer,
         interior: Span,
         spans: Sequence[Span],
-        place: Place,
+        slot: Slot,
         indent: str | None,
     ) -> None:
         self.writer = writer
         self.lines = writer.lines
         self.shape = writer.lines.shape
         self.interior = interior
-        self.place = place
+        self.slot = slot
         self.indent = indent
         self.members = [self._member(span) for span in spans]
 
@@ -49,7 +49,7 @@ class Brackets:
         return _Member(whole, span.end, comma.end() - 1 if comma else None)
 
     def rearrange(self, removed: Collection[int], added: Mapping[int, list[New]]) -> list[Splice]:
-        """`added` is by the index of the kept member to follow, -1 for the front."""
+        """Remove and add members. `added` is by the kept member to follow, -1 for the front."""
         if not self.members:
             return [self._fill(added[-1])]
         kept = [index for index in range(len(self.members)) if index not in removed]
@@ -69,10 +69,10 @@ class Brackets:
         if _HOLLOW.fullmatch(self.shape, start, end):
             pair = self.shape[start - 1] + self.shape[end]
             indent = self.lines.line_indent(start) if self.lines.ends_line(start) else self.indent
-            return Splice(start - 1, end + 1, self.writer.enclose(pair, new, self.place, indent))
+            return Splice(start - 1, end + 1, self.writer.enclose(pair, new, self.slot, indent))
         # Above the comments that are there, so that none becomes a new member's own.
-        indent = self.lines.line_indent(start) + self.writer.unit(self.place)
-        text = "".join(self._rows(new, indent, not self.writer.trailing_comma(self.place)))
+        indent = self.lines.line_indent(start) + self.writer.unit(self.slot)
+        text = "".join(self._rows(new, indent, not self.writer.trailing_comma(self.slot)))
         offset = self.lines.line_end(start)
         return Splice(offset, offset, text if offset > start else f"\n{text}")
 
@@ -141,7 +141,7 @@ class Brackets:
         """For members that share lines with each other or with a bracket."""
         blocks = self.lines.blocks((self.members[index].span for index in run), " \t")
         if new and blocks and not self._owns_lines(blocks[0]):
-            space = self.writer.comma_space(self.place)
+            space = self.writer.comma_space(self.slot)
             yield Splice(*blocks.pop(0), space.join(self._texts(new, None, bare_end)))
         elif new:
             yield self._insertion(before, new, bare_end)
@@ -154,7 +154,7 @@ class Brackets:
     def _insertion(self, before: int, new: list[New], bare_end: bool) -> Splice:
         neighbour = self.members[max(before, 0)]
         start, end = neighbour.span
-        space = self.writer.comma_space(self.place)
+        space = self.writer.comma_space(self.slot)
         if before < 0 and self.lines.indent(start) is None:
             return Splice(start, start, space.join(self._texts(new, None, bare_end)) + space)
         indent = self._wrapped_indent()
@@ -175,7 +175,7 @@ class Brackets:
         # Staying on the last member's line would take its comment away from it.
         last = self.members[-1]
         if self.shape[last.value_end : self.lines.line_end(last.span.end)].strip(", \t\r\n"):
-            return self.lines.line_indent(self.interior.start) + self.writer.unit(self.place)
+            return self.lines.line_indent(self.interior.start) + self.writer.unit(self.slot)
         return None
 
     def _removal(self, block: Span, index: int) -> Splice:

@@ -30,14 +30,17 @@ class Draft:
 
     @property
     def touched(self) -> bool:
+        """Whether an operation has reached this value."""
         return self.value is not _UNTOUCHED
 
     def children(self) -> Iterable[tuple[Any, "Draft"]]:
+        """Each key or index with its draft; none while the value is untouched."""
         if isinstance(self.value, dict):
             return self.value.items()
         return enumerate(self.value) if isinstance(self.value, list) else ()
 
     def data(self) -> Any:
+        """The plain Python value that is meant."""
         if self.node is not None and not self.touched:
             return self.node.data()
         if isinstance(self.value, dict):
@@ -51,6 +54,7 @@ class Draft:
         self.value, self.node = Draft()._assign(self.data()).value, None
 
     def set(self, path: KeyPath, value: Any) -> None:
+        """Put `value` at `path`, creating missing parents. Raises `EditError`."""
         draft, span = self, self._span(Span(0, 0))
         for step in path:
             if draft._open() is None:
@@ -67,10 +71,12 @@ class Draft:
         draft._assign(value)
 
     def delete(self, path: KeyPath) -> None:
+        """Remove the member or item at `path`. Raises `EditError`."""
         parent, _ = self._parent(path)
         del parent.value[path[-1]]
 
     def rename(self, path: KeyPath, new_key: str) -> None:
+        """Give the member at `path` another key, keeping its position. Raises `EditError`."""
         parent, span = self._parent(path)
         if not isinstance(parent.value, dict):
             raise EditError("a list's item has no key to rename", "Name a member of a map.", span)

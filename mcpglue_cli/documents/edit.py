@@ -18,19 +18,8 @@ from mcpglue_cli.documents.draft import Draft
 from mcpglue_cli.documents.editor import Editor
 from mcpglue_cli.documents.lines import Splice, spliced
 from mcpglue_cli.documents.parse import collector_paused, parse_source
-from mcpglue_cli.documents.tree import Document, DocumentError, EditError, Format, KeyPath, Source
-
-__all__ = [
-    "Delete",
-    "EditError",
-    "Operation",
-    "Rename",
-    "Set",
-    "edit",
-    "new_document",
-    "without_bom",
-    "without_trailing_commas",
-]
+from mcpglue_cli.documents.tree import Document, DocumentError, Format, KeyPath, SourceText
+from mcpglue_cli.documents.tree import EditError as EditError
 
 
 class Set(NamedTuple):
@@ -62,7 +51,7 @@ Operation = Set | Delete | Rename
 
 def new_document(format: Format) -> Document:
     """What a file that does not exist yet starts as."""
-    return parse_source(Source("" if format in ("toml", "yaml") else "{}\n"), format)
+    return parse_source(SourceText("" if format in ("toml", "yaml") else "{}\n"), format)
 
 
 @collector_paused()
@@ -87,12 +76,14 @@ def edit(document: Document, operations: Iterable[Operation]) -> Document:
 
 
 def without_trailing_commas(document: Document) -> Document:
+    """The same JSON document with no comma before a closing bracket."""
     commas = [Splice(*comma, "") for comma in document.trailing_commas]
     return _verified(document, spliced(document.source.text, commas), document.root.data())
 
 
 def without_bom(document: Document) -> Document:
-    return document._replace(source=Source(document.source.text))
+    """The same document, to be saved with no byte order mark."""
+    return document._replace(source=SourceText(document.source.text))
 
 
 def _editor(document: Document) -> Editor:
@@ -112,7 +103,7 @@ def _verified(document: Document, text: str, meant: Any) -> Document:
     result = document
     if text != document.source.text:
         try:
-            result = parse_source(Source(text, document.source.bom), document.format)
+            result = parse_source(SourceText(text, document.source.bom), document.format)
         except DocumentError as error:
             reason = f"the edited file would not parse: {error.reason}"
             raise EditError(reason, remedy, document.root.span) from None

@@ -12,7 +12,7 @@ from mcpglue_cli.documents.tree import (
     Duplicate,
     Format,
     Node,
-    Source,
+    SourceText,
     Span,
     integer,
     node_of,
@@ -42,7 +42,7 @@ _CONSTANTS = {"true": True, "false": False, "null": None}
 _CLOSERS = {"{": "}", "[": "]"}
 
 
-def read_json(source: Source, format: Format) -> Document:
+def read_json(source: SourceText, format: Format) -> Document:
     """Parse text of the JSON family. Raises `DocumentError`."""
     return _Parser(source, format).document()
 
@@ -70,7 +70,7 @@ def _unescaped(escape: re.Match[str]) -> str:
 class _Parser:
     """Recursive descent. Each method starts at its first token and stops at its last."""
 
-    def __init__(self, source: Source, format: Format) -> None:
+    def __init__(self, source: SourceText, format: Format) -> None:
         self.source = source
         self.format = format
         pattern = _JSON5_TOKEN if format == "json5" else _JSON_TOKEN
@@ -86,9 +86,8 @@ class _Parser:
         while (kind := match.lastindex or _END) == _COMMENT:
             self.comments.append(Span(*match.span(kind)))
             if self.format == "json":
-                raise self.error(
-                    "strict JSON has no comments", "Remove the comment.", self.comments[-1]
-                )
+                reason = "strict JSON has no comments"
+                raise self.error(reason, "Remove the comment.", self.comments[-1])
             match = next(self.tokens)
         self.match = match
         self.kind = kind
@@ -103,10 +102,8 @@ class _Parser:
             root = self.value(None)
             self.advance()
         if self.kind != _END:
-            raise self.unexpected(
-                "text follows the end of the document",
-                "Remove it, or look for a closing bracket that comes too early.",
-            )
+            remedy = "Remove it, or look for a closing bracket that comes too early."
+            raise self.unexpected("text follows the end of the document", remedy)
         found = tuple(self.duplicates), tuple(self.comments), tuple(self.trailing_commas)
         return Document(self.source, self.format, root, *found)
 
@@ -203,10 +200,8 @@ class _Parser:
         if self.kind == _END or self.token in ("]", "}"):
             return self.unclosed(opener, closer)
         if self.token == ":":
-            return self.error(
-                "a colon stands where a comma or a closing bracket should",
-                f"Look for a missing {closer} or quote before it.",
-            )
+            reason = "a colon stands where a comma or a closing bracket should"
+            return self.error(reason, f"Look for a missing {closer} or quote before it.")
         return self.unexpected("a comma is missing", "Add a comma after the previous value.")
 
     def unclosed(self, opener: Span, closer: str) -> DocumentError:

@@ -35,7 +35,7 @@ class Addition(NamedTuple):
 
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:
-    """Removals may overlap, and insertions at one offset keep their order.
+    """Apply splices to a text. Removals may overlap; insertions at one offset keep their order.
 
     A replacement inside a larger one is dropped: the text that it changes is gone.
     """
@@ -50,6 +50,7 @@ def spliced(text: str, splices: Iterable[Splice]) -> str:
 
 
 def line_break(text: str, offset: int) -> str:
+    """The line ending, LF or CRLF, that the text uses nearest above `offset`."""
     before = text.rfind("\n", 0, offset)
     nearest = before if before >= 0 else text.find("\n")
     return "\r\n" if nearest > 0 and text[nearest - 1] == "\r" else "\n"
@@ -76,14 +77,17 @@ class Lines:
         return match.end() if match else offset
 
     def back_over(self, characters: str, offset: int) -> int:
+        """The start of the run of those characters that ends at `offset`."""
         while offset and self.shape[offset - 1] in characters:
             offset -= 1
         return offset
 
     def after_spaces(self, offset: int) -> int:
+        """The end of the spaces and tabs that start at `offset`."""
         return self._end(_SPACES, offset)
 
     def line_start(self, offset: int) -> int:
+        """The start of the line that holds `offset`."""
         return self.shape.rfind("\n", 0, offset) + 1
 
     def line_end(self, offset: int) -> int:
@@ -91,31 +95,35 @@ class Lines:
         return self._end(_REST_OF_LINE, offset)
 
     def ends_line(self, offset: int) -> bool:
+        """Whether at most a comment follows `offset` on its line."""
         return self.line_end(offset) > offset
 
     def indent(self, offset: int) -> str | None:
-        """None unless `offset` is the first thing on its line, block comments aside."""
+        """The white space before `offset`; None if more than block comments precedes it."""
         start = self.back_over(" \t" + BLOCK_COMMENT, offset)
         if start and self.shape[start - 1] != "\n":
             return None
         return self.shape[start : self.after_spaces(start)]
 
     def line_indent(self, offset: int) -> str:
+        """The white space that starts the line that holds `offset`."""
         start = self.line_start(offset)
         return self.shape[start : self.after_spaces(start)]
 
-    def content_end(self, offset: int) -> int:
+    def _content_end(self, offset: int) -> int:
         """The start of the blank lines above the line that starts at `offset`."""
         start = self.back_over(" \t\r\n", offset)
         return self.shape.find("\n", start, offset) + 1 or offset if start else 0
 
     def blanks_above(self, offset: int) -> int:
-        return self.shape.count("\n", self.content_end(offset), offset)
+        """How many blank lines stand above the line that starts at `offset`."""
+        return self.shape.count("\n", self._content_end(offset), offset)
 
     def blanks_end(self, offset: int) -> int:
+        """The end of the blank lines that start at `offset`."""
         return self._end(_BLANK_LINES, offset)
 
-    def below_comment(self, offset: int) -> bool:
+    def _below_comment(self, offset: int) -> bool:
         """Whether the line above the one that starts at `offset` is a comment."""
         return offset > 0 and self._end(_COMMENT_LINE, self.line_start(offset - 1)) == offset
 
@@ -126,13 +134,14 @@ class Lines:
         return offset
 
     def row(self, span: Span, floor: int) -> Span:
-        """Comments above `floor` belong to something else, as does the file's heading."""
+        """The lines that a member owns: no comment above `floor`, nor the file's heading."""
         top, floor = self.line_start(span.start), max(floor, self.heading_end)
-        while top > floor and self.below_comment(top) and self.line_start(top - 1) >= floor:
+        while top > floor and self._below_comment(top) and self.line_start(top - 1) >= floor:
             top = self.line_start(top - 1)
         return Span(top, self.line_end(span.end))
 
     def usual_gap(self, rows: Sequence[Span]) -> int:
+        """How many blank lines part the last few rows."""
         return min((self.blanks_above(row.start) for row in rows[1:][-3:]), default=0)
 
     def rearrange(
@@ -142,12 +151,12 @@ class Lines:
         added: Mapping[int, list[Addition]],
         followed: bool = False,
     ) -> Iterator[Splice]:
-        """`added` is by the kept row to follow. `followed`: rows of another kind come after."""
+        """Remove rows, and add new ones after kept ones. `followed`: other rows come after."""
         for kept, run in runs(len(rows), removed):
             new, is_last = added.get(kept), run.stop == len(rows)
             blocks = self.blocks((rows[index] for index in run), " \t\r\n") if run else []
             if new and blocks:
-                yield Splice(*blocks.pop(0), joined(new))
+                yield Splice(*blocks.pop(0), _joined(new))
             elif new and kept < 0:
                 yield self.before(rows[0].start, new)
             elif new:
@@ -166,27 +175,29 @@ class Lines:
         return blocks
 
     def before(self, offset: int, new: list[Addition]) -> Splice:
-        gap = 0 if self.below_comment(offset) else new[-1].gap
-        return Splice(offset, offset, joined(new) + "\n" * gap)
+        """Insert rows above the line that starts at `offset`."""
+        gap = 0 if self._below_comment(offset) else new[-1].gap
+        return Splice(offset, offset, _joined(new) + "\n" * gap)
 
     def at_end(self, new: list[Addition]) -> Splice:
-        offset = self.content_end(len(self.shape))
-        gap = max(new[0].gap, self.below_comment(offset)) if offset else 0
-        return Splice(offset, offset, "\n" * gap + joined(new))
+        """Insert rows below the last line that is not blank."""
+        offset = self._content_end(len(self.shape))
+        gap = max(new[0].gap, self._below_comment(offset)) if offset else 0
+        return Splice(offset, offset, "\n" * gap + _joined(new))
 
     def _after(self, offset: int, new: list[Addition], is_last: bool) -> Splice:
         gap = new[0].gap if is_last or self.blanks_end(offset) > offset else 0
-        return Splice(offset, offset, "\n" * gap + joined(new))
+        return Splice(offset, offset, "\n" * gap + _joined(new))
 
     def _removal(self, block: Span, is_first: bool, is_last: bool) -> Splice:
         """Takes the blank lines of one side too, unless they are all that parts the neighbours."""
         start, end = block
         if is_first and not is_last:
-            end = end if self.below_comment(start) else self.blanks_end(end)
+            end = end if self._below_comment(start) else self.blanks_end(end)
         elif is_last or self.blanks_end(end) > end:
-            start = self.content_end(start)
+            start = self._content_end(start)
         return Splice(start, end, "")
 
 
-def joined(additions: list[Addition]) -> str:
+def _joined(additions: list[Addition]) -> str:
     return additions[0].text + "".join("\n" * gap + text for text, gap in additions[1:])

@@ -20,6 +20,7 @@ _NOT_FINITE = {
 
 
 def can_be_bare_key(name: str, format: Format) -> bool:
+    """Whether the format allows this key without quotes."""
     if format == "yaml":
         return can_be_plain(name, in_brackets=True)
     if format == "toml":
@@ -38,7 +39,7 @@ def can_be_plain(text: str, in_brackets: bool) -> bool:
 
 
 def quoted(text: str, quote: str, format: Format) -> str:
-    """In the given quotes if the format can hold the text in them, otherwise in double quotes."""
+    """Spell a string in the given quotes, or in double ones if those cannot hold it."""
     single = quote == "'" and text.isprintable()
     if format == "toml":
         written = _tomlkit().string(text, literal=single and "'" not in text).as_string()
@@ -52,7 +53,7 @@ def quoted(text: str, quote: str, format: Format) -> str:
 
 
 def constant(value: Any, format: Format) -> str | None:
-    """Any scalar but a string; None if the format cannot hold it."""
+    """Spell any scalar but a string; None if the format cannot hold it."""
     is_number = isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 1024)
     if format == "toml":
         can_hold = is_number or isinstance(value, date | time)

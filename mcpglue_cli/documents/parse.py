@@ -6,12 +6,12 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mcpglue_cli.documents.tree import Document, DocumentError, Format, Source, Span
+from mcpglue_cli.documents.tree import Document, DocumentError, Format, SourceText, Span
 
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A tree has no cycles, and searching a large one for them as it grows triples the time."""
+    """Pause the garbage collector: a tree has no cycles, and seeking them triples the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -22,7 +22,7 @@ def collector_paused() -> Iterator[None]:
 
 
 def parse(data: bytes, format: Format) -> Document:
-    """Raises `DocumentError` for anything that is not a valid document of that format."""
+    """Decode and parse a file's bytes. Raises `DocumentError` unless they are a valid document."""
     source = _decode(data)
     try:
         return parse_source(source, format)
@@ -46,7 +46,8 @@ def _invisible_cause(error: DocumentError, format: Format) -> DocumentError:
 
 
 @collector_paused()
-def parse_source(source: Source, format: Format) -> Document:
+def parse_source(source: SourceText, format: Format) -> Document:
+    """Parse text that is already decoded. Raises `DocumentError`."""
     if format == "toml":
         from mcpglue_cli.documents.toml_reader import read_toml
 
@@ -60,18 +61,18 @@ def parse_source(source: Source, format: Format) -> Document:
     return read_json(source, format)
 
 
-def _decode(data: bytes) -> Source:
+def _decode(data: bytes) -> SourceText:
     remedy = "Save the file as UTF-8."
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or data[:2].count(0) == 1:
         # No text goes with this error: masking would not recognise a secret in it.
         reason = "the file is not UTF-8: it looks like UTF-16"
-        raise DocumentError(reason, remedy, Source(""), Span(0, 0), kind="encoding")
+        raise DocumentError(reason, remedy, SourceText(""), Span(0, 0), kind="encoding")
     body = data.removeprefix(BOM_UTF8)
     try:
-        return Source(body.decode(), bom=len(body) < len(data))
+        return SourceText(body.decode(), bom=len(body) < len(data))
     except UnicodeDecodeError as error:
         offset = len(body[: error.start].decode())
-        source = Source(body.decode(errors="replace"))
+        source = SourceText(body.decode(errors="replace"))
         span = Span(offset, offset + 1)
         raise DocumentError(
             "the file is not UTF-8", remedy, source, span, kind="encoding"

@@ -11,7 +11,7 @@ Habits = Iterable[tuple[object, Any]]
 _SAMPLE = 200
 
 
-class Place(NamedTuple):
+class Slot(NamedTuple):
     """Where a value goes. `nodes` are its ancestors that the file has, and its old self."""
 
     path: KeyPath
@@ -19,28 +19,31 @@ class Place(NamedTuple):
 
     @property
     def depth(self) -> int:
+        """How many steps lie between the root and the value."""
         return len(self.path)
 
     @property
     def span(self) -> Span:
+        """The nearest text to point an error at."""
         return self.nodes[-1].key or self.nodes[-1].span
 
-    def child(self, step: str | int, node: Node | None = None) -> "Place":
-        return Place((*self.path, step), self.nodes if node is None else (*self.nodes, node))
+    def child(self, step: str | int, node: Node | None = None) -> "Slot":
+        """The slot one step down. `node` is what the file has there now."""
+        return Slot((*self.path, step), self.nodes if node is None else (*self.nodes, node))
 
 
-class Style:
-    """`observe` says what one value shows of the file's habits."""
+class FileStyle:
+    """Looks up a file's habits. `observe` says what one value shows of them."""
 
     def __init__(self, observe: Callable[[Node, KeyPath], Habits]) -> None:
         self._observe = observe
         self._surveys: dict[int, dict[object, Any]] = {}
 
-    def habit(self, place: Place, *names: object, default: Any) -> Any:
+    def habit(self, slot: Slot, *names: object, default: Any) -> Any:
         """The first of the named habits that the file shows, where it shows it nearest."""
         for name in names:
-            for depth in reversed(range(len(place.nodes))):
-                survey = self._survey(place.nodes[depth], place.path[:depth])
+            for depth in reversed(range(len(slot.nodes))):
+                survey = self._survey(slot.nodes[depth], slot.path[:depth])
                 if name in survey:
                     return survey[name]
         return default

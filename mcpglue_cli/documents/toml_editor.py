@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from mcpglue_cli.documents.draft import Draft
 from mcpglue_cli.documents.editor import Editor
 from mcpglue_cli.documents.lines import Addition, Splice
-from mcpglue_cli.documents.style import Place
+from mcpglue_cli.documents.style import Slot
 from mcpglue_cli.documents.toml_index import HEADER, TomlIndex
 from mcpglue_cli.documents.toml_locator import Section
 from mcpglue_cli.documents.toml_writer import TomlWriter
@@ -27,6 +27,8 @@ class _Changes(NamedTuple):
 
 
 class TomlEditor(Editor):
+    """The `Editor` for TOML: it adds and removes pairs and whole sections."""
+
     writer: TomlWriter
 
     def __init__(self, document: Document) -> None:
@@ -34,23 +36,23 @@ class TomlEditor(Editor):
         self.writer = TomlWriter(self.lines, document.layout)
         self.index = TomlIndex(document.layout)
         self.changes: dict[int, _Changes] = defaultdict(lambda: _Changes(set(), {}))
-        self.places: dict[int, Place] = {}
+        self.slots: dict[int, Slot] = {}
         self.removed_sections: set[int] = set()
         self.added_sections: dict[int, list[Addition]] = {}
 
-    def visit_root(self, draft: Draft, place: Place) -> None:
+    def visit_root(self, draft: Draft, slot: Slot) -> None:
         if draft.touched and not isinstance(draft.value, dict):
-            raise EditError("a TOML document must be a table", "Give the value a key.", place.span)
-        self.settle(draft)
+            raise EditError("a TOML document must be a table", "Give the value a key.", slot.span)
+        self._settle(draft)
         # Even a root that was replaced, by way of another type, is edited member by member.
         draft.replaced = False
-        self.visit(draft, place)
+        self.visit(draft, slot)
         for number, changes in self.changes.items():
             if number not in self.removed_sections:
-                self.splice_pairs(number, changes)
-        self.splice_sections()
+                self._splice_pairs(number, changes)
+        self._splice_sections()
 
-    def settle(self, draft: Draft) -> None:
+    def _settle(self, draft: Draft) -> None:
         """Fits the draft to what TOML can say of tables and arrays that have no brackets."""
         for step, child in list(draft.children()):
             if child.node is None or not child.touched:
@@ -58,8 +60,9 @@ class TomlEditor(Editor):
             node, is_array = child.node, isinstance(child.value, list)
             is_spread = isinstance(node.value, dict | list) and not self.writer.is_bracketed(node)
             if is_spread and is_array and not (child.replaced or all(map(_is_table, child.value))):
-                raise _only_tables(node)
-            self.settle(child)
+                reason = "an array written with [[headers]] can hold only tables"
+                raise EditError(reason, "Remove the array first, or add a table to it.", node.span)
+            self._settle(child)
             if not is_spread:
                 continue
             if child.replaced or child.value == []:
@@ -70,42 +73,44 @@ class TomlEditor(Editor):
                 else:
                     del draft.value[step]
 
-    def visit(self, draft: Draft, place: Place) -> None:
+    def visit(self, draft: Draft, slot: Slot) -> None:
         if (number := self.index.own_section.get(id(draft.node))) is not None:
-            self.places[number] = place
-        super().visit(draft, place)
+            self.slots[number] = slot
+        super().visit(draft, slot)
 
     def keys_of(self, node: Node) -> Sequence[Span]:
-        return self.index.keys_of(node)
+        statements = map(self.index.statement, self.index.spots[id(node)])
+        mentions = (pair for each in statements for pair in zip(each.keys, each.nodes, strict=True))
+        return [key for (_, key), named in mentions if named is node]
 
-    def indent_of(self, place: Place) -> str | None:
-        spots = self.index.spots.get(id(place.nodes[-1]))
-        start = self.index.statement(spots[0]).span.start if spots else place.span.start
+    def indent_of(self, slot: Slot) -> str | None:
+        spots = self.index.spots.get(id(slot.nodes[-1]))
+        start = self.index.statement(spots[0]).span.start if spots else slot.span.start
         return self.lines.indent(start)
 
-    def rearrange(self, draft: Draft, place: Place) -> None:
-        node = place.nodes[-1]
+    def rearrange(self, draft: Draft, slot: Slot) -> None:
+        node = slot.nodes[-1]
         if isinstance(node.value, list) and self.writer.is_bracketed(node):
-            super().rearrange(draft, place)
+            super().rearrange(draft, slot)
             return
         kept = {id(child.node) for _, child in draft.children()}
         for child in node.members.values() or node.items:
             if id(child) not in kept:
-                self.remove(child)
+                self._remove(child)
         if isinstance(node.value, list):
-            self.add_elements(draft, place)
+            self._add_elements(draft, slot)
         else:
-            self.add_members(draft, place)
-            self.remove_needless_header(draft, node)
+            self._add_members(draft, slot)
+            self._remove_needless_header(draft, node)
 
-    def remove(self, node: Node) -> None:
+    def _remove(self, node: Node) -> None:
         for number, pair in self.index.spots[id(node)]:
             if pair == HEADER:
                 self.removed_sections.add(number)
             else:
                 self.changes[number].removed.add(pair)
 
-    def remove_needless_header(self, draft: Draft, table: Node) -> None:
+    def _remove_needless_header(self, draft: Draft, table: Node) -> None:
         """A header below its own subtables is only there to hold pairs, and goes with the last."""
         number = self.index.own_section.get(id(table), 0)
         header, changes = self.index.sections[number].header, self.changes.get(number)
@@ -116,17 +121,17 @@ class TomlEditor(Editor):
         if is_emptied and not changes.added and "#" not in own_text:
             self.removed_sections.add(number)
 
-    def add_elements(self, draft: Draft, place: Place) -> None:
-        first_section, _ = self.index.spots[id(place.nodes[-1])][0]
+    def _add_elements(self, draft: Draft, slot: Slot) -> None:
+        first_section, _ = self.index.spots[id(slot.nodes[-1])][0]
         before = first_section - 1
         for index, element in draft.children():
             if element.node is None:
-                self.add_sections(before, self.writer.sections(element.data(), place.child(index)))
+                self._add_sections(before, self.writer.sections(element.data(), slot.child(index)))
             else:
                 before = self.index.last_section(element.node)
 
-    def add_members(self, draft: Draft, place: Place) -> None:
-        table = place.nodes[-1]
+    def _add_members(self, draft: Draft, slot: Slot) -> None:
+        table = slot.nodes[-1]
         home, before = self.index.home(table)
         in_braces = home is not None and self.index.is_inline(home)
         beside_values = not all(map(_is_table, draft.value.values()))
@@ -136,38 +141,38 @@ class TomlEditor(Editor):
             if child.node is not None:
                 before = max(before, self.index.last_pair(home, child.node))
                 continue
-            at, data = place.child(key), child.data()
+            at, data = slot.child(key), child.data()
             form = self.writer.form(data, at, beside_values, self.writer.form_of(table))
             if form == "header" and not in_braces:
                 sections += self.writer.sections(data, at)
                 continue
             form = "inline" if form == "header" else form
             if home is None:
-                homeless += self.writer.pairs(data, at, form, place.depth)
+                homeless += self.writer.pairs(data, at, form, slot.depth)
                 continue
-            base = place.depth - self.index.levels_below(home, table)
+            base = slot.depth - self.index.levels_below(home, table)
             added = self.changes[home].added.setdefault(before, [])
             added += self.writer.pairs(data, at, form, base)
         if homeless:
-            sections.insert(0, self.writer.section(homeless, place))
+            sections.insert(0, self.writer.section(homeless, slot))
         if sections:
-            self.add_sections(self.index.last_section(table), sections)
+            self._add_sections(self.index.last_section(table), sections)
 
-    def add_sections(self, before: int, sections: Iterable[Addition]) -> None:
+    def _add_sections(self, before: int, sections: Iterable[Addition]) -> None:
         self.added_sections.setdefault(before, []).extend(sections)
 
-    def splice_pairs(self, number: int, changes: _Changes) -> None:
-        section, place = self.index.sections[number], self.places[number]
+    def _splice_pairs(self, number: int, changes: _Changes) -> None:
+        section, slot = self.index.sections[number], self.slots[number]
         added = _after_kept(changes.added, changes.removed)
         spans = [pair.span for pair in section.pairs]
         if self.index.is_inline(number):
-            self.splice_brackets(place, spans, changes.removed, added)
+            self.splice_brackets(slot, spans, changes.removed, added)
             return
-        rows = self.rows(spans, [section.header.span.end if section.header else 0, *_ends(spans)])
+        rows = self._rows(spans, section.header.span.end if section.header else 0)
         gap = self.lines.usual_gap(rows)
         additions = {}
         for before, pairs in added.items():
-            indent = self.pair_indent(section, before, place)
+            indent = self._pair_indent(section, before, slot)
             additions[before] = [Addition(self.writer.row(pair, indent), gap) for pair in pairs]
         has_sections = self.index.header_count > len(self.removed_sections) or self.added_sections
         followed = number == 0 and self.index.header_count > 0 and bool(has_sections)
@@ -179,38 +184,38 @@ class TomlEditor(Editor):
             offset = self.lines.line_end(section.header.span.end)
             self.splices.append(Splice(offset, offset, text))
         elif followed:
-            self.splices.append(
-                self.lines.before(self.section_rows()[0].start, [Addition(text, 1)])
-            )
+            first = self._section_rows()[0]
+            self.splices.append(self.lines.before(first.start, [Addition(text, 1)]))
         else:
             self.splices.append(self.lines.at_end([Addition(text, 0)]))
 
-    def pair_indent(self, section: Section, before: int, place: Place) -> str:
+    def _pair_indent(self, section: Section, before: int, slot: Slot) -> str:
         if section.pairs:
             return self.lines.line_indent(section.pairs[max(before, 0)].span.start)
         if section.header is None:
             return ""
-        return self.writer.pair_indent(self.lines.line_indent(section.header.span.start), place)
+        return self.writer.pair_indent(self.lines.line_indent(section.header.span.start), slot)
 
-    def rows(self, spans: Sequence[Span], floors: Sequence[int]) -> list[Span]:
+    def _rows(self, spans: Sequence[Span], first_floor: int) -> list[Span]:
+        floors = [first_floor, *(span.end for span in spans)]
         return [self.lines.row(span, floor) for span, floor in zip(spans, floors, strict=False)]
 
-    def section_rows(self) -> list[Span]:
+    def _section_rows(self) -> list[Span]:
         root, *headed = self.index.sections[: self.index.header_count + 1]
         spans = [
             Span(section.header.span.start, (section.pairs or [section.header])[-1].span.end)
             for section in headed
             if section.header
         ]
-        return self.rows(spans, [root.pairs[-1].span.end if root.pairs else 0, *_ends(spans)])
+        return self._rows(spans, root.pairs[-1].span.end if root.pairs else 0)
 
-    def splice_sections(self) -> None:
+    def _splice_sections(self) -> None:
         if not (self.removed_sections or self.added_sections):
             return
         # The root section has no header and is no row, so row n is section n + 1.
         removed = {number - 1 for number in self.removed_sections}
         added = _after_kept({n - 1: new for n, new in self.added_sections.items()}, removed)
-        rows = self.section_rows()
+        rows = self._section_rows()
         if not rows:
             splice = self.lines.at_end(added[-1])
             lead = "\n" if splice.start == 0 and self.changes else ""
@@ -218,10 +223,10 @@ class TomlEditor(Editor):
             return
         for before, new in added.items():
             if before >= 0 and before + 1 not in removed:
-                rows[before], new[0] = self.with_last_comments(rows[before], new[0])
+                rows[before], new[0] = self._with_last_comments(rows[before], new[0])
         self.splices += self.lines.rearrange(rows, removed, added)
 
-    def with_last_comments(self, row: Span, new: Addition) -> tuple[Span, Addition]:
+    def _with_last_comments(self, row: Span, new: Addition) -> tuple[Span, Addition]:
         """A new section goes below the comments that close the one before, apart from them."""
         end = self.lines.comments_end(row.end)
         if end > row.end and (end == len(self.text) or self.lines.blanks_end(end) > end):
@@ -239,14 +244,5 @@ def _after_kept(added: dict[int, list[Any]], removed: set[int]) -> dict[int, lis
     return moved
 
 
-def _ends(spans: Sequence[Span]) -> list[int]:
-    return [span.end for span in spans]
-
-
 def _is_table(draft: Draft) -> bool:
     return isinstance(draft.value if draft.touched or not draft.node else draft.node.value, dict)
-
-
-def _only_tables(array: Node) -> EditError:
-    reason = "an array written with [[headers]] can hold only tables"
-    return EditError(reason, "Remove the array first, or add a table to it.", array.span)

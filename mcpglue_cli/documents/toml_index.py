@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from mcpglue_cli.documents.toml_locator import Statement, TomlLayout
-from mcpglue_cli.documents.tree import Node, Span
+from mcpglue_cli.documents.tree import Node
 
 # A section's number, and the index of one of its pairs or HEADER, which stands before them all.
 Spot = tuple[int, int]
@@ -12,7 +12,7 @@ HEADER = -1
 
 
 class TomlIndex:
-    """Sections are numbered from the root's, through the headers', to the inline tables'."""
+    """Finds a node's statements. Sections are numbered root first, then headed, then inline."""
 
     def __init__(self, layout: TomlLayout) -> None:
         self.sections = [*layout.sections, *layout.inline_tables]
@@ -21,6 +21,7 @@ class TomlIndex:
 
     @cached_property
     def spots(self) -> dict[int, list[Spot]]:
+        """Every statement that mentions a node, by the node's `id`."""
         spots = defaultdict(list)
         for number, (_, header, pairs) in enumerate(self.sections):
             for node in (*header.nodes, *header.elements) if header else ():
@@ -31,19 +32,13 @@ class TomlIndex:
         return dict(spots)
 
     def is_inline(self, number: int) -> bool:
+        """Whether a section is an inline table."""
         return number > self.header_count
 
     def statement(self, spot: Spot) -> Statement:
+        """The header or pair at a spot."""
         _, header, pairs = self.sections[spot[0]]
         return header if header and spot[1] == HEADER else pairs[spot[1]]
-
-    def keys_of(self, node: Node) -> list[Span]:
-        return [
-            key
-            for statement in map(self.statement, self.spots[id(node)])
-            for (_, key), named in zip(statement.keys, statement.nodes, strict=True)
-            if named is node
-        ]
 
     def last_section(self, table: Node) -> int:
         """The section after which a new subtable belongs."""
@@ -59,6 +54,7 @@ class TomlIndex:
         return next(dotted, (None, HEADER))
 
     def last_pair(self, section: int | None, node: Node) -> int:
+        """The index of a section's last pair that mentions the node, or HEADER."""
         pairs = (pair for number, pair in self.spots[id(node)] if number == section)
         return max(pairs, default=HEADER)
 

@@ -11,7 +11,7 @@ from mcpglue_cli.documents.tree import (
     Document,
     DocumentError,
     Node,
-    Source,
+    SourceText,
     Span,
     node_of,
     span_of,
@@ -55,6 +55,8 @@ class Section(NamedTuple):
 
 
 class TomlLayout(NamedTuple):
+    """A TOML document's statements, by section. The root's section is first."""
+
     sections: list[Section]
     inline_tables: list[Section]
 
@@ -65,7 +67,7 @@ class Locator:
     `clash_at` is where tomli noticed that a key was defined twice: the end of the second one.
     """
 
-    def __init__(self, source: Source, clash_at: int | None = None) -> None:
+    def __init__(self, source: SourceText, clash_at: int | None = None) -> None:
         self.source = source
         self.text = source.text
         self.clash_at = len(self.text) + 1 if clash_at is None else clash_at
@@ -74,18 +76,19 @@ class Locator:
         self.offset: int = _match_filler(self.text).end()
 
     def document(self, root_data: Any) -> Document:
+        """Read the whole text into a tree, taking the values from `root_data`."""
         root = Node({}, Span(0, 0))
         section, data, depth = Section(root, None, []), root_data, 1
         self.layout.sections.append(section)
         while self.offset < len(self.text):
             if self.text[self.offset] == "[":
-                section, data, depth = self.header(root, root_data)
+                section, data, depth = self._header(root, root_data)
                 self.layout.sections.append(section)
             else:
-                section.pairs.append(self.pair(section.table.value, data, depth))
+                section.pairs.append(self._pair(section.table.value, data, depth))
         return Document(self.source, "toml", root, layout=self.layout)
 
-    def dotted_key(self, depth: int) -> list[tuple[str, Span]]:
+    def _dotted_key(self, depth: int) -> list[tuple[str, Span]]:
         """Each name with its span. Reads the = or ] that ends the key too."""
         parts = []
         while True:
@@ -99,14 +102,14 @@ class Locator:
             if depth + len(parts) > MAX_DEPTH:
                 raise too_deep(self.source, self.offset)
 
-    def header(self, table: Node, data: Any) -> tuple[Section, Any, int]:
+    def _header(self, table: Node, data: Any) -> tuple[Section, Any, int]:
         """The section that a header opens, with its table's data and depth."""
         start = self.offset
         adds_element = self.text.startswith("[[", start)
         self.offset += 1 + adds_element
-        parts = self.dotted_key(1)
+        parts = self._dotted_key(1)
         if self.offset >= self.clash_at:
-            raise self.clash(table.value, parts)
+            raise self._clash(table.value, parts)
         nodes, elements = [], []
         for name, key in parts:
             is_array = adds_element and key is parts[-1][1]
@@ -126,13 +129,13 @@ class Locator:
         self.offset = _match_filler(self.text, self.offset).end()
         return Section(table, header, []), data, depth
 
-    def pair(self, members: dict[str, Node], data: Any, depth: int) -> Statement:
-        start, parts, nodes = self.offset, self.dotted_key(depth), []
+    def _pair(self, members: dict[str, Node], data: Any, depth: int) -> Statement:
+        start, parts, nodes = self.offset, self._dotted_key(depth), []
         for name, _ in parts:
             data = data and data[name]
-        value = self.value(parts[-1][1], data, depth + len(parts))
+        value = self._value(parts[-1][1], data, depth + len(parts))
         if value.span.end >= self.clash_at:
-            raise self.clash(members, parts)
+            raise self._clash(members, parts)
         for name, key in parts[:-1]:
             nodes.append(members.setdefault(name, Node({}, key, key)))
             members = nodes[-1].value
@@ -140,7 +143,7 @@ class Locator:
         nodes.append(value)
         return Statement(span_of((start, value.span.end)), parts, nodes)
 
-    def value(self, key: Span | None, data: Any, depth: int) -> Node:
+    def _value(self, key: Span | None, data: Any, depth: int) -> Node:
         text = self.text
         match = _match_token(text, self.offset)
         start, end = span = span_of(match.span(1))
@@ -156,16 +159,16 @@ class Locator:
         pairs = []
         while text[self.offset] not in "]}":
             if first == "[":
-                children.append(self.value(None, data and data[len(children)], depth + 1))
+                children.append(self._value(None, data and data[len(children)], depth + 1))
             else:
-                pairs.append(self.pair(children, data, depth))
+                pairs.append(self._pair(children, data, depth))
         node = node_of((children, span_of((start, self.offset + 1)), key))
         self.offset = _match_filler(text, self.offset + 1).end()
         if first == "{":
             self.layout.inline_tables.append(Section(node, None, pairs))
         return node
 
-    def clash(self, members: Mapping[str, Node], parts: list[tuple[str, Span]]) -> DocumentError:
+    def _clash(self, members: Mapping[str, Node], parts: list[tuple[str, Span]]) -> DocumentError:
         first, second = None, parts[-1][1]
         for name, key in parts:
             if name not in members:

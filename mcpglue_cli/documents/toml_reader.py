@@ -3,7 +3,7 @@
 import tomli
 
 from mcpglue_cli.documents.toml_locator import Locator
-from mcpglue_cli.documents.tree import Document, DocumentError, Source, Span
+from mcpglue_cli.documents.tree import Document, DocumentError, SourceText, Span
 
 _UNTERMINATED = "unterminated string", "Close it with the quote that it starts with."
 _CONTROL = "a control character is not allowed here", r"Remove it, or write an escape such as \t."
@@ -44,7 +44,8 @@ _EXPLANATIONS = {
 }
 
 
-def read_toml(source: Source) -> Document:
+def read_toml(source: SourceText) -> Document:
+    """Parse TOML. Raises `DocumentError`."""
     try:
         data = tomli.loads(source.text)
     except tomli.TOMLDecodeError as error:

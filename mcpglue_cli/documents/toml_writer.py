@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from mcpglue_cli.documents.lines import Addition, Lines
-from mcpglue_cli.documents.style import Habits, Place
+from mcpglue_cli.documents.style import Habits, Slot
 from mcpglue_cli.documents.toml_locator import TomlLayout
 from mcpglue_cli.documents.tree import KeyPath, Node
 from mcpglue_cli.documents.writer import New, Writer, is_flat
 
-Form = Literal["header", "dotted", "inline"]
+TableForm = Literal["header", "dotted", "inline"]
 
 
 class TomlWriter(Writer):
+    """The `Writer` for TOML: it also writes headers and dotted keys."""
+
     def __init__(self, lines: Lines, layout: TomlLayout) -> None:
         super().__init__(lines, "toml")
         root, *headed = layout.sections
@@ -28,7 +30,8 @@ class TomlWriter(Writer):
         # Blank lines above the file's first statement show no habit.
         self.first_table = headed[0].table if headed and not root.pairs else None
 
-    def form_of(self, node: Node) -> Form:
+    def form_of(self, node: Node) -> TableForm:
+        """How the file writes a table or an array of tables."""
         if id(node) in self.dotted:
             return "dotted"
         return "inline" if self.is_bracketed(node) else "header"
@@ -50,75 +53,79 @@ class TomlWriter(Writer):
                 gap = self.lines.blanks_above(self.lines.row(section.header.span, 0).start)
                 yield from ((("gap", level), gap), ("gap", gap))
 
-    def form(self, value: Any, place: Place, beside_values: bool, parent_form: Form) -> Form:
+    def form(
+        self, value: Any, slot: Slot, beside_values: bool, parent_form: TableForm
+    ) -> TableForm:
         """How to write a new value. `beside_values`: its parent holds more than tables."""
         is_table = isinstance(value, dict)
-        if not is_table and not is_table_array(value):
+        items = value if isinstance(value, list) else ()
+        if not is_table and not (items and all(isinstance(item, dict) for item in items)):
             return "inline"
-        default: Form = parent_form
-        if is_table and place.depth > 1 and is_flat(value) and beside_values:
+        default: TableForm = parent_form
+        if is_table and slot.depth > 1 and is_flat(value) and beside_values:
             default = "dotted" if parent_form == "dotted" else "inline"
-        form: Form = self.style.habit(place, _form_habit(type(value), place.path), default=default)
-        if place.depth == 1 and (form == "inline" or self.has_headers):
+        form: TableForm = self.style.habit(
+            slot, _form_habit(type(value), slot.path), default=default
+        )
+        if slot.depth == 1 and (form == "inline" or self.has_headers):
             # Tables at the top are unrelated, and one inline table must not make all the rest so.
             return "header"
         return "inline" if form == "dotted" and not (is_table and value) else form
 
-    def pairs(self, value: Any, place: Place, form: Form, base: int) -> Iterator[New]:
+    def pairs(self, value: Any, slot: Slot, form: TableForm, base: int) -> Iterator[New]:
         """A value as `key = value` pairs, in a section whose table is at depth `base`."""
         if form == "inline":
-            yield New(self.dotted_key(place, base) + self.colon(place), value, place)
+            yield New(self._dotted_key(slot, base) + self.colon(slot), value, slot)
             return
         beside_values = _has_plain_values(value)
         for key, member in value.items():
-            inner = self.form(member, place.child(key), beside_values, "dotted")
+            inner = self.form(member, slot.child(key), beside_values, "dotted")
             inner = "dotted" if inner == "dotted" else "inline"
-            yield from self.pairs(member, place.child(key), inner, base)
+            yield from self.pairs(member, slot.child(key), inner, base)
 
-    def sections(self, value: Any, place: Place) -> Iterator[Addition]:
+    def sections(self, value: Any, slot: Slot) -> Iterator[Addition]:
         """A table or an array of tables under headers."""
         if isinstance(value, list):
             for index, element in enumerate(value):
-                yield from self.sections(element, place.child(index))
+                yield from self.sections(element, slot.child(index))
             return
         pairs: list[New] = []
         below: list[Addition] = []
         beside_values = _has_plain_values(value)
         for key, member in value.items():
-            form = self.form(member, place.child(key), beside_values, "header")
+            form = self.form(member, slot.child(key), beside_values, "header")
             if form == "header":
-                below += self.sections(member, place.child(key))
+                below += self.sections(member, slot.child(key))
             else:
-                pairs += self.pairs(member, place.child(key), form, place.depth)
-        if pairs or not below or isinstance(place.path[-1], int):
-            yield self.section(pairs, place)
+                pairs += self.pairs(member, slot.child(key), form, slot.depth)
+        if pairs or not below or isinstance(slot.path[-1], int):
+            yield self.section(pairs, slot)
         yield from below
 
-    def section(self, pairs: list[New], place: Place) -> Addition:
-        level = sum(isinstance(step, str) for step in place.path)
-        indent = self.style.habit(place, ("header indent", level), default="")
-        name = self.dotted_key(place, 0)
-        header = f"[[{name}]]" if isinstance(place.path[-1], int) else f"[{name}]"
-        rows = "".join(self.row(pair, self.pair_indent(indent, place)) for pair in pairs)
-        gap = self.style.habit(place, ("gap", level), "gap", default=1)
+    def section(self, pairs: list[New], slot: Slot) -> Addition:
+        """One header with its pairs."""
+        level = sum(isinstance(step, str) for step in slot.path)
+        indent = self.style.habit(slot, ("header indent", level), default="")
+        name = self._dotted_key(slot, 0)
+        header = f"[[{name}]]" if isinstance(slot.path[-1], int) else f"[{name}]"
+        rows = "".join(self.row(pair, self.pair_indent(indent, slot)) for pair in pairs)
+        gap = self.style.habit(slot, ("gap", level), "gap", default=1)
         return Addition(f"{indent}{header}\n{rows}", gap)
 
-    def pair_indent(self, header_indent: str, place: Place) -> str:
-        return header_indent + str(self.style.habit(place, "pair indent", default=""))
+    def pair_indent(self, header_indent: str, slot: Slot) -> str:
+        """The indent of the pairs below a header that has none yet."""
+        return header_indent + str(self.style.habit(slot, "pair indent", default=""))
 
     def row(self, pair: New, indent: str) -> str:
+        """One pair as a whole line."""
         return f"{indent}{self.member(pair, indent)}\n"
 
-    def dotted_key(self, place: Place, base: int) -> str:
+    def _dotted_key(self, slot: Slot, base: int) -> str:
         return ".".join(
-            self.key(Place(place.path[: index + 1], place.nodes[: index + 2]))
-            for index in range(base, place.depth)
-            if isinstance(place.path[index], str)
+            self.key(Slot(slot.path[: index + 1], slot.nodes[: index + 2]))
+            for index in range(base, slot.depth)
+            if isinstance(slot.path[index], str)
         )
-
-
-def is_table_array(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
 
 
 def _has_plain_values(table: Any) -> bool:

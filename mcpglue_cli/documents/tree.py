@@ -15,7 +15,7 @@ MAX_DEPTH = 100
 
 
 class Span(NamedTuple):
-    """Character offsets into `Document.text`; `end` is exclusive."""
+    """Character offsets into `SourceText.text`; `end` is exclusive."""
 
     start: int
     end: int
@@ -34,13 +34,16 @@ class Node(NamedTuple):
 
     @property
     def members(self) -> Mapping[str, "Node"]:
+        """A map's members; none for any other value."""
         return self.value if isinstance(self.value, dict) else {}
 
     @property
     def items(self) -> Sequence["Node"]:
+        """A list's items; none for any other value."""
         return self.value if isinstance(self.value, list) else ()
 
     def find(self, path: KeyPath) -> "Node | None":
+        """The node at a path below this one, if there is one."""
         node = self
         for step in path:
             if isinstance(step, int) and step < len(node.items):
@@ -79,7 +82,7 @@ class Duplicate(NamedTuple):
     second: Span
 
 
-class Source:
+class SourceText:
     """Decoded text, without its BOM and with its line endings as they are."""
 
     def __init__(self, text: str, bom: bool = False) -> None:
@@ -88,6 +91,7 @@ class Source:
 
     @cached_property
     def line_starts(self) -> list[int]:
+        """The offset at which each line starts."""
         return [0, *accumulate(len(line) + 1 for line in self.text.split("\n")[:-1])]
 
     def position(self, offset: int) -> tuple[int, int]:
@@ -96,13 +100,14 @@ class Source:
         return line, offset - self.line_starts[line - 1] + 1
 
     def encode(self) -> bytes:
+        """The bytes to save, with the BOM if there was one."""
         return self.text.encode("utf-8-sig" if self.bom else "utf-8")
 
 
 class Document(NamedTuple):
     """A parsed file. One that is empty, or holds only comments, has an empty map as its root."""
 
-    source: Source
+    source: SourceText
     format: Format
     root: Node
     duplicates: tuple[Duplicate, ...] = ()
@@ -120,7 +125,7 @@ class DocumentError(Exception):
         self,
         reason: str,
         remedy: str,
-        source: Source,
+        source: SourceText,
         span: Span,
         related: Span | None = None,
         kind: ParseErrorKind = "syntax",
@@ -138,19 +143,20 @@ class EditError(Exception):
         self.reason, self.remedy, self.span = reason, remedy, span
 
 
-def too_deep(source: Source, offset: int) -> DocumentError:
+def too_deep(source: SourceText, offset: int) -> DocumentError:
+    """The error for nesting past `MAX_DEPTH`."""
     reason = f"values are nested more than {MAX_DEPTH} levels deep"
     remedy = "Flatten the nesting, or look for a bracket that was never closed."
     return DocumentError(reason, remedy, source, Span(offset, offset + 1), kind="limit")
 
 
 def with_pairs_joined(text: str) -> str:
-    """Escapes give a character outside the basic plane as two surrogates."""
+    """Join the two surrogates that escapes give for a character outside the basic plane."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 def integer(digits: str, base: int = 10) -> int | float:
-    """An integer past the range of floats is infinite, as JavaScript clients read it.
+    """Read an integer. One past the range of floats is infinite, as JavaScript clients read it.
 
     Python could hold it, but could neither print it nor use it as a timeout.
     """

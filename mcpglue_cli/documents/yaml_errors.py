@@ -1,6 +1,6 @@
 """ruamel.yaml's errors in our words. Its own quote the file, so they are never shown."""
 
-from mcpglue_cli.documents.tree import DocumentError, Source, Span
+from mcpglue_cli.documents.tree import DocumentError, SourceText, Span
 
 _INDENT = "Line it up with its siblings, and put text that holds : or # in quotes."
 _QUOTE = "Put the value in quotes."
@@ -31,8 +31,8 @@ _EXPLANATIONS = {
 _NOTICED_LATE = ("a quoted scalar", "could not find expected ':'")
 
 
-def explain(error: Exception, source: Source, offset: int) -> DocumentError:
-    """`offset` is how far parsing got, for errors that carry no place."""
+def explain(error: Exception, source: SourceText, offset: int) -> DocumentError:
+    """Reword the library's error. `offset` is how far parsing got, for one with no place."""
     message = f"{getattr(error, 'context', '')} {getattr(error, 'problem', error)}"
     part = next(part for part in _EXPLANATIONS if part in message)
     mark = getattr(error, "context_mark" if part in _NOTICED_LATE else "problem_mark", None)

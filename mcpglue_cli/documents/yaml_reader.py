@@ -14,7 +14,7 @@ from mcpglue_cli.documents.tree import (
     DocumentError,
     Duplicate,
     Node,
-    Source,
+    SourceText,
     Span,
     too_deep,
 )
@@ -28,7 +28,7 @@ _DASH = re.compile(r"(?:\s+|#.*|[&!]\S*)*+-")
 _COLON = re.compile(r"(?:\s+|#.*)*+:")
 
 
-class Entry(NamedTuple):
+class YamlEntry(NamedTuple):
     """A key and its value, or a dash and its item. `indicator` is the end of the colon or dash."""
 
     span: Span
@@ -39,9 +39,9 @@ class Entry(NamedTuple):
 
 
 class YamlLayout(NamedTuple):
-    """Nodes are known here by `id`, since several can start at one offset."""
+    """How each node is written. Nodes are known by `id`, since several can start at one offset."""
 
-    entries: dict[int, list[Entry]]
+    entries: dict[int, list[YamlEntry]]
     flow: set[int]
     anchors: set[int]
     aliases: set[int]
@@ -56,13 +56,14 @@ class _Anchor(NamedTuple):
     height: int
 
 
-def read_yaml(source: Source) -> Document:
+def read_yaml(source: SourceText) -> Document:
+    """Parse YAML. Raises `DocumentError`."""
     builder = _Builder(source)
     with warnings.catch_warnings(action="ignore"):
         return builder.document()
 
 
-def _events(source: Source) -> Iterator[Any]:
+def _events(source: SourceText) -> Iterator[Any]:
     offset = 0
     try:
         for event in YAML(typ="safe", pure=True).parse(source.text):
@@ -74,7 +75,7 @@ def _events(source: Source) -> Iterator[Any]:
 
 
 class _Builder:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceText) -> None:
         self.source = source
         self.text = source.text
         self.events = _events(source)
@@ -95,11 +96,8 @@ class _Builder:
             root = node if node.span.start < node.span.end else root
             next(self.events)
             if isinstance(following := next(self.events), events.DocumentStartEvent):
-                raise self.error(
-                    "the file holds several YAML documents",
-                    "Keep one document, and remove the --- that starts the next.",
-                    _span(following),
-                )
+                remedy = "Keep one document, and remove the --- that starts the next."
+                raise self.error("the file holds several YAML documents", remedy, _span(following))
         return Document(self.source, "yaml", root, tuple(self.duplicates), layout=self.layout)
 
     def node(self, event: Any, key: Span | None, empty_at: int) -> Node:
@@ -147,11 +145,8 @@ class _Builder:
         span = _span(event)
         anchor = self.anchors.get(event.anchor)
         if anchor is None:
-            raise self.error(
-                "an alias has no finished anchor above it",
-                "Define the anchor first, or put the value in quotes if the * is part of it.",
-                span,
-            )
+            remedy = "Define the anchor first, or put the value in quotes if the * is part of it."
+            raise self.error("an alias has no finished anchor above it", remedy, span)
         self.weight += anchor.weight
         self.borrowed_weight += anchor.weight
         if self.borrowed_weight > ALIAS_BUDGET:
@@ -173,7 +168,7 @@ class _Builder:
         self.reach(1, start)
         is_map = isinstance(opening, events.MappingStartEvent)
         children: Any = {} if is_map else []
-        entries: list[Entry] = []
+        entries: list[YamlEntry] = []
         while not isinstance(event := next(self.events), events.CollectionEndEvent):
             if is_map:
                 entries.append(self.member(event, children))
@@ -191,15 +186,15 @@ class _Builder:
             self.layout.flow.add(id(node))
         return node
 
-    def item(self, event: Any, items: list[Node], dash_after: int | None) -> Entry:
+    def item(self, event: Any, items: list[Node], dash_after: int | None) -> YamlEntry:
         dash = None if dash_after is None else _DASH.match(self.text, dash_after)
         indicator = dash.end() if dash else event.start_mark.index
         self.path.append(len(items))
         items.append(node := self.node(event, None, indicator))
         self.path.pop()
-        return Entry(Span(indicator - bool(dash), node.span.end), indicator, node)
+        return YamlEntry(Span(indicator - bool(dash), node.span.end), indicator, node)
 
-    def member(self, event: Any, members: dict[str | None, Node]) -> Entry:
+    def member(self, event: Any, members: dict[str | None, Node]) -> YamlEntry:
         """A merge key is filed under None until its map is complete."""
         self.path.append("")
         key_node = self.node(event, None, event.start_mark.index)
@@ -214,9 +209,9 @@ class _Builder:
         indicator = colon.end() if colon else key.end
         members[slot] = node = self.node(next(self.events), key, indicator)
         self.path.pop()
-        return Entry(Span(key.start, node.span.end), indicator, node)
+        return YamlEntry(Span(key.start, node.span.end), indicator, node)
 
-    def merge(self, written: dict[str | None, Node], entries: list[Entry]) -> dict[str, Node]:
+    def merge(self, written: dict[str | None, Node], entries: list[YamlEntry]) -> dict[str, Node]:
         """The map's own keys win, and then the earlier of the merged maps."""
         merge = written[None]
         merged: dict[str, Node] = {}

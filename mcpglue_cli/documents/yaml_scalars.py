@@ -18,6 +18,7 @@ _CONSTANTS = {"null": None, "true": True, "false": False}
 
 
 def scalar_value(event: Any) -> Any:
+    """The Python value of one of ruamel.yaml's scalar events."""
     text: str = event.value
     may_be_typed = not event.style if event.tag is None else event.tag in _TYPED_TAGS
     match = _TYPED.fullmatch(text) if may_be_typed else None
