@@ -1,8 +1,7 @@
 """Several messages in one array. Only 2025-03-26 has that, and requires a server to take it."""
 
 from mcpglue_cli.gateway.client import Channel
-from mcpglue_cli.supervisor.upstream.contract import Json
-from mcpglue_cli.supervisor.upstream.jsonrpc import Payload, is_request
+from mcpglue_cli.protocol.jsonrpc import Json, Payload, is_request
 
 BATCHING_REVISION = "2025-03-26"
 

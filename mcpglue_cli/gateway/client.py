@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Protocol
 
 from mcpglue_cli.gateway.eras import legacy_question
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import Json, Listener, RpcError
-from mcpglue_cli.supervisor.upstream.jsonrpc import Payload, RequestId, table
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, Payload, RequestId, RpcError, table
+from mcpglue_cli.upstream.contract import Listener
 
 TOOLS_CHANGED = jsonrpc.TOOLS_CHANGED
 PROMPTS_CHANGED = "notifications/prompts/list_changed"

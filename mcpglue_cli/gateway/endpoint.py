@@ -8,10 +8,9 @@ from mcpglue_cli.gateway import eras
 from mcpglue_cli.gateway.batch import BATCHING_REVISION, Batch
 from mcpglue_cli.gateway.client import LOG_LEVELS, Channel, Client
 from mcpglue_cli.gateway.request import Request, Round
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
-from mcpglue_cli.supervisor.upstream.framing import Noise, Oversized
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.framing import Noise, Oversized
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 
 MAX_OPEN_REQUESTS = 4096
 

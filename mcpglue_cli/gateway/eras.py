@@ -3,10 +3,9 @@
 import os
 from typing import Any
 
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
-from mcpglue_cli.supervisor.upstream.listing import SHAPES
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.protocol.listing import SHAPES
 
 _CACHEABLE = frozenset((*SHAPES, "server/discover", "resources/read"))
 # In a schema, the keywords that hold data, and those that hold schemas under names of any kind.

@@ -11,10 +11,9 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.policy.allowances import allow_tool
 from mcpglue_cli.policy.decisions import allow_command, may_call
+from mcpglue_cli.protocol.jsonrpc import ELICIT, Json, RpcError, table
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.supervisor.member import Member
-from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
-from mcpglue_cli.supervisor.upstream.jsonrpc import ELICIT, table
+from mcpglue_cli.supervisor.supervised_server import Member
 
 LONGEST_VALUE = 2000
 MOST_ARGUMENTS = 50

@@ -5,9 +5,8 @@ import base64
 import importlib
 from collections.abc import Mapping
 
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import Json
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, table
 
 REVISION_HEADER = "mcp-protocol-version"
 

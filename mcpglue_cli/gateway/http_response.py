@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
-from mcpglue_cli.supervisor.upstream.jsonrpc import Payload
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, Payload, RpcError
 
 PING_SECONDS = 15.0
 MAX_UNSENT = 10_000

@@ -13,7 +13,7 @@ from typing import Protocol
 
 from mcpglue_cli.gateway.client import Client
 from mcpglue_cli.gateway.request import Request
-from mcpglue_cli.supervisor.upstream.contract import Json
+from mcpglue_cli.protocol.jsonrpc import Json
 
 
 class Local(Protocol):

@@ -5,7 +5,8 @@ from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from mcpglue_cli.gateway.client import LOG_LEVELS
-from mcpglue_cli.supervisor.upstream.contract import CallFailed, Connection, Fault, RpcError
+from mcpglue_cli.protocol.jsonrpc import RpcError
+from mcpglue_cli.upstream.contract import CallFailed, Connection, Fault
 
 _PATIENCE_SECONDS = 1.0
 

@@ -19,10 +19,9 @@ from mcpglue_cli.gateway.endpoint import Endpoint, refusal_of
 from mcpglue_cli.gateway.http_access import objection
 from mcpglue_cli.gateway.http_response import Exchange, Receive, Rejection, Send
 from mcpglue_cli.gateway.router import Gateway
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
-from mcpglue_cli.supervisor.upstream.framing import Frame, Noise, Oversized, parse
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.framing import Frame, Noise, Oversized, parse
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 
 MAX_SESSIONS = 1024
 IDLE_SECONDS = 30 * 60

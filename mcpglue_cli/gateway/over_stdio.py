@@ -7,10 +7,9 @@ from contextlib import contextmanager, suppress
 
 from mcpglue_cli.gateway.client import Client
 from mcpglue_cli.gateway.endpoint import Endpoint, refusal_of
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import Json
-from mcpglue_cli.supervisor.upstream.framing import Framer
-from mcpglue_cli.supervisor.upstream.jsonrpc import Payload, is_notification, table
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.framing import Framer
+from mcpglue_cli.protocol.jsonrpc import Json, Payload, is_notification, table
 
 # At the end of input, for requests under way and for output that is not written yet.
 PARTING_SECONDS = 2.0

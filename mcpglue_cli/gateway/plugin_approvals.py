@@ -12,8 +12,7 @@ from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.gateway.plugin_results import standing
 from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.plugins.registry import Package, Plugin
-from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 
 TOPIC = "approvals"
 

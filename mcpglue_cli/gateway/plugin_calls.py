@@ -13,7 +13,7 @@ from mcpglue_cli.plugins.faults import render
 from mcpglue_cli.plugins.outline import Function
 from mcpglue_cli.plugins.registry import Failure, Package, Plugin
 from mcpglue_cli.plugins.schemas import conform
-from mcpglue_cli.supervisor.upstream.contract import Json
+from mcpglue_cli.protocol.jsonrpc import Json
 
 
 async def glue_call(workshop: Workshop, request: Request, arguments: Json) -> Json:

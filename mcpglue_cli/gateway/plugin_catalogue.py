@@ -2,7 +2,7 @@
 
 from mcpglue_cli.plugins.schemas import Schema, object_schema
 from mcpglue_cli.plugins.views import VIEW_TOOL
-from mcpglue_cli.supervisor.upstream.contract import Json
+from mcpglue_cli.protocol.jsonrpc import Json
 
 
 def _text(description: str, **bounds: object) -> Schema:

@@ -19,8 +19,8 @@ from mcpglue_cli.plugins import views
 from mcpglue_cli.plugins.registry import Package, Plugin
 from mcpglue_cli.plugins.sandbox import open_sandbox
 from mcpglue_cli.plugins.schemas import conform
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 
 _HANDLERS = {
     "glue_inspect_list": inspection.overview,

@@ -11,7 +11,7 @@ from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.plugins import guide
 from mcpglue_cli.plugins.registry import Package, Plugin
 from mcpglue_cli.plugins.services import MCP
-from mcpglue_cli.supervisor.upstream.contract import Json
+from mcpglue_cli.protocol.jsonrpc import Json
 
 _TOPICS = {
     "fs": guide.FS,

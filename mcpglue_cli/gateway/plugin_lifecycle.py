@@ -9,7 +9,7 @@ from mcpglue_cli.gateway.plugin_workshop import Workshop, owner
 from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.plugins.packaging import build_package
 from mcpglue_cli.plugins.registry import Package, Plugin
-from mcpglue_cli.supervisor.upstream.contract import Json
+from mcpglue_cli.protocol.jsonrpc import Json
 
 _NO_SESSION = (
     " This connection has no session, so the plugin is not listed anywhere: keep its id, and do "

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.plugins.faults import render
 from mcpglue_cli.plugins.registry import Package, Plugin
-from mcpglue_cli.supervisor.upstream.contract import Json
+from mcpglue_cli.protocol.jsonrpc import Json
 
 
 def text_result(*texts: str, data: Json | None = None) -> Json:

@@ -17,7 +17,7 @@ from mcpglue_cli.plugins.running import Outcome, execute
 from mcpglue_cli.plugins.sandbox import Sandbox
 from mcpglue_cli.plugins.services import Services
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 
 
 def owner(client: Client) -> Client | None:

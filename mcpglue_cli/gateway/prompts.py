@@ -4,10 +4,10 @@ from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.gateway.resources import Resources
 from mcpglue_cli.gateway.servers import Servers
 from mcpglue_cli.gateway.uris import Uris
-from mcpglue_cli.supervisor.member import Member
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import Fault, Json, RpcError
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.supervisor.supervised_server import Member
+from mcpglue_cli.upstream.contract import Fault
 
 
 class Prompts:

@@ -10,9 +10,8 @@ import os
 from typing import Any, NamedTuple
 
 from mcpglue_cli.gateway.client import Channel, Client, can_answer, is_logged
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import Json, RpcError
-from mcpglue_cli.supervisor.upstream.jsonrpc import RequestId, table
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, RequestId, RpcError, table
 
 ANSWER_SECONDS = 600.0
 # Longer, so that an answer that comes too late still learns of that.

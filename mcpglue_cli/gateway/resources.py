@@ -6,9 +6,10 @@ from typing import NamedTuple
 from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.gateway.servers import TROUBLE, Servers
 from mcpglue_cli.gateway.uris import Uris
-from mcpglue_cli.supervisor.member import Member
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import Json, Listener, RpcError
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError
+from mcpglue_cli.supervisor.supervised_server import Member
+from mcpglue_cli.upstream.contract import Listener
 
 UPDATED = "notifications/resources/updated"
 

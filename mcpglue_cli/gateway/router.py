@@ -19,11 +19,11 @@ from mcpglue_cli.gateway.resources import UPDATED, Resources
 from mcpglue_cli.gateway.servers import TROUBLE, VIEWS_EXTENSION, Servers, explain
 from mcpglue_cli.gateway.tools import Tools
 from mcpglue_cli.gateway.uris import Uris
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.protocol.listing import SHAPES
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import CallFailed, Connection, Fault, Json, RpcError
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
-from mcpglue_cli.supervisor.upstream.listing import SHAPES
+from mcpglue_cli.upstream.contract import CallFailed, Connection, Fault
 
 # A handshake cannot be amended later, so it waits this long for the servers' instructions.
 INSTRUCTIONS_SECONDS = 5.0

@@ -13,19 +13,13 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.gateway.client import LOG_LEVELS
 from mcpglue_cli.gateway.log_levels import LogLevels
 from mcpglue_cli.gateway.request import Request
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.protocol.listing import Listing
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.supervisor.member import Member
 from mcpglue_cli.supervisor.secrets import Secrets
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import (
-    Caller,
-    CallFailed,
-    Fault,
-    Json,
-    Listing,
-    RpcError,
-)
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.supervisor.supervised_server import Member
+from mcpglue_cli.upstream.contract import Caller, CallFailed, Fault
 
 VIEWS_EXTENSION = "io.modelcontextprotocol/ui"
 # Offered to servers when the clients are not known yet. What one of them lacks is declined later.

@@ -14,7 +14,6 @@ import anyio
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.gateway import GATEWAY_SKIPPED
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.gateway import recursion
 from mcpglue_cli.gateway.client import can_answer
 from mcpglue_cli.gateway.endpoint import Endpoint
 from mcpglue_cli.gateway.local import Local
@@ -22,10 +21,11 @@ from mcpglue_cli.gateway.over_stdio import StdioFront
 from mcpglue_cli.gateway.router import Gateway
 from mcpglue_cli.gateway.servers import ANY_CLIENT, answer_unaided, offer
 from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.protocol.jsonrpc import ELICIT, SAMPLE, Json
+from mcpglue_cli.supervisor import recursion
 from mcpglue_cli.supervisor.driver import Plan, Supervisor
 from mcpglue_cli.supervisor.session import supervise
-from mcpglue_cli.supervisor.upstream.contract import Hooks, Json
-from mcpglue_cli.supervisor.upstream.jsonrpc import ELICIT, SAMPLE
+from mcpglue_cli.upstream.contract import Hooks
 
 # How long the servers' handshakes wait for the client on stdio to say what it can do.
 FIRST_MESSAGE_SECONDS = 1.0

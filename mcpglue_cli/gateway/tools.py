@@ -11,10 +11,10 @@ from mcpglue_cli.gateway import eras, gate
 from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.gateway.servers import Servers, explain
 from mcpglue_cli.gateway.uris import Uris
-from mcpglue_cli.supervisor.member import Member
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import CallFailed, Fault, Json, RpcError
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.supervisor.supervised_server import Member
+from mcpglue_cli.upstream.contract import CallFailed, Fault
 
 _VIEW_KEYS = {"ui", "ui/resourceUri", "openai/outputTemplate"}
 

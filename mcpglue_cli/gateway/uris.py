@@ -7,8 +7,7 @@ are always renamed: a tool names its view before anything is known of the other 
 
 import re
 
-from mcpglue_cli.supervisor.upstream.contract import Json
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.protocol.jsonrpc import Json, table
 
 MAX_CLAIMS = 100_000
 

@@ -9,10 +9,11 @@ import anyio
 
 from mcpglue_cli.diagnostics.codes.supervising import TOOLS_NOT_LISTED
 from mcpglue_cli.diagnostics.masking import printable
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.supervisor import events
-from mcpglue_cli.supervisor.standing import Launch
-from mcpglue_cli.supervisor.upstream.connection import new_connection
-from mcpglue_cli.supervisor.upstream.contract import CallFailed, Fault, Hooks, Json, RpcError
+from mcpglue_cli.supervisor.eligibility import Launch
+from mcpglue_cli.upstream.connection import new_connection
+from mcpglue_cli.upstream.contract import CallFailed, Fault, Hooks
 
 # Between two listings, so that a server that keeps announcing changes cannot keep us busy.
 _RELIST_PAUSE = 0.1

@@ -17,16 +17,17 @@ from mcpglue_cli.diagnostics.codes.reading import SERVER_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.protocol.jsonrpc import Json
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.attempt import Slots
-from mcpglue_cli.supervisor.following import Follower
+from mcpglue_cli.supervisor.eligibility import judge, rejudge, session_faults
+from mcpglue_cli.supervisor.file_watch import Follower
 from mcpglue_cli.supervisor.machine import objection, wake_at
-from mcpglue_cli.supervisor.member import Context, Member
-from mcpglue_cli.supervisor.standing import judge, rejudge, session_faults
 from mcpglue_cli.supervisor.state import Intent
 from mcpglue_cli.supervisor.status import Action, Change, SessionKind
+from mcpglue_cli.supervisor.supervised_server import Context, Member
 from mcpglue_cli.supervisor.timing import Timing
-from mcpglue_cli.supervisor.upstream.contract import Connection, Fault, Hooks, Json
+from mcpglue_cli.upstream.contract import Connection, Fault, Hooks
 
 
 class Plan(NamedTuple):

@@ -5,8 +5,8 @@ from typing import Any
 from mcpglue_cli.diagnostics.codes.connecting import INVALID_REPLY
 from mcpglue_cli.diagnostics.masking import MASK, known_ranges, mask_ranges
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.supervisor.member import Member
-from mcpglue_cli.supervisor.upstream.contract import Json
+from mcpglue_cli.protocol.jsonrpc import Json
+from mcpglue_cli.supervisor.supervised_server import Member
 
 # Anything shorter would be found all over innocent text, or in the names that must be typed.
 _SHORTEST_IN_TEXT, _SHORTEST_IN_NAME = 4, 12

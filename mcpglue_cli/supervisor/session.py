@@ -46,7 +46,7 @@ async def supervise(snapshot: Snapshot, plan: Plan) -> AsyncIterator[Supervisor]
 def _publish(
     supervisor: Supervisor, kind: SessionKind, services: TaskGroup, stack: ExitStack
 ) -> None:
-    from mcpglue_cli.supervisor.publishing import Publication
+    from mcpglue_cli.supervisor.control.publishing import Publication
 
     publication = Publication(supervisor, kind)
     try:

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from mcpglue_cli.supervisor.registry import live_sessions, send_command
+from mcpglue_cli.supervisor.control.registry import live_sessions, send_command
 from tests.servers.launch import entry, wait_until
 from tests.supervisor.project import EXAMPLE, Project
 from tests.supervisor.viewer import Viewer

@@ -3,7 +3,7 @@
 import json
 import sys
 
-from mcpglue_cli.supervisor.upstream import framing, jsonrpc
+from mcpglue_cli.protocol import framing, jsonrpc
 
 LIMIT = 96
 SENTINEL = {"jsonrpc": "2.0", "id": "sentinel", "result": {}}

@@ -6,9 +6,9 @@ from unittest.mock import Mock
 import anyio
 import pytest
 
-from mcpglue_cli.gateway import recursion
 from mcpglue_cli.gateway.http_access import listen
 from mcpglue_cli.gateway.serving import Http, Options, Serving
+from mcpglue_cli.supervisor import recursion
 
 
 @pytest.mark.anyio

@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from mcpglue_cli.cli.main import run
-from mcpglue_cli.supervisor import registry
+from mcpglue_cli.supervisor.control import registry
 from tests.gateway.peers import Failure
 from tests.gateway.projects import MCPGLUE
 from tests.plugins.models import VIEW, Model, deciding, returning, texts

@@ -11,12 +11,12 @@ import pytest
 
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import load_snapshot
+from mcpglue_cli.processes.reaper import reaper
+from mcpglue_cli.supervisor.control.registry import consult, live_sessions
 from mcpglue_cli.supervisor.driver import Plan
-from mcpglue_cli.supervisor.registry import consult, live_sessions
 from mcpglue_cli.supervisor.session import supervise
 from mcpglue_cli.supervisor.timing import Timing
-from mcpglue_cli.supervisor.upstream.contract import CallFailed, Fault, Hooks
-from mcpglue_cli.supervisor.upstream.reaper import reaper
+from mcpglue_cli.upstream.contract import CallFailed, Fault, Hooks
 from tests.servers.launch import PATIENCE, eventually, is_running, listening, recorded, text_of
 
 pytestmark = pytest.mark.anyio

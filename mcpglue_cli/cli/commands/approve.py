@@ -11,7 +11,7 @@ from mcpglue_cli.cli.translation import _
 from mcpglue_cli.diagnostics.codes.plugins import APPROVAL_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.storage.fence import workspace_root
-from mcpglue_cli.supervisor import registry
+from mcpglue_cli.supervisor.control import registry
 
 TOPIC = "approvals"
 

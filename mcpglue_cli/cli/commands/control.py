@@ -12,7 +12,7 @@ from mcpglue_cli.diagnostics.codes.supervising import AMBIGUOUS_SESSION, NO_SESS
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import load_snapshot
 from mcpglue_cli.storage.fence import workspace_root
-from mcpglue_cli.supervisor.registry import Session, live_sessions, send_command
+from mcpglue_cli.supervisor.control.registry import Session, live_sessions, send_command
 from mcpglue_cli.supervisor.status import Action
 
 

@@ -17,11 +17,11 @@ from mcpglue_cli.diagnostics.codes.connecting import AUTH_REQUIRED
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.decisions import allow_command, may_start
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
-from mcpglue_cli.supervisor.registry import live_sessions, send_command
-from mcpglue_cli.supervisor.standing import judge
+from mcpglue_cli.supervisor.control.registry import live_sessions, send_command
+from mcpglue_cli.supervisor.eligibility import judge
 
 if TYPE_CHECKING:
-    from mcpglue_cli.supervisor.oauth.login import Visit
+    from mcpglue_cli.upstream.http.oauth.login import Visit
 
 
 def run(
@@ -69,7 +69,7 @@ def run(
 
     import anyio
 
-    from mcpglue_cli.supervisor.oauth.login import Wishes, log_in
+    from mcpglue_cli.upstream.http.oauth.login import Wishes, log_in
 
     def send_user(visit: "Visit") -> None:
         url = _announce(spec, visit)

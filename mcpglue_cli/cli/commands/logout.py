@@ -13,7 +13,7 @@ from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.decisions import may_start
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
-from mcpglue_cli.supervisor.oauth.files import delete_all_logins, login_path
+from mcpglue_cli.upstream.http.oauth.files import delete_all_logins, login_path
 
 
 def run(
@@ -70,6 +70,6 @@ def _spec(snapshot: Snapshot, server: Server) -> ServerSpec | None:
 def _log_out(spec: ServerSpec) -> bool:
     import anyio
 
-    from mcpglue_cli.supervisor.oauth.login import log_out
+    from mcpglue_cli.upstream.http.oauth.login import log_out
 
     return anyio.run(log_out, spec)

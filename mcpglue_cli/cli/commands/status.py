@@ -10,7 +10,7 @@ from mcpglue_cli.cli.output import Piece, Style, say, write_wrapped
 from mcpglue_cli.cli.report import workspace_json
 from mcpglue_cli.cli.tables import say_table
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
-from mcpglue_cli.supervisor.registry import Session, live_sessions
+from mcpglue_cli.supervisor.control.registry import Session, live_sessions
 
 _STYLES: dict[str, Style] = {
     "connected": "good",

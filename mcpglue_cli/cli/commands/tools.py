@@ -16,7 +16,7 @@ from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
-from mcpglue_cli.supervisor.standing import session_faults
+from mcpglue_cli.supervisor.eligibility import session_faults
 
 if TYPE_CHECKING:
     from mcpglue_cli.supervisor.driver import Supervisor

@@ -33,7 +33,7 @@ def _words(kind: Kind, directory: Path, presets: Path | None) -> Iterable[str]:
             known = load_settings(presets).presets
             return (each.id for each in known if each.enabled or kind == "all-presets")
         case "sessions":
-            from mcpglue_cli.supervisor.registry import live_sessions
+            from mcpglue_cli.supervisor.control.registry import live_sessions
 
             return (each.id for each in live_sessions(workspace_root(directory)))
         case "codes":

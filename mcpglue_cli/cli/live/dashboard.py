@@ -17,8 +17,8 @@ from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTED
 from mcpglue_cli.diagnostics.codes.supervising import DISCONNECTED_BY_HAND
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.supervisor.machine import objection
-from mcpglue_cli.supervisor.member import Member
 from mcpglue_cli.supervisor.status import Change, Status
+from mcpglue_cli.supervisor.supervised_server import Member
 
 _TRANSPORT, _STATE, _TOOLS, _PID, _UPTIME = 11, 15, 6, 9, 9
 _NARROWEST_NAME = 8

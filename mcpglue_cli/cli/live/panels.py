@@ -14,7 +14,7 @@ from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.supervisor.member import Member
+from mcpglue_cli.supervisor.supervised_server import Member
 
 
 def key_bar(keys: Sequence[tuple[str, str]], width: int) -> Line:

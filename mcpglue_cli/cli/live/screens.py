@@ -15,8 +15,8 @@ from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.grants import set_trust
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.machine import objection
-from mcpglue_cli.supervisor.member import Member
 from mcpglue_cli.supervisor.status import Action, Change
+from mcpglue_cli.supervisor.supervised_server import Member
 
 Keys = list[tuple[str, str]]
 

@@ -12,8 +12,7 @@ from mcpglue_cli.cli.shell.signatures import signature, type_text
 from mcpglue_cli.diagnostics.codes.shell import INVALID_TOOL_ARGUMENT
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import nearest
-from mcpglue_cli.supervisor.upstream.contract import Json
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.protocol.jsonrpc import Json, table
 
 _NUMBER = re.compile(r"[+-]?(?:(\d{1,4000})|(?:\d+\.\d*|\.?\d+)(?:[eE][+-]?\d+)?)", re.ASCII)
 

@@ -11,10 +11,11 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.supervisor.member import STDERR_LINES_IN_A_FAILURE, Member
 from mcpglue_cli.supervisor.secrets import Secrets
-from mcpglue_cli.supervisor.upstream.contract import Caller, CallFailed, Fault, Json, RpcError
+from mcpglue_cli.supervisor.supervised_server import STDERR_LINES_IN_A_FAILURE, Member
+from mcpglue_cli.upstream.contract import Caller, CallFailed, Fault
 
 
 class Call(NamedTuple):

@@ -11,14 +11,15 @@ from mcpglue_cli.cli import output
 from mcpglue_cli.cli.live.ending import cancel_on_signals
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.gateway.recursion import leads_back
 from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.supervisor.driver import Plan, Supervisor
-from mcpglue_cli.supervisor.member import Member
+from mcpglue_cli.supervisor.recursion import leads_back
 from mcpglue_cli.supervisor.session import supervise
+from mcpglue_cli.supervisor.supervised_server import Member
 from mcpglue_cli.supervisor.timing import Timing
-from mcpglue_cli.supervisor.upstream import jsonrpc
-from mcpglue_cli.supervisor.upstream.contract import Hooks, Json, RpcError
+from mcpglue_cli.upstream.contract import Hooks
 
 T = TypeVar("T")
 # Says what is being waited for. Only a terminal shows it.

@@ -4,7 +4,7 @@ from mcpglue_cli.cli.output import warn
 from mcpglue_cli.declarations.servers import Server, filter_faults
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.supervisor.standing import judge
+from mcpglue_cli.supervisor.eligibility import judge
 
 
 def granted_server(snapshot: Snapshot, name: str) -> Server:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from mcpglue_cli.cli import output
-from mcpglue_cli.supervisor.upstream.contract import Json
+from mcpglue_cli.protocol.jsonrpc import Json
 
 
 def say_result(result: Json) -> None:

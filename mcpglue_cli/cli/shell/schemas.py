@@ -2,8 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from mcpglue_cli.supervisor.upstream.contract import Json
-from mcpglue_cli.supervisor.upstream.jsonrpc import table
+from mcpglue_cli.protocol.jsonrpc import Json, table
 
 # References may form a loop, or fan out without end.
 _MOST_STEPS = 200

@@ -3,7 +3,7 @@
 import json
 
 from mcpglue_cli.cli.shell.schemas import Form, Parameter, forms, parameters
-from mcpglue_cli.supervisor.upstream.contract import Json
+from mcpglue_cli.protocol.jsonrpc import Json
 
 
 def signature(tool: Json) -> str:

@@ -1,0 +1,1 @@
+"""Find a program, end its process tree, and handle signals."""

@@ -1,0 +1,73 @@
+"""Read a paged list to its end."""
+
+from collections.abc import Awaitable, Callable
+from typing import Literal, NamedTuple
+
+from mcpglue_cli.protocol.items import (
+    PROMPT,
+    RESOURCE,
+    TOOL,
+    Malformed,
+    fitted,
+    with_usable_schemas,
+)
+from mcpglue_cli.protocol.jsonrpc import Json
+
+Listing = Literal["tools/list", "prompts/list", "resources/list", "resources/templates/list"]
+MAX_PAGES = 10_000
+
+
+class ListShape(NamedTuple):
+    capability: str
+    field: str
+    key: str
+    optional: Json
+
+
+SHAPES: dict[Listing, ListShape] = {
+    "tools/list": ListShape("tools", "tools", "name", TOOL),
+    "prompts/list": ListShape("prompts", "prompts", "name", PROMPT),
+    "resources/list": ListShape("resources", "resources", "uri", RESOURCE),
+    "resources/templates/list": ListShape(
+        "resources", "resourceTemplates", "uriTemplate", RESOURCE
+    ),
+}
+
+
+async def read_pages(
+    method: Listing, fetch: Callable[[Json], Awaitable[Json]], note: Callable[[str], None]
+) -> list[Json]:
+    shape = SHAPES[method]
+    items: dict[str, Json] = {}
+    cursors: set[str] = set()
+    params: Json = {}
+    while True:
+        page = await fetch(params)
+        listed = page.get(shape.field)
+        if not isinstance(listed, list | None):
+            note(f"skipped a page of {method} whose {shape.field} is not a list")
+        for raw in listed if isinstance(listed, list) else ():
+            if item := _usable(raw, shape, note):
+                items.setdefault(item[shape.key], item)
+            else:
+                name = raw.get(shape.key) if isinstance(raw, dict) else raw
+                note(f"skipped a malformed item of {method}: {name!r}")
+        cursor = page.get("nextCursor")
+        if not isinstance(cursor, str):
+            break
+        if cursor in cursors or len(cursors) >= MAX_PAGES:
+            note(f"the pages of {method} never end; stopped after {len(cursors) + 1}")
+            break
+        cursors.add(cursor)
+        params = {"cursor": cursor}
+    return list(items.values())
+
+
+def _usable(raw: object, shape: ListShape, note: Callable[[str], None]) -> Json | None:
+    if not isinstance(raw, dict) or not isinstance(raw.get(shape.key), str) or not raw[shape.key]:
+        return None
+    item = fitted(raw, shape.key, shape.optional, note)
+    try:
+        return with_usable_schemas(item) if shape.field == "tools" else item
+    except Malformed:
+        return None

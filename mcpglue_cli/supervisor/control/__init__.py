@@ -1,0 +1,1 @@
+"""How `status`, `control` and `approve` reach a session from another terminal."""

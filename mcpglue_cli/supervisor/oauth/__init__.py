@@ -1,1 +1,0 @@
-"""Signing in to remote servers, on the SDK's OAuth client."""

@@ -1,1 +1,0 @@
-"""One connection to one server: its transport, its handshake and its requests."""

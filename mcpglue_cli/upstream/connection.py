@@ -1,0 +1,217 @@
+"""Open, use and close one connection. `contract.Connection` says what each method promises."""
+
+import asyncio
+import importlib
+import time
+from collections.abc import Mapping
+
+import anyio
+
+from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.diagnostics.codes import connecting as codes
+from mcpglue_cli.diagnostics.model import Code
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError
+from mcpglue_cli.protocol.listing import SHAPES, Listing, read_pages
+from mcpglue_cli.upstream.contract import Caller, CallFailed, Connection, Fault, Handshake, Hooks
+from mcpglue_cli.upstream.exchange import NOBODY, Clock, Exchange
+from mcpglue_cli.upstream.modern import ModernDialect
+from mcpglue_cli.upstream.stderr_log import StderrLog
+from mcpglue_cli.upstream.stdio import StdioTransport
+from mcpglue_cli.upstream.transport import Transport, diagnose
+
+# How long the tools of a server that announces no changes are taken to be current.
+FRESH_SECONDS = 2.0
+
+
+def new_connection(spec: ServerSpec, environment: Mapping[str, str], hooks: Hooks) -> Connection:
+    """`environment` is all that a child gets, but for the marker that finds its descendants."""
+    return _Connection(spec, environment, hooks)
+
+
+class _Connection:
+    def __init__(self, spec: ServerSpec, environment: Mapping[str, str], hooks: Hooks) -> None:
+        self.handshake = Handshake("", {}, None)
+        self._spec, self._environment, self._hooks = spec, environment, hooks
+        self._log = StderrLog(spec, hooks.on_stderr)
+        self._exchange = Exchange(spec, hooks, self._send)
+        self._input_schemas: dict[str, Json] = {}
+        self._tools_listed_at = 0.0
+        self._transport: Transport | None = None
+        self._modern: ModernDialect | None = None
+        self._starting: asyncio.Task[None] | None = None
+        self._closing: asyncio.Task[bool] | None = None
+
+    @property
+    def pid(self) -> int | None:
+        return self._transport.pid if self._transport else None
+
+    @property
+    def last_heard(self) -> float:
+        return self._exchange.last_heard
+
+    async def open(self, seconds: float) -> Handshake:
+        try:
+            await self._start_transport()
+            offered = await self._hooks.capabilities() if self._hooks.capabilities else {}
+            async with asyncio.timeout(seconds):
+                self.handshake = await self._shake_hands(offered)
+            return self.handshake
+        except TimeoutError:
+            message = f"the server did not answer the handshake within {seconds:g} s"
+            remedy = "Check that it is an MCP server, or raise its start-up timeout."
+            fault = self._fault(codes.STARTUP_TIMEOUT, message, remedy)
+        except RpcError as error:
+            message = f"the server refused the handshake: {error.message} ({error.code})"
+            fault = self._fault(codes.START_FAILED, message, "Check the server's own settings.")
+        except CallFailed as error:
+            fault = Fault(error.diagnostic)
+        except Fault as error:
+            fault = error
+            if error.diagnostic.code == codes.CONNECTION_LOST.name:
+                fault = Fault(error.diagnostic._replace(code=codes.START_FAILED.name))
+        self._exchange.lose(fault)
+        raise fault
+
+    async def request(
+        self,
+        method: str,
+        params: Json | None = None,
+        *,
+        seconds: float | None = None,
+        caller: Caller | None = None,
+    ) -> Json:
+        return await self._request(method, params or {}, Clock(seconds), caller or NOBODY)
+
+    async def list_all(self, method: Listing, *, seconds: float | None = None) -> list[Json]:
+        if SHAPES[method].capability not in self.handshake.capabilities:
+            return []
+        clock = Clock(seconds)
+        try:
+            items = await read_pages(
+                method, lambda params: self._request(method, params, clock, NOBODY), self._log.note
+            )
+        except RpcError as error:
+            if error.code != jsonrpc.METHOD_NOT_FOUND:
+                raise
+            return []
+        if method == "tools/list":
+            self._tools_listed_at = time.monotonic()
+            if self._modern and self._spec.transport != "stdio":
+                items = list(filter(self._fits_in_headers, items))
+            self._input_schemas.update((tool["name"], tool["inputSchema"]) for tool in items)
+        return items
+
+    def doubt_tools(self) -> None:
+        announces = jsonrpc.table(self.handshake.capabilities, "tools").get("listChanged")
+        is_fresh = time.monotonic() - self._tools_listed_at < FRESH_SECONDS
+        if not announces and not is_fresh and self._hooks.on_notification:
+            self._hooks.on_notification(jsonrpc.TOOLS_CHANGED, {})
+
+    async def lost(self) -> Fault:
+        await self._exchange.ended.wait()
+        assert self._exchange.fault
+        return self._exchange.fault
+
+    def stderr_tail(self) -> list[str]:
+        return self._log.tail()
+
+    async def close(self, reason: Fault | None = None) -> bool:
+        if self._closing is None or (self._closing.done() and not self._closing.result()):
+            politely = bool(self.handshake.revision) and not self._exchange.fault
+            message, remedy = "the connection was closed", "The call may have taken effect."
+            self._exchange.lose(reason or self._fault(codes.CONNECTION_CLOSED, message, remedy))
+            self._closing = asyncio.create_task(self._close(politely))
+        closing = self._closing
+        with anyio.CancelScope(shield=True):
+            try:
+                await asyncio.wait([closing])
+            except asyncio.CancelledError:  # anyio's shield does not hold against `Task.cancel`.
+                await asyncio.wait([closing])
+                raise
+        return closing.result()
+
+    async def probe(self, seconds: float) -> bool:
+        return self._transport is not None and await self._transport.probe(seconds)
+
+    async def _start_transport(self) -> None:
+        if self._spec.transport == "stdio":
+            transport: Transport = StdioTransport(
+                self._spec, self._environment, self._exchange, self._log
+            )
+        else:
+            # In a thread, because the SDK takes a second to load and other servers are waiting.
+            http = await asyncio.to_thread(importlib.import_module, f"{__package__}.http.transport")
+            transport = http.HttpTransport(
+                self._spec, self._exchange, lambda: self.handshake.revision, self._input_schemas
+            )
+        if self._exchange.fault:
+            raise self._exchange.fault
+        self._transport = transport
+        self._starting = asyncio.create_task(transport.start())
+        await asyncio.shield(self._starting)
+        if transport.pid and self._hooks.on_spawn:
+            self._hooks.on_spawn(transport.pid)
+
+    async def _shake_hands(self, offered: Json) -> Handshake:
+        """`initialize` comes first because some older servers crash on `server/discover`."""
+        try:
+            return await self._initialize(offered)
+        except (RpcError, CallFailed) as refusal:
+            self._modern = ModernDialect(self._exchange, self._hooks, offered)
+            try:
+                return await self._modern.discover()
+            except (RpcError, CallFailed, Fault) as error:
+                if isinstance(error, Fault) and error.permanent:
+                    raise
+                if isinstance(error, RpcError) and error.code == jsonrpc.UNSUPPORTED_REVISION:
+                    raise self._unsupported(f"another revision ({error.message})") from None
+                raise refusal from None
+
+    async def _initialize(self, offered: Json) -> Handshake:
+        params = {
+            "protocolVersion": jsonrpc.LEGACY_REVISIONS[-1],
+            "capabilities": offered,
+            "clientInfo": jsonrpc.IDENTITY,
+        }
+        result = await self._exchange.request("initialize", params, Clock(None), NOBODY)
+        revision, instructions = result.get("protocolVersion"), result.get("instructions")
+        if revision not in jsonrpc.LEGACY_REVISIONS:
+            raise self._unsupported(f"revision {revision!r}")
+        self._send(jsonrpc.notification("notifications/initialized"))
+        return Handshake(
+            str(revision),
+            jsonrpc.table(result, "capabilities"),
+            instructions if isinstance(instructions, str) else None,
+        )
+
+    async def _request(self, method: str, params: Json, clock: Clock, caller: Caller) -> Json:
+        return await (self._modern or self._exchange).request(method, params, clock, caller)
+
+    async def _close(self, politely: bool) -> bool:
+        if self._modern:
+            self._modern.close()
+        if self._transport is None or self._starting is None:
+            return True
+        await asyncio.gather(self._starting, return_exceptions=True)
+        return await self._transport.close(politely=politely)
+
+    def _send(self, message: Json) -> None:
+        if self._transport:
+            self._transport.send(message)
+
+    def _fits_in_headers(self, tool: Json) -> bool:
+        """Over HTTP, 2026-07-28 has a client leave out a tool whose `x-mcp-header` is invalid."""
+        from mcp.shared.inbound import find_invalid_x_mcp_header
+
+        if flaw := find_invalid_x_mcp_header(tool["inputSchema"]):
+            self._log.note(f"skipped the tool {tool['name']!r}: {flaw}")
+        return not flaw
+
+    def _unsupported(self, what: str) -> Fault:
+        message, remedy = f"the server speaks only {what}", "Update mcpglue or the server."
+        diagnostic = diagnose(self._spec, codes.UNSUPPORTED_PROTOCOL, message, remedy)
+        return Fault(diagnostic, permanent=True)
+
+    def _fault(self, code: Code, message: str, remedy: str) -> Fault:
+        return Fault(diagnose(self._spec, code, message, remedy))

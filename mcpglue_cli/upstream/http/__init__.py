@@ -1,0 +1,1 @@
+"""A server at a URL: the transport, what its failures mean, and OAuth."""

@@ -1,0 +1,1 @@
+"""Logging in to a remote server, and keeping its tokens."""

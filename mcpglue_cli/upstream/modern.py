@@ -1,0 +1,149 @@
+"""Speak 2026-07-28 to a server on behalf of callers who think in the `initialize` revisions."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.upstream.contract import Caller, CallFailed, Fault, Handshake, Hooks
+from mcpglue_cli.upstream.exchange import NOBODY, Clock, Exchange
+
+MAX_ROUNDS = 100
+_ACKNOWLEDGE_SECONDS = 2.0
+_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 30.0
+_LISTS = ("tools", "prompts", "resources")
+
+
+class ModernDialect:
+    def __init__(self, exchange: Exchange, hooks: Hooks, capabilities: Json) -> None:
+        self._exchange, self._hooks, self._capabilities = exchange, hooks, capabilities
+        self._log_level: Json = {}
+        # By resource URI; None is the stream of list changes.
+        self._streams: dict[str | None, asyncio.Task[None]] = {}
+
+    async def discover(self) -> Handshake:
+        result = await self._send("server/discover", {}, Clock(None), NOBODY)
+        revisions, instructions = result.get("supportedVersions"), result.get("instructions")
+        if not isinstance(revisions, list) or jsonrpc.MODERN_REVISION not in revisions:
+            raise RpcError(jsonrpc.UNSUPPORTED_REVISION, "No revision in common")
+        capabilities = table(result, "capabilities")
+        changing = [kind for kind in _LISTS if table(capabilities, kind).get("listChanged")]
+        if changing:
+            wanted = {f"{kind}ListChanged": True for kind in changing}
+            missed: dict[str, Json] = {f"notifications/{k}/list_changed": {} for k in changing}
+            await self._listen(None, wanted, missed)
+        return Handshake(
+            jsonrpc.MODERN_REVISION,
+            capabilities,
+            instructions if isinstance(instructions, str) else None,
+        )
+
+    async def request(self, method: str, params: Json, clock: Clock, caller: Caller) -> Json:
+        if method == "ping":
+            await self._send("server/discover", {}, clock, caller)
+        elif method == "logging/setLevel":
+            self._log_level = {jsonrpc.LOG_LEVEL_KEY: params["level"]}
+        elif method == "resources/subscribe":
+            await self._subscribe(params["uri"])
+        elif method == "resources/unsubscribe":
+            self._stop_listening(params["uri"])
+        else:
+            return await self._converse(method, params, clock, caller)
+        return {}
+
+    def close(self) -> None:
+        for stream in self._streams.values():
+            stream.cancel()
+
+    async def _converse(self, method: str, params: Json, clock: Clock, caller: Caller) -> Json:
+        """Continue the request for as long as the server itself asks for that."""
+        answers: Json = {}
+        for _ in range(MAX_ROUNDS):
+            result = await self._send(method, {**params, **answers}, clock, caller)
+            kind = result.pop("resultType", None) or "complete"
+            if kind == "complete":
+                if answers:  # It depends on more than the request, so nobody may cache it.
+                    result.pop("ttlMs", None)
+                return jsonrpc.without_meta(result, jsonrpc.SERVER_KEY)
+            state, questions = result.get("requestState"), table(result, "inputRequests")
+            # Without a question or a state, to continue would be to replay the call.
+            is_continuable = method in jsonrpc.SUBJECTS and (questions or state is not None)
+            if kind != "input_required" or not is_continuable:
+                raise self._exchange.invalid_reply(method, f"has an unusable resultType {kind!r}")
+            answers = {} if state is None else {"requestState": state}
+            if questions:
+                asked = {key: table(questions, key) for key in questions}
+                answers["inputResponses"] = await self._ask(asked, caller)
+            else:
+                await asyncio.sleep(0.1)
+        raise RpcError(jsonrpc.INTERNAL_ERROR, f"The server asked for input {MAX_ROUNDS} times")
+
+    async def _ask(self, questions: dict[str, Json], caller: Caller) -> Json:
+        if caller.on_questions:
+            return await caller.on_questions(questions)
+        respond, answers = caller.on_request or self._hooks.on_request, {}
+        for key, question in questions.items():
+            method = str(question.get("method"))
+            if respond is None:
+                raise jsonrpc.missing_capability(method)
+            answers[key] = await respond(method, table(question, "params"))
+        return answers
+
+    async def _send(self, method: str, params: Json, clock: Clock, caller: Caller) -> Json:
+        offered = self._capabilities if caller.capabilities is None else caller.capabilities
+        envelope = {
+            jsonrpc.REVISION_KEY: jsonrpc.MODERN_REVISION,
+            jsonrpc.CLIENT_KEY: jsonrpc.IDENTITY,
+            jsonrpc.CAPABILITIES_KEY: offered,
+            **self._log_level,
+        }
+        params = jsonrpc.with_meta(params, envelope)
+        return await self._exchange.request(method, params, clock, caller)
+
+    async def _subscribe(self, uri: str) -> None:
+        missed = {"notifications/resources/updated": {"uri": uri}}
+        honoured = await self._listen(uri, {"resourceSubscriptions": [uri]}, missed)
+        if honoured is not None and not honoured.get("resourceSubscriptions"):
+            self._stop_listening(uri)
+            message = "The server does not report changes of this resource"
+            raise RpcError(jsonrpc.INVALID_PARAMS, message, {"uri": uri})
+
+    def _stop_listening(self, uri: str) -> None:
+        if stream := self._streams.pop(uri, None):
+            stream.cancel()
+
+    async def _listen(self, key: str | None, wanted: Json, missed: dict[str, Json]) -> Json | None:
+        """Return once the server listens, with what it agreed to if it has just said so."""
+        if key in self._streams:
+            return None
+        honoured: asyncio.Future[Json | None] = asyncio.get_running_loop().create_future()
+        self._streams[key] = asyncio.create_task(self._keep_listening(wanted, missed, honoured))
+        await asyncio.wait([honoured], timeout=_ACKNOWLEDGE_SECONDS)
+        return honoured.result() if honoured.done() else None
+
+    async def _keep_listening(
+        self, wanted: Json, missed: dict[str, Json], honoured: asyncio.Future[Json | None]
+    ) -> None:
+        """`missed` is what may have been announced in a gap between two streams."""
+
+        def acknowledged(_method: str, params: Json) -> None:
+            if not honoured.done():
+                honoured.set_result(table(params, "notifications"))
+            elif self._hooks.on_notification:
+                for notification in missed.items():
+                    self._hooks.on_notification(*notification)
+
+        caller, pause = Caller(on_notification=acknowledged), _PAUSE_SECONDS
+        with suppress(RpcError, Fault):
+            while True:
+                began = time.monotonic()
+                with suppress(CallFailed):
+                    await self._send(jsonrpc.LISTEN, {"notifications": wanted}, Clock(None), caller)
+                if not honoured.done():
+                    honoured.set_result(None)
+                lasted = time.monotonic() - began > _LONGEST_PAUSE_SECONDS
+                pause = _PAUSE_SECONDS if lasted else min(2 * pause, _LONGEST_PAUSE_SECONDS)
+                await asyncio.sleep(pause)
+        if not honoured.done():
+            honoured.set_result({})

@@ -1,0 +1,51 @@
+"""Find the program that a declaration names, and explain why it cannot be run."""
+
+import errno
+import os
+import shutil
+from collections.abc import Mapping
+
+from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.diagnostics.codes.connecting import COMMAND_NOT_FOUND, CWD_NOT_FOUND, SPAWN_FAILED
+from mcpglue_cli.upstream.contract import Fault
+from mcpglue_cli.upstream.transport import diagnose
+
+_SHORTAGES = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ETXTBSY)
+_REMEDIES = {
+    errno.EACCES: "Make it executable (chmod +x), or declare its interpreter as the command.",
+    errno.ENOEXEC: "Give the script a #! line, or declare its interpreter as the command.",
+    errno.ENOENT: "The interpreter on its #! line is missing, or that line ends in CRLF.",
+}
+
+
+def find_program(spec: ServerSpec, environment: Mapping[str, str]) -> str:
+    """Look as the child would: from its directory, on its PATH."""
+    if not spec.cwd.is_dir():
+        message = f"the working directory {spec.cwd} does not exist"
+        remedy = "Create it, or correct the entry's cwd."
+        raise Fault(diagnose(spec, CWD_NOT_FOUND, message, remedy), permanent=True)
+    is_path = "/" in spec.command or os.sep in spec.command
+    folders = [""] if is_path else os.get_exec_path(environment)
+    endings = ["", *filter(None, environment.get("PATHEXT", "").lower().split(";"))]
+    for folder in folders:
+        for ending in endings:
+            if found := shutil.which(spec.cwd.absolute() / folder / (spec.command + ending)):
+                return str(found)
+    if is_path and (spec.cwd / spec.command).exists():
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    where = f"from {spec.cwd}" if is_path else "on the PATH"
+    remedy = "Install it, or correct the entry's command."
+    if " " in spec.command:
+        remedy = "The command is one program, not a shell line: move its arguments to args."
+    message = f"the program '{spec.command}' was not found {where}"
+    raise Fault(diagnose(spec, COMMAND_NOT_FOUND, message, remedy), permanent=True)
+
+
+def spawn_fault(spec: ServerSpec, error: OSError | ValueError) -> Fault:
+    number = getattr(error, "errno", None) or 0
+    cause = os.strerror(number) if number else "its arguments or variables are not valid text"
+    shortage = number in _SHORTAGES
+    remedy = "Free some of the system's resources." if shortage else "Correct the entry."
+    message = f"the program '{spec.command}' could not be run: {cause}"
+    diagnostic = diagnose(spec, SPAWN_FAILED, message, _REMEDIES.get(number, remedy))
+    return Fault(diagnostic, permanent=not shortage)

@@ -1,0 +1,43 @@
+"""What a transport does, and whom it tells."""
+
+from typing import Protocol
+
+from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.diagnostics.masking import printable
+from mcpglue_cli.diagnostics.model import Code, Diagnostic
+from mcpglue_cli.protocol.jsonrpc import Json
+from mcpglue_cli.upstream.contract import CallFailed, Fault
+
+MESSAGE_WIDTH = 600
+
+
+class Transport(Protocol):
+    pid: int | None
+
+    async def start(self) -> None:
+        """Raises `Fault`. Never cancelled: `close` waits for it."""
+
+    def send(self, message: Json) -> None:
+        """Queue a message. Trouble is reported to the receiver."""
+
+    async def close(self, *, politely: bool) -> bool: ...
+
+    async def probe(self, seconds: float) -> bool: ...
+
+
+class Receiver(Protocol):
+    def receive(self, message: Json, during: int | None = None) -> None:
+        """`during` is the request on whose HTTP response the message came."""
+
+    def fail(self, id: int | None, error: CallFailed) -> None:
+        """Fail one request, or with None all that are in flight."""
+
+    def lose(self, fault: Fault) -> None: ...
+
+
+def diagnose(spec: ServerSpec, code: Code, message: str, remedy: str) -> Diagnostic:
+    """The message may quote the server or its expanded declaration."""
+    shown = printable(spec.redact(message[: 64 * MESSAGE_WIDTH]))
+    if len(shown) > MESSAGE_WIDTH:
+        shown = shown[: MESSAGE_WIDTH - 1] + "…"
+    return code(shown, remedy, server=spec.name)
