@@ -8,7 +8,7 @@ from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes.gateway import TOOL_EXCLUDED, TOOL_NEEDS_APPROVAL, TOOL_REFUSED
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.gateway.request import Request
+from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.policy.allowances import allow_tool
 from mcpglue_cli.policy.decisions import allow_command, may_call
 from mcpglue_cli.protocol.jsonrpc import ELICIT, Json, RpcError, table

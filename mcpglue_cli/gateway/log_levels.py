@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
-from mcpglue_cli.gateway.client import LOG_LEVELS
+from mcpglue_cli.gateway.frontend.client import LOG_LEVELS
 from mcpglue_cli.protocol.jsonrpc import RpcError
 from mcpglue_cli.upstream.contract import CallFailed, Connection, Fault
 

@@ -1,6 +1,6 @@
 """The servers' prompts, and completion of their arguments and of resource templates'."""
 
-from mcpglue_cli.gateway.request import Request
+from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.resources import Resources
 from mcpglue_cli.gateway.servers import Servers
 from mcpglue_cli.gateway.uris import Uris

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from mcpglue_cli.gateway.request import Request
+from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.servers import TROUBLE, Servers
 from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.protocol import jsonrpc

@@ -4,17 +4,17 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from mcpglue_cli.gateway.client import (
+from mcpglue_cli.gateway.extension import Local
+from mcpglue_cli.gateway.frontend.client import (
     LOG_LEVELS,
     PROMPTS_CHANGED,
     RESOURCES_CHANGED,
     TOOLS_CHANGED,
     Client,
 )
-from mcpglue_cli.gateway.eras import legacy_tool
-from mcpglue_cli.gateway.local import Local
+from mcpglue_cli.gateway.frontend.eras import legacy_tool
+from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.prompts import Prompts
-from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.gateway.resources import UPDATED, Resources
 from mcpglue_cli.gateway.servers import TROUBLE, VIEWS_EXTENSION, Servers, explain
 from mcpglue_cli.gateway.tools import Tools

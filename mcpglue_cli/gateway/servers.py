@@ -10,9 +10,9 @@ from typing import Any
 
 from mcpglue_cli.declarations.names import served_name
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
-from mcpglue_cli.gateway.client import LOG_LEVELS
+from mcpglue_cli.gateway.frontend.client import LOG_LEVELS
+from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.log_levels import LogLevels
-from mcpglue_cli.gateway.request import Request
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 from mcpglue_cli.protocol.listing import Listing

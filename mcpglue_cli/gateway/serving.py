@@ -14,10 +14,10 @@ import anyio
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.gateway import GATEWAY_SKIPPED
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.gateway.client import can_answer
-from mcpglue_cli.gateway.endpoint import Endpoint
-from mcpglue_cli.gateway.local import Local
-from mcpglue_cli.gateway.over_stdio import StdioFront
+from mcpglue_cli.gateway.extension import Local
+from mcpglue_cli.gateway.frontend.client import can_answer
+from mcpglue_cli.gateway.frontend.endpoint import Endpoint
+from mcpglue_cli.gateway.frontend.over_stdio import StdioFront
 from mcpglue_cli.gateway.router import Gateway
 from mcpglue_cli.gateway.servers import ANY_CLIENT, answer_unaided, offer
 from mcpglue_cli.policy.snapshot import Snapshot
@@ -98,7 +98,9 @@ class Serving:
                 gateway.leave(self._stdio.client)
         elif isinstance(front := self._options.front, Http):
             # In a thread, so that the servers start while uvicorn loads.
-            http = await asyncio.to_thread(importlib.import_module, f"{__package__}.over_http")
+            http = await asyncio.to_thread(
+                importlib.import_module, f"{__package__}.frontend.over_http"
+            )
             await http.HttpFront(gateway, endpoint, front.token).serve(front.listener)
 
     def _skips(self, spec: ServerSpec) -> bool:

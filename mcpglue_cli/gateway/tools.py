@@ -7,8 +7,9 @@ from mcpglue_cli.declarations.entry import ToolFilter
 from mcpglue_cli.diagnostics.codes.gateway import REQUIRED_SERVER_DOWN
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import nearest
-from mcpglue_cli.gateway import eras, gate
-from mcpglue_cli.gateway.request import Request
+from mcpglue_cli.gateway import gate
+from mcpglue_cli.gateway.frontend import eras
+from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.servers import Servers, explain
 from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.protocol import jsonrpc

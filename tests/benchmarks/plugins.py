@@ -7,7 +7,7 @@ from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
-from mcpglue_cli.plugins import guide
+from mcpglue_cli.plugins.runtime import guide
 from tests.gateway.projects import Project
 from tests.plugins.models import Model
 

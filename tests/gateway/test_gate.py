@@ -180,7 +180,7 @@ def test_silence_is_a_refusal_and_a_late_yes_changes_nothing(project, way):
         time.sleep(2.5)
         return decide("always")
 
-    impatient = "from mcpglue_cli.gateway import request; request.ANSWER_SECONDS = 0.5"
+    impatient = "from mcpglue_cli.gateway.frontend import request; request.ANSWER_SECONDS = 0.5"
     project.program = [
         sys.executable,
         "-c",

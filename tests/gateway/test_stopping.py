@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import anyio
 import pytest
 
-from mcpglue_cli.gateway.http_access import listen
+from mcpglue_cli.gateway.frontend.http_access import listen
 from mcpglue_cli.gateway.serving import Http, Options, Serving
 from mcpglue_cli.supervisor import recursion
 

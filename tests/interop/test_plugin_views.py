@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mcpglue_cli.plugins import guide
+from mcpglue_cli.plugins.runtime import guide
 from tests.gateway.projects import Project
 from tests.plugins.models import ANSWER, Model, texts
 

@@ -54,9 +54,9 @@ def run(
     """
     import asyncio
 
-    from mcpglue_cli.gateway.over_stdio import protocol_descriptors
-    from mcpglue_cli.gateway.plugin_loading import load_plugin_host
+    from mcpglue_cli.gateway.frontend.over_stdio import protocol_descriptors
     from mcpglue_cli.gateway.serving import Http, Options, Serving, Stdio
+    from mcpglue_cli.plugins.loading import load_plugin_host
 
     only = tuple(dict.fromkeys(servers or ()))
     if no_prefix and len(only) != 1:
@@ -75,7 +75,7 @@ def run(
                 tell("Waiting for an MCP client on standard input. Ctrl-C ends this.")
             front = Stdio(*stack.enter_context(protocol_descriptors()))
         else:
-            from mcpglue_cli.gateway.http_access import listen, load_token
+            from mcpglue_cli.gateway.frontend.http_access import listen, load_token
 
             listener = stack.enter_context(listen(port))
             token, kept_in = load_token()

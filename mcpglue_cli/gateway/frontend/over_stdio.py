@@ -1,0 +1,121 @@
+"""Serve the one client on standard input and output."""
+
+import asyncio
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from mcpglue_cli.gateway.frontend.client import Client
+from mcpglue_cli.gateway.frontend.endpoint import Endpoint, refusal_of
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.framing import Framer
+from mcpglue_cli.protocol.jsonrpc import Json, Payload, is_notification, table
+
+# At the end of input, for requests under way and for output that is not written yet.
+PARTING_SECONDS = 2.0
+_CHUNK = 64 * 1024
+
+
+@contextmanager
+def protocol_descriptors() -> Iterator[tuple[int, int]]:
+    """Take input and output for the protocol alone: a stray `print` goes to stderr."""
+    incoming, outgoing = os.dup(0), os.dup(1)
+    was_blocking = os.get_blocking(outgoing)
+    os.dup2(2, 1)
+    os.set_blocking(outgoing, os.isatty(outgoing))  # A terminal is shared with the shell.
+    try:
+        yield incoming, outgoing
+    finally:
+        os.set_blocking(outgoing, was_blocking)
+        os.dup2(outgoing, 1)
+        os.close(incoming)
+        os.close(outgoing)
+
+
+class StdioFront:
+    """asyncio's own pipes refuse regular files, and mistake input on a socket for its end."""
+
+    def __init__(self, incoming: int, outgoing: int) -> None:
+        self.client = Client(self)
+        self._loop = asyncio.get_running_loop()
+        # From the client's first message, so that servers are offered what it can do.
+        self.capabilities: asyncio.Future[Json] = self._loop.create_future()
+        self._incoming, self._outgoing = incoming, outgoing
+        self._framer = Framer(repairing=False)
+        self._backlog = bytearray()
+        self._ended, self._flushed = asyncio.Event(), asyncio.Event()
+
+    async def serve(self, endpoint: Endpoint) -> None:
+        """Until the client closes either stream."""
+        try:
+            try:
+                self._loop.add_reader(self._incoming, self._read, endpoint)
+            except PermissionError:  # A regular file is always ready, and cannot be polled.
+                while not self._ended.is_set():
+                    self._read(endpoint)
+                    await asyncio.sleep(0)
+            await self._ended.wait()
+            self.client.stop_asking()
+            await endpoint.finish(PARTING_SECONDS)
+            endpoint.dismiss()
+            if self._backlog:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._flushed.wait(), PARTING_SECONDS)
+        finally:
+            endpoint.dismiss()
+            self._end()
+            self._loop.remove_writer(self._outgoing)
+
+    def send(self, message: Payload) -> None:
+        if len(self._backlog) > jsonrpc.MAX_MESSAGE_BYTES and is_notification(message):
+            return
+        was_idle = not self._backlog
+        self._backlog += jsonrpc.encode(message) + b"\n"
+        if was_idle and not self._write():
+            self._flushed.clear()
+            self._loop.add_writer(self._outgoing, self._write_more)
+
+    def finish(self) -> None:
+        pass
+
+    def _read(self, endpoint: Endpoint) -> None:
+        try:
+            data = os.read(self._incoming, _CHUNK)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        for frame in self._framer.feed(data or b"\n"):
+            if isinstance(frame, dict):
+                self._note_capabilities(frame)
+                endpoint.receive(self.client, frame, self)
+            elif not endpoint.receive_batch(self.client, frame, self):
+                self.send(refusal_of(frame))
+        if not data:
+            self._end()
+
+    def _note_capabilities(self, message: Json) -> None:
+        if not self.capabilities.done() and message.get("method") != "ping":
+            params = table(message, "params")
+            modern = table(table(params, "_meta"), jsonrpc.CAPABILITIES_KEY)
+            self.capabilities.set_result(modern or table(params, "capabilities"))
+
+    def _write(self) -> bool:
+        """True when nothing is left to write."""
+        try:
+            del self._backlog[: os.write(self._outgoing, self._backlog)]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._backlog.clear()
+            self._end()
+        return not self._backlog
+
+    def _write_more(self) -> None:
+        if self._write():
+            self._loop.remove_writer(self._outgoing)
+            self._flushed.set()
+
+    def _end(self) -> None:
+        self._loop.remove_reader(self._incoming)
+        self._ended.set()

@@ -1,0 +1,1 @@
+"""Check, store and run a plugin's code in the sandbox."""

@@ -1,0 +1,140 @@
+"""What git would ignore, worked out from its files.
+
+Git itself is never run, since a repository's configuration can make it run other programs. A
+file that matches a rule counts as ignored even if it is tracked.
+"""
+
+import fnmatch
+import glob
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from mcpglue_cli.plugins.runtime.globs import Glob
+from mcpglue_cli.storage.fence import read_regular
+
+_FILE_BYTES = 2**20
+_EXCLUDES_FILE = re.compile(r'(?im)^[ \t]*excludesfile[ \t]*=[ \t]*(?:"([^"\n]+)"|([^#;\n]+))')
+_CLASSES = {
+    **{"[:alnum:]": "a-zA-Z0-9", "[:alpha:]": "a-zA-Z", "[:digit:]": "0-9", "[:lower:]": "a-z"},
+    **{"[:upper:]": "A-Z", "[:xdigit:]": "0-9a-fA-F", "[:space:]": " \t", "[:blank:]": " \t"},
+}
+_GIT_SPELLING = re.compile(r"\\.|\[:[a-z]+:\]|\[\^")
+
+
+class _Rule(NamedTuple):
+    segments: list[str]
+    glob: Glob
+    ignores: bool
+    only_directories: bool
+
+
+class _RuleFile(NamedTuple):
+    # How many names of an absolute path lead to the directory that the rules are relative to.
+    depth: int
+    # Last first, since the last match decides.
+    rules: list[_Rule]
+    # Most names match no rule at all, which one search can tell.
+    any_name: re.Pattern[str]
+
+
+class Ignores:
+    """Raises `Refusal` for a file of rules that cannot be read: guessing could give a secret."""
+
+    def __init__(self, root: Path) -> None:
+        top = next((path for path in (root, *root.parents) if (path / ".git").exists()), root)
+        self._in_force = {top: _at_top(top)}
+        # A workspace that an enclosing repository ignores is no part of it.
+        between = [path for path in (root, *root.parents) if top in path.parents]
+        if any(self.covers(path, is_directory=True) for path in between):
+            self._in_force = {root: _at_top(root)}
+
+    def covers(self, path: Path, *, is_directory: bool) -> bool:
+        """Whether the rules ignore this entry itself. Its parents are for the caller to ask of."""
+        for file in reversed(self._files_for(path.parent)):
+            if file.any_name.match(path.name):
+                for rule in file.rules:
+                    applies = is_directory or not rule.only_directories
+                    if applies and rule.glob.matches(path.parts[file.depth :]):
+                        return rule.ignores
+        return False
+
+    def _files_for(self, directory: Path) -> list[_RuleFile]:
+        unknown = []
+        while directory not in self._in_force:
+            unknown.append(directory)
+            directory = directory.parent
+        files = self._in_force[directory]
+        for each in reversed(unknown):
+            if (each / ".git").exists():  # A nested repository has exclusions of its own.
+                files = [*files, *(_read(path, each) for path in _local_excludes(each))]
+            files = self._in_force[each] = _with_own(each, files)
+        return files
+
+
+def _at_top(top: Path) -> list[_RuleFile]:
+    return _with_own(top, [_read(path, top) for path in _excludes(top)])
+
+
+def _with_own(directory: Path, inherited: list[_RuleFile]) -> list[_RuleFile]:
+    own = directory / ".gitignore"
+    files = [*inherited, _read(own, directory)] if own.is_file() else inherited
+    return [file for file in files if file.rules]
+
+
+def _excludes(top: Path) -> Iterator[Path]:
+    """The user's files of rules, then the repository's."""
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111 (Path.home raises without a home)
+    settings = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "git"
+    yield settings / "ignore"
+    for config in (settings / "config", home / ".gitconfig"):
+        yield from _named_in(config, top)
+    yield from _local_excludes(top)
+
+
+def _local_excludes(top: Path) -> Iterator[Path]:
+    git = top / ".git"
+    if git.is_file():  # A worktree or a submodule.
+        git = top / _text(git).removeprefix("gitdir:").strip()
+        git /= _text(git / "commondir").strip()
+    yield from _named_in(git / "config", top)
+    yield git / "info" / "exclude"
+
+
+def _named_in(config: Path, top: Path) -> Iterator[Path]:
+    for quoted, bare in _EXCLUDES_FILE.findall(_text(config)):
+        yield top / os.path.expanduser(quoted or bare.strip())  # noqa: PTH111
+
+
+def _text(path: Path) -> str:
+    data = read_regular(path, path.name, _FILE_BYTES) if os.path.isfile(path) else None  # noqa: PTH113
+    return (data or b"").decode("utf-8-sig", "surrogateescape")
+
+
+def _read(path: Path, base: Path) -> _RuleFile:
+    rules = [rule for line in _text(path).split("\n") if (rule := _rule(line.removesuffix("\r")))]
+    names = "|".join(fnmatch.translate(rule.segments[-1]) for rule in rules)
+    return _RuleFile(len(base.parts), rules[::-1], re.compile(names))
+
+
+def _rule(line: str) -> _Rule | None:
+    text = line.rstrip(" ")
+    if (len(text) - len(text.rstrip("\\"))) % 2:
+        text = line[: len(text) + 1]  # An escaped space.
+    pattern = text.removeprefix("!")
+    if text.startswith("#") or not pattern.strip("/"):
+        return None
+    body = pattern.removesuffix("/")
+    segments = [_GIT_SPELLING.sub(_respelled, part) for part in body.removeprefix("/").split("/")]
+    if "/" not in body:
+        segments.insert(0, "**")
+    return _Rule(segments, Glob(segments), pattern == text, body != pattern)
+
+
+def _respelled(match: re.Match[str]) -> str:
+    """From git's wildcards to fnmatch's."""
+    if match[0].startswith("\\"):
+        return glob.escape(match[0][1])
+    return "[!" if match[0] == "[^" else _CLASSES.get(match[0], match[0])

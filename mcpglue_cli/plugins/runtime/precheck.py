@@ -1,0 +1,122 @@
+"""Everything that can be said of a plugin's code before any of it runs."""
+
+import ast
+import asyncio
+from collections.abc import Collection, Iterator
+
+from mcpglue_cli.diagnostics.codes import plugins as codes
+from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
+from mcpglue_cli.plugins.runtime import advice
+from mcpglue_cli.plugins.runtime.outline import Definition, Function, Outline, own_nodes, too_nested
+from mcpglue_cli.plugins.runtime.sandbox import RESERVED_PREFIX, Finding, Sandbox
+from mcpglue_cli.plugins.runtime.services import Injection
+
+_REPAIRS = {
+    "unresolved-reference": "Define or import that name. The sandbox also lacks some built-ins, "
+    "such as super, callable and bytearray.",
+    "invalid-parameter-default": "Make the annotation admit it, as in `x: int | None = None`.",
+    "invalid-return-type": "Make the returned value and the annotation agree.",
+    "unresolved-attribute": "Check the name. If it is a module's, do without: the sandbox has only "
+    "a part of that module.",
+    "invalid-await": "Remove the `await`: services are plain synchronous functions.",
+}
+_ANY_REPAIR = "Correct it. If the checker is wrong, end the line with `# type: ignore`."
+# Sound code draws these, as `sum(row["n"] for row in rows)` does.
+_PEDANTIC = ("no-matching-overload", "unused-type-ignore-comment")
+# These compare the code with its own annotations, so they hold for a union too.
+_DECLARED = ("invalid-parameter-default", "invalid-return-type")
+
+
+async def precheck(sandbox: Sandbox, code: str, injection: Injection) -> tuple[Function, ...]:
+    """The code's tools. Raises `Refusal`."""
+    try:
+        tools = await asyncio.to_thread(_read, Outline(code), injection)
+    except RecursionError:
+        raise too_nested() from None
+    findings = await sandbox.check_syntax(code)
+    findings = findings or [*filter(_is_certain, await sandbox.check_types(code, injection.stubs))]
+    if findings:
+        raise Refusal(*map(_explained, findings))
+    return tools
+
+
+def _read(outline: Outline, injection: Injection) -> tuple[Function, ...]:
+    if faults := [*_collisions(outline, injection.functions), *_reaches(outline, injection)]:
+        raise Refusal(*sorted(faults, key=lambda fault: fault.place or ()))
+    return outline.tools()
+
+
+def _is_certain(finding: Finding) -> bool:
+    """What is wrong for only some of a value's possible types is left to run time.
+
+    Otherwise `row["n"] + 1` would be refused wherever a row also holds a string.
+    """
+    is_doubt = " | " in finding.message and finding.rule not in _DECLARED
+    return not is_doubt and finding.rule not in _PEDANTIC
+
+
+def _collisions(outline: Outline, services: Collection[str]) -> Iterator[Diagnostic]:
+    tools = {n.name for n in outline.tree.body if isinstance(n, Definition) and n.name[0] != "_"}
+    first: dict[str, int] = {}
+    for node in own_nodes(outline.tree):
+        if not (name := _bound_name(node)) or not isinstance(node, ast.stmt | ast.expr | ast.alias):
+            continue
+        if name in services:
+            message = f"the name '{name}' collides with the injected service function {name}()"
+        elif name.startswith(RESERVED_PREFIX):
+            message = f"the name '{name}' collides with the gateway's own, {RESERVED_PREFIX}*"
+        elif name in tools and name in first:
+            message = (
+                f"the name '{name}' collides with the one already defined at line {first[name]}"
+            )
+        else:
+            first.setdefault(name, node.lineno)
+            continue
+        remedy = "Rename it, or remove it if it is a duplicate."
+        yield codes.PLUGIN_NAME_COLLISION(message, remedy, outline.place(node))
+
+
+def _reaches(outline: Outline, injection: Injection) -> Iterator[Diagnostic]:
+    """The sandbox stops all of these anyway. Saying so now saves the model a round."""
+    nodes = list(ast.walk(outline.tree))
+    bound = set(map(_bound_name, nodes))
+    for node in nodes:
+        match node:
+            case ast.Import(names=aliases):
+                for alias in aliases:
+                    if alias.name not in advice.MODULES:
+                        yield advice.missing_module(alias.name, outline.place(alias))
+            case ast.ImportFrom(module=module, level=level):
+                if level or module not in advice.MODULES:
+                    yield advice.missing_module("." * level + (module or ""), outline.place(node))
+            case ast.Name(id="open") if "open" not in bound:
+                yield advice.no_direct_access("open()", outline.place(node))
+            case ast.Call(func=ast.Name(id="mcp_call"), args=[ast.Constant(value=str(server)), *_]):
+                if "mcp_call" not in bound and server not in injection.servers:
+                    yield advice.not_injected("mcp_call", outline.place(node), f"mcp:{server}")
+
+
+def _bound_name(node: ast.AST) -> str | None:
+    match node:
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+            return name
+        case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
+            return name
+        case ast.alias(name=name, asname=asname):
+            return asname or name.partition(".")[0]
+    return None
+
+
+def _explained(finding: Finding) -> Diagnostic:
+    rule, message, place = finding
+    subject = message.split("`")[1] if "`" in message else ""
+    if rule == "unresolved-reference" and subject in advice.SERVICE_OF:
+        return advice.not_injected(subject, place)
+    if rule == "unresolved-attribute" and subject == "os":
+        return advice.no_direct_access(f"os.{message.split('`')[3]}", place)
+    if rule == "empty-body" or "implicitly return" in message:
+        return advice.no_return(None, place)
+    if rule == "invalid-syntax":
+        remedy = f"Write it another way. The sandbox has no {advice.UNSUPPORTED}."
+        return codes.PLUGIN_SYNTAX(message, remedy, place)
+    return codes.PLUGIN_TYPES(message, _REPAIRS.get(rule, _ANY_REPAIR), place)

@@ -1,0 +1,1 @@
+"""The `glue_*` tools, through which a model defines and runs plugins."""

@@ -1,0 +1,89 @@
+"""What the `glue_*` tools share: the plugins, the sandbox, and their way to the gateway."""
+
+from functools import partial
+
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.gateway.frontend.client import RESOURCES_CHANGED, TOOLS_CHANGED, Client
+from mcpglue_cli.gateway.frontend.request import Request
+from mcpglue_cli.gateway.router import Gateway
+from mcpglue_cli.gateway.servers import explain
+from mcpglue_cli.gateway.tools import error_result
+from mcpglue_cli.plugins.runtime import limits
+from mcpglue_cli.plugins.runtime.excerpts import render
+from mcpglue_cli.plugins.runtime.outline import Function
+from mcpglue_cli.plugins.runtime.registry import Failure, Package, Plugin, Registry
+from mcpglue_cli.plugins.runtime.running import Outcome, execute
+from mcpglue_cli.plugins.runtime.sandbox import Sandbox
+from mcpglue_cli.plugins.runtime.services import Services
+from mcpglue_cli.plugins.tools.approvals import Approvals
+from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError
+
+
+def owner(client: Client) -> Client | None:
+    return None if client.anonymous else client
+
+
+class Workshop:
+    def __init__(self, gateway: Gateway, sandbox: Sandbox) -> None:
+        self.gateway, self.sandbox = gateway, sandbox
+        self.registry = Registry()
+        self.approvals = Approvals(self.switch)
+
+    def plugin(self, request: Request, id: str) -> Plugin:
+        """Raises `Refusal`."""
+        return self.registry.find(owner(request.client), id)
+
+    def server_ids(self) -> dict[str, str]:
+        """Of the servers that the gateway mounts, by name."""
+        return {m.server.name: m.server.id for m in self.gateway.servers.selected()}
+
+    def switch(self, plugin: Plugin, package: Package | None) -> None:
+        """Serve this package, or none, and tell the owner if that is a change."""
+        before = plugin.serving
+        plugin.serve(package)
+        if before is not package and isinstance(plugin.owner, Client):
+            plugin.owner.announce(TOOLS_CHANGED)
+            if any(each and each.view for each in (before, package)):
+                plugin.owner.announce(RESOURCES_CHANGED)
+
+    def stop(self, plugin: Plugin) -> None:
+        plugin.turn += 1
+        self.approvals.withdraw(plugin)
+        self.switch(plugin, None)
+
+    def erase(self, plugin: Plugin) -> None:
+        self.stop(plugin)
+        self.registry.remove(plugin)
+
+    async def execute(
+        self,
+        request: Request,
+        plugin: Plugin,
+        package: Package,
+        function: Function | None = None,
+        arguments: Json | None = None,
+    ) -> Outcome:
+        """Without a function, only the top-level code runs."""
+        services = Services(package.injection, self._snapshot, partial(self._call_server, request))
+        outcome = await execute(self.sandbox, package.code, services, function, arguments)
+        plugin.last_output = outcome.output
+        if outcome.fault:
+            text = render([outcome.fault], package.sources)
+            plugin.record(Failure(package.id, "call" if function else "load", text))
+        return outcome
+
+    async def _snapshot(self) -> Snapshot:
+        """An envFile that was declared a moment ago is already withheld."""
+        await self.gateway.supervisor.reload(if_changed=True)
+        return self.gateway.supervisor.snapshot
+
+    async def _call_server(self, request: Request, server: str, tool: str, arguments: Json) -> Json:
+        try:
+            return await self.gateway.tools.call_on(
+                request, server, tool, arguments, seconds=limits.SERVICE_SECONDS
+            )
+        except RpcError as error:
+            return error_result(error.message)
+        except Refusal as refusal:
+            return error_result(explain(refusal.diagnostics[0]))
