@@ -16,8 +16,8 @@ from pathlib import Path
 
 import pyte
 
+from tests.cli.live.viewer import Viewer
 from tests.supervisor.project import EXAMPLE, Project
-from tests.supervisor.viewer import Viewer
 
 PICTURE = Path(__file__).with_name("picture.svg")
 COLUMNS, VIEW_LINES = 80, 20

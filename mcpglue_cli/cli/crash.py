@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from mcpglue_cli import __version__
-from mcpglue_cli.cli import output
+from mcpglue_cli.cli.render import output
 from mcpglue_cli.storage.homes import make_private, state_home
 
 

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mcpglue_cli.cli.changes import report_changes, say_diff, tell_notes
-from mcpglue_cli.cli.edit_request import EditRequest
-from mcpglue_cli.cli.findings import write_diagnostic
-from mcpglue_cli.cli.output import say, tell
+from mcpglue_cli.cli.options import usage_errors
 from mcpglue_cli.cli.prompts import ask, confirm
-from mcpglue_cli.cli.transactions import transaction
+from mcpglue_cli.cli.render.changes import report_changes, say_diff, tell_notes
+from mcpglue_cli.cli.render.diagnostics import write_diagnostic
+from mcpglue_cli.cli.render.output import say, tell
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.declaration import Part
 from mcpglue_cli.declarations.entry import Entry
@@ -29,13 +28,15 @@ from mcpglue_cli.editing.parts import (
     value_of,
     with_part,
 )
+from mcpglue_cli.operations.edit import EditRequest
+from mcpglue_cli.operations.transaction import transaction
 
 _REMOVE = "-"
 
 
 def run_form(request: EditRequest, directory: Path, presets: Path | None, *, dry_run: bool) -> bool:
     """Whether the server is now saved as the answers say."""
-    with transaction(directory, presets, dry_run=True) as work:
+    with usage_errors(), transaction(directory, presets, dry_run=True) as work:
         form = _Form(Entry() if request.create else request.copies(work)[0].entry)
     say((_("Enter keeps the value in brackets, and - removes it."), "faint"))
     while True:
@@ -64,7 +65,7 @@ def _save(
     request: EditRequest, change: Change, directory: Path, presets: Path | None, *, dry_run: bool
 ) -> bool:
     """The files are read afresh, and no lock is held while a person decides."""
-    with transaction(directory, presets, dry_run=True) as work:
+    with usage_errors(), transaction(directory, presets, dry_run=True) as work:
         plan = request.carry_out(work, change)
     if dry_run or not plan.changes.files:
         report_changes(plan.changes, written=False, as_json=False)

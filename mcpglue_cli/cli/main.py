@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from mcpglue_cli import __version__
-from mcpglue_cli.cli import output
+from mcpglue_cli.cli.render import output
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal
 
@@ -100,7 +100,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _refuse(refusal: Refusal, arguments: list[str]) -> int:
-    from mcpglue_cli.cli.findings import print_refusal
+    from mcpglue_cli.cli.render.diagnostics import print_refusal
 
     pairs = {f"{flag}={value}" for flag, value in pairwise(arguments)}
     print_refusal(refusal, as_json=bool({"--json", "--format=json"} & {*arguments, *pairs}))

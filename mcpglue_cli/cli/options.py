@@ -1,6 +1,8 @@
 """The options that commands share."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -38,3 +40,22 @@ def hint(directory: Path, presets_file: Path | None, *words: str) -> str:
     where = [] if directory == HERE else ["-C", str(directory)]
     presets = ["--presets", str(presets_file)] if presets_file else []
     return shlex.join(["mcpglue", *words, *where, *presets])
+
+
+def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
+    """Split each KEY=VALUE. The error does not quote it, since it may be a secret."""
+    split = [each.partition("=") for each in given or ()]
+    if not all(key and sign for key, sign, _ in split):
+        raise typer.BadParameter("it takes the form KEY=VALUE", param_hint=option)
+    return [(key, value) for key, _, value in split]
+
+
+@contextmanager
+def usage_errors() -> Iterator[None]:
+    """Report a field or a value that makes no sense as a mistake in the command line."""
+    from mcpglue_cli.editing.assignments import BadField
+
+    try:
+        yield
+    except BadField as error:
+        raise typer.BadParameter(str(error)) from None

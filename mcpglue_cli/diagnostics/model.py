@@ -1,5 +1,6 @@
 """A diagnostic is data: a stable code, a place, a message and a remedy."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
@@ -58,3 +59,16 @@ class Refusal(Exception):
     def __init__(self, *diagnostics: Diagnostic) -> None:
         super().__init__("; ".join(diagnostic.message for diagnostic in diagnostics))
         self.diagnostics = diagnostics
+
+
+def in_file_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Sort by line within each file. Files stay in the order in which they first occur."""
+    found = list(diagnostics)
+    paths = {each.place.path if each.place else "": None for each in found}
+    rank = {path: index for index, path in enumerate(paths)}
+
+    def position(diagnostic: Diagnostic) -> tuple[int, int, int]:
+        place = diagnostic.place or Place("")
+        return rank[place.path], place.line or 0, place.column or 0
+
+    return sorted(found, key=position)

@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import suppress
 
-from mcpglue_cli.processes import process_tree as family_script
+from mcpglue_cli.processes import process_tree
 from mcpglue_cli.processes.process_tree import WATCHED_PREFIX, Family, send, survivors
 
 TERM_SECONDS = 2.0
@@ -87,7 +87,7 @@ class Reaper:
 
 
 def _start_watchdog() -> subprocess.Popen[bytes]:
-    sweep = (sys.executable, "-IS", family_script.__file__)
+    sweep = (sys.executable, "-IS", process_tree.__file__)
     return subprocess.Popen(
         ("/bin/sh", "-c", _WATCHDOG, "mcpglue-watchdog", *sweep),
         bufsize=0,

@@ -11,9 +11,9 @@ from pathlib import Path
 from unittest import mock
 
 from mcpglue_cli.supervisor.control.registry import live_sessions, send_command
+from tests.cli.live.viewer import Viewer
 from tests.servers.launch import entry, wait_until
 from tests.supervisor.project import EXAMPLE, Project
-from tests.supervisor.viewer import Viewer
 
 CYCLES, WARM_UP = 500, 50
 START_DELAY, START_ROUNDS = 2, 3

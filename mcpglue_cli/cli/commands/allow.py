@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli import output, overview
-from mcpglue_cli.cli.consent import say_consent
-from mcpglue_cli.cli.findings import write_diagnostic
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
-from mcpglue_cli.cli.output import explain, say, tell, warn
 from mcpglue_cli.cli.prompts import confirm
-from mcpglue_cli.cli.report import server_json
+from mcpglue_cli.cli.render import output, overview
+from mcpglue_cli.cli.render.consent import say_consent
+from mcpglue_cli.cli.render.diagnostics import write_diagnostic
+from mcpglue_cli.cli.render.output import explain, say, tell, warn
+from mcpglue_cli.cli.render.workspace_json import server_json
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.servers import Server

@@ -4,9 +4,10 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from mcpglue_cli.cli import output, prompts
+from mcpglue_cli.cli import prompts
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
-from mcpglue_cli.cli.output import say, tell
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.output import say, tell
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.diagnostics.codes.plugins import APPROVAL_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Refusal

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.cli import output
-from mcpglue_cli.cli.findings import print_refusal
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
-from mcpglue_cli.cli.shell.granted import granted_server
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.diagnostics import print_refusal
+from mcpglue_cli.cli.render.spinner import spinner
+from mcpglue_cli.operations.granted import granted_server
 from mcpglue_cli.policy.snapshot import load_snapshot
 
 
@@ -43,18 +44,20 @@ def run(
 
     Example: mcpglue call github search_issues query=crash limit=5
     """
-    from mcpglue_cli.cli.shell.calling import Call, ServerDown, check_filter, make_call
-    from mcpglue_cli.cli.shell.errand import run_errand, tell_stderr
-    from mcpglue_cli.cli.shell.results import say_result
+    from mcpglue_cli.cli.render.diagnostics import tell_stderr
+    from mcpglue_cli.cli.render.tool_results import say_result
+    from mcpglue_cli.operations.one_shot import run_errand
+    from mcpglue_cli.operations.tools.call import Call, ServerDown, check_filter, make_call
     from mcpglue_cli.supervisor.secrets import Secrets
 
     pairs, base = _pairs(words or []), _object(given)
     snapshot = load_snapshot(directory, presets)
-    server = granted_server(snapshot, name)
+    server = granted_server(snapshot, name, output.warn)
     check_filter(snapshot, server, tool)
     call = Call(server.name, tool, pairs, base)
     try:
-        member, result = run_errand(snapshot, (server.name,), partial(make_call, call))
+        with spinner() as show:
+            member, result = run_errand(snapshot, (server.name,), partial(make_call, call), show)
     except ServerDown as down:
         print_refusal(down, as_json=as_json)
         tell_stderr(down.stderr)
@@ -80,7 +83,7 @@ def _pairs(words: list[str]) -> list[tuple[str, str]]:
 
 
 def _object(text: str) -> dict[str, Any]:
-    from mcpglue_cli.cli.shell.arguments import strict_json
+    from mcpglue_cli.operations.tools.arguments import strict_json
 
     try:
         value = strict_json(sys.stdin.buffer.read().decode("utf-8-sig") if text == "-" else text)

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from mcpglue_cli.cli import output
 from mcpglue_cli.cli.completion.offers import Kind, offers
 from mcpglue_cli.cli.options import HERE, Directory, PresetsFile
+from mcpglue_cli.cli.render import output
 
 
 def run(

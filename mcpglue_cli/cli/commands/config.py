@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.cli import output
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
-from mcpglue_cli.cli.output import say, warn
 from mcpglue_cli.cli.prompts import ask
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.output import say, warn
 from mcpglue_cli.editing.settings import set_value, unset_value
 from mcpglue_cli.policy.grants import grants_path
 from mcpglue_cli.policy.setting_keys import (

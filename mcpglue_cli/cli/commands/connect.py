@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli import output, overview
-from mcpglue_cli.cli.findings import print_refusal
 from mcpglue_cli.cli.live.by_hand import tell_consented
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
+from mcpglue_cli.cli.render import output, overview
+from mcpglue_cli.cli.render.diagnostics import print_refusal
 from mcpglue_cli.diagnostics.codes.supervising import NOTHING_SELECTED
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot

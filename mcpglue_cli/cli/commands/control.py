@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli import output
 from mcpglue_cli.cli.live.by_hand import tell_consented
-from mcpglue_cli.cli.live.lines import describe
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.state_lines import describe
 from mcpglue_cli.diagnostics.codes.supervising import AMBIGUOUS_SESSION, NO_SESSION
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import load_snapshot

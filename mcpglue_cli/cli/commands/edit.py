@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli import output
-from mcpglue_cli.cli.changes import report_changes
-from mcpglue_cli.cli.edit_request import EditRequest
-from mcpglue_cli.cli.options import HERE, Directory, DryRun, Json, PresetsFile
-from mcpglue_cli.cli.transactions import pairs, transaction
+from mcpglue_cli.cli.options import HERE, Directory, DryRun, Json, PresetsFile, pairs, usage_errors
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.changes import report_changes
 from mcpglue_cli.editing.assignments import Assignment, BadField, assignments, typed
 from mcpglue_cli.editing.edits import Change
+from mcpglue_cli.operations.edit import EditRequest
+from mcpglue_cli.operations.transaction import transaction
 
 
 def _text(flag: str, metavar: str, help: str) -> object:
@@ -83,7 +83,7 @@ def run(
             raise typer.BadParameter(message)
     request = EditRequest(server, preset, create, remove, if_version or [])
     if changing or remove:
-        with transaction(directory, presets, dry_run=dry_run) as work:
+        with usage_errors(), transaction(directory, presets, dry_run=dry_run) as work:
             plan = request.carry_out(work, change)
         report_changes(plan.changes, written=not dry_run, as_json=as_json)
     elif output.is_interactive() and not as_json:

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.cli import output
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
-from mcpglue_cli.cli.output import say
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.output import say
 from mcpglue_cli.diagnostics.catalogue import catalogue, find_code, sections
 from mcpglue_cli.diagnostics.model import Code
 

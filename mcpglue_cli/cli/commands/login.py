@@ -8,9 +8,9 @@ from urllib.parse import unquote_plus
 
 import typer
 
-from mcpglue_cli.cli import output
 from mcpglue_cli.cli.live.by_hand import tell_consented
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
+from mcpglue_cli.cli.render import output
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.diagnostics.codes.connecting import AUTH_REQUIRED

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli import output
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
+from mcpglue_cli.cli.render import output
 from mcpglue_cli.declarations.resolving import Resolver
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.spec import ServerSpec

@@ -4,12 +4,22 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli.changes import report_changes
-from mcpglue_cli.cli.options import HERE, Directory, Drop, DryRun, Json, PresetsFile, WithSecrets
-from mcpglue_cli.cli.transactions import pairs, transaction
+from mcpglue_cli.cli.options import (
+    HERE,
+    Directory,
+    Drop,
+    DryRun,
+    Json,
+    PresetsFile,
+    WithSecrets,
+    pairs,
+    usage_errors,
+)
+from mcpglue_cli.cli.render.changes import report_changes
 from mcpglue_cli.editing.assignments import variable
 from mcpglue_cli.editing.carrying import Terms
 from mcpglue_cli.editing.migration import Migration, plan_migration, servers_to_migrate
+from mcpglue_cli.operations.transaction import transaction
 
 
 def run(
@@ -51,7 +61,7 @@ def run(
         raise typer.BadParameter("give either --server NAME or --all")
     if new_name is not None and (everything or not new_name.strip()):
         raise typer.BadParameter("--as takes a name, for one --server")
-    with transaction(directory, presets, dry_run=dry_run) as work:
+    with usage_errors(), transaction(directory, presets, dry_run=dry_run) as work:
         variables = {key: variable(name).name for key, name in pairs("--input", inputs)}
         migration = Migration(
             work.preset(to),

@@ -6,11 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.cli import output
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
-from mcpglue_cli.cli.output import Piece, say, warn
-from mcpglue_cli.cli.tables import say_facts, say_table
-from mcpglue_cli.cli.transactions import pairs
+from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, pairs
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.output import Piece, say, warn
+from mcpglue_cli.cli.render.tables import say_facts, say_table
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal

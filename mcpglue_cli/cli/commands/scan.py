@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli import output, overview
-from mcpglue_cli.cli.consent import consent_lines
-from mcpglue_cli.cli.excerpts import Excerpts
-from mcpglue_cli.cli.findings import write_diagnostic
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
-from mcpglue_cli.cli.output import say
-from mcpglue_cli.cli.report import workspace_json
-from mcpglue_cli.cli.tables import say_facts
+from mcpglue_cli.cli.render import output, overview
+from mcpglue_cli.cli.render.consent import consent_lines
+from mcpglue_cli.cli.render.diagnostics import write_diagnostic
+from mcpglue_cli.cli.render.excerpts import Excerpts
+from mcpglue_cli.cli.render.output import say
+from mcpglue_cli.cli.render.tables import say_facts
+from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot

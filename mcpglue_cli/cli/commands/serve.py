@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mcpglue_cli.cli.live.lines import text_lines
-from mcpglue_cli.cli.live.outlet import Outlet
 from mcpglue_cli.cli.options import HERE, Directory, PresetsFile, hint
-from mcpglue_cli.cli.output import tell
+from mcpglue_cli.cli.render.background_writer import Outlet
+from mcpglue_cli.cli.render.output import tell
+from mcpglue_cli.cli.render.state_lines import text_lines
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import load_snapshot
@@ -91,7 +91,7 @@ def run(
 async def _until_signalled(serving: "Serving") -> None:
     import anyio
 
-    from mcpglue_cli.cli.live.ending import cancel_on_signals
+    from mcpglue_cli.processes.signals import cancel_on_signals
 
     with anyio.CancelScope() as scope:
         cancel_on_signals(scope)

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mcpglue_cli.cli import output, overview
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
-from mcpglue_cli.cli.output import Piece, Style, say, write_wrapped
-from mcpglue_cli.cli.report import workspace_json
-from mcpglue_cli.cli.tables import say_table
+from mcpglue_cli.cli.render import output, overview
+from mcpglue_cli.cli.render.output import Piece, Style, say, write_wrapped
+from mcpglue_cli.cli.render.tables import say_table
+from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 from mcpglue_cli.supervisor.control.registry import Session, live_sessions
 

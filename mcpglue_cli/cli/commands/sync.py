@@ -5,15 +5,24 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli import output
-from mcpglue_cli.cli.changes import report_changes
-from mcpglue_cli.cli.findings import write_diagnostic
-from mcpglue_cli.cli.options import HERE, Directory, Drop, DryRun, Json, PresetsFile, WithSecrets
-from mcpglue_cli.cli.transactions import transaction
+from mcpglue_cli.cli.options import (
+    HERE,
+    Directory,
+    Drop,
+    DryRun,
+    Json,
+    PresetsFile,
+    WithSecrets,
+    usage_errors,
+)
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.changes import report_changes
+from mcpglue_cli.cli.render.diagnostics import write_diagnostic
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.editing.carrying import Terms
 from mcpglue_cli.editing.plan import Plan
 from mcpglue_cli.editing.syncing import Sync, plan_sync
+from mcpglue_cli.operations.transaction import transaction
 
 _INEXPRESSIBLE = (
     codes.DECLARATION_UNSUPPORTED.name,
@@ -55,7 +64,7 @@ def run(
         raise typer.BadParameter("--prune needs --from, to say which servers stay")
     if check and dry_run:
         raise typer.BadParameter("give either --check or --dry-run")
-    with transaction(directory, presets, dry_run=dry_run or check) as work:
+    with usage_errors(), transaction(directory, presets, dry_run=dry_run or check) as work:
         sync = Sync(
             None if origin is None else work.preset(origin),
             [work.preset(each) for each in dict.fromkeys(to or ())],

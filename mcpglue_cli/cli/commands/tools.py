@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from mcpglue_cli.cli import output, overview
-from mcpglue_cli.cli.findings import diagnostic_json, write_diagnostic
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
-from mcpglue_cli.cli.output import Style, counted, say
-from mcpglue_cli.cli.shell.granted import granted_server
-from mcpglue_cli.cli.shell.signatures import parameter_texts, signature
+from mcpglue_cli.cli.render import output, overview
+from mcpglue_cli.cli.render.diagnostics import diagnostic_json, write_diagnostic
+from mcpglue_cli.cli.render.output import Style, counted, say
+from mcpglue_cli.cli.render.spinner import spinner
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.operations.granted import granted_server
+from mcpglue_cli.operations.tools.signatures import parameter_texts, signature
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 from mcpglue_cli.supervisor.eligibility import session_faults
@@ -54,11 +55,13 @@ def run(
 
     Example: mcpglue tools --server github
     """
-    from mcpglue_cli.cli.shell.errand import run_errand, tell_stderr
+    from mcpglue_cli.cli.render.diagnostics import tell_stderr
+    from mcpglue_cli.operations.one_shot import run_errand
 
     snapshot = load_snapshot(directory, presets)
-    only = tuple(granted_server(snapshot, name).name for name in servers or ())
-    listings = run_errand(snapshot, only, _list)
+    only = tuple(granted_server(snapshot, name, output.warn).name for name in servers or ())
+    with spinner() as show:
+        listings = run_errand(snapshot, only, _list, show)
     faults = () if only else session_faults(snapshot)
     failures = [each.failure for each in listings if each.failure]
     if as_json:
@@ -81,7 +84,7 @@ def run(
 
 
 async def _list(supervisor: "Supervisor", _: object) -> list[_Listing]:
-    from mcpglue_cli.cli.shell.errand import failure
+    from mcpglue_cli.operations.one_shot import failure
     from mcpglue_cli.supervisor.secrets import Secrets
 
     listings = []

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli import output
-from mcpglue_cli.cli.consent import say_consent
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
-from mcpglue_cli.cli.output import explain, say, tell, warn
-from mcpglue_cli.cli.report import workspace_json
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.consent import say_consent
+from mcpglue_cli.cli.render.output import explain, say, tell, warn
+from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.grants import Grants, load_grants, set_trust
 from mcpglue_cli.policy.settings import load_settings

@@ -5,19 +5,19 @@ from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.checks.targets import Target, find_targets
-from mcpglue_cli.cli import output, validation_report
 from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
-from mcpglue_cli.cli.validation_report import Format, Report
-from mcpglue_cli.cli.verdicts import Request, Verdict, judge
+from mcpglue_cli.cli.render import output, validation
+from mcpglue_cli.cli.render.validation import Format, Report
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.operations.targets import Target, find_targets
+from mcpglue_cli.operations.validate import Request, Verdict, judge
 from mcpglue_cli.policy.settings import Settings, load_settings
 from mcpglue_cli.storage.fence import real_path, workspace_root
 
 _WRITERS = {
-    "text": validation_report.say_text,
-    "github": validation_report.say_github,
-    "sarif": validation_report.say_sarif,
+    "text": validation.say_text,
+    "github": validation.say_github,
+    "sarif": validation.say_sarif,
 }
 
 
@@ -78,11 +78,11 @@ def run(
     report = Report(verdicts, refused, dry_run)
     if format == "json":
         declared = _workspace_json(verdicts[0], settings) if is_single else {}
-        output.say_json({**declared, **validation_report.findings_json(report)})
+        output.say_json({**declared, **validation.findings_json(report)})
     else:
         _WRITERS[format](report)
     if is_single and format == "text" and not verdicts[0].files:
-        from mcpglue_cli.cli.overview import tell_nothing_declared
+        from mcpglue_cli.cli.render.overview import tell_nothing_declared
 
         tell_nothing_declared(verdicts[0].workspace)
     failing = ("error", "warning") if strict else ("error",)
@@ -102,7 +102,7 @@ def _codes(typed: list[str]) -> frozenset[str]:
 
 
 def _workspace_json(verdict: Verdict, settings: Settings) -> dict[str, Any]:
-    from mcpglue_cli.cli.report import workspace_json
+    from mcpglue_cli.cli.render.workspace_json import workspace_json
     from mcpglue_cli.policy.grants import load_grants
     from mcpglue_cli.policy.snapshot import Snapshot
 

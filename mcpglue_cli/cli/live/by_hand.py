@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from mcpglue_cli.cli.consent import consent_lines
-from mcpglue_cli.cli.output import tell
+from mcpglue_cli.cli.render.consent import consent_lines
+from mcpglue_cli.cli.render.output import tell
 from mcpglue_cli.policy.snapshot import Snapshot
 
 

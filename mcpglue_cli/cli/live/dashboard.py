@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from mcpglue_cli.cli.live.causes import cause
 from mcpglue_cli.cli.live.states import AMBER, LOOKS, duration, state_word
-from mcpglue_cli.cli.live.text import Line, fit, rule, window, wrap
+from mcpglue_cli.cli.render.cells import Line, fit, rule, window, wrap
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTED

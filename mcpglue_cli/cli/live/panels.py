@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
-from mcpglue_cli.cli.consent import consent_lines
 from mcpglue_cli.cli.live.dashboard import problem_lines
 from mcpglue_cli.cli.live.states import LOOKS, state_word
-from mcpglue_cli.cli.live.text import Line, fit, rule, window, wrap
-from mcpglue_cli.cli.output import styled
+from mcpglue_cli.cli.render.cells import Line, fit, rule, window, wrap
+from mcpglue_cli.cli.render.consent import consent_lines
+from mcpglue_cli.cli.render.output import styled
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.policy.decisions import may_call

@@ -2,10 +2,10 @@
 
 import sys
 
-from mcpglue_cli.cli.live.lines import describe, remarks
 from mcpglue_cli.cli.live.states import LOOKS
-from mcpglue_cli.cli.live.text import Line, paint
-from mcpglue_cli.cli.output import has_colour
+from mcpglue_cli.cli.render.cells import Line, paint
+from mcpglue_cli.cli.render.output import has_colour
+from mcpglue_cli.cli.render.state_lines import describe, remarks
 from mcpglue_cli.supervisor.status import Change
 
 

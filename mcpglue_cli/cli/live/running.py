@@ -9,14 +9,14 @@ from contextlib import suppress
 
 import anyio
 
-from mcpglue_cli.cli import output
-from mcpglue_cli.cli.findings import write_diagnostic
-from mcpglue_cli.cli.live.ending import cancel_when_ended
-from mcpglue_cli.cli.live.lines import json_line, text_lines
-from mcpglue_cli.cli.live.outlet import Outlet
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.background_writer import Outlet
+from mcpglue_cli.cli.render.diagnostics import write_diagnostic
+from mcpglue_cli.cli.render.state_lines import json_line, text_lines
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.processes.signals import cancel_on_signals, cancel_when_reader_leaves
 from mcpglue_cli.supervisor.driver import Plan, Supervisor
 from mcpglue_cli.supervisor.session import supervise
 from mcpglue_cli.supervisor.status import Change, Status
@@ -59,7 +59,7 @@ async def _connect(
     snapshot: Snapshot, named: tuple[str, ...], as_json: bool, outlet: Outlet
 ) -> None:
     running = anyio.CancelScope()
-    cancel_when_ended(running, outlet)
+    _cancel_when_ended(running, outlet)
     async with supervise(snapshot, Plan("connect", by_hand=named)) as supervisor:
         with running:
             if as_json or not _has_terminal():
@@ -78,7 +78,7 @@ async def _connect_once(
     snapshot: Snapshot, named: tuple[str, ...], as_json: bool, outlet: Outlet
 ) -> list[Status] | None:
     running = anyio.CancelScope()
-    cancel_when_ended(running, outlet)
+    _cancel_when_ended(running, outlet)
     plan = Plan(by_hand=named, only=named, timing=Timing(backoff=()))
     render = _logged(as_json)
     if sys.stdout.isatty() and not as_json:
@@ -114,3 +114,10 @@ def _report(supervisor: Supervisor, render: Callable[[Change], str], outlet: Out
 
     supervisor.subscribe_to_faults(tell)
     supervisor.subscribe(lambda change: outlet.write(render(change)))
+
+
+def _cancel_when_ended(scope: anyio.CancelScope, outlet: Outlet) -> None:
+    cancel_on_signals(scope)
+    cancel_when_reader_leaves(scope)
+    loop = asyncio.get_running_loop()
+    outlet.on_broken = lambda: None if loop.is_closed() else loop.call_soon_threadsafe(scope.cancel)

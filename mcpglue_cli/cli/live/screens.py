@@ -8,7 +8,7 @@ import anyio
 
 from mcpglue_cli.cli.live import panels
 from mcpglue_cli.cli.live.dashboard import dashboard, key_hint
-from mcpglue_cli.cli.live.text import Line
+from mcpglue_cli.cli.render.cells import Line
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.policy import allowances
 from mcpglue_cli.policy.decisions import may_call

@@ -12,9 +12,9 @@ from typing import Any
 
 import anyio
 
-from mcpglue_cli.cli.live.outlet import Outlet
-from mcpglue_cli.cli.live.text import Line, paint
-from mcpglue_cli.cli.output import has_colour
+from mcpglue_cli.cli.render.background_writer import Outlet
+from mcpglue_cli.cli.render.cells import Line, paint
+from mcpglue_cli.cli.render.output import has_colour
 
 # The second screen, no cursor, no wrapping, and pasted text marked as such.
 _ENTER, _LEAVE = (

@@ -7,11 +7,11 @@ import time
 import anyio
 
 from mcpglue_cli.cli.live.dashboard import header
-from mcpglue_cli.cli.live.outlet import Outlet
 from mcpglue_cli.cli.live.panels import key_bar
 from mcpglue_cli.cli.live.screens import Main, Notice, Page, Screen
 from mcpglue_cli.cli.live.terminal import Terminal
-from mcpglue_cli.cli.live.text import clip, wrap
+from mcpglue_cli.cli.render.background_writer import Outlet
+from mcpglue_cli.cli.render.cells import clip, wrap
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.supervisor.driver import Supervisor
 

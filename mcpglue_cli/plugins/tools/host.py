@@ -12,9 +12,7 @@ from mcpglue_cli.plugins.runtime import views
 from mcpglue_cli.plugins.runtime.registry import Package, Plugin
 from mcpglue_cli.plugins.runtime.sandbox import open_sandbox
 from mcpglue_cli.plugins.runtime.schemas import conform
-from mcpglue_cli.plugins.tools import calls as calls
-from mcpglue_cli.plugins.tools import inspection as inspection
-from mcpglue_cli.plugins.tools import lifecycle as lifecycle
+from mcpglue_cli.plugins.tools import calls, inspection, lifecycle
 from mcpglue_cli.plugins.tools.approvals import TOPIC
 from mcpglue_cli.plugins.tools.catalogue import FOR_VIEWS, MODEL_TOOLS, SCHEMAS
 from mcpglue_cli.plugins.tools.context import Workshop, owner

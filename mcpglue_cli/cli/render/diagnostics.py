@@ -2,12 +2,12 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, TextIO
 
-from mcpglue_cli.cli import output
-from mcpglue_cli.cli.excerpts import Excerpts
-from mcpglue_cli.cli.output import Piece, width, write_line, write_wrapped
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.excerpts import Excerpts
+from mcpglue_cli.cli.render.output import Piece, width, write_line, write_wrapped
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 
@@ -27,18 +27,6 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
         "help": mask_tokens(diagnostic.help),
         "related": [place_json(place) for place in diagnostic.related],
     }
-
-
-def in_file_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    found = list(diagnostics)
-    paths = {each.place.path if each.place else "": None for each in found}
-    rank = {path: index for index, path in enumerate(paths)}
-
-    def position(diagnostic: Diagnostic) -> tuple[int, int, int]:
-        place = diagnostic.place or Place("")
-        return rank[place.path], place.line or 0, place.column or 0
-
-    return sorted(found, key=position)
 
 
 def write_diagnostic(
@@ -79,3 +67,8 @@ def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
     sys.stdout.flush()
     for diagnostic in refusal.diagnostics:
         write_diagnostic(sys.stderr, diagnostic)
+
+
+def tell_stderr(lines: tuple[str, ...]) -> None:
+    for line in lines:
+        output.tell(("  | ", "faint"), line)

@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
+from tests.cli.live.viewer import Viewer
 from tests.servers.launch import PATIENCE, is_running
-from tests.supervisor.viewer import Viewer
 
 
 def test_the_dashboard(project):

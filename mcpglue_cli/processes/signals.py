@@ -9,8 +9,6 @@ import sys
 
 import anyio
 
-from mcpglue_cli.cli.live.outlet import Outlet
-
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
@@ -20,10 +18,9 @@ def cancel_on_signals(scope: anyio.CancelScope) -> None:
         asyncio.get_running_loop().add_signal_handler(number, scope.cancel)
 
 
-def cancel_when_ended(scope: anyio.CancelScope, outlet: Outlet) -> None:
-    cancel_on_signals(scope)
+def cancel_when_reader_leaves(scope: anyio.CancelScope) -> None:
+    """Cancel the scope when the other end of standard output is closed."""
     loop = asyncio.get_running_loop()
-    outlet.on_broken = lambda: None if loop.is_closed() else loop.call_soon_threadsafe(scope.cancel)
     mode = os.fstat(sys.stdout.fileno()).st_mode
     if sys.platform == "linux" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)):
         # A quiet session writes nothing that could fail. With no events asked for, epoll still

@@ -1,13 +1,14 @@
 """Find a server that was named for a job which is no consent to starting it."""
 
-from mcpglue_cli.cli.output import warn
+from collections.abc import Callable
+
 from mcpglue_cli.declarations.servers import Server, filter_faults
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.supervisor.eligibility import judge
 
 
-def granted_server(snapshot: Snapshot, name: str) -> Server:
+def granted_server(snapshot: Snapshot, name: str, warn: Callable[[str], None]) -> Server:
     """Raises `Refusal` unless it is enabled and granted."""
     server = snapshot.workspace.find(name)
     standing = judge(snapshot, server)

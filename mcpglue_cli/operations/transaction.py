@@ -5,11 +5,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
-import typer
-
 from mcpglue_cli.declarations.presets import Preset, find_preset
 from mcpglue_cli.declarations.workspace import Workspace, load_workspace
-from mcpglue_cli.editing.assignments import BadField
 from mcpglue_cli.editing.history import History, load_history, save_history
 from mcpglue_cli.editing.plan import Plan
 from mcpglue_cli.policy.grants import load_grants
@@ -48,16 +45,5 @@ def _lapsing(plan: Plan) -> Iterator[str]:
 def transaction(directory: Path, presets: Path | None, *, dry_run: bool) -> Iterator[Transaction]:
     root = workspace_root(directory)
     options = load_settings(presets).read_options()
-    try:
-        with nullcontext() if dry_run else locked(root):
-            yield Transaction(load_workspace(root, options), load_history(root), dry_run)
-    except BadField as error:
-        raise typer.BadParameter(str(error)) from None
-
-
-def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
-    """Split each KEY=VALUE. The error does not quote it, since it may be a secret."""
-    split = [each.partition("=") for each in given or ()]
-    if not all(key and sign for key, sign, _ in split):
-        raise typer.BadParameter("it takes the form KEY=VALUE", param_hint=option)
-    return [(key, value) for key, _, value in split]
+    with nullcontext() if dry_run else locked(root):
+        yield Transaction(load_workspace(root, options), load_history(root), dry_run)

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from mcpglue_cli.cli.shell.arguments import typed_arguments
-from mcpglue_cli.cli.shell.errand import Show, failure
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes.gateway import TOOL_EXCLUDED
 from mcpglue_cli.diagnostics.codes.shell import CALL_REJECTED, TOOL_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
+from mcpglue_cli.operations.one_shot import Show, failure
+from mcpglue_cli.operations.tools.arguments import typed_arguments
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mcpglue_cli.cli import output
-from mcpglue_cli.cli.findings import diagnostic_json
-from mcpglue_cli.cli.output import Style, say, tell
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.diagnostics import diagnostic_json
+from mcpglue_cli.cli.render.output import Style, say, tell
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.files import version_of
 from mcpglue_cli.diagnostics.model import Diagnostic

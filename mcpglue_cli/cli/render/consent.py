@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 
-from mcpglue_cli.cli.output import Piece, say, write_wrapped
+from mcpglue_cli.cli.render.output import Piece, say, write_wrapped
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import masked, target

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Iterable, Sequence
 
-from mcpglue_cli.cli import output
-from mcpglue_cli.cli.output import Piece, Style, styled, width
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.output import Piece, Style, styled, width
 from mcpglue_cli.diagnostics.masking import printable
 
 _GAP = 2

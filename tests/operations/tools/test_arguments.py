@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcpglue_cli.cli.shell.arguments import typed_arguments
-from mcpglue_cli.cli.shell.signatures import signature
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.operations.tools.arguments import typed_arguments
+from mcpglue_cli.operations.tools.signatures import signature
 
 STRING, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
 DEFINITIONS = {"Size": {"enum": ["s", "l"]}, "Loop": {"$ref": "#/$defs/Loop"}}

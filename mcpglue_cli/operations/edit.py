@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from mcpglue_cli.checks.rules import check_entry
 from mcpglue_cli.checks.variables import defined_inputs
-from mcpglue_cli.cli.transactions import Transaction
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.workspace import Workspace
@@ -20,6 +19,7 @@ from mcpglue_cli.editing.edits import (
     plan_removal,
 )
 from mcpglue_cli.editing.plan import Plan, file_of
+from mcpglue_cli.operations.transaction import Transaction
 
 
 class EditRequest(NamedTuple):

@@ -2,7 +2,7 @@
 
 import json
 
-from mcpglue_cli.cli.shell.schemas import Form, Parameter, forms, parameters
+from mcpglue_cli.operations.tools.schemas import Form, Parameter, forms, parameters
 from mcpglue_cli.protocol.jsonrpc import Json
 
 

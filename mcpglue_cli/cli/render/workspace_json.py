@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from mcpglue_cli.cli.findings import diagnostic_json, place_json
+from mcpglue_cli.cli.render.diagnostics import diagnostic_json, place_json
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import masked
 from mcpglue_cli.diagnostics.model import Diagnostic

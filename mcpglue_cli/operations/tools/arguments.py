@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from mcpglue_cli.cli.shell.schemas import Form, Parameter, forms, parameters, type_of
-from mcpglue_cli.cli.shell.signatures import signature, type_text
 from mcpglue_cli.diagnostics.codes.shell import INVALID_TOOL_ARGUMENT
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import nearest
+from mcpglue_cli.operations.tools.schemas import Form, Parameter, forms, parameters, type_of
+from mcpglue_cli.operations.tools.signatures import signature, type_text
 from mcpglue_cli.protocol.jsonrpc import Json, table
 
 _NUMBER = re.compile(r"[+-]?(?:(\d{1,4000})|(?:\d+\.\d*|\.?\d+)(?:[eE][+-]?\d+)?)", re.ASCII)

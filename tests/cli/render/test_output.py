@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from mcpglue_cli.cli import output
 from mcpglue_cli.cli.commands import scan
+from mcpglue_cli.cli.render import output
 from tests.cli.terminal import on_terminal
 from tests.repository import CURSOR
 

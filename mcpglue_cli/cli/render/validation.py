@@ -5,12 +5,12 @@ import sys
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TextIO
 
-from mcpglue_cli.cli import output
-from mcpglue_cli.cli.excerpts import Excerpts
-from mcpglue_cli.cli.findings import diagnostic_json, tally, write_diagnostic
-from mcpglue_cli.cli.output import Piece, counted, write_line
-from mcpglue_cli.cli.verdicts import Verdict
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.diagnostics import diagnostic_json, tally, write_diagnostic
+from mcpglue_cli.cli.render.excerpts import Excerpts
+from mcpglue_cli.cli.render.output import Piece, counted, write_line
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.operations.validate import Verdict
 
 Format = Literal["text", "json", "github", "sarif"]
 
@@ -42,7 +42,7 @@ def say_text(report: Report) -> None:
 
 
 def say_github(report: Report) -> None:
-    from mcpglue_cli.cli.github import annotation
+    from mcpglue_cli.cli.render.github import annotation
 
     _say_repairs(report, sys.stderr)
     sys.stdout.writelines(f"{annotation(_named(each))}\n" for each in report.diagnostics)
@@ -50,7 +50,7 @@ def say_github(report: Report) -> None:
 
 
 def say_sarif(report: Report) -> None:
-    from mcpglue_cli.cli.sarif import sarif_log
+    from mcpglue_cli.cli.render.sarif import sarif_log
 
     _say_repairs(report, sys.stderr)
     log = sarif_log([_named(each) for each in report.diagnostics])
@@ -86,7 +86,7 @@ def _say_repairs(report: Report, stream: TextIO) -> None:
         if report.dry_run:
             from contextlib import redirect_stdout
 
-            from mcpglue_cli.cli.changes import say_diff
+            from mcpglue_cli.cli.render.changes import say_diff
             from mcpglue_cli.editing.changes import ChangeSet
 
             with redirect_stdout(stream):

@@ -3,15 +3,16 @@
 import shlex
 import sys
 
-from mcpglue_cli.cli import output
-from mcpglue_cli.cli.consent import change_lines
-from mcpglue_cli.cli.findings import in_file_order, write_diagnostic
-from mcpglue_cli.cli.output import Piece, Style, counted, say
-from mcpglue_cli.cli.tables import say_table
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.consent import change_lines
+from mcpglue_cli.cli.render.diagnostics import write_diagnostic
+from mcpglue_cli.cli.render.output import Piece, Style, counted, say
+from mcpglue_cli.cli.render.tables import say_table
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.declarations.workspace import Workspace, load_workspace
 from mcpglue_cli.diagnostics.codes import reading as codes
+from mcpglue_cli.diagnostics.model import in_file_order
 from mcpglue_cli.policy.snapshot import Snapshot
 
 WORD_STYLES: dict[str, Style] = {

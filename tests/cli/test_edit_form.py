@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests.cli.live.viewer import Viewer
 from tests.supervisor.project import Project
-from tests.supervisor.viewer import Viewer
 
 BEFORE = {"command": "uvx", "args": ["db"]}
 

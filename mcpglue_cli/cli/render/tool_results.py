@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from mcpglue_cli.cli import output
+from mcpglue_cli.cli.render import output
 from mcpglue_cli.protocol.jsonrpc import Json
 
 

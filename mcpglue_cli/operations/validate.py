@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from mcpglue_cli.checks.rules import check_workspace
-from mcpglue_cli.checks.targets import Target
-from mcpglue_cli.cli.findings import in_file_order
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_workspace
-from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal, in_file_order
+from mcpglue_cli.operations.targets import Target
 
 if TYPE_CHECKING:
     from mcpglue_cli.editing.changes import FileChange
@@ -63,7 +62,7 @@ def judge(target: Target, request: Request) -> Verdict:
     verdict = _checked(target, request)
     if not request.fix or not verdict.fixable:
         return verdict
-    from mcpglue_cli.checks.repairs import plan_repairs, write_repairs
+    from mcpglue_cli.operations.repairs import plan_repairs, write_repairs
     from mcpglue_cli.storage.locks import locked
 
     def is_wanted(diagnostic: Diagnostic) -> bool:

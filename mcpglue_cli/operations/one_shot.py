@@ -1,17 +1,13 @@
 """Start some servers for one job, and end them with it."""
 
-import sys
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 import anyio
 
-from mcpglue_cli.cli import output
-from mcpglue_cli.cli.live.ending import cancel_on_signals
-from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.processes.signals import cancel_on_signals
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.supervisor.driver import Plan, Supervisor
@@ -27,7 +23,10 @@ Show = Callable[[str], None]
 
 
 def run_errand(
-    snapshot: Snapshot, only: tuple[str, ...], job: Callable[[Supervisor, Show], Awaitable[T]]
+    snapshot: Snapshot,
+    only: tuple[str, ...],
+    job: Callable[[Supervisor, Show], Awaitable[T]],
+    show: Show,
 ) -> T:
     """The job begins once each granted server has had its one attempt."""
     plan = Plan(
@@ -38,7 +37,7 @@ def run_errand(
         timing=Timing(backoff=()),
     )
 
-    async def errand(show: Show) -> tuple[T] | None:
+    async def errand() -> tuple[T] | None:
         running = anyio.CancelScope()
         cancel_on_signals(running)
         async with supervise(snapshot, plan) as supervisor:
@@ -54,8 +53,7 @@ def run_errand(
                 return (await job(supervisor, show),)
         return None
 
-    with _progress() as show:
-        outcome = anyio.run(errand, show)
+    outcome = anyio.run(errand)
     if outcome is None:
         raise KeyboardInterrupt
     return outcome[0]
@@ -65,11 +63,6 @@ def failure(member: Member) -> Diagnostic:
     """Why a server is down."""
     diagnostic = member.status.diagnostic or member.unavailable()
     return diagnostic._replace(severity="error", server=member.server.name)
-
-
-def tell_stderr(lines: tuple[str, ...]) -> None:
-    for line in lines:
-        output.tell(("  | ", "faint"), line)
 
 
 def _hooks(snapshot: Snapshot) -> Hooks:
@@ -84,15 +77,3 @@ def _hooks(snapshot: Snapshot) -> Hooks:
         return jsonrpc.roots_result(snapshot.root)
 
     return Hooks(capabilities, answer)
-
-
-@contextmanager
-def _progress() -> Iterator[Show]:
-    if not sys.stderr.isatty():
-        yield lambda text: None
-        return
-    from rich.console import Console
-    from rich.text import Text
-
-    with Console(stderr=True).status("") as status:
-        yield lambda text: status.update(Text(printable(text[:200])))

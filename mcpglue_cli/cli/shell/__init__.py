@@ -1,1 +1,0 @@
-"""What `tools` and `call` are made of."""

@@ -1,0 +1,1 @@
+"""List a server's tools, and call one with arguments typed in a shell."""
