@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from mcpglue_cli.declarations.clients import Client
+from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.diagnostics.masking import mask
@@ -25,7 +25,7 @@ class Fix(NamedTuple):
 class Finding(NamedTuple):
     diagnostic: Diagnostic
     fix: Fix | None = None
-    # The reading faults that this says more about.
+    # The reading errors that this says more about.
     replaces: tuple[Diagnostic | None, ...] = ()
 
 
@@ -42,7 +42,7 @@ class Text(NamedTuple):
         return quoted(self.written.path)
 
 
-def readers(file: DeclarationFile) -> list[Client]:
+def readers(file: DeclarationFile) -> list[ClientProfile]:
     """The real clients known to read a file, the main one first."""
     return [each for each in file.preset.clients if each.reads is None or file.path in each.reads]
 
@@ -60,7 +60,7 @@ def quoted(path: KeyPath) -> str:
     return f"'{dotted(tuple(mask(str(step))[:80] for step in path))}'"
 
 
-def names(clients: list[Client]) -> str:
+def names(clients: list[ClientProfile]) -> str:
     *others, last = (client.name for client in clients)
     return f"{', '.join(others)} and {last}" if others else last
 
@@ -78,17 +78,22 @@ def found_in(
     return Finding(code(message, remedy, place, server=declaration.name, severity=severity))
 
 
-def rejection(declaration: Declaration, client: Client) -> str:
+def rejection(declaration: Declaration, client: ClientProfile) -> str:
     """What the client does with an entry that it cannot take."""
     switch = declaration.fields.get("enabled")
     switched = switch and isinstance(switch.node.value, bool) and client.bad_switched_entry
     return f"{client.name} {switched or client.bad_entry}"
 
 
-def with_consequence(fault: Diagnostic, consequence: str) -> Finding:
-    return Finding(fault._replace(message=f"{fault.message}, so {consequence}"), replaces=(fault,))
+def with_consequence(diagnostic: Diagnostic, consequence: str) -> Finding:
+    return Finding(
+        diagnostic._replace(message=f"{diagnostic.message}, so {consequence}"),
+        replaces=(diagnostic,),
+    )
 
 
-def fault_at(declaration: Declaration, span: Span | None) -> Diagnostic | None:
+def diagnostic_at(declaration: Declaration, span: Span | None) -> Diagnostic | None:
     place = declaration.file.place(span) if span else declaration.origin
-    return next((fault for fault in declaration.faults if fault.place == place), None)
+    return next(
+        (diagnostic for diagnostic in declaration.diagnostics if diagnostic.place == place), None
+    )

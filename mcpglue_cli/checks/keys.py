@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import cache
 
-from mcpglue_cli.checks.finding import Finding, fault_at, found_in, quoted, readers
-from mcpglue_cli.declarations.clients import Client
+from mcpglue_cli.checks.finding import Finding, diagnostic_at, found_in, quoted, readers
+from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, Written
 from mcpglue_cli.declarations.fields import (
     OAUTH_FIELDS,
@@ -14,7 +14,7 @@ from mcpglue_cli.declarations.fields import (
     dotted,
 )
 from mcpglue_cli.declarations.preset_loading import builtin_presets
-from mcpglue_cli.declarations.reader import MOST_FAULTS
+from mcpglue_cli.declarations.reader import MOST_DIAGNOSTICS
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Severity
 from mcpglue_cli.diagnostics.suggestions import nearest
@@ -51,25 +51,27 @@ _KIN = (
 _HERE = (".", "./", "${workspaceFolder}")
 
 
-def check_keys(declaration: Declaration, client: Client) -> Iterator[Finding]:
+def check_keys(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
     if declaration.entry.transport is None and not declaration.entry.enabled:
         return
     own = _own_keys(declaration, client)
     unknown = 0
     for written in _passed_over(declaration, client, own):
         # A value that cannot be read has been reported, and so has a key of the other transport.
-        faults = (fault_at(declaration, span) for span in (written.node.key, written.node.span))
-        if any(fault and fault.severity != "note" for fault in faults):
+        diagnostics = (
+            diagnostic_at(declaration, span) for span in (written.node.key, written.node.span)
+        )
+        if any(diagnostic and diagnostic.severity != "note" for diagnostic in diagnostics):
             continue
         if field := _meaning(declaration, written):
             yield from _ignored(declaration, client, written, field)
         elif client.lenient or not _is_label(declaration, written):
             unknown += 1
-            if unknown <= MOST_FAULTS:
+            if unknown <= MOST_DIAGNOSTICS:
                 yield from _unknown(declaration, client, written, own)
 
 
-def _own_keys(declaration: Declaration, client: Client) -> dict[str, str]:
+def _own_keys(declaration: Declaration, client: ClientProfile) -> dict[str, str]:
     """From each dotted key that the client reads to its canonical field, if it has one."""
     paths = declaration.preset.fields
     is_local = declaration.entry.transport == "stdio"
@@ -79,7 +81,9 @@ def _own_keys(declaration: Declaration, client: Client) -> dict[str, str]:
     }
 
 
-def _passed_over(declaration: Declaration, client: Client, own: dict[str, str]) -> list[Written]:
+def _passed_over(
+    declaration: Declaration, client: ClientProfile, own: dict[str, str]
+) -> list[Written]:
     fields = declaration.fields
     found = [Written((key,), node) for key, node in declaration.node.members.items()]
     # Within `oauth` each client has settings of its own, so only the common ones are judged.
@@ -139,7 +143,7 @@ def _asks_nothing(declaration: Declaration, written: Written, field: str) -> boo
 
 
 def _ignored(
-    declaration: Declaration, client: Client, written: Written, field: str
+    declaration: Declaration, client: ClientProfile, written: Written, field: str
 ) -> Iterator[Finding]:
     key = quoted(written.path)
     honouring = _other_reader(declaration, written, field)
@@ -169,7 +173,7 @@ def _other_reader(declaration: Declaration, written: Written, field: str = "") -
     return None
 
 
-def _remedy(declaration: Declaration, client: Client, field: str) -> str:
+def _remedy(declaration: Declaration, client: ClientProfile, field: str) -> str:
     paths = declaration.preset.fields
     kin = [field, *(other for group in _KIN if field in group for other in group)]
     if instead := next((each for each in kin if each in client.fields and each in paths), None):
@@ -188,7 +192,7 @@ def _remedy(declaration: Declaration, client: Client, field: str) -> str:
 
 
 def _unknown(
-    declaration: Declaration, client: Client, written: Written, own: dict[str, str]
+    declaration: Declaration, client: ClientProfile, written: Written, own: dict[str, str]
 ) -> Iterator[Finding]:
     key, node = str(written.path[0]), written.node
     if _other_reader(declaration, written):

@@ -19,7 +19,7 @@ def check_machine(workspace: Workspace) -> Iterator[Diagnostic]:
     for server in workspace.servers.values():
         for copy in server.copies:
             if copy.valid and copy.entry.enabled and copy.entry.transport:
-                yield from resolver.resolve(copy).local_faults
+                yield from resolver.resolve(copy).machine_diagnostics
                 yield from _program(copy, resolver)
 
 

@@ -1,4 +1,4 @@
-"""Run every rule over a workspace, and merge what they find with the faults of reading it."""
+"""Run every rule over a workspace, and merge what they find with the errors of reading it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -14,7 +14,7 @@ from mcpglue_cli.checks.values import check_values
 from mcpglue_cli.checks.variables import check_variables, defined_inputs
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.fields import dotted
-from mcpglue_cli.declarations.reader import MOST_FAULTS
+from mcpglue_cli.declarations.reader import MOST_DIAGNOSTICS
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import reading
 from mcpglue_cli.diagnostics.model import Diagnostic
@@ -28,31 +28,43 @@ def check_workspace(workspace: Workspace, *, check_env: bool = False) -> list[Fi
     names = Counter(file.real_path for file in workspace.files)
     found: list[Finding] = []
     for file in workspace.files:
-        own = list(_check_file(file, declared[file.preset.id, file.path], workspace.file_faults))
+        own = list(
+            _check_file(file, declared[file.preset.id, file.path], workspace.file_diagnostics)
+        )
         # A repair for one reader of a linked file may break another. Of a key that is written
         # twice, there is no telling which to repair.
         is_delicate = names[file.real_path] > 1 or (file.document and file.document.duplicates)
         found += map(_with_syntax_fixes_only, own) if is_delicate else own
-    replaced = {fault for finding in found for fault in finding.replaces}
-    faults = [fault for fault in workspace.faults if fault not in replaced]
+    replaced = {diagnostic for finding in found for diagnostic in finding.replaces}
+    diagnostics = [diagnostic for diagnostic in workspace.diagnostics if diagnostic not in replaced]
     if check_env:
         from mcpglue_cli.checks.machine import check_machine
 
         # That a misspelt reference has no value, or a command line is no program, is not news.
         wrong = {each.diagnostic.place for each in found if each.diagnostic.severity == "error"}
-        faults += [fault for fault in check_machine(workspace) if fault.place not in wrong]
+        diagnostics += [
+            diagnostic for diagnostic in check_machine(workspace) if diagnostic.place not in wrong
+        ]
     # What mcpglue itself cannot connect is for `scan` to say: the client may well manage.
-    kept = [Finding(fault) for fault in faults if not fault.code.startswith("UNSUPPORTED_")]
+    kept = [
+        Finding(diagnostic)
+        for diagnostic in diagnostics
+        if not diagnostic.code.startswith("UNSUPPORTED_")
+    ]
     # Two presets may name one file.
     return list({finding.diagnostic: finding for finding in (*kept, *found)}.values())
 
 
 def _check_file(
-    file: DeclarationFile, entries: list[Declaration], file_faults: Iterable[Diagnostic]
+    file: DeclarationFile, entries: list[Declaration], file_diagnostics: Iterable[Diagnostic]
 ) -> Iterator[Finding]:
     if file.broken:
-        own = (fault for fault in file_faults if fault.place and fault.place.path == file.path)
-        yield from (finding for fault in own for finding in _cost_of(fault, file))
+        own = (
+            diagnostic
+            for diagnostic in file_diagnostics
+            if diagnostic.place and diagnostic.place.path == file.path
+        )
+        yield from (finding for diagnostic in own for finding in _cost_of(diagnostic, file))
     if not file.document:
         return
     yield from check_syntax(file, file.document)
@@ -73,15 +85,15 @@ def check_entry(declaration: Declaration, inputs: Collection[str]) -> Iterator[F
     yield from check_portability(declaration)
 
 
-def _cost_of(fault: Diagnostic, file: DeclarationFile) -> Iterator[Finding]:
-    """What a fault that kept mcpglue from a whole file costs the file's client."""
+def _cost_of(diagnostic: Diagnostic, file: DeclarationFile) -> Iterator[Finding]:
+    """What an error that kept mcpglue from a whole file costs the file's client."""
     for client in readers(file)[:1]:
         # Bad bytes and deep nesting are mcpglue's limits, which a client need not share.
-        if fault.code == reading.INVALID_DECLARATION.name and file.parse_error == "syntax":
-            yield with_consequence(fault, f"{client.name} {client.bad_file}")
-        elif fault.code == reading.AMBIGUOUS_SERVER_TABLE.name and fault.related:
+        if diagnostic.code == reading.INVALID_DECLARATION.name and file.parse_error == "syntax":
+            yield with_consequence(diagnostic, f"{client.name} {client.bad_file}")
+        elif diagnostic.code == reading.AMBIGUOUS_SERVER_TABLE.name and diagnostic.related:
             table = dotted(file.preset.servers_paths[0])
-            yield with_consequence(fault, f"{client.name} loads only the servers of '{table}'")
+            yield with_consequence(diagnostic, f"{client.name} loads only the servers of '{table}'")
 
 
 def _with_syntax_fixes_only(finding: Finding) -> Finding:
@@ -95,5 +107,5 @@ def _first_few(findings: Iterable[Finding]) -> Iterator[Finding]:
     for finding in findings:
         kind = finding.diagnostic.code, finding.diagnostic.severity
         counts[kind] += not finding.fix
-        if finding.fix or counts[kind] <= MOST_FAULTS:
+        if finding.fix or counts[kind] <= MOST_DIAGNOSTICS:
             yield finding

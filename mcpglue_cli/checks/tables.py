@@ -7,7 +7,7 @@ from mcpglue_cli.checks.credentials import check_credentials
 from mcpglue_cli.checks.finding import Finding, Fix, quoted, readers
 from mcpglue_cli.checks.transports import check_transport
 from mcpglue_cli.checks.values import check_values
-from mcpglue_cli.declarations.clients import Client
+from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.decoding import decode
 from mcpglue_cli.declarations.fields import dotted, split_path
@@ -62,7 +62,7 @@ def check_tables(file: DeclarationFile, document: Document) -> Iterator[Finding]
         )
 
 
-def _tables_of(client: Client, file: DeclarationFile) -> tuple[Keys, ...]:
+def _tables_of(client: ClientProfile, file: DeclarationFile) -> tuple[Keys, ...]:
     if client.tables is None:
         return file.preset.servers_paths
     paths = tuple(map(split_path, client.tables))
@@ -79,7 +79,7 @@ def _holds_entries(node: Node) -> bool:
     return any(map(_is_entry, node.members.values()))
 
 
-def _candidates(root: Node, client: Client, read: tuple[Keys, ...]) -> Iterator[Keys]:
+def _candidates(root: Node, client: ClientProfile, read: tuple[Keys, ...]) -> Iterator[Keys]:
     if client.dedicated and _holds_entries(root):
         yield ()
     for key, node in root.members.items():
@@ -94,7 +94,7 @@ def _candidates(root: Node, client: Client, read: tuple[Keys, ...]) -> Iterator[
             yield from ((key, name) for name, each in node.members.items() if _holds_entries(each))
 
 
-def _would_load(entry: Declaration, client: Client) -> bool:
+def _would_load(entry: Declaration, client: ClientProfile) -> bool:
     found = (*check_transport(entry, client), *check_values(entry, client))
     return entry.valid and all(each.fix or each.diagnostic.severity == "note" for each in found)
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from mcpglue_cli.checks.finding import (
     Finding,
     Fix,
-    fault_at,
+    diagnostic_at,
     found_in,
     quoted,
     readers,
     rejection,
     with_consequence,
 )
-from mcpglue_cli.declarations.clients import Client
+from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, Written
 from mcpglue_cli.declarations.fields import REMOTE_FIELDS, STDIO_FIELDS
 from mcpglue_cli.declarations.templates import show
@@ -25,7 +25,7 @@ from mcpglue_cli.diagnostics.suggestions import choices
 _CALLED = {"stdio": "stdio", "http": "Streamable HTTP", "sse": "SSE", "ws": "WebSocket"}
 
 
-def check_transport(declaration: Declaration, client: Client) -> Iterator[Finding]:
+def check_transport(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
     yield from _name(declaration, client)
     if declaration.entry.transport is None and "transport" not in declaration.fields:
         yield from _without_transport(declaration, client)
@@ -42,7 +42,7 @@ def check_transport(declaration: Declaration, client: Client) -> Iterator[Findin
         yield found_in(declaration, None, codes.MISSING_ARGS, message, 'Add "args": [].')
 
 
-def _name(declaration: Declaration, client: Client) -> Iterator[Finding]:
+def _name(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
     name = declaration.name
     if name in client.reserved_names:
         message = f"the name '{name}' is reserved, so {rejection(declaration, client)}"
@@ -54,12 +54,14 @@ def _name(declaration: Declaration, client: Client) -> Iterator[Finding]:
     yield found_in(declaration, None, codes.REJECTED_NAME, message, remedy)
 
 
-def _without_transport(declaration: Declaration, client: Client) -> Iterator[Finding]:
-    fault = fault_at(declaration, None) or fault_at(declaration, declaration.node.span)
-    if fault and fault.severity == "error":
+def _without_transport(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
+    diagnostic = diagnostic_at(declaration, None) or diagnostic_at(
+        declaration, declaration.node.span
+    )
+    if diagnostic and diagnostic.severity == "error":
         merged = client.stub_needs_base and declaration.node.members
         unless = ", unless the user's own config has one" if merged else ""
-        yield with_consequence(fault, rejection(declaration, client) + unless)
+        yield with_consequence(diagnostic, rejection(declaration, client) + unless)
     elif client.stub_needs_base and declaration.valid:
         yield found_in(
             declaration,
@@ -71,10 +73,10 @@ def _without_transport(declaration: Declaration, client: Client) -> Iterator[Fin
         )
 
 
-def _untyped(declaration: Declaration, client: Client) -> Iterator[Finding]:
-    fault, entry = fault_at(declaration, None), declaration.entry
-    if fault and fault.code == reading.AMBIGUOUS_TRANSPORT.name:
-        yield _ambiguous(declaration, client, fault)
+def _untyped(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
+    diagnostic, entry = diagnostic_at(declaration, None), declaration.entry
+    if diagnostic and diagnostic.code == reading.AMBIGUOUS_TRANSPORT.name:
+        yield _ambiguous(declaration, client, diagnostic)
         return
     if entry.transport not in client.needs_type or not client.types.get(entry.transport):
         return
@@ -92,19 +94,19 @@ def _untyped(declaration: Declaration, client: Client) -> Iterator[Finding]:
         yield finding._replace(fix=Fix("set", declaration.path, typed))
 
 
-def _ambiguous(declaration: Declaration, client: Client, fault: Diagnostic) -> Finding:
-    finding = Finding(fault)
+def _ambiguous(declaration: Declaration, client: ClientProfile, diagnostic: Diagnostic) -> Finding:
+    finding = Finding(diagnostic)
     if "url" in client.exclusive or "stdio" in client.needs_type:
-        finding = with_consequence(fault, rejection(declaration, client))
+        finding = with_consequence(diagnostic, rejection(declaration, client))
     elif client.prefers:
         unused = "runs the command" if client.prefers == "url" else "contacts the URL"
-        finding = with_consequence(fault, f"{client.name} never {unused}")
+        finding = with_consequence(diagnostic, f"{client.name} never {unused}")
     # Which of its fields go unused depends on the choice that is still to be made.
-    moot = (each for each in declaration.faults if each.code == reading.UNUSED_FIELD.name)
-    return finding._replace(replaces=(fault, *moot))
+    moot = (each for each in declaration.diagnostics if each.code == reading.UNUSED_FIELD.name)
+    return finding._replace(replaces=(diagnostic, *moot))
 
 
-def _rival_transport(declaration: Declaration, client: Client) -> str | None:
+def _rival_transport(declaration: Declaration, client: ClientProfile) -> str | None:
     """Another transport that an entry with a URL and no type may well mean."""
     address = show(declaration.entry.url or ()).lower()
     if address.startswith(("ws:", "wss:")):
@@ -117,16 +119,16 @@ def _rival_transport(declaration: Declaration, client: Client) -> str | None:
     return "sse" if is_sse and client.types.get("sse") else None
 
 
-def _type(declaration: Declaration, client: Client, written: Written) -> Iterator[Finding]:
+def _type(declaration: Declaration, client: ClientProfile, written: Written) -> Iterator[Finding]:
     spelt, span = written.node.value, written.node.span
     legal = [each for spellings in client.types.values() for each in spellings]
     if not client.checks_type or spelt in legal:
         return
     consequence = rejection(declaration, client)
-    if fault := fault_at(declaration, span):
+    if diagnostic := diagnostic_at(declaration, span):
         if not client.lenient:
-            helped = fault._replace(help=choices(str(spelt), legal))
-            yield with_consequence(helped, consequence)._replace(replaces=(fault,))
+            helped = diagnostic._replace(help=choices(str(spelt), legal))
+            yield with_consequence(helped, consequence)._replace(replaces=(diagnostic,))
         return
     same = client.types.get(declaration.entry.transport or "")
     connects = client.lenient and bool(same)
@@ -159,9 +161,11 @@ def _other_readers(declaration: Declaration, written: Written | None) -> Iterato
         )
 
 
-def _other_transports_keys(declaration: Declaration, client: Client) -> Iterator[Finding]:
+def _other_transports_keys(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
     is_local = declaration.entry.transport == "stdio"
-    ambiguous = any(each.code == reading.AMBIGUOUS_TRANSPORT.name for each in declaration.faults)
+    ambiguous = any(
+        each.code == reading.AMBIGUOUS_TRANSPORT.name for each in declaration.diagnostics
+    )
     if ambiguous or declaration.entry.transport is None:
         return
     fields = declaration.fields
@@ -181,4 +185,4 @@ def _other_transports_keys(declaration: Declaration, client: Client) -> Iterator
         kind = "stdio" if is_local else "remote"
         message = f"{quoted((key,))} does not belong on a {kind} server, so {consequence}"
         finding = found_in(declaration, node.key, codes.REJECTED_KEY, message, "Remove it.")
-        yield finding._replace(replaces=(fault_at(declaration, node.key),))
+        yield finding._replace(replaces=(diagnostic_at(declaration, node.key),))

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from mcpglue_cli.checks.finding import (
     Finding,
-    fault_at,
+    diagnostic_at,
     found_in,
     quoted,
     rejection,
     with_consequence,
 )
-from mcpglue_cli.declarations.clients import Client
+from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, Written
 from mcpglue_cli.declarations.fields import REMOTE_FIELDS, STDIO_FIELDS, split_path
 from mcpglue_cli.declarations.reader import kind_of
@@ -47,7 +47,7 @@ _FIELD_SHAPES = {
 }
 
 
-def check_values(declaration: Declaration, client: Client) -> Iterator[Finding]:
+def check_values(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
     if "values" in client.unverified:
         return
     yield from _timeout_range(declaration, client)
@@ -67,7 +67,7 @@ def check_values(declaration: Declaration, client: Client) -> Iterator[Finding]:
                 yield _misfit(declaration, client, written, wanted, is_sent=path in maps)
 
 
-def _timeout_range(declaration: Declaration, client: Client) -> Iterator[Finding]:
+def _timeout_range(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
     written, most = declaration.fields.get("timeout_seconds"), client.longest_timeout
     if written and most and type(written.node.value) in (int, float):
         if 1 <= written.node.value <= most:
@@ -79,10 +79,10 @@ def _timeout_range(declaration: Declaration, client: Client) -> Iterator[Finding
             f"{quoted(written.path)} is not from 1 to {most}, so {rejection(declaration, client)}",
             "Give it in seconds, and not in milliseconds.",
         )
-        yield finding._replace(replaces=(fault_at(declaration, written.node.span),))
+        yield finding._replace(replaces=(diagnostic_at(declaration, written.node.span),))
 
 
-def _shapes(declaration: Declaration, client: Client) -> dict[KeyPath, Shape]:
+def _shapes(declaration: Declaration, client: ClientProfile) -> dict[KeyPath, Shape]:
     is_local = declaration.entry.transport == "stdio"
     unused = REMOTE_FIELDS if is_local else STDIO_FIELDS
     shapes: dict[KeyPath, Shape] = {
@@ -96,7 +96,7 @@ def _shapes(declaration: Declaration, client: Client) -> dict[KeyPath, Shape]:
     return shapes
 
 
-def _takes_in_env(client: Client, written: Written) -> bool:
+def _takes_in_env(client: ClientProfile, written: Written) -> bool:
     value = written.node.value
     return client.env_null if value is None else client.env_numbers and type(value) in (int, float)
 
@@ -117,7 +117,7 @@ def _misfits(written: Written, shape: Shape) -> Iterator[tuple[Written, str]]:
 
 
 def _misfit(
-    declaration: Declaration, client: Client, written: Written, wanted: str, *, is_sent: bool
+    declaration: Declaration, client: ClientProfile, written: Written, wanted: str, *, is_sent: bool
 ) -> Finding:
     """A lenient client goes on with the value, and fails only on a variable or a header."""
     value, span = written.node.value, written.node.span
@@ -126,9 +126,9 @@ def _misfit(
         consequence = f"{client.name} reports the file as invalid"
     elif client.lenient and value is None:
         consequence = f"{client.name} reports the file as invalid, and does not unset it"
-    fault = fault_at(declaration, span)
-    if fault and fault.severity == "error":
-        return with_consequence(fault, consequence)
+    diagnostic = diagnostic_at(declaration, span)
+    if diagnostic and diagnostic.severity == "error":
+        return with_consequence(diagnostic, consequence)
     quotable = wanted == "a string" and type(value) in (int, float, bool)
     remedy = "Put it in quotes." if quotable else f"Make it {wanted}, or remove it."
     if wanted == "an object" and isinstance(written.path[-1], int):

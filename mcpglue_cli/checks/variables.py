@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 
 from mcpglue_cli.checks import launchers
-from mcpglue_cli.checks.finding import Finding, Fix, Text, fault_at, found_in, quoted, texts
-from mcpglue_cli.declarations.clients import Client
+from mcpglue_cli.checks.finding import Finding, Fix, Text, diagnostic_at, found_in, quoted, texts
+from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.fields import dotted, split_path
 from mcpglue_cli.declarations.templates import SYNTAXES, Spelling, spell, spellings
@@ -26,14 +26,14 @@ _SHELL_SYNTAXES = {
 _WORD_ENDS = " \t:=/,;\"'([{}"
 
 
-def defined_inputs(file: DeclarationFile, client: Client) -> frozenset[str]:
+def defined_inputs(file: DeclarationFile, client: ClientProfile) -> frozenset[str]:
     listed = file.document.root.find(split_path(client.inputs_path)) if file.document else None
     ids = (item.members.get("id") for item in (listed.items if listed else ()))
     return frozenset(str(each.value) for each in ids if each)
 
 
 def check_variables(
-    declaration: Declaration, client: Client, inputs: Collection[str]
+    declaration: Declaration, client: ClientProfile, inputs: Collection[str]
 ) -> Iterator[Finding]:
     if client.drops_env:
         yield from _dropped(declaration, client)
@@ -50,7 +50,7 @@ def check_variables(
             yield from judge.findings(text)
 
 
-def _dropped(declaration: Declaration, client: Client) -> Iterator[Finding]:
+def _dropped(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
     for (field, name), written in declaration.parts.items():
         if field == "env" and name.upper() in client.drops_env:
             yield found_in(
@@ -66,7 +66,9 @@ def _dropped(declaration: Declaration, client: Client) -> Iterator[Finding]:
 class _Judge:
     """Holds what is worked out once for an entry: its command line and its shell."""
 
-    def __init__(self, declaration: Declaration, client: Client, inputs: Collection[str]) -> None:
+    def __init__(
+        self, declaration: Declaration, client: ClientProfile, inputs: Collection[str]
+    ) -> None:
         self._declaration = declaration
         self._client = client
         self._line = launchers.words(declaration.entry)
@@ -184,9 +186,9 @@ class _Judge:
             text, codes.FOREIGN_VARIABLE, message, remedy, is_sure=is_sure or own is not None
         )
         # With its reference unexpanded, it is no news that a URL is malformed.
-        fault = fault_at(self._declaration, text.written.node.span)
-        if fault and fault.code == reading.INVALID_URL.name:
-            finding = finding._replace(replaces=(fault,))
+        diagnostic = diagnostic_at(self._declaration, text.written.node.span)
+        if diagnostic and diagnostic.code == reading.INVALID_URL.name:
+            finding = finding._replace(replaces=(diagnostic,))
         respelt = _respelt(text, foreign, syntaxes)
         if respelt == text.value:
             return finding

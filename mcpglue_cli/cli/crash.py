@@ -10,11 +10,11 @@ from mcpglue_cli.storage.homes import make_private, state_home
 
 
 def report_bug(error: BaseException) -> None:
-    output.tell(("error", "error"), f": this is a bug in mcpglue ({type(error).__name__}).")
+    output.print_err(("error", "error"), f": this is a bug in mcpglue ({type(error).__name__}).")
     with suppress(OSError):
         log = make_private(state_home()) / "crash.log"
         log.write_text(f"mcpglue {__version__}\n" + "".join(_frames(error)), encoding="utf-8")
-        output.tell(f"Please report it with {log}, which holds none of your data.")
+        output.print_err(f"Please report it with {log}, which holds none of your data.")
 
 
 def _frames(error: BaseException) -> Iterator[str]:

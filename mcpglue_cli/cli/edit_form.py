@@ -8,9 +8,9 @@ from typing import Any
 
 from mcpglue_cli.cli.options import usage_errors
 from mcpglue_cli.cli.prompts import ask, confirm
-from mcpglue_cli.cli.render.changes import report_changes, say_diff, tell_notes
+from mcpglue_cli.cli.render.changes import print_diff, report_changes, report_notes
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
-from mcpglue_cli.cli.render.output import say, tell
+from mcpglue_cli.cli.render.output import print_err, print_out
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.declaration import Part
 from mcpglue_cli.declarations.entry import Entry
@@ -18,7 +18,7 @@ from mcpglue_cli.declarations.summary import shown_parts
 from mcpglue_cli.diagnostics.masking import is_secret_name
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.editing.assignments import Assignment, typed
-from mcpglue_cli.editing.edits import Change
+from mcpglue_cli.editing.edits import EntryChange
 from mcpglue_cli.editing.parts import (
     ABSENT,
     LOCAL_PARTS,
@@ -38,20 +38,20 @@ def run_form(request: EditRequest, directory: Path, presets: Path | None, *, dry
     """Whether the server is now saved as the answers say."""
     with usage_errors(), transaction(directory, presets, dry_run=True) as work:
         form = _Form(Entry() if request.create else request.copies(work)[0].entry)
-    say((_("Enter keeps the value in brackets, and - removes it."), "faint"))
+    print_out((_("Enter keeps the value in brackets, and - removes it."), "faint"))
     while True:
         try:
             form.fill()
             if _save(request, form.change(), directory, presets, dry_run=dry_run):
                 return not dry_run
         except KeyboardInterrupt:
-            say()
+            print_out()
             if not form.answers or _discards():
                 raise
         except Refusal as refusal:
             for diagnostic in refusal.diagnostics:
                 write_diagnostic(sys.stderr, diagnostic)
-            tell(_("Nothing was saved. Your answers are kept."))
+            print_err(_("Nothing was saved. Your answers are kept."))
         else:
             if _discards():
                 return False
@@ -62,7 +62,12 @@ def _discards() -> bool:
 
 
 def _save(
-    request: EditRequest, change: Change, directory: Path, presets: Path | None, *, dry_run: bool
+    request: EditRequest,
+    change: EntryChange,
+    directory: Path,
+    presets: Path | None,
+    *,
+    dry_run: bool,
 ) -> bool:
     """The files are read afresh, and no lock is held while a person decides."""
     with usage_errors(), transaction(directory, presets, dry_run=True) as work:
@@ -70,8 +75,8 @@ def _save(
     if dry_run or not plan.changes.files:
         report_changes(plan.changes, written=False, as_json=False)
         return True
-    say_diff(plan.changes)
-    tell_notes(plan.changes)
+    print_diff(plan.changes)
+    report_notes(plan.changes)
     if not confirm(_("Save?"), default=True):
         return False
     used = plan.changes.files[0].preset if request.create else None
@@ -87,10 +92,10 @@ class _Form:
         self.entry = entry
         self.answers: dict[Part, Any] = {}
 
-    def change(self) -> Change:
+    def change(self) -> EntryChange:
         other = REMOTE_PARTS if self.entry.transport == "stdio" else LOCAL_PARTS
         kept = [Assignment(*answer) for answer in self.answers.items() if answer[0][0] not in other]
-        return Change(assignments=kept)
+        return EntryChange(assignments=kept)
 
     def fill(self) -> None:
         if self.entry.transport is None:
@@ -126,7 +131,7 @@ class _Form:
             try:
                 value = ABSENT if text == _REMOVE and part != TRANSPORT else read(text)
             except ValueError:
-                tell(_("That cannot be read. Check the spelling and the quotes."))
+                print_err(_("That cannot be read. Check the spelling and the quotes."))
                 continue
             if value != value_of(self.entry, part):
                 self.answers[part] = value

@@ -25,7 +25,7 @@ FAILED, BUG, INTERRUPTED = 1, 3, 130
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        output.say(f"mcpglue {__version__}")
+        output.print_out(f"mcpglue {__version__}")
         raise typer.Exit
 
 

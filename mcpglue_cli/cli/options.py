@@ -22,7 +22,7 @@ PresetsFile = Annotated[
     Path | None,
     typer.Option("--presets", metavar="FILE", help="Also use the [[presets]] of this TOML file."),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff and change nothing.")]
 Drop = Annotated[
     list[str] | None,

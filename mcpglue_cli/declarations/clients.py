@@ -29,7 +29,7 @@ VALUE_SHAPES = (
 _NO_KEYS: Mapping[str, Any] = MappingProxyType({})
 
 
-class Client(NamedTuple):
+class ClientProfile(NamedTuple):
     name: str
     # The canonical fields that it honours.
     fields: tuple[str, ...]
@@ -124,7 +124,7 @@ def _is_pattern(text: Any) -> bool:
 _SHAPES = {
     **{
         key: FLAG if isinstance(default, bool) else TEXT if isinstance(default, str) else TEXTS
-        for key, default in Client._field_defaults.items()
+        for key, default in ClientProfile._field_defaults.items()
     },
     "name": TEXT,
     "fields": list_of(one_of(FIELDS)),
@@ -145,9 +145,9 @@ _SHAPES = {
 }
 
 
-def build_client(table: Mapping[str, Any], at: KeyPath) -> Client:
+def build_client(table: Mapping[str, Any], at: KeyPath) -> ClientProfile:
     check_table(table, _SHAPES, at, needs=("name", "fields", "types"))
     values: dict[str, Any] = {
         key: tuple(value) if isinstance(value, list) else value for key, value in table.items()
     }
-    return Client(**values)
+    return ClientProfile(**values)

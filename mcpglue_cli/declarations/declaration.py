@@ -58,7 +58,7 @@ class Declaration(NamedTuple):
     parts: Mapping[Part, Written]
     # The keys that add nothing to the meaning: unknown ones, and those of the other transport.
     extras: tuple[Written, ...]
-    faults: tuple[Diagnostic, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
     @property
     def preset(self) -> Preset:
@@ -70,7 +70,7 @@ class Declaration(NamedTuple):
 
     @property
     def valid(self) -> bool:
-        return not any(fault.severity == "error" for fault in self.faults)
+        return not any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
 
     @property
     def shares_timeout(self) -> bool:

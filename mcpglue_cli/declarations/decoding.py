@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from mcpglue_cli.declarations import values
-from mcpglue_cli.declarations.clients import Client
+from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
 from mcpglue_cli.declarations.entry import Entry, ToolFilter, Transport
 from mcpglue_cli.declarations.fields import (
@@ -44,11 +44,19 @@ def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) 
     used = {written.path for written in _used_fields(reader, entry).values()}
     extras = tuple(_extras(node, (), used | {tuple(key.split(".")) for key in entry.unsupported}))
     return Declaration(
-        path[-1], file, path, node, entry, reader.fields, reader.parts, extras, tuple(reader.faults)
+        path[-1],
+        file,
+        path,
+        node,
+        entry,
+        reader.fields,
+        reader.parts,
+        extras,
+        tuple(reader.diagnostics),
     )
 
 
-def is_stub(node: Node, client: Client) -> bool:
+def is_stub(node: Node, client: ClientProfile) -> bool:
     """Whether an entry only adjusts a server of the user's own config, or of an extension."""
     return bool(node.members) and all(key in client.stub_keys for key in node.members)
 
@@ -168,7 +176,8 @@ def _timeout(reader: EntryReader, which: str) -> float | None:
             seconds = round(number * unit, 9)
             reader.parts[which, ""] = written
         elif not any(
-            fault.place == reader.file.place(written.node.span) for fault in reader.faults
+            diagnostic.place == reader.file.place(written.node.span)
+            for diagnostic in reader.diagnostics
         ):
             reader.report(
                 codes.INVALID_TIMEOUT,

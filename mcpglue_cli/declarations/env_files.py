@@ -10,7 +10,7 @@ from mcpglue_cli.storage.fence import inside, read_regular
 
 
 def read_env_file(root: Path, path: str, shown: str, limit: int) -> dict[str, str] | None:
-    """None when there is no such file. Faults name it as `shown`, and never quote it."""
+    """None when there is no such file. Errors name it as `shown`, and never quote it."""
     from dotenv.parser import parse_stream
 
     data = read_regular(inside(root, path), shown, limit)

@@ -8,7 +8,7 @@ from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.decoding import decode
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.presets import Keys, Preset
-from mcpglue_cli.declarations.reader import MOST_FAULTS, kind_of
+from mcpglue_cli.declarations.reader import MOST_DIAGNOSTICS, kind_of
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.documents.parse import parse
@@ -18,7 +18,7 @@ from mcpglue_cli.storage.fence import inside, read_regular
 
 class Reading(NamedTuple):
     file: DeclarationFile
-    faults: tuple[Diagnostic, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
 def version_of(data: bytes) -> str:
@@ -70,8 +70,8 @@ def open_document(file: DeclarationFile, document: Document) -> Reading:
     stray = [twice for twice in document.duplicates if not _entry_holding(twice, tables)]
     # A table written twice hides the servers of the first, so none of them is taken on trust.
     broken = any(table[: len(twice.path)] == twice.path for twice in stray for table in tables)
-    faults = tuple(_duplicate_fault(file, twice, None) for twice in stray[:MOST_FAULTS])
-    return Reading(file._replace(tables=() if broken else tables, broken=broken), faults)
+    diagnostics = tuple(_duplicate_error(file, twice, None) for twice in stray[:MOST_DIAGNOSTICS])
+    return Reading(file._replace(tables=() if broken else tables, broken=broken), diagnostics)
 
 
 def entry_paths(file: DeclarationFile) -> list[Keys]:
@@ -92,8 +92,8 @@ def declarations(file: DeclarationFile, paths: list[Keys]) -> list[Declaration]:
     if file.document is None:
         return []
     root, preset = file.document.root, file.preset
-    allowed, allowed_faults = _server_list(file, root, preset.allowed_path)
-    excluded, excluded_faults = _server_list(file, root, preset.excluded_path)
+    allowed, allowed_errors = _server_list(file, root, preset.allowed_path)
+    excluded, excluded_errors = _server_list(file, root, preset.excluded_path)
     repeated: dict[Keys | None, list[Duplicate]] = {}
     for twice in file.document.duplicates:
         repeated.setdefault(_entry_holding(twice, file.tables), []).append(twice)
@@ -102,9 +102,13 @@ def declarations(file: DeclarationFile, paths: list[Keys]) -> list[Declaration]:
         name = path[-1]
         switched_on = (allowed is None or name in allowed) and name not in (excluded or ())
         declaration = decode(root.find(path) or root, file, path, switched_on=switched_on)
-        faults = [fault._replace(server=name) for fault in (*allowed_faults, *excluded_faults)]
-        faults += [_duplicate_fault(file, t, name) for t in repeated.get(path, [])[:MOST_FAULTS]]
-        found.append(declaration._replace(faults=(*faults, *declaration.faults)))
+        diagnostics = [
+            diagnostic._replace(server=name) for diagnostic in (*allowed_errors, *excluded_errors)
+        ]
+        diagnostics += [
+            _duplicate_error(file, t, name) for t in repeated.get(path, [])[:MOST_DIAGNOSTICS]
+        ]
+        found.append(declaration._replace(diagnostics=(*diagnostics, *declaration.diagnostics)))
     return found
 
 
@@ -152,7 +156,7 @@ def _entry_holding(twice: Duplicate, tables: tuple[Keys, ...]) -> Keys | None:
     return None
 
 
-def _duplicate_fault(file: DeclarationFile, twice: Duplicate, server: str | None) -> Diagnostic:
+def _duplicate_error(file: DeclarationFile, twice: Duplicate, server: str | None) -> Diagnostic:
     first = file.place(twice.first)
     return codes.INVALID_DECLARATION(
         f"duplicate key '{twice.path[-1]}', first written at {first}",

@@ -15,7 +15,7 @@ from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.templates import Ref, Template, joined, literal
 
 # Each part that decides what is started or contacted. Absent and default parts are left out.
-Connection = Mapping[Part, Any]
+ConnectionParts = Mapping[Part, Any]
 
 WORKSPACE, _SEPARATOR, _CONFIG_DIR = Ref("workspace"), Ref("separator"), Ref("config_dir")
 
@@ -59,7 +59,7 @@ def runs_in_workspace(entry: Entry, file_path: str) -> bool:
     return local and (entry.cwd is None or _path(portable(entry.cwd, file_path)) == (".",))
 
 
-def connection(entry: Entry, file_path: str) -> Connection:
+def connection(entry: Entry, file_path: str) -> ConnectionParts:
     in_workspace = runs_in_workspace(entry, file_path)
     found: dict[Part, Any] = {("transport", ""): entry.transport}
     args = []
@@ -85,11 +85,11 @@ def connection(entry: Entry, file_path: str) -> Connection:
     return found
 
 
-def connection_of(declaration: Declaration) -> Connection:
+def connection_of(declaration: Declaration) -> ConnectionParts:
     return connection(declaration.entry, declaration.file.path)
 
 
-def differing_parts(*connections: Connection) -> list[Part]:
+def differing_parts(*connections: ConnectionParts) -> list[Part]:
     absent = object()
     first = connections[0]
     return [
@@ -99,7 +99,9 @@ def differing_parts(*connections: Connection) -> list[Part]:
     ]
 
 
-def pinned_parts(entry: Entry, file_path: str, env_file: Mapping[str, str] | None) -> Connection:
+def pinned_parts(
+    entry: Entry, file_path: str, env_file: Mapping[str, str] | None
+) -> ConnectionParts:
     """All that an allowance covers. To take a sandbox away is a change too."""
     return {
         **connection(entry, file_path),
@@ -113,5 +115,5 @@ def digest(value: object) -> str:
     return hashlib.sha256(text.encode("ascii")).hexdigest()
 
 
-def fingerprint(pinned: Connection) -> str:
+def fingerprint(pinned: ConnectionParts) -> str:
     return digest([[*part, pinned[part]] for part in sorted(pinned)])

@@ -12,7 +12,7 @@ from mcpglue_cli.declarations import shapes
 from mcpglue_cli.declarations.clients import build_client
 from mcpglue_cli.declarations.entry import Transport
 from mcpglue_cli.declarations.fields import FIELDS, OAUTH_FIELDS, split_path
-from mcpglue_cli.declarations.presets import Keys, Preset, Unsupported
+from mcpglue_cli.declarations.presets import Keys, Preset, UnsupportedKey
 from mcpglue_cli.declarations.shapes import FLAG, TABLE, TEXT, TEXTS, ShapeError, check_table
 from mcpglue_cli.declarations.templates import INTERPOLATIONS, SYNTAXES
 from mcpglue_cli.diagnostics.suggestions import choices
@@ -216,7 +216,7 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
         default_when_empty=table.get("default_when_empty", False),
         every_tool=table.get("every_tool"),
         unsupported=tuple(
-            Unsupported(split_path(key), **{**rule, "unless": tuple(rule.get("unless", ()))})
+            UnsupportedKey(split_path(key), **{**rule, "unless": tuple(rule.get("unless", ()))})
             for key, rule in table["unsupported"].items()
         ),
         labels=tuple(table["labels"]),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from mcpglue_cli.declarations.clients import Client
+from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
@@ -12,7 +12,7 @@ from mcpglue_cli.documents.tree import Format
 Keys = tuple[str, ...]
 
 
-class Unsupported(NamedTuple):
+class UnsupportedKey(NamedTuple):
     """A key for authentication or isolation that mcpglue cannot honour."""
 
     path: Keys
@@ -52,17 +52,17 @@ class Preset(NamedTuple):
     default_when_empty: bool
     # The item of an include list that stands for every tool.
     every_tool: str | None
-    unsupported: tuple[Unsupported, ...]
+    unsupported: tuple[UnsupportedKey, ...]
     # Keys that only describe an entry, and keys that approve its tools in one client.
     labels: tuple[str, ...]
     approvals: tuple[str, ...]
     # The programs that read this file. Entries are written for the first.
-    clients: tuple[Client, ...]
+    clients: tuple[ClientProfile, ...]
     # The table that this was built from, with all that it inherits.
     table: Mapping[str, Any]
 
     @property
-    def client(self) -> Client:
+    def client(self) -> ClientProfile:
         return self.clients[0]
 
 

@@ -1,4 +1,4 @@
-"""Typed access to one entry's fields, collecting every fault instead of stopping at the first."""
+"""Typed access to one entry's fields, collecting every error instead of stopping at the first."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from mcpglue_cli.diagnostics.model import Code, Diagnostic
 from mcpglue_cli.documents.tree import Node, Span
 
 # One entry with a million bad items is reported by its first few.
-MOST_FAULTS = 20
+MOST_DIAGNOSTICS = 20
 
 _KINDS: dict[type, str] = {
     dict: "an object",
@@ -55,12 +55,14 @@ class EntryReader:
             if field in present and (written := locate(node, paths))
         }
         self.parts: dict[Part, Written] = {}
-        self.faults: list[Diagnostic] = []
+        self.diagnostics: list[Diagnostic] = []
 
     def report(self, code: Code, message: str, remedy: str, span: Span | None = None) -> None:
-        if len(self.faults) < MOST_FAULTS or (code.severity == "error" and self._no_error_yet()):
+        if len(self.diagnostics) < MOST_DIAGNOSTICS or (
+            code.severity == "error" and self._no_error_yet()
+        ):
             place = self.file.place(span or self.node.key or self.node.span)
-            self.faults.append(code(message, remedy, place, server=self.name))
+            self.diagnostics.append(code(message, remedy, place, server=self.name))
 
     def wrong_type(self, code: Code, written: Written, wanted: str) -> None:
         quotable = wanted == "a string" and type(written.node.value) in (int, float, bool)
@@ -88,7 +90,7 @@ class EntryReader:
             code, reason, remedy = problem
             self.report(code, f"'{dotted(written.path)}' {reason}", remedy, written.node.span)
         for ref in references:
-            if ref.kind == "foreign" and len(self.faults) < MOST_FAULTS:
+            if ref.kind == "foreign" and len(self.diagnostics) < MOST_DIAGNOSTICS:
                 shown = mask(ref.name, part[1])
                 self.report(
                     codes.UNSUPPORTED_VARIABLE,
@@ -133,4 +135,4 @@ class EntryReader:
         return written.node.value
 
     def _no_error_yet(self) -> bool:
-        return all(fault.severity != "error" for fault in self.faults)
+        return all(diagnostic.severity != "error" for diagnostic in self.diagnostics)

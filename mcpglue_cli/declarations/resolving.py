@@ -40,9 +40,9 @@ class Resolution(NamedTuple):
     spec: ServerSpec | None = None
     env_file: Mapping[str, str] | None = None
     env_file_path: Path | None = None
-    faults: tuple[Diagnostic, ...] = ()
-    # Faults of this machine, which say nothing against the repository.
-    local_faults: tuple[Diagnostic, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+    # Errors of this machine, which say nothing against the repository.
+    machine_diagnostics: tuple[Diagnostic, ...] = ()
 
     def __repr__(self) -> str:
         return f"Resolution({self.spec!r})"
@@ -67,8 +67,14 @@ class Resolver:
         found = Resolution()
         if path := texts.get(("env_file", "")):
             found = self._env_file(declaration, path)
-        found = found._replace(local_faults=(*expansion.faults.values(), *found.local_faults))
-        if found.faults or found.local_faults or len(texts) < len(declaration.entry.texts()):
+        found = found._replace(
+            machine_diagnostics=(*expansion.diagnostics.values(), *found.machine_diagnostics)
+        )
+        if (
+            found.diagnostics
+            or found.machine_diagnostics
+            or len(texts) < len(declaration.entry.texts())
+        ):
             return found
         return found._replace(spec=self._spec(declaration, texts, found, expansion.secrets))
 
@@ -80,17 +86,21 @@ class Resolver:
             if path not in self._env_files:
                 self._env_files[path] = read_env_file(self.root, path, shown, self._file_bytes)
         except Refusal as refusal:
-            (fault,) = refusal.diagnostics
-            line = f", line {fault.place.line}" if fault.place and fault.place.line else ""
-            message = f"envFile {shown}{line}: {fault.message}"
+            (diagnostic,) = refusal.diagnostics
+            line = (
+                f", line {diagnostic.place.line}"
+                if diagnostic.place and diagnostic.place.line
+                else ""
+            )
+            message = f"envFile {shown}{line}: {diagnostic.message}"
             return found._replace(
-                faults=(fault._replace(message=message, place=place, server=name),)
+                diagnostics=(diagnostic._replace(message=message, place=place, server=name),)
             )
         if self._env_files[path] is None:
-            fault = codes.ENV_FILE_NOT_FOUND(
+            diagnostic = codes.ENV_FILE_NOT_FOUND(
                 f"the envFile {shown} does not exist", "Create it.", place, server=name
             )
-            return found._replace(local_faults=(fault,))
+            return found._replace(machine_diagnostics=(diagnostic,))
         return found._replace(env_file=self._env_files[path])
 
     def _spec(
@@ -143,7 +153,7 @@ class _Expansion:
         self._surroundings = resolver.surroundings
         self._declaration = declaration
         self.secrets: set[str] = set()
-        self.faults: dict[str, Diagnostic] = {}
+        self.diagnostics: dict[str, Diagnostic] = {}
 
     def expand(self, part: Part, template: Template) -> str | None:
         pieces = [
@@ -159,9 +169,9 @@ class _Expansion:
         return text
 
     def _report(self, code: Code, part: Part, message: str, remedy: str) -> None:
-        if message not in self.faults:
+        if message not in self.diagnostics:
             place = self._declaration.place_of(part)
-            self.faults[message] = code(message, remedy, place, server=self._declaration.name)
+            self.diagnostics[message] = code(message, remedy, place, server=self._declaration.name)
 
     def _value(self, part: Part, ref: Ref) -> str | None:
         if ref.kind == "env":

@@ -39,7 +39,7 @@ class Server(NamedTuple):
     resolution: Resolution = Resolution()
     differences: tuple[Difference, ...] = ()
     # What is wrong with the repository. The resolution holds what is missing on this machine.
-    faults: tuple[Diagnostic, ...] = ()
+    repository_diagnostics: tuple[Diagnostic, ...] = ()
 
     @property
     def spec(self) -> ServerSpec | None:
@@ -48,7 +48,7 @@ class Server(NamedTuple):
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        return (*self.faults, *self.resolution.local_faults)
+        return (*self.repository_diagnostics, *self.resolution.machine_diagnostics)
 
     @property
     def obstacle(self) -> Diagnostic | None:
@@ -56,14 +56,18 @@ class Server(NamedTuple):
         if self.state in ("ready", "disabled"):
             return None
         if self.state == "conflict":
-            return self.faults[-1]
+            return self.repository_diagnostics[-1]
         if self.state == "unsupported":
             return next(filter(_is_unsupported, self.diagnostics))
-        ordered = (*self.resolution.faults, *self.resolution.local_faults, *self.faults)
-        return next(fault for fault in ordered if fault.severity == "error")
+        ordered = (
+            *self.resolution.diagnostics,
+            *self.resolution.machine_diagnostics,
+            *self.repository_diagnostics,
+        )
+        return next(diagnostic for diagnostic in ordered if diagnostic.severity == "error")
 
     @property
-    def pinned(self) -> meaning.Connection:
+    def pinned(self) -> meaning.ConnectionParts:
         return meaning.pinned_parts(self.entry, self.source.file.path, self.resolution.env_file)
 
 
@@ -71,7 +75,7 @@ def build_server(
     copies: Sequence[Declaration], resolver: Resolver, policy: ConflictPolicy
 ) -> Server:
     name = copies[0].name
-    faults = tuple(fault for copy in copies for fault in copy.faults)
+    diagnostics = tuple(diagnostic for copy in copies for diagnostic in copy.diagnostics)
     enabled = [copy for copy in copies if copy.entry.enabled]
     counted = [copy for copy in enabled if copy.valid and copy.entry.transport]
     if not counted:
@@ -82,7 +86,13 @@ def build_server(
         broken = any(not copy.valid for copy in enabled)
         state: State = "invalid" if broken else "unsupported" if enabled else "disabled"
         server = Server(
-            name, server_id(name), state, tuple(copies), source, source.entry, faults=faults
+            name,
+            server_id(name),
+            state,
+            tuple(copies),
+            source,
+            source.entry,
+            repository_diagnostics=diagnostics,
         )
         if enabled or not source.valid or not source.entry.transport:
             return server
@@ -99,49 +109,67 @@ def build_server(
         tuple(copies),
         agreeing[0],
         _with_stray_filters(merged_entry(agreeing), enabled),
-        faults=faults,
+        repository_diagnostics=diagnostics,
     )
     if len(agreeing) < len(counted):
         differences = _differences(counted, meaning.differing_parts(*connections))
         conflict = _conflict(counted, agreeing, differences, policy)
-        server = server._replace(differences=differences, faults=(*faults, conflict))
+        server = server._replace(
+            differences=differences, repository_diagnostics=(*diagnostics, conflict)
+        )
         if policy == "error":
             return server
     resolution = resolver.resolve(server.source)
     return _pinned(server._replace(state=_state(agreeing, resolution)), resolution)
 
 
-def filter_faults(copies: Iterable[Declaration]) -> list[Diagnostic]:
+def filter_errors(copies: Iterable[Declaration]) -> list[Diagnostic]:
     """Why the tool filter of an enabled copy cannot be read."""
-    faults = (fault for copy in copies if copy.entry.enabled for fault in copy.faults)
-    return [fault for fault in faults if fault.code == codes.INVALID_TOOL_FILTER.name]
+    diagnostics = (
+        diagnostic for copy in copies if copy.entry.enabled for diagnostic in copy.diagnostics
+    )
+    return [
+        diagnostic
+        for diagnostic in diagnostics
+        if diagnostic.code == codes.INVALID_TOOL_FILTER.name
+    ]
 
 
 def _with_stray_filters(entry: Entry, enabled: list[Declaration]) -> Entry:
     """A slip in one copy must not lift the filter that it holds."""
     for copy in enabled:
         if not (copy.valid and copy.entry.transport):
-            stray = ToolFilter(include=()) if filter_faults([copy]) else copy.entry.tools
+            stray = ToolFilter(include=()) if filter_errors([copy]) else copy.entry.tools
             entry = entry._replace(tools=entry.tools.strictest(stray))
     return entry
 
 
-def _is_unsupported(fault: Diagnostic) -> bool:
-    return fault.code.startswith("UNSUPPORTED_")
+def _is_unsupported(diagnostic: Diagnostic) -> bool:
+    return diagnostic.code.startswith("UNSUPPORTED_")
 
 
 def _state(agreeing: list[Declaration], resolution: Resolution) -> State:
-    local = resolution.local_faults
-    if any(map(_is_unsupported, (*local, *(fault for copy in agreeing for fault in copy.faults)))):
+    local = resolution.machine_diagnostics
+    if any(
+        map(
+            _is_unsupported,
+            (*local, *(diagnostic for copy in agreeing for diagnostic in copy.diagnostics)),
+        )
+    ):
         return "unsupported"
-    if resolution.faults or any(fault.code.startswith("INVALID_") for fault in local):
+    if resolution.diagnostics or any(
+        diagnostic.code.startswith("INVALID_") for diagnostic in local
+    ):
         return "invalid"
     return "unresolved" if local else "ready"
 
 
 def _pinned(server: Server, resolution: Resolution) -> Server:
-    server = server._replace(resolution=resolution, faults=(*server.faults, *resolution.faults))
-    if resolution.faults:
+    server = server._replace(
+        resolution=resolution,
+        repository_diagnostics=(*server.repository_diagnostics, *resolution.diagnostics),
+    )
+    if resolution.diagnostics:
         return server
     return server._replace(fingerprint=meaning.fingerprint(server.pinned))
 

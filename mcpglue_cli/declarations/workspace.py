@@ -33,21 +33,26 @@ class Workspace(NamedTuple):
     files: tuple[DeclarationFile, ...]
     servers: Mapping[str, Server]
     # What is wrong with whole files.
-    file_faults: tuple[Diagnostic, ...]
+    file_diagnostics: tuple[Diagnostic, ...]
 
     @property
-    def faults(self) -> list[Diagnostic]:
+    def repository_diagnostics(self) -> list[Diagnostic]:
         """What is wrong with the repository, on any machine."""
-        return [*self.file_faults, *(f for server in self.servers.values() for f in server.faults)]
+        return [
+            *self.file_diagnostics,
+            *(f for server in self.servers.values() for f in server.repository_diagnostics),
+        ]
 
     @property
-    def local_faults(self) -> list[Diagnostic]:
+    def machine_diagnostics(self) -> list[Diagnostic]:
         """What this machine lacks: variables, inputs and envFiles."""
-        return [f for server in self.servers.values() for f in server.resolution.local_faults]
+        return [
+            f for server in self.servers.values() for f in server.resolution.machine_diagnostics
+        ]
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        return [*self.faults, *self.local_faults]
+        return [*self.repository_diagnostics, *self.machine_diagnostics]
 
     @property
     def unread_paths(self) -> list[str]:
@@ -63,7 +68,9 @@ class Workspace(NamedTuple):
         if server := self.get(name):
             return server
         remedy = choices(name, self.servers) if self.servers else "This workspace declares none."
-        unread = [fault for fault in self.file_faults if fault.severity == "error"]
+        unread = [
+            diagnostic for diagnostic in self.file_diagnostics if diagnostic.severity == "error"
+        ]
         raise Refusal(codes.SERVER_NOT_FOUND(f"no server is named '{name}'", remedy), *unread)
 
 
@@ -92,9 +99,9 @@ def reload(workspace: Workspace) -> Workspace:
 
 def assemble(root: Path, options: ReadOptions, readings: list[Reading]) -> Workspace:
     copies: dict[str, list[Declaration]] = {}
-    faults: list[Diagnostic] = []
-    for file, file_faults in readings:
-        faults += file_faults
+    diagnostics: list[Diagnostic] = []
+    for file, file_diagnostics in readings:
+        diagnostics += file_diagnostics
         paths, beyond = [], []
         for path in entry_paths(file):
             if path[-1] in copies or len(copies) < options.most_servers:
@@ -105,14 +112,16 @@ def assemble(root: Path, options: ReadOptions, readings: list[Reading]) -> Works
         for declaration in declarations(file, paths):
             copies[declaration.name].append(declaration)
         if beyond:
-            faults.append(_too_many(declarations(file, beyond[:1])[0], len(beyond), options))
+            diagnostics.append(_too_many(declarations(file, beyond[:1])[0], len(beyond), options))
     resolver = Resolver(root, options.surroundings, options.file_bytes)
     hashed = {server_id(name): name for name in copies if server_id(name) != name}
     servers = {
         name: build_server(_unless_taken(found, hashed), resolver, options.conflict_policy)
         for name, found in copies.items()
     }
-    return Workspace(root, options, tuple(file for file, _ in readings), servers, tuple(faults))
+    return Workspace(
+        root, options, tuple(file for file, _ in readings), servers, tuple(diagnostics)
+    )
 
 
 def _too_many(first: Declaration, count: int, options: ReadOptions) -> Diagnostic:
@@ -132,8 +141,8 @@ def _unless_taken(copies: list[Declaration], hashed: Mapping[str, str]) -> list[
     message = f"this name is the id of the server '{hashed[name]}'"
     return [
         copy._replace(
-            faults=(
-                *copy.faults,
+            diagnostics=(
+                *copy.diagnostics,
                 codes.INVALID_SERVER(message, "Rename it.", copy.origin, server=name),
             )
         )

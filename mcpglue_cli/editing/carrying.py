@@ -14,7 +14,7 @@ from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.assignments import removal
 from mcpglue_cli.editing.credentials import inline_credentials
-from mcpglue_cli.editing.encoding import Encoded, Obstacle, encode
+from mcpglue_cli.editing.encoding import Encoded, Unwritable, encode
 from mcpglue_cli.editing.parts import (
     ABSENT,
     CALL_TIMEOUT,
@@ -85,14 +85,14 @@ def carry(
     entry = mapped(placeless(entry, source.file.path), lambda text: _with_inputs(text, terms))
     wanted = parts_of(entry) if parts is None else parts
     encoded = encode(entry, wanted, target.preset, old)
-    for part, *_ in encoded.obstacles:
+    for part, *_ in encoded.unwritable:
         if note := _dispensable(part, entry, sources, target):
             carried = carry(sources, with_part(entry, part, ABSENT), target, terms, old, parts)
             carried.encoded.notes.append(note)
             return carried
     refusals = [
-        _refusal(obstacle, _holder(obstacle.part, sources), target, terms)
-        for obstacle in encoded.obstacles
+        _refusal(unwritable, _holder(unwritable.part, sources), target, terms)
+        for unwritable in encoded.unwritable
     ]
     if not terms.with_secrets and target.real_path != source.file.real_path:
         refusals += [
@@ -173,9 +173,9 @@ def _dispensable(
 
 
 def _refusal(
-    obstacle: Obstacle, source: Declaration, target: DeclarationFile, terms: Terms
+    unwritable: Unwritable, source: Declaration, target: DeclarationFile, terms: Terms
 ) -> Diagnostic:
-    part, reason, ref = obstacle
+    part, reason, ref = unwritable
     name = field_name(part)
     drop = f"--drop {shlex.quote(name)}"
     if ref and ref.kind == "input":

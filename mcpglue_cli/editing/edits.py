@@ -32,7 +32,7 @@ from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, file_of
 from mcpglue_cli.editing.verification import new_conflicts
 
 
-class Change(NamedTuple):
+class EntryChange(NamedTuple):
     """What is to be done to an entry, in this order."""
 
     unset: Sequence[str] = ()
@@ -67,7 +67,7 @@ def check_versions(files: Sequence[DeclarationFile], versions: Sequence[str]) ->
 
 
 def plan_change(
-    workspace: Workspace, copies: list[Declaration], change: Change, made_tables: MadeTables
+    workspace: Workspace, copies: list[Declaration], change: EntryChange, made_tables: MadeTables
 ) -> Plan:
     planner = Planner(workspace, made_tables)
     name = copies[0].name
@@ -75,9 +75,13 @@ def plan_change(
     # A stub that only switches the server off has no connection to change.
     full = [copy for copy in copies if copy.entry.transport] or copies
     edited = full if change.unset or change.assignments else []
-    faults = [fault for copy in edited for fault in _write(planner, copy.file, name, change, copy)]
-    if faults:
-        raise Refusal(*faults)
+    diagnostics = [
+        diagnostic
+        for copy in edited
+        for diagnostic in _write(planner, copy.file, name, change, copy)
+    ]
+    if diagnostics:
+        raise Refusal(*diagnostics)
     if change.rename is not None and change.rename != name:
         _require_free(workspace, change.rename, None)
         for copy in copies:
@@ -87,13 +91,13 @@ def plan_change(
 
 
 def plan_creation(
-    workspace: Workspace, preset: Preset, name: str, change: Change, made_tables: MadeTables
+    workspace: Workspace, preset: Preset, name: str, change: EntryChange, made_tables: MadeTables
 ) -> Plan:
     file = file_of(workspace, preset)
     _require_free(workspace, name, preset)
     planner = Planner(workspace, made_tables)
-    if faults := _write(planner, file, name, change, None):
-        raise Refusal(*faults)
+    if diagnostics := _write(planner, file, name, change, None):
+        raise Refusal(*diagnostics)
     plan = planner.finish()
     if new_conflicts(workspace, plan.after):
         other = workspace.servers[name].source
@@ -123,7 +127,7 @@ def _require_free(workspace: Workspace, name: str, preset: Preset | None) -> Non
 
 
 def _write(
-    planner: Planner, file: DeclarationFile, name: str, change: Change, old: Declaration | None
+    planner: Planner, file: DeclarationFile, name: str, change: EntryChange, old: Declaration | None
 ) -> list[Diagnostic]:
     place = old.origin if old else Place(file.path)
     removals = [found for field in change.unset if old and (found := removal(field, old))]
@@ -138,7 +142,7 @@ def _write(
     for path in (path for each in removals for path in each.extras):
         remove_path(encoded.data, path)
     others = old is not None and len(planner.workspace.servers[name].copies) > 1
-    if not encoded.obstacles:
+    if not encoded.unwritable:
         planner.write(file, name, encoded.data, entry, [*parts, *unset], old)
         planner.notes += encoded.notes
         planner.notes += [
@@ -152,7 +156,7 @@ def _write(
             place,
             server=name,
         )
-        for part, reason, _ in encoded.obstacles
+        for part, reason, _ in encoded.unwritable
     ]
 
 
@@ -201,7 +205,7 @@ def _assigned(
     return entry, list(dict.fromkeys(parts))
 
 
-def _consequences(plan: Plan, name: str, change: Change) -> Iterator[str]:
+def _consequences(plan: Plan, name: str, change: EntryChange) -> Iterator[str]:
     server = plan.after.servers[name]
     if name in new_conflicts(plan.before, plan.after):
         fields = ", ".join(difference.field for difference in server.differences)

@@ -32,7 +32,7 @@ _HOLDERS = {
 }
 
 
-class Obstacle(NamedTuple):
+class Unwritable(NamedTuple):
     part: Part
     reason: str
     ref: Ref | None = None
@@ -40,7 +40,7 @@ class Obstacle(NamedTuple):
 
 class Encoded(NamedTuple):
     data: dict[str, Any]
-    obstacles: list[Obstacle]
+    unwritable: list[Unwritable]
     notes: list[str]
 
 
@@ -63,7 +63,7 @@ def encode(
         encoder.write(part)
     if old is None and preset.client.needs_args and entry.transport == "stdio" and not entry.args:
         encoder.data.put("args", [])
-    return Encoded(encoder.data.table, encoder.obstacles, encoder.notes)
+    return Encoded(encoder.data.table, encoder.unwritable, encoder.notes)
 
 
 class _Encoder:
@@ -77,7 +77,7 @@ class _Encoder:
         self.old = old
         self.data = EntryData(preset, old)
         self.in_workspace = meaning.runs_in_workspace(entry, "")
-        self.obstacles: list[Obstacle] = []
+        self.unwritable: list[Unwritable] = []
         self.notes: list[str] = []
         self._writers: dict[str, Callable[[Part, Any], None]] = {
             "transport": self._transport,
@@ -117,14 +117,14 @@ class _Encoder:
         return field in self.client.fields and field in self.preset.fields
 
     def _refuse(self, part: Part, reason: str, ref: Ref | None = None) -> None:
-        if all(obstacle.part != part for obstacle in self.obstacles):
-            self.obstacles.append(Obstacle(part, reason, ref))
+        if all(each.part != part for each in self.unwritable):
+            self.unwritable.append(Unwritable(part, reason, ref))
 
     def _put(self, part: Part, field: str, value: Any, key: str | None = None) -> None:
         if self._honours(field):
             self.data.put(field, value, key)
         else:
-            self.obstacles[:] = [each for each in self.obstacles if each.part != part]
+            self.unwritable[:] = [each for each in self.unwritable if each.part != part]
             self._refuse(part, f"{self.client.name} has no such field, and would ignore it")
 
     def _canonical(self, template: Template) -> Template:

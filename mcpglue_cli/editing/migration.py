@@ -109,10 +109,15 @@ def _migrate(
 
 def _check_source(source: Declaration, target: DeclarationFile, name: str) -> None:
     if not source.valid or source.entry.transport is None:
-        message = f"'{source.name}' is {'not valid' if source.faults else 'only a switch'} here"
+        message = (
+            f"'{source.name}' is {'not valid' if source.diagnostics else 'only a switch'} here"
+        )
         remedy = "Give it a working connection with `mcpglue edit` first."
         refusal = codes.DECLARATION_INVALID(message, remedy, source.origin, server=source.name)
-        raise Refusal(*(fault for fault in source.faults if fault.severity == "error"), refusal)
+        raise Refusal(
+            *(diagnostic for diagnostic in source.diagnostics if diagnostic.severity == "error"),
+            refusal,
+        )
     same_preset = source.preset.id == target.preset.id
     if source.file.real_path == target.real_path and (not same_preset or name == source.name):
         message = f"the source and the target are one file, {source.file.path}"

@@ -177,11 +177,11 @@ def _check(before: Document, after: Document) -> None:
     try:
         settings_from(after, settings_path())
     except Refusal as refusal:
-        (fault,) = refusal.diagnostics
+        (diagnostic,) = refusal.diagnostics
         try:
             settings_from(before, settings_path())
         except Refusal as earlier:
-            if earlier.diagnostics[0].message == fault.message:
+            if earlier.diagnostics[0].message == diagnostic.message:
                 raise earlier from None
         # Its place is in a text that was never saved.
-        raise Refusal(fault._replace(place=None)) from None
+        raise Refusal(diagnostic._replace(place=None)) from None

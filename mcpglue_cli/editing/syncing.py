@@ -49,7 +49,12 @@ def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> Sync
         skipped += _sync_server(planner, server, targets, sync)
     plan = planner.finish()
     unsettled = [server for server in plan.after.servers.values() if server.differences]
-    conflicts = [each for s in unsettled for each in s.faults if each.code == "DUPLICATE_SERVER"]
+    conflicts = [
+        each
+        for s in unsettled
+        for each in s.repository_diagnostics
+        if each.code == "DUPLICATE_SERVER"
+    ]
     return SyncPlan(plan, [*skipped, *conflicts])
 
 
@@ -82,7 +87,12 @@ def _sync_server(
         return [server.obstacle] if server.obstacle else []
     # There is no telling whether an invalid copy agrees, or which of its parts to keep.
     invalid = (copy for copy in present if copy.entry.enabled and not copy.valid)
-    refusals = [fault for copy in invalid for fault in copy.faults if fault.severity == "error"]
+    refusals = [
+        diagnostic
+        for copy in invalid
+        for diagnostic in copy.diagnostics
+        if diagnostic.severity == "error"
+    ]
     for copy in present:
         if right is sources[0] and copy.entry.enabled and copy.valid:
             refusals += _settle(planner, right, copy, sync.terms)
@@ -120,7 +130,7 @@ def _add(
     source, entry = sources[0], merged_entry(sources)
     carried = carry(sources, entry, target, terms)
     # Only a target that cannot express a field goes without it.
-    blocked = {part[0] for part, *_ in carried.encoded.obstacles}
+    blocked = {part[0] for part, *_ in carried.encoded.unwritable}
     if dropped := [part for part in dropped_parts(sources, terms) if part[0] in blocked]:
         carried = carry(sources, without(entry, dropped), target, terms)
     changed = meaning.differing_parts(

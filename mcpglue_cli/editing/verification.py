@@ -43,20 +43,25 @@ def foresee(workspace: Workspace, changes: ChangeSet) -> Workspace:
 
 
 def verify(before: Workspace, after: Workspace, expectations: Sequence[Expectation]) -> None:
-    faults = [fault for each in expectations for fault in _unmet(after, each)]
+    diagnostics = [diagnostic for each in expectations for diagnostic in _unmet(after, each)]
     touched = {each.name for each in expectations}
     for name, old in before.servers.items():
         new = after.servers.get(name)
         harmed = new is None or (new.state != old.state and new.state != "ready")
         if name not in touched and harmed:
             message = f"the server '{name}' would become {new.state if new else 'unreadable'}"
-            faults.append(
+            diagnostics.append(
                 codes.DECLARATION_INVALID(message, _BY_HAND, old.source.origin, server=name)
             )
-    if faults:
-        known = {fault.message for fault in before.file_faults}
+    if diagnostics:
+        known = {diagnostic.message for diagnostic in before.file_diagnostics}
         raise Refusal(
-            *(fault for fault in after.file_faults if fault.message not in known), *faults
+            *(
+                diagnostic
+                for diagnostic in after.file_diagnostics
+                if diagnostic.message not in known
+            ),
+            *diagnostics,
         )
 
 
@@ -80,13 +85,13 @@ def _unmet(after: Workspace, expected: Expectation) -> Iterator[Diagnostic]:
             message = f"the entry would {'not be read' if entry else 'still be there'}"
             yield codes.DECLARATION_INVALID(message, _BY_HAND, place, server=name)
         return
-    # An entry that was broken may be mended a step at a time, but gets no new fault.
+    # An entry that was broken may be mended a step at a time, but gets no new error.
     old = expected.old
-    known = {fault.code for fault in old.faults} if old else set()
+    known = {diagnostic.code for diagnostic in old.diagnostics} if old else set()
     hidden_before = old is not None and not old.valid and old.entry.transport is None
-    new = [f for f in found.faults if f.severity == "error" and f.code not in known]
+    new = [f for f in found.diagnostics if f.severity == "error" and f.code not in known]
     if new and not hidden_before:
-        yield from (fault._replace(place=place, related=()) for fault in new)
+        yield from (diagnostic._replace(place=place, related=()) for diagnostic in new)
         return
     meant, read = facts(entry, file.path), facts(found.entry, file.path)
     for part in dict.fromkeys(map(comparable, expected.parts)):

@@ -16,7 +16,7 @@ from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.protocol.jsonrpc import Json
 
 
-class Local(Protocol):
+class Extension(Protocol):
     def tools(self, client: Client) -> list[Json]: ...
 
     async def call(self, request: Request, name: str, arguments: Json) -> Json | None:

@@ -13,7 +13,7 @@ from mcpglue_cli.policy.allowances import allow_tool
 from mcpglue_cli.policy.decisions import allow_command, may_call
 from mcpglue_cli.protocol.jsonrpc import ELICIT, Json, RpcError, table
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.supervisor.supervised_server import Member
+from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
 LONGEST_VALUE = 2000
 MOST_ARGUMENTS = 50
@@ -27,13 +27,15 @@ _DECISION = {
 _FORM = {"type": "object", "properties": {"decision": _DECISION}, "required": ["decision"]}
 
 
-def check_filter(member: Member, tool: str) -> None:
+def check_filter(member: SupervisedServer, tool: str) -> None:
     if not member.server.entry.tools.admits(tool):
         message = f"{_subject(member.server, tool)} is excluded by the project's filter"
         raise Refusal(TOOL_EXCLUDED(message, "No grant overrides that. Do without it."))
 
 
-async def admit(supervisor: Supervisor, member: Member, request: Request, call: Json) -> str | None:
+async def admit(
+    supervisor: Supervisor, member: SupervisedServer, request: Request, call: Json
+) -> str | None:
     """Raises `Refusal`. Where no grant covers the call, gives the fingerprint it passed for."""
     server, tool = member.server, call["name"]
     await supervisor.reload(if_changed=True)  # A grant or revocation of a moment ago counts.
@@ -52,7 +54,9 @@ async def admit(supervisor: Supervisor, member: Member, request: Request, call: 
     return server.fingerprint
 
 
-def confirm(supervisor: Supervisor, member: Member, tool: str, approved: str | None) -> None:
+def confirm(
+    supervisor: Supervisor, member: SupervisedServer, tool: str, approved: str | None
+) -> None:
     """Waiting, for the user or for the server, may have outlasted what let the call pass."""
     is_approved = approved is not None and approved == member.server.fingerprint
     if not is_approved and not _is_granted(supervisor, member, tool):
@@ -62,7 +66,7 @@ def confirm(supervisor: Supervisor, member: Member, tool: str, approved: str | N
         raise Refusal(TOOL_REFUSED(message, "It was not called. Call it again."))
 
 
-def _is_granted(supervisor: Supervisor, member: Member, tool: str) -> bool:
+def _is_granted(supervisor: Supervisor, member: SupervisedServer, tool: str) -> bool:
     return may_call(supervisor.snapshot, member.server, tool).verdict == "allow"
 
 

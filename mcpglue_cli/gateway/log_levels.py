@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from mcpglue_cli.gateway.frontend.client import LOG_LEVELS
 from mcpglue_cli.protocol.jsonrpc import RpcError
-from mcpglue_cli.upstream.contract import CallFailed, Connection, Fault
+from mcpglue_cli.upstream.contract import CallFailed, Connection, ConnectionFailed
 
 _PATIENCE_SECONDS = 1.0
 
@@ -23,6 +23,6 @@ class LogLevels:
         logs = "logging" in connection.handshake.capabilities
         if self.level and logs and self._told.get(connection) != self.level:
             self._told[connection] = self.level
-            with suppress(Fault, CallFailed, RpcError):
+            with suppress(ConnectionFailed, CallFailed, RpcError):
                 params = {"level": self.level}
                 await connection.request("logging/setLevel", params, seconds=_PATIENCE_SECONDS)

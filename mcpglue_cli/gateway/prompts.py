@@ -6,8 +6,8 @@ from mcpglue_cli.gateway.servers import Servers
 from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
-from mcpglue_cli.supervisor.supervised_server import Member
-from mcpglue_cli.upstream.contract import Fault
+from mcpglue_cli.supervisor.supervised_server import SupervisedServer
+from mcpglue_cli.upstream.contract import ConnectionFailed
 
 
 class Prompts:
@@ -44,7 +44,7 @@ class Prompts:
                 raise
             return {"completion": {"values": []}}
 
-    async def _locate(self, public: str) -> tuple[Member, str]:
+    async def _locate(self, public: str) -> tuple[SupervisedServer, str]:
         if member := self._servers.owner_of(public):
             if not self._servers.prefixed:
                 return member, public
@@ -54,9 +54,9 @@ class Prompts:
             if name := self._own_name(member, public):
                 return member, name
             if not member.status.up:
-                raise Fault(member.unavailable())
+                raise ConnectionFailed(member.unavailable())
         raise RpcError(jsonrpc.INVALID_PARAMS, f"Unknown prompt: {public}")
 
-    def _own_name(self, member: Member, public: str) -> str | None:
+    def _own_name(self, member: SupervisedServer, public: str) -> str | None:
         names = (item["name"] for item in self._servers.last_listing(member, "prompts/list"))
         return next((n for n in names if self._servers.public_name(member, n) == public), None)

@@ -8,14 +8,14 @@ from mcpglue_cli.gateway.servers import TROUBLE, Servers
 from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
-from mcpglue_cli.supervisor.supervised_server import Member
+from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 from mcpglue_cli.upstream.contract import Listener
 
 UPDATED = "notifications/resources/updated"
 
 
 class Address(NamedTuple):
-    member: Member
+    member: SupervisedServer
     # As the server knows it.
     uri: str
 
@@ -93,13 +93,13 @@ class Resources:
                     del self._subscribers[address]
                     self._servers.in_background(_tell(address, "resources/unsubscribe"))
 
-    def renew(self, member: Member) -> None:
+    def renew(self, member: SupervisedServer) -> None:
         """A new connection knows nothing of the old one's subscriptions."""
         for address in self._subscribers:
             if address.member is member:
                 self._servers.in_background(_tell(address, "resources/subscribe"))
 
-    def updated(self, member: Member, params: Json) -> None:
+    def updated(self, member: SupervisedServer, params: Json) -> None:
         """An update may be for a part of what was subscribed to."""
         uri = str(params.get("uri"))
         audience = {
@@ -116,7 +116,7 @@ def _covers(whole: str, part: str) -> bool:
     return part == whole or part.startswith((whole.removesuffix("/") + "/", whole + "#"))
 
 
-def _has_resources(member: Member) -> bool:
+def _has_resources(member: SupervisedServer) -> bool:
     return bool(member.connection and "resources" in member.connection.handshake.capabilities)
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from mcpglue_cli.gateway.extension import Local
+from mcpglue_cli.gateway.extension import Extension
 from mcpglue_cli.gateway.frontend.client import (
     LOG_LEVELS,
     PROMPTS_CHANGED,
@@ -23,7 +23,7 @@ from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 from mcpglue_cli.protocol.listing import SHAPES
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.upstream.contract import CallFailed, Connection, Fault
+from mcpglue_cli.upstream.contract import CallFailed, Connection, ConnectionFailed
 
 # A handshake cannot be amended later, so it waits this long for the servers' instructions.
 INSTRUCTIONS_SECONDS = 5.0
@@ -48,7 +48,7 @@ class Gateway:
         self.supervisor = supervisor
         self.servers = Servers(supervisor, prefixed=prefixed)
         self.clients: set[Client] = set()
-        self.local: Local | None = None
+        self.extension: Extension | None = None
         uris = Uris(renaming=prefixed)
         self.tools = Tools(self.servers, uris)
         self._resources = Resources(self.servers, uris)
@@ -81,7 +81,7 @@ class Gateway:
             raise RpcError(jsonrpc.INVALID_PARAMS, "Invalid cursor: each list is one page")
         try:
             return await self._methods[request.method](request)
-        except (Fault, CallFailed) as error:
+        except (ConnectionFailed, CallFailed) as error:
             raise RpcError(jsonrpc.INTERNAL_ERROR, explain(error.diagnostic)) from None
 
     def leave(self, client: Client) -> None:
@@ -90,8 +90,8 @@ class Gateway:
         for cancel in list(client.open_requests.values()):
             cancel({"reason": "the client has gone"})
         self._resources.unsubscribe(client.notify)
-        if self.local:
-            self.local.client_gone(client)
+        if self.extension:
+            self.extension.client_gone(client)
 
     def hear(self, server: str, method: str, params: Json) -> None:
         """A server's notification that belongs to no call."""
@@ -161,9 +161,9 @@ class Gateway:
     async def _list_tools(self, request: Request) -> Json:
         await self.servers.first_settled()
         self.tools.doubt()
-        local = self.local.tools(request.client) if self.local else []
+        extension = self.extension.tools(request.client) if self.extension else []
         # Without a prefix, a local tool can have the name of a server's, and is the one called.
-        tools = {tool["name"]: tool for tool in (*self.tools.listed(), *local)}.values()
+        tools = {tool["name"]: tool for tool in (*self.tools.listed(), *extension)}.values()
         return {"tools": list(tools if request.modern else map(legacy_tool, tools))}
 
     async def _call_tool(self, request: Request) -> Json:
@@ -171,7 +171,7 @@ class Gateway:
         if not isinstance(request.params.get("arguments"), dict | None):
             raise RpcError(jsonrpc.INVALID_PARAMS, "params.arguments must be an object")
         arguments = table(request.params, "arguments")
-        result = await self.local.call(request, name, arguments) if self.local else None
+        result = await self.extension.call(request, name, arguments) if self.extension else None
         if result is None:
             result = await self.tools.call(request, name)
         return request.client.with_notices(result)
@@ -181,13 +181,16 @@ class Gateway:
 
     async def _list_resources(self, request: Request) -> Json:
         listed = await self._resources.listed()
-        return {"resources": listed + (self.local.resources(request.client) if self.local else [])}
+        return {
+            "resources": listed
+            + (self.extension.resources(request.client) if self.extension else [])
+        }
 
     async def _list_templates(self, request: Request) -> Json:
         return {"resourceTemplates": await self._resources.templates()}
 
     async def _read(self, request: Request) -> Json:
-        result = await self.local.read(request, request.text("uri")) if self.local else None
+        result = await self.extension.read(request, request.text("uri")) if self.extension else None
         return await self._resources.read(request) if result is None else result
 
     async def _subscribe(self, request: Request) -> Json:

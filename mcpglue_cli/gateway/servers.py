@@ -18,8 +18,8 @@ from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 from mcpglue_cli.protocol.listing import Listing
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.secrets import Secrets
-from mcpglue_cli.supervisor.supervised_server import Member
-from mcpglue_cli.upstream.contract import Caller, CallFailed, Fault
+from mcpglue_cli.supervisor.supervised_server import SupervisedServer
+from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed
 
 VIEWS_EXTENSION = "io.modelcontextprotocol/ui"
 # Offered to servers when the clients are not known yet. What one of them lacks is declined later.
@@ -29,7 +29,7 @@ ANY_CLIENT: Json = {
     "extensions": {VIEWS_EXTENSION: {"mimeTypes": ["text/html;profile=mcp-app"]}},
 }
 # What a request to a server can raise.
-TROUBLE = (Fault, CallFailed, RpcError)
+TROUBLE = (ConnectionFailed, CallFailed, RpcError)
 
 
 class Servers:
@@ -37,28 +37,28 @@ class Servers:
         self.supervisor, self.prefixed = supervisor, prefixed
         self.has_settled = False
         self.log_levels = LogLevels()
-        self._by_id: dict[str, Member] = {}
+        self._by_id: dict[str, SupervisedServer] = {}
         self._listings: dict[tuple[str, Listing], list[Json]] = {}
-        self._errands: set[asyncio.Task[Any]] = set()
+        self._background: set[asyncio.Task[Any]] = set()
         self.refresh()
 
     def refresh(self) -> None:
         self._by_id = {member.server.id: member for member in self.supervisor.members}
         self.has_settled |= not any(member.awaited for member in self._by_id.values())
 
-    def selected(self) -> list[Member]:
+    def selected(self) -> list[SupervisedServer]:
         """One that is down stays listed, so that a call to it can say why."""
         return [member for member in self._by_id.values() if member.state.selected]
 
-    def with_id(self, id: str) -> Member | None:
+    def with_id(self, id: str) -> SupervisedServer | None:
         return self._by_id.get(id)
 
-    def public_name(self, member: Member, name: str) -> str:
+    def public_name(self, member: SupervisedServer, name: str) -> str:
         if not self.prefixed:
             return name
         return served_name(member.server.id, name)
 
-    def owner_of(self, public_name: str) -> Member | None:
+    def owner_of(self, public_name: str) -> SupervisedServer | None:
         if not self.prefixed:
             return next(iter(self._by_id.values()), None)
         id, separator, _ = public_name.partition("__")
@@ -69,10 +69,10 @@ class Servers:
         if not self.has_settled:
             await self.supervisor.until(lambda: self.has_settled)
 
-    def last_listing(self, member: Member, method: Listing) -> list[Json]:
+    def last_listing(self, member: SupervisedServer, method: Listing) -> list[Json]:
         return self._listings.get((member.server.id, method), [])
 
-    async def listing(self, member: Member, method: Listing) -> list[Json]:
+    async def listing(self, member: SupervisedServer, method: Listing) -> list[Json]:
         """Asked afresh. A server that is down or fails to list keeps its last listing."""
         if connection := member.connection:
             with suppress(*TROUBLE):
@@ -80,7 +80,7 @@ class Servers:
                 self._listings[member.server.id, method] = items
         return self.last_listing(member, method)
 
-    async def listings(self, method: Listing) -> list[tuple[Member, Json]]:
+    async def listings(self, method: Listing) -> list[tuple[SupervisedServer, Json]]:
         await self.first_settled()
         members = self.selected()
         lists = await asyncio.gather(*(self.listing(member, method) for member in members))
@@ -88,7 +88,7 @@ class Servers:
 
     async def forward(
         self,
-        member: Member,
+        member: SupervisedServer,
         request: Request,
         method: str,
         params: Json,
@@ -112,12 +112,12 @@ class Servers:
             seconds = min(seconds, member.call_seconds)
             return await connection.request(method, params, seconds=seconds, caller=caller)
 
-    def in_background(self, errand: Coroutine[Any, Any, object]) -> None:
-        task = asyncio.create_task(errand)
-        self._errands.add(task)
-        task.add_done_callback(self._errands.discard)
+    def in_background(self, work: Coroutine[Any, Any, object]) -> None:
+        task = asyncio.create_task(work)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
 
-    def attributed(self, member: Member, method: str, params: Json) -> Json:
+    def attributed(self, member: SupervisedServer, method: str, params: Json) -> Json:
         """A log message names its server, and holds no secret, since clients store it."""
         if method != jsonrpc.LOG:
             return params
@@ -128,7 +128,9 @@ class Servers:
             said = {"data": refused.diagnostics[0].message}
         return {**({"logger": member.server.id} if self.prefixed else {}), **said, **level}
 
-    def _pass_on(self, member: Member, request: Request, method: str, params: Json) -> None:
+    def _pass_on(
+        self, member: SupervisedServer, request: Request, method: str, params: Json
+    ) -> None:
         request.notify(method, self.attributed(member, method, params))
 
     async def _answer_server(self, request: Request, method: str, params: Json) -> Json:

@@ -14,7 +14,7 @@ import anyio
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.gateway import GATEWAY_SKIPPED
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.gateway.extension import Local
+from mcpglue_cli.gateway.extension import Extension
 from mcpglue_cli.gateway.frontend.client import can_answer
 from mcpglue_cli.gateway.frontend.endpoint import Endpoint
 from mcpglue_cli.gateway.frontend.over_stdio import StdioFront
@@ -23,7 +23,7 @@ from mcpglue_cli.gateway.servers import ANY_CLIENT, answer_unaided, offer
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.jsonrpc import ELICIT, SAMPLE, Json
 from mcpglue_cli.supervisor import recursion
-from mcpglue_cli.supervisor.driver import Plan, Supervisor
+from mcpglue_cli.supervisor.driver import SessionOptions, Supervisor
 from mcpglue_cli.supervisor.session import supervise
 from mcpglue_cli.upstream.contract import Hooks
 
@@ -47,7 +47,7 @@ class Options(NamedTuple):
     front: Stdio | Http
     only: tuple[str, ...] = ()
     prefixed: bool = True
-    local: Callable[[Gateway], AbstractAsyncContextManager[Local]] | None = None
+    extension: Callable[[Gateway], AbstractAsyncContextManager[Extension]] | None = None
 
 
 class Log(Protocol):
@@ -77,12 +77,12 @@ class Serving:
         os.environ[recursion.marker(self._root)] = "1"
         if isinstance(options.front, Stdio):
             self._stdio = StdioFront(*options.front)
-        plan = Plan("serve", only=options.only, skip=self._skips, hooks=self._hooks)
+        plan = SessionOptions("serve", only=options.only, skip=self._skips, hooks=self._hooks)
         async with supervise(self._snapshot, plan) as supervisor, AsyncExitStack() as stack:
             self._log.follow(supervisor)
             gateway = self._gateway = Gateway(supervisor, prefixed=options.prefixed)
-            if options.local:
-                gateway.local = await stack.enter_async_context(options.local(gateway))
+            if options.extension:
+                gateway.extension = await stack.enter_async_context(options.extension(gateway))
             endpoint = Endpoint(gateway.answer, self._log.bug)
             try:
                 await self._serve(gateway, endpoint)

@@ -14,13 +14,13 @@ from mcpglue_cli.gateway.servers import Servers, explain
 from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
-from mcpglue_cli.supervisor.supervised_server import Member
-from mcpglue_cli.upstream.contract import CallFailed, Fault
+from mcpglue_cli.supervisor.supervised_server import SupervisedServer
+from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 
 _VIEW_KEYS = {"ui", "ui/resourceUri", "openai/outputTemplate"}
 
 
-class _Shelf(NamedTuple):
+class ToolIndex(NamedTuple):
     """One server's tools, worked out once for each list and filter."""
 
     source: list[Json]
@@ -35,8 +35,8 @@ class _Shelf(NamedTuple):
 class Tools:
     def __init__(self, servers: Servers, uris: Uris) -> None:
         self._servers, self._uris = servers, uris
-        self._shelves: dict[str, _Shelf] = {}
-        self._required: list[Member] = []
+        self._indexes: dict[str, ToolIndex] = {}
+        self._required: list[SupervisedServer] = []
         self._settled_list: list[Json] | None = None
         self.refresh()
 
@@ -49,8 +49,8 @@ class Tools:
         return before is not None and self._settled_list != before
 
     def listed(self) -> list[Json]:
-        shelves = map(self._shelf, self._servers.selected())
-        return [tool for shelf in shelves for tool in shelf.shown.values()]
+        indexes = map(self._index, self._servers.selected())
+        return [tool for index in indexes for tool in index.shown.values()]
 
     def doubt(self) -> None:
         """List again the servers that announce no changes. What differs is announced."""
@@ -61,24 +61,24 @@ class Tools:
     def by_server(self) -> dict[str, list[Json]]:
         """By server name, the tools that are not excluded, as their servers list them."""
         return {
-            member.server.name: [t for t in member.tools if t["name"] in self._shelf(member).shown]
+            member.server.name: [t for t in member.tools if t["name"] in self._index(member).shown]
             for member in self._servers.selected()
         }
 
     def input_schema(self, public: str) -> Json:
         if (member := self._servers.owner_of(public)) is None:
             return {}
-        shelf = self._shelf(member)
-        return table(shelf.shown.get(shelf.names.get(public, ""), {}), "inputSchema")
+        index = self._index(member)
+        return table(index.shown.get(index.names.get(public, ""), {}), "inputSchema")
 
     async def call(self, request: Request, public: str) -> Json:
         if member := self._servers.owner_of(public):
             await self._servers.supervisor.started(member)
             plain = public.partition("__")[2] if self._servers.prefixed else public
-            name = self._shelf(member).names.get(public, plain)
+            name = self._index(member).names.get(public, plain)
         else:
             member, name = self._owner_for_view(public), public
-        tool = self._shelf(member).shown.get(name, {})
+        tool = self._index(member).shown.get(name, {})
         result = await self._call(request, member, {**request.params, "name": name})
         return result if request.modern else eras.legacy_tool_result(tool, result)
 
@@ -96,7 +96,7 @@ class Tools:
         return await self._call(request, member, {"name": tool, "arguments": arguments}, seconds)
 
     async def _call(
-        self, request: Request, member: Member, params: Json, seconds: float = math.inf
+        self, request: Request, member: SupervisedServer, params: Json, seconds: float = math.inf
     ) -> Json:
         supervisor, tool = self._servers.supervisor, params["name"]
         try:
@@ -110,14 +110,14 @@ class Tools:
             result = await self._servers.forward(
                 member, request, "tools/call", params, check_again, seconds
             )
-        except (Fault, CallFailed) as error:
+        except (ConnectionFailed, CallFailed) as error:
             return error_result(explain(error.diagnostic))
         except Refusal as refusal:
             return error_result(explain(refusal.diagnostics[0]))
         self._uris.rename_in_content(member.server.id, result.get("content"))
         return self._uris.in_view_meta(member.server.id, result)
 
-    def _check(self, member: Member, tool: str) -> None:
+    def _check(self, member: SupervisedServer, tool: str) -> None:
         """Nobody is asked about a call that cannot be made."""
         gate.check_filter(member, tool)
         for required in self._required:
@@ -128,13 +128,13 @@ class Tools:
         if member.connection is None:
             raise Refusal(member.unavailable())
         # A server may well accept a name that the filters do not know, such as `DELETE`.
-        if tool not in self._shelf(member).shown:
+        if tool not in self._index(member).shown:
             raise self._unknown(self._servers.public_name(member, tool))
 
-    def _owner_for_view(self, name: str) -> Member:
+    def _owner_for_view(self, name: str) -> SupervisedServer:
         """A view calls its server's tools by their own names, and nothing says whose view it is."""
-        shelves = {member: self._shelf(member) for member in self._servers.selected()}
-        owners = [m for m, shelf in shelves.items() if shelf.has_views and name in shelf.shown]
+        indexes = {member: self._index(member) for member in self._servers.selected()}
+        owners = [m for m, index in indexes.items() if index.has_views and name in index.shown]
         if len(owners) > 1:
             choices = ", ".join(self._servers.public_name(member, name) for member in owners)
             raise RpcError(jsonrpc.INVALID_PARAMS, f"Ambiguous tool: {name} may be {choices}")
@@ -148,10 +148,10 @@ class Tools:
         hint = f" Did you mean {near}?" if near else ""
         return RpcError(jsonrpc.INVALID_PARAMS, f"Unknown tool: {public[:200]}.{hint}")
 
-    def _shelf(self, member: Member) -> _Shelf:
+    def _index(self, member: SupervisedServer) -> ToolIndex:
         id, tool_filter = member.server.id, member.server.entry.tools
-        shelf = self._shelves.get(id)
-        if shelf is None or shelf.source is not member.tools or shelf.filter != tool_filter:
+        index = self._indexes.get(id)
+        if index is None or index.source is not member.tools or index.filter != tool_filter:
             names, shown = {}, {}
             for tool in member.tools:
                 public = self._servers.public_name(member, tool["name"])
@@ -163,8 +163,10 @@ class Tools:
                     renamed.pop("execution", None)  # Tasks are not offered.
                     shown[tool["name"]] = renamed
             has_views = any(table(tool, "_meta").keys() & _VIEW_KEYS for tool in member.tools)
-            shelf = self._shelves[id] = _Shelf(member.tools, tool_filter, names, shown, has_views)
-        return shelf
+            index = self._indexes[id] = ToolIndex(
+                member.tools, tool_filter, names, shown, has_views
+            )
+        return index
 
 
 def error_result(text: str) -> Json:

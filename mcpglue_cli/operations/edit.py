@@ -11,7 +11,7 @@ from mcpglue_cli.diagnostics.codes.checking import INLINE_CREDENTIAL
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.edits import (
-    Change,
+    EntryChange,
     check_versions,
     copies_to_edit,
     plan_change,
@@ -33,7 +33,7 @@ class EditRequest(NamedTuple):
         preset = None if self.preset_id is None else work.preset(self.preset_id)
         return copies_to_edit(work.workspace.find(self.server), preset)
 
-    def carry_out(self, work: Transaction, change: Change) -> Plan:
+    def carry_out(self, work: Transaction, change: EntryChange) -> Plan:
         """Plan it, and write it unless this is a dry run."""
         workspace, made_tables = work.workspace, work.history.made_tables
         used = None if self.preset_id is None else work.preset(self.preset_id)
@@ -58,17 +58,17 @@ def _new_errors(plan: Plan, old_name: str, new_name: str) -> list[str]:
     def errors(workspace: Workspace, name: str) -> dict[tuple[str, str], Diagnostic]:
         copies = workspace.servers[name].copies if name in workspace.servers else ()
         return {
-            (copy.file.path, fault.code): fault
+            (copy.file.path, diagnostic.code): diagnostic
             for copy in copies
-            for fault, *_ in check_entry(copy, defined_inputs(copy.file, copy.preset.client))
-            if fault.severity == "error"
+            for diagnostic, *_ in check_entry(copy, defined_inputs(copy.file, copy.preset.client))
+            if diagnostic.severity == "error"
         }
 
     known = errors(plan.before, old_name)
     new = {key[1]: f for key, f in errors(plan.after, new_name).items() if key not in known}
     return [
-        f"`validate` will report {code}: {mask_tokens(fault.message)}"
-        for code, fault in new.items()
+        f"`validate` will report {code}: {mask_tokens(diagnostic.message)}"
+        for code, diagnostic in new.items()
         if code != INLINE_CREDENTIAL.name  # That has a note already.
     ]
 

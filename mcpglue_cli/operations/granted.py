@@ -2,23 +2,25 @@
 
 from collections.abc import Callable
 
-from mcpglue_cli.declarations.servers import Server, filter_faults
+from mcpglue_cli.declarations.servers import Server, filter_errors
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.supervisor.eligibility import judge
+from mcpglue_cli.supervisor.eligibility import eligibility_of
 
 
 def granted_server(snapshot: Snapshot, name: str, warn: Callable[[str], None]) -> Server:
     """Raises `Refusal` unless it is enabled and granted."""
     server = snapshot.workspace.find(name)
-    standing = judge(snapshot, server)
-    if standing.absence:
-        raise Refusal(standing.absence._replace(severity="error"))
-    if standing.refusal:
-        faults = (snapshot.grants.fault, standing.obstacle, standing.refusal)
-        raise Refusal(*(fault._replace(severity="error") for fault in faults if fault))
-    for fault in filter_faults(server.copies):
-        warn(f"{fault.place}: {fault.message}, so no tool of '{server.name}' is admitted")
+    eligibility = eligibility_of(snapshot, server)
+    if eligibility.absence:
+        raise Refusal(eligibility.absence._replace(severity="error"))
+    if eligibility.refusal:
+        diagnostics = (snapshot.grants.error, eligibility.obstacle, eligibility.refusal)
+        raise Refusal(
+            *(diagnostic._replace(severity="error") for diagnostic in diagnostics if diagnostic)
+        )
+    for diagnostic in filter_errors(server.copies):
+        warn(f"{diagnostic.place}: {diagnostic.message}, so no tool of '{server.name}' is admitted")
     for path in snapshot.workspace.unread_paths:
         warn(f"{path} cannot be read, so a filter in it for '{server.name}' does not hold")
     return server

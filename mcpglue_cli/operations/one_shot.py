@@ -10,10 +10,10 @@ from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.processes.signals import cancel_on_signals
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
-from mcpglue_cli.supervisor.driver import Plan, Supervisor
+from mcpglue_cli.supervisor.driver import SessionOptions, Supervisor
 from mcpglue_cli.supervisor.recursion import leads_back
 from mcpglue_cli.supervisor.session import supervise
-from mcpglue_cli.supervisor.supervised_server import Member
+from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 from mcpglue_cli.supervisor.timing import Timing
 from mcpglue_cli.upstream.contract import Hooks
 
@@ -22,14 +22,14 @@ T = TypeVar("T")
 Show = Callable[[str], None]
 
 
-def run_errand(
+def run_once(
     snapshot: Snapshot,
     only: tuple[str, ...],
     job: Callable[[Supervisor, Show], Awaitable[T]],
     show: Show,
 ) -> T:
     """The job begins once each granted server has had its one attempt."""
-    plan = Plan(
+    plan = SessionOptions(
         only=only,
         # The workspace's own gateway would start every server a second time.
         skip=lambda spec: not only and leads_back(spec, snapshot.root, None),
@@ -37,7 +37,7 @@ def run_errand(
         timing=Timing(backoff=()),
     )
 
-    async def errand() -> tuple[T] | None:
+    async def session() -> tuple[T] | None:
         running = anyio.CancelScope()
         cancel_on_signals(running)
         async with supervise(snapshot, plan) as supervisor:
@@ -53,13 +53,13 @@ def run_errand(
                 return (await job(supervisor, show),)
         return None
 
-    outcome = anyio.run(errand)
+    outcome = anyio.run(session)
     if outcome is None:
         raise KeyboardInterrupt
     return outcome[0]
 
 
-def failure(member: Member) -> Diagnostic:
+def failure(member: SupervisedServer) -> Diagnostic:
     """Why a server is down."""
     diagnostic = member.status.diagnostic or member.unavailable()
     return diagnostic._replace(severity="error", server=member.server.name)

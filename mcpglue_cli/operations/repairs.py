@@ -65,8 +65,8 @@ def write_repairs(workspace: Workspace, changes: ChangeSet) -> None:
             if not read or read.file.version != version_of(change.new_bytes):
                 message = "the fixed file could not be read back, so it was restored"
                 remedy = "Make the repairs by hand."
-                fault = codes.WRITE_FAILED(message, remedy, Place(change.path))
-                raise Refusal(fault, *(read.faults if read else ()))
+                diagnostic = codes.WRITE_FAILED(message, remedy, Place(change.path))
+                raise Refusal(diagnostic, *(read.diagnostics if read else ()))
 
     commit(changes, workspace.root, verify)
 

@@ -28,16 +28,18 @@ class Target(NamedTuple):
 def find_targets(
     paths: Iterable[Path], directory: Path, presets: Sequence[Preset]
 ) -> tuple[list[Target], list[Diagnostic]]:
-    """Each workspace once, and a fault for each path that names none."""
+    """Each workspace once, and an error for each path that names none."""
     known = [PurePosixPath(path).parts for preset in presets for path in preset.files]
     chosen: dict[Path, frozenset[str] | None] = {}
-    faults = []
+    diagnostics = []
     for given in paths:
         path = directory / given if os.path.lexists(directory / given) else given
         place = Place(given.as_posix())
         if not os.path.lexists(path):
             remedy = "Give a workspace's directory or one of its declaration files."
-            faults.append(codes.PATH_NOT_FOUND("there is no such file or directory", remedy, place))
+            diagnostics.append(
+                codes.PATH_NOT_FOUND("there is no such file or directory", remedy, place)
+            )
         elif found := _within_workspace(path, directory, known):
             root, name = found
             others = chosen.get(root, frozenset())
@@ -46,8 +48,10 @@ def find_targets(
             chosen[real_path(path)] = None
         else:
             remedy = "See the files that are read: mcpglue presets list"
-            faults.append(codes.UNKNOWN_FILE("no enabled preset reads this file", remedy, place))
-    return [Target(root, files) for root, files in chosen.items()], faults
+            diagnostics.append(
+                codes.UNKNOWN_FILE("no enabled preset reads this file", remedy, place)
+            )
+    return [Target(root, files) for root, files in chosen.items()], diagnostics
 
 
 def _within_workspace(

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mcpglue_cli.editing.changes import FileChange
 
 
-class Request(NamedTuple):
+class ValidateOptions(NamedTuple):
     options: ReadOptions
     ignored: frozenset[str]
     check_env: bool
@@ -22,7 +22,7 @@ class Request(NamedTuple):
     dry_run: bool
 
 
-class Verdict(NamedTuple):
+class Validation(NamedTuple):
     workspace: Workspace
     # The files that were judged, and how many servers they declare.
     files: tuple[DeclarationFile, ...]
@@ -33,7 +33,7 @@ class Verdict(NamedTuple):
     fixed: tuple[Diagnostic, ...] = ()
     changes: "tuple[FileChange, ...]" = ()
 
-    def seen_from(self, directory: Path) -> "Verdict":
+    def seen_from(self, directory: Path) -> "Validation":
         """With paths relative to `directory` in place of the workspace."""
         prefix = Path(os.path.relpath(self.workspace.root, directory))
 
@@ -58,10 +58,10 @@ class Verdict(NamedTuple):
         )
 
 
-def judge(target: Target, request: Request) -> Verdict:
-    verdict = _checked(target, request)
-    if not request.fix or not verdict.fixable:
-        return verdict
+def validate(target: Target, request: ValidateOptions) -> Validation:
+    result = _checked(target, request)
+    if not request.fix or not result.fixable:
+        return result
     from mcpglue_cli.operations.repairs import plan_repairs, write_repairs
     from mcpglue_cli.storage.locks import locked
 
@@ -69,8 +69,8 @@ def judge(target: Target, request: Request) -> Verdict:
         return _counts(diagnostic, target, request)
 
     if request.dry_run:
-        changes, fixed = plan_repairs(verdict.workspace, is_wanted)
-        return verdict._replace(fixed=fixed, changes=changes.files)
+        changes, fixed = plan_repairs(result.workspace, is_wanted)
+        return result._replace(fixed=fixed, changes=changes.files)
     try:
         # Read again under the lock, so that commands running at once take turns.
         with locked(target.root):
@@ -78,17 +78,17 @@ def judge(target: Target, request: Request) -> Verdict:
             changes, fixed = plan_repairs(workspace, is_wanted)
             write_repairs(workspace, changes)
     except Refusal as refusal:
-        diagnostics = (*verdict.diagnostics, *refusal.diagnostics)
-        return verdict._replace(diagnostics=diagnostics, fixable=frozenset())
-    verdict = _checked(target, request)
-    return verdict._replace(fixable=frozenset(), fixed=fixed, changes=changes.files)
+        diagnostics = (*result.diagnostics, *refusal.diagnostics)
+        return result._replace(diagnostics=diagnostics, fixable=frozenset())
+    result = _checked(target, request)
+    return result._replace(fixable=frozenset(), fixed=fixed, changes=changes.files)
 
 
-def _counts(diagnostic: Diagnostic, target: Target, request: Request) -> bool:
+def _counts(diagnostic: Diagnostic, target: Target, request: ValidateOptions) -> bool:
     return diagnostic.code not in request.ignored and target.concerns(diagnostic)
 
 
-def _checked(target: Target, request: Request) -> Verdict:
+def _checked(target: Target, request: ValidateOptions) -> Validation:
     workspace = load_workspace(target.root, request.options)
     findings = check_workspace(workspace, check_env=request.check_env)
     findings = [each for each in findings if _counts(each.diagnostic, target, request)]
@@ -97,7 +97,7 @@ def _checked(target: Target, request: Request) -> Verdict:
     rank = {file.path: index for index, file in enumerate(workspace.files)}
     diagnostics = [each.diagnostic for each in findings]
     diagnostics.sort(key=lambda each: rank.get(each.place.path, 0) if each.place else 0)
-    return Verdict(
+    return Validation(
         workspace,
         tuple(file for file in workspace.files if target.includes(file.path)),
         sum(any(target.includes(copy.file.path) for copy in each.copies) for each in servers),

@@ -6,11 +6,11 @@ from functools import partial
 
 from mcpglue_cli.diagnostics.codes.plugins import PLUGINS_UNAVAILABLE
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.gateway.extension import Local
+from mcpglue_cli.gateway.extension import Extension
 from mcpglue_cli.gateway.router import Gateway
 
 
-def load_plugin_host() -> Callable[[Gateway], AbstractAsyncContextManager[Local]]:
+def load_plugin_host() -> Callable[[Gateway], AbstractAsyncContextManager[Extension]]:
     """Raises `Refusal` without the extra, before any server has started."""
     try:
         from mcpglue_cli.plugins.runtime.sandbox import worker_program

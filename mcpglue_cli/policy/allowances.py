@@ -12,7 +12,7 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.grants import Allowance, WorkspaceGrants, update_grants
 
 
-class Change(NamedTuple):
+class FieldChange(NamedTuple):
     """A field's masked text then and now, or None where it is absent."""
 
     field: str
@@ -29,13 +29,13 @@ class Change(NamedTuple):
         return f"{self.field} was {self.before} and is now {self.after}"
 
 
-def changes(allowance: Allowance, server: Server) -> list[Change]:
+def changes(allowance: Allowance, server: Server) -> list[FieldChange]:
     if allowance.fingerprint == server.fingerprint:
         return []
     before, after = allowance.summary, _summary(server, allowance.fingerprint)
     absent = [None, None]
     return [
-        Change(field, before.get(field, absent)[0], after.get(field, absent)[0])
+        FieldChange(field, before.get(field, absent)[0], after.get(field, absent)[0])
         for field in {**before, **after}
         if before.get(field, absent)[1] != after.get(field, absent)[1]
     ]
@@ -44,8 +44,8 @@ def changes(allowance: Allowance, server: Server) -> list[Change]:
 def require_grantable(server: Server, tools: Iterable[str] = ()) -> None:
     if server.fingerprint is None:
         message = f"'{server.name}' cannot be allowed while its state is {server.state}"
-        fault = codes.NOT_GRANTABLE(message, "Mend its declaration first.", server=server.name)
-        raise Refusal(fault, *filter(None, [server.obstacle]))
+        diagnostic = codes.NOT_GRANTABLE(message, "Mend its declaration first.", server=server.name)
+        raise Refusal(diagnostic, *filter(None, [server.obstacle]))
     for tool in tools:
         if not server.entry.tools.admits(tool):
             message = f"the project's filter excludes the tool '{tool}' of '{server.name}'"

@@ -39,11 +39,11 @@ def may_start(snapshot: Snapshot, server: Server, by_hand: bool = False) -> Deci
             remedy = server.obstacle.help
         difference = difference or f"its state is now '{server.state}'"
         message = f"'{server.name}' has changed since it was allowed: {difference}"
-        fault = codes.ALLOWANCE_CHANGED(message, remedy, place, server=server.name)
+        diagnostic = codes.ALLOWANCE_CHANGED(message, remedy, place, server=server.name)
     else:
         message = f"'{server.name}' has not been allowed to start"
-        fault = codes.NOT_GRANTED(message, remedy, place, server=server.name)
-    return Decision("deny", access, fault)
+        diagnostic = codes.NOT_GRANTED(message, remedy, place, server=server.name)
+    return Decision("deny", access, diagnostic)
 
 
 def may_call(snapshot: Snapshot, server: Server, tool: str) -> Decision:

@@ -40,7 +40,7 @@ class Grants(NamedTuple):
     # By canonical path.
     workspaces: Mapping[str, WorkspaceGrants]
     # Why the file grants nothing.
-    fault: Diagnostic | None = None
+    error: Diagnostic | None = None
 
     def of(self, root: Path) -> WorkspaceGrants:
         return self.workspaces.get(str(root), NOTHING)
@@ -73,8 +73,8 @@ def update_grants(root: Path, change: Callable[[WorkspaceGrants], WorkspaceGrant
     make_private(path.parent)
     with locked(path):
         grants = load_grants()
-        if grants.fault:
-            raise Refusal(grants.fault)
+        if grants.error:
+            raise Refusal(grants.error)
         changed = change(grants.of(root))
         if changed == grants.of(root):
             return
@@ -98,12 +98,12 @@ def set_trust(root: Path, *, trusted: bool) -> None:
 
 
 def _unusable(state: str, remedy: str, *position: int) -> Grants:
-    fault = codes.INVALID_GRANTS(
+    diagnostic = codes.INVALID_GRANTS(
         f"the grants file {state}, so it grants nothing and will not be overwritten",
         f"{remedy}, or move the file away and grant again.",
         Place(str(grants_path()), *position),
     )
-    return Grants({}, fault)
+    return Grants({}, diagnostic)
 
 
 def _encode(grants: WorkspaceGrants) -> dict[str, Any]:

@@ -29,7 +29,7 @@ class Snapshot(NamedTuple):
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        return [*filter(None, [self.grants.fault]), *self.workspace.diagnostics]
+        return [*filter(None, [self.grants.error]), *self.workspace.diagnostics]
 
     def allowance(self, server: Server) -> Allowance | None:
         """What is stored under the server's name, whether or not it still matches."""

@@ -1,6 +1,6 @@
 """Find and signal every process that descends from one launch of a server.
 
-A family is a process group, plus whatever left the group (as a browser does) but still has the
+A tree is a process group, plus whatever left the group (as a browser does) but still has the
 launch's marker variable. The watchdog runs this file as a script, so it imports only the
 standard library.
 """
@@ -13,11 +13,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 MARKER_PREFIX = "MCPGLUE_LAUNCH_"
-# The watchdog hands each family to this script in a variable whose name starts so.
+# The watchdog hands each tree to this script in a variable whose name starts so.
 WATCHED_PREFIX = "WATCHED_"
 
 
-class Family(NamedTuple):
+class ProcessTree(NamedTuple):
     marker: str
     # 0 until the leader is spawned.
     group: int
@@ -28,26 +28,26 @@ class Family(NamedTuple):
         return ":".join(map(str, self))
 
 
-def new_family() -> Family:
+def new_tree() -> ProcessTree:
     own = _status("self")
-    return Family(MARKER_PREFIX + os.urandom(8).hex().upper(), 0, own.started if own else 0)
+    return ProcessTree(MARKER_PREFIX + os.urandom(8).hex().upper(), 0, own.started if own else 0)
 
 
-def survivors(families: Collection[Family]) -> dict[Family, list[int]]:
+def survivors(trees: Collection[ProcessTree]) -> dict[ProcessTree, list[int]]:
     """What is left of each, as targets for `os.kill`. Zombies are dead and do not count."""
     if _status("self") is None:  # Without /proc, only the group can be seen.
-        return {family: [-family.group] for family in families if _group_exists(family.group)}
-    by_group = {family.group: family for family in families if family.group}
-    by_marker = {f"{family.marker}=1".encode(): family for family in families}
-    oldest = min((family.not_before for family in families), default=0)
-    found: dict[Family, list[int]] = {}
+        return {tree: [-tree.group] for tree in trees if _group_exists(tree.group)}
+    by_group = {tree.group: tree for tree in trees if tree.group}
+    by_marker = {f"{tree.marker}=1".encode(): tree for tree in trees}
+    oldest = min((tree.not_before for tree in trees), default=0)
+    found: dict[ProcessTree, list[int]] = {}
     for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
         status = _status(pid)
         if status is None or status.dead or status.started < oldest:
             continue
-        if family := by_group.get(status.group):
-            if -family.group not in found.setdefault(family, []):
-                found[family].append(-family.group)
+        if tree := by_group.get(status.group):
+            if -tree.group not in found.setdefault(tree, []):
+                found[tree].append(-tree.group)
         else:
             for marker in by_marker.keys() & _read(pid, "environ").split(b"\0"):
                 found.setdefault(by_marker[marker], []).append(int(pid))
@@ -92,10 +92,10 @@ def _group_exists(group: int) -> bool:
     return group > 0
 
 
-def _sweep(families: list[Family]) -> None:
+def _sweep(trees: list[ProcessTree]) -> None:
     """Ask once, wait half a second, then insist."""
     for attempt in range(40):
-        left = [target for targets in survivors(families).values() for target in targets]
+        left = [target for targets in survivors(trees).values() for target in targets]
         if not left:
             return
         if attempt == 0 or attempt >= 10:
@@ -106,4 +106,4 @@ def _sweep(families: list[Family]) -> None:
 if __name__ == "__main__":
     _names = (name for name in os.environ if name.startswith(WATCHED_PREFIX + MARKER_PREFIX))
     _words = (os.environ[name].split(":") for name in _names)
-    _sweep([Family(marker, int(group), int(ticks)) for marker, group, ticks in _words])
+    _sweep([ProcessTree(marker, int(group), int(ticks)) for marker, group, ticks in _words])

@@ -13,7 +13,7 @@ from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.eligibility import Launch
 from mcpglue_cli.upstream.connection import new_connection
-from mcpglue_cli.upstream.contract import CallFailed, Fault, Hooks
+from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed, Hooks
 
 # Between two listings, so that a server that keeps announcing changes cannot keep us busy.
 _RELIST_PAUSE = 0.1
@@ -43,14 +43,18 @@ class Slots:
 
 class Attempt:
     def __init__(
-        self, token: int, launch: Launch, hooks: Hooks, tell: Callable[[events.News], None]
+        self,
+        token: int,
+        launch: Launch,
+        hooks: Hooks,
+        tell: Callable[[events.ConnectionEvent], None],
     ) -> None:
         self.token = token
         self.tools: list[Json] = []
         self.spec, self._hooks, self._tell = launch.spec, hooks, tell
         self._calls = 0
         self._began = 0.0
-        self._reason: Fault | None = None
+        self._reason: ConnectionFailed | None = None
         self._serving, self._draining = anyio.CancelScope(), anyio.CancelScope()
         self._stale = anyio.Event()
         own_hooks = hooks._replace(
@@ -66,12 +70,12 @@ class Attempt:
                 try:
                     async with slots.take(troubled):
                         await self._open(startup_seconds)
-                except Fault as error:
-                    fault = error
+                except ConnectionFailed as error:
+                    failure = error
                 else:
-                    fault = await self._serve(call_seconds)
+                    failure = await self._serve(call_seconds)
                 self._tell(
-                    events.Lost(self.token, fault.diagnostic, fault.permanent, random.random())
+                    events.Lost(self.token, failure.diagnostic, failure.permanent, random.random())
                 )
             if self._calls:
                 with self._draining:
@@ -83,7 +87,7 @@ class Attempt:
 
     def stop(self, order: events.Close) -> None:
         if order.reason:
-            self._reason = Fault(order.reason)
+            self._reason = ConnectionFailed(order.reason)
         self._serving.cancel()
         if not order.drain:
             self._draining.cancel()
@@ -109,12 +113,12 @@ class Attempt:
         await self.connection.open(seconds)
         await self._list(max(self._began + seconds - anyio.current_time(), 1))
 
-    async def _serve(self, seconds: float) -> Fault:
+    async def _serve(self, seconds: float) -> ConnectionFailed:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._follow_tools, seconds)
-            fault = await self.connection.lost()
+            failure = await self.connection.lost()
             tasks.cancel_scope.cancel()
-        return fault
+        return failure
 
     async def _follow_tools(self, seconds: float) -> None:
         while True:
@@ -122,9 +126,11 @@ class Attempt:
             self._stale = anyio.Event()
             try:
                 await self._list(seconds)
-            except Fault as fault:  # The old list stands; a lost connection tells of itself.
+            except (
+                ConnectionFailed
+            ) as failure:  # The old list stands; a lost connection tells of itself.
                 if self._hooks.on_stderr:
-                    self._hooks.on_stderr(f"mcpglue: {fault.diagnostic.message}")
+                    self._hooks.on_stderr(f"mcpglue: {failure.diagnostic.message}")
             await anyio.sleep(_RELIST_PAUSE)
 
     async def _list(self, seconds: float) -> None:
@@ -133,7 +139,9 @@ class Attempt:
         except (RpcError, CallFailed) as error:
             cause = printable(self.spec.redact(str(error)))[:300]
             message, remedy = f"the server did not list its tools: {cause}", "See its own log."
-            raise Fault(TOOLS_NOT_LISTED(message, remedy, server=self.spec.name)) from None
+            raise ConnectionFailed(
+                TOOLS_NOT_LISTED(message, remedy, server=self.spec.name)
+            ) from None
         self._tell(events.Listed(self.token, len(self.tools)))
 
     async def _capabilities(self) -> Json:

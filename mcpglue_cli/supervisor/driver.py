@@ -20,20 +20,24 @@ from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.jsonrpc import Json
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.attempt import Slots
-from mcpglue_cli.supervisor.eligibility import judge, rejudge, session_faults
-from mcpglue_cli.supervisor.file_watch import Follower
-from mcpglue_cli.supervisor.machine import objection, wake_at
+from mcpglue_cli.supervisor.eligibility import (
+    eligibility_of,
+    session_diagnostics,
+    updated_eligibility,
+)
+from mcpglue_cli.supervisor.file_watch import FileWatcher
+from mcpglue_cli.supervisor.machine import refusal_of, wake_at
 from mcpglue_cli.supervisor.state import Intent
-from mcpglue_cli.supervisor.status import Action, Change, SessionKind
-from mcpglue_cli.supervisor.supervised_server import Context, Member
+from mcpglue_cli.supervisor.status import Action, SessionKind, StateChange
+from mcpglue_cli.supervisor.supervised_server import SessionContext, SupervisedServer
 from mcpglue_cli.supervisor.timing import Timing
-from mcpglue_cli.upstream.contract import Connection, Fault, Hooks
+from mcpglue_cli.upstream.contract import Connection, ConnectionFailed, Hooks
 
 
-class Plan(NamedTuple):
+class SessionOptions(NamedTuple):
     """What a session is for. Servers are given by name or by id."""
 
-    # With a kind, `status` and `control` can reach the session. A short errand needs none.
+    # With a kind, `status` and `control` can reach the session. A one-shot command needs none.
     kind: SessionKind | None = None
     # Start just these, and take their naming as consent. `control` can add the others.
     by_hand: tuple[str, ...] = ()
@@ -47,46 +51,46 @@ class Plan(NamedTuple):
 
 
 class Supervisor:
-    def __init__(self, snapshot: Snapshot, plan: Plan, tasks: TaskGroup) -> None:
+    def __init__(self, snapshot: Snapshot, plan: SessionOptions, tasks: TaskGroup) -> None:
         # The latest reading that had usable settings.
         self.snapshot = snapshot
         # Why `status` and `control` cannot reach the session, if they should but cannot.
         self.unreachable: Diagnostic | None = None
         # What else other terminals may ask the session about, with `registry.consult`.
         self.topics: dict[str, Callable[[Json], Json]] = {}
-        self._file_faults: tuple[Diagnostic, ...] = ()
+        self._file_diagnostics: tuple[Diagnostic, ...] = ()
         self._plan = plan
         self._only = {snapshot.workspace.find(name).name for name in plan.only}
         self._by_hand = [snapshot.workspace.find(name).name for name in plan.by_hand]
         self._newcomers: Intent = "aside" if plan.by_hand else "auto"
-        self._members: dict[str, Member] = {}
+        self._members: dict[str, SupervisedServer] = {}
         self._viewed = False
-        self._subscribers: list[Callable[[Change], None]] = []
+        self._subscribers: list[Callable[[StateChange], None]] = []
         self._watchers: list[Callable[[], None]] = []
         self._stepped: anyio.Event | None = None
         self._alarm = anyio.CancelScope()
-        self._follower = Follower(snapshot, self._apply, plan.timing)
-        self._context = Context(
+        self._file_watcher = FileWatcher(snapshot, self._apply, plan.timing)
+        self._context = SessionContext(
             tasks,
             Slots(),
             plan.timing,
             lambda: self.snapshot.settings.limits,
             plan.hooks,
-            self._follower.ask,
+            self._file_watcher.ask,
             self._after_step,
         )
 
     @property
-    def members(self) -> list[Member]:
+    def members(self) -> list[SupervisedServer]:
         """Every declared server, and those that are no longer declared but still stopping."""
         return [member for member in self._members.values() if member.listed]
 
     @property
-    def faults(self) -> tuple[Diagnostic, ...]:
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
         """What is wrong with whole files or with the session, as opposed to one server."""
-        return (*self._file_faults, *filter(None, [self.unreachable]))
+        return (*self._file_diagnostics, *filter(None, [self.unreachable]))
 
-    def member(self, name: str) -> Member:
+    def member(self, name: str) -> SupervisedServer:
         """By name or id. Raises `Refusal`."""
         if (member := self._members.get(name)) and member.listed:
             return member
@@ -96,26 +100,26 @@ class Supervisor:
         remedy = choices(name, [member.server.name for member in self.members])
         raise Refusal(SERVER_NOT_FOUND(f"this session has no server named '{name}'", remedy))
 
-    def subscribe(self, listener: Callable[[Change], None]) -> None:
+    def subscribe(self, listener: Callable[[StateChange], None]) -> None:
         """Hear each server's present state now, and then each change. Listeners must not block."""
         self._subscribers.append(listener)
         for member in self.members:
             listener(member.latest)
 
     def watch(self, listener: Callable[[], None]) -> None:
-        """Be called after any change of a state, a pid, a tool list, `snapshot` or `faults`."""
+        """Be called on any change of a state, a pid, a tool list, `snapshot` or `diagnostics`."""
         self._watchers.append(listener)
 
-    def subscribe_to_faults(self, listener: Callable[[Diagnostic], None]) -> None:
-        """Hear each of `faults` now, and then each new one."""
+    def subscribe_to_diagnostics(self, listener: Callable[[Diagnostic], None]) -> None:
+        """Hear each of `diagnostics` now, and then each new one."""
         told: tuple[Diagnostic, ...] = ()
 
         def tell_new() -> None:
             nonlocal told
-            before, told = told, self.faults
-            for fault in told:
-                if fault not in before:
-                    listener(fault)
+            before, told = told, self.diagnostics
+            for diagnostic in told:
+                if diagnostic not in before:
+                    listener(diagnostic)
 
         tell_new()
         self.watch(tell_new)
@@ -130,7 +134,7 @@ class Supervisor:
         """Wait until no server is on its first attempt. Each attempt has its own deadline."""
         await self.until(lambda: not any(member.awaited for member in self.members))
 
-    async def started(self, member: Member) -> None:
+    async def started(self, member: SupervisedServer) -> None:
         """Wait for one server's first attempt. Old calls can delay that beyond its deadline."""
         if member.state.phase == "connecting":
             with anyio.move_on_after(member.startup_seconds):
@@ -140,12 +144,12 @@ class Supervisor:
     async def borrow(self, name: str) -> AsyncIterator[Connection]:
         """The live connection, for one call. A changed server stops only after it is returned.
 
-        Waits for a server that is on its first attempt. Raises `Fault` at once for one that is
-        down, or that misses the probe made when its last proof of life is old.
+        Waits for a server that is on its first attempt. Raises `ConnectionFailed` at once for
+        one that is down, or that misses the probe made when its last proof of life is old.
         """
         member = self.member(name)
         await self.started(member)
-        if member.state.standing.remote and member.connection:
+        if member.state.eligibility.remote and member.connection:
             member.catch_up()
             member.send(events.Calling(member.state.token))
             if member.state.health.in_doubt(time.monotonic(), self._plan.timing):
@@ -154,7 +158,7 @@ class Supervisor:
                 )
         attempt = member.attempt
         if attempt is None or member.state.phase != "connected":
-            raise Fault(member.unavailable())
+            raise ConnectionFailed(member.unavailable())
         attempt.begin_call()
         try:
             yield attempt.connection
@@ -164,9 +168,9 @@ class Supervisor:
 
     async def reload(self, *, if_changed: bool = False) -> None:
         """Read the files and the policy now. `if_changed` makes it cheap when nothing has."""
-        await self._follower.read(if_changed=if_changed)
+        await self._file_watcher.read(if_changed=if_changed)
 
-    def command(self, action: Action, name: str | None = None) -> list[Member]:
+    def command(self, action: Action, name: str | None = None) -> list[SupervisedServer]:
         """Steer one server, or all that the action applies to, and return those.
 
         Connecting a server by name is consent to its declaration as the session knows it now.
@@ -174,7 +178,7 @@ class Supervisor:
         """
         if name is not None:
             members = [self.member(name)]
-            if refusal := objection(members[0].state, action):
+            if refusal := refusal_of(members[0].state, action):
                 raise Refusal(refusal._replace(severity="error"))
         else:
             members = [member for member in self.members if _applies(action, member)]
@@ -194,11 +198,11 @@ class Supervisor:
         """For `supervise`. A refusal comes before anything is started."""
         self._apply(self.snapshot)
         named = [self.member(name) for name in self._by_hand]
-        if refusals := [found for m in named if (found := objection(m.state, "connect"))]:
+        if refusals := [found for m in named if (found := refusal_of(m.state, "connect"))]:
             raise Refusal(*(refusal._replace(severity="error") for refusal in refusals))
         for member in named:
             member.send(events.Command("connect"))
-        services.start_soon(self._follower.run)
+        services.start_soon(self._file_watcher.run)
         services.start_soon(self._keep_time)
 
     def stop(self) -> None:
@@ -212,7 +216,7 @@ class Supervisor:
         if isinstance(reading, Snapshot):
             self.snapshot = reading
         snapshot = self.snapshot
-        self._file_faults = (trouble,) if trouble else session_faults(snapshot)
+        self._file_diagnostics = (trouble,) if trouble else session_diagnostics(snapshot)
         self._context.slots.resize(snapshot.settings.limits.concurrent_starts)
         declared = {
             name: server
@@ -221,13 +225,15 @@ class Supervisor:
         }
         for name, member in self._members.items():
             found = declared.pop(name, None)
-            member.server, standing = rejudge(snapshot, member.server, member.state.standing, found)
+            member.server, eligibility = updated_eligibility(
+                snapshot, member.server, member.state.eligibility, found
+            )
             member.send(
-                events.Declared(standing._replace(unreadable=trouble or standing.unreadable))
+                events.Declared(eligibility._replace(unreadable=trouble or eligibility.unreadable))
             )
         for name, server in declared.items():
-            member = self._members[name] = Member(server, self._newcomers, self._context)
-            member.declare_first(judge(snapshot, server), self._viewed)
+            member = self._members[name] = SupervisedServer(server, self._newcomers, self._context)
+            member.declare_first(eligibility_of(snapshot, server), self._viewed)
         self._tell_watchers()
 
     def _belongs(self, server: Server) -> bool:
@@ -235,7 +241,9 @@ class Supervisor:
             return False
         return not (server.spec and self._plan.skip(server.spec))
 
-    def _after_step(self, member: Member, changes: list[Change], otherwise_changed: bool) -> None:
+    def _after_step(
+        self, member: SupervisedServer, changes: list[StateChange], otherwise_changed: bool
+    ) -> None:
         due = wake_at(member.state, self._plan.timing)
         if due is not None and due < self._alarm.deadline:
             self._alarm.deadline = due
@@ -268,8 +276,8 @@ class Supervisor:
                 await anyio.sleep_forever()
 
 
-def _applies(action: Action, member: Member) -> bool:
-    if objection(member.state, action):
+def _applies(action: Action, member: SupervisedServer) -> bool:
+    if refusal_of(member.state, action):
         return False
     if action == "retry":
         return member.status.down

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mcpglue_cli.declarations.servers import Server, filter_faults
+from mcpglue_cli.declarations.servers import Server, filter_errors
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.reading import INVALID_ENV_FILE
 from mcpglue_cli.diagnostics.codes.supervising import DECLARATION_REMOVED, SERVER_DISABLED
@@ -12,7 +12,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.decisions import may_start
 from mcpglue_cli.policy.environment import child_environment
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.supervisor.state import Standing
+from mcpglue_cli.supervisor.state import Eligibility
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,11 +21,11 @@ class Launch:
     environment: Mapping[str, str]
 
 
-def judge(snapshot: Snapshot, server: Server) -> Standing:
+def eligibility_of(snapshot: Snapshot, server: Server) -> Eligibility:
     decision, spec = may_start(snapshot, server), server.spec
     remote = server.entry.transport != "stdio"
     environment = child_environment(spec, snapshot.settings.pass_env) if spec and not remote else {}
-    standing = Standing(
+    eligibility = Eligibility(
         server.fingerprint or "",
         Launch(spec, environment) if spec else None,
         refusal=decision.diagnostic,
@@ -34,57 +34,72 @@ def judge(snapshot: Snapshot, server: Server) -> Standing:
         remote=remote,
     )
     if decision.verdict == "allow":
-        return standing._replace(grant="granted")
-    return standing._replace(grant="changed" if decision.reason == "changed" else "none")
+        return eligibility._replace(grant="granted")
+    return eligibility._replace(grant="changed" if decision.reason == "changed" else "none")
 
 
-def rejudge(
-    snapshot: Snapshot, known: Server, before: Standing, found: Server | None
-) -> tuple[Server, Standing]:
+def updated_eligibility(
+    snapshot: Snapshot, known: Server, before: Eligibility, found: Server | None
+) -> tuple[Server, Eligibility]:
     """While a file does not parse, what it last said stands, but nothing is started on it."""
-    fault = None if before.removed else _unparsable(snapshot, known, found)
-    if fault:
+    diagnostic = None if before.removed else _unparsable(snapshot, known, found)
+    if diagnostic:
         declared_elsewhere = found is not None and found.spec == known.spec
         server = known
-        standing = judge(snapshot, known)._replace(unreadable=None if declared_elsewhere else fault)
+        eligibility = eligibility_of(snapshot, known)._replace(
+            unreadable=None if declared_elsewhere else diagnostic
+        )
     elif found:
-        server, standing = found, judge(snapshot, found)
+        server, eligibility = found, eligibility_of(snapshot, found)
     else:
         gone = DECLARATION_REMOVED("it is no longer declared", "Nothing to do.", server=known.name)
-        return known, Standing(absence=gone)
+        return known, Eligibility(absence=gone)
     if (
-        snapshot.grants.fault
+        snapshot.grants.error
         and not snapshot.trusted
-        and standing.fingerprint == before.fingerprint
+        and eligibility.fingerprint == before.fingerprint
     ):
-        standing = standing._replace(
-            grant=before.grant, refusal=before.refusal, unreadable=snapshot.grants.fault
+        eligibility = eligibility._replace(
+            grant=before.grant, refusal=before.refusal, unreadable=snapshot.grants.error
         )
-    return server, standing
+    return server, eligibility
 
 
-def session_faults(snapshot: Snapshot) -> tuple[Diagnostic, ...]:
-    """What no server's state tells: faults of whole files, and of tool filters. Each once."""
+def session_diagnostics(snapshot: Snapshot) -> tuple[Diagnostic, ...]:
+    """What no server's state tells: errors of whole files, and of tool filters. Each once."""
     servers = snapshot.workspace.servers.values()
-    filters = filter_faults(copy for server in servers if server.spec for copy in server.copies)
-    env_files = map(_env_file_fault, servers)
-    faults = (snapshot.grants.fault, *snapshot.workspace.file_faults, *env_files, *filters)
-    return tuple(dict.fromkeys(fault for fault in faults if fault and fault.severity == "error"))
+    filters = filter_errors(copy for server in servers if server.spec for copy in server.copies)
+    env_files = map(_env_file_error, servers)
+    diagnostics = (
+        snapshot.grants.error,
+        *snapshot.workspace.file_diagnostics,
+        *env_files,
+        *filters,
+    )
+    return tuple(
+        dict.fromkeys(
+            diagnostic
+            for diagnostic in diagnostics
+            if diagnostic and diagnostic.severity == "error"
+        )
+    )
 
 
 def _unparsable(snapshot: Snapshot, known: Server, found: Server | None) -> Diagnostic | None:
     workspace = snapshot.workspace
     own = {copy.file.path for copy in known.copies}
     broken = {file.path for file in workspace.files if file.broken and file.path in own}
-    for fault in workspace.file_faults:
-        if fault.place and fault.place.path in broken:
-            return fault
-    return _env_file_fault(found) if found and known.spec else None
+    for diagnostic in workspace.file_diagnostics:
+        if diagnostic.place and diagnostic.place.path in broken:
+            return diagnostic
+    return _env_file_error(found) if found and known.spec else None
 
 
-def _env_file_fault(server: Server) -> Diagnostic | None:
-    faults = (*server.resolution.faults, *server.resolution.local_faults)
-    return next((fault for fault in faults if fault.code == INVALID_ENV_FILE.name), None)
+def _env_file_error(server: Server) -> Diagnostic | None:
+    diagnostics = (*server.resolution.diagnostics, *server.resolution.machine_diagnostics)
+    return next(
+        (diagnostic for diagnostic in diagnostics if diagnostic.code == INVALID_ENV_FILE.name), None
+    )
 
 
 def _disabled(server: Server) -> Diagnostic:

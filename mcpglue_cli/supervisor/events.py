@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.supervisor.state import Standing
+from mcpglue_cli.supervisor.state import Eligibility
 from mcpglue_cli.supervisor.status import Action, Status
 
 
@@ -11,7 +11,7 @@ from mcpglue_cli.supervisor.status import Action, Status
 class Declared:
     """The files and the policy were just read."""
 
-    standing: Standing
+    eligibility: Eligibility
 
 
 @dataclass(frozen=True)
@@ -30,26 +30,26 @@ class Tick:
 
 
 @dataclass(frozen=True)
-class News:
+class ConnectionEvent:
     """Something that befell the connection numbered `token`."""
 
     token: int
 
 
 @dataclass(frozen=True)
-class Spawned(News):
+class Spawned(ConnectionEvent):
     pid: int
 
 
 @dataclass(frozen=True)
-class Listed(News):
+class Listed(ConnectionEvent):
     """The server listed its tools. The first list makes it connected."""
 
     tools: int
 
 
 @dataclass(frozen=True)
-class Lost(News):
+class Lost(ConnectionEvent):
     diagnostic: Diagnostic
     permanent: bool
     # A random number from 0 to 1, for the backoff's jitter.
@@ -57,29 +57,29 @@ class Lost(News):
 
 
 @dataclass(frozen=True)
-class Calling(News):
+class Calling(ConnectionEvent):
     """A call is about to be sent."""
 
 
 @dataclass(frozen=True)
-class Heard(News):
+class Heard(ConnectionEvent):
     """MCP traffic came from the server at this time."""
 
     at: float
 
 
 @dataclass(frozen=True)
-class Probed(News):
+class Probed(ConnectionEvent):
     alive: bool
     chance: float
 
 
 @dataclass(frozen=True)
-class Closed(News):
+class Closed(ConnectionEvent):
     confirmed: bool
 
 
-Event = Declared | Command | Watched | Tick | News
+Event = Declared | Command | Watched | Tick | ConnectionEvent
 
 
 @dataclass(frozen=True)

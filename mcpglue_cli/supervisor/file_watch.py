@@ -21,7 +21,7 @@ Stamp = tuple[int, int, int]
 Signature = dict[Path, Stamp | None]
 
 
-class Follower:
+class FileWatcher:
     def __init__(
         self, first: Snapshot, apply: Callable[[Snapshot | Refusal], None], timing: Timing
     ) -> None:

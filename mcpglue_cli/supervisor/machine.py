@@ -19,7 +19,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.events import Announce, Close, Effect, Event, Open, Probe, Reread
 from mcpglue_cli.supervisor.health import Health
-from mcpglue_cli.supervisor.state import ConnectionState, Standing
+from mcpglue_cli.supervisor.state import ConnectionState, Eligibility
 from mcpglue_cli.supervisor.status import Action, Phase
 from mcpglue_cli.supervisor.timing import Timing
 
@@ -36,32 +36,32 @@ def wake_at(state: ConnectionState, timing: Timing) -> float | None:
     """When the next `Tick` is needed."""
     if state.link == "stuck":
         return state.kill_again_at
-    if state.link == "open" and state.standing.remote:
+    if state.link == "open" and state.eligibility.remote:
         return state.health.next_probe(timing)
     return state.retry_at if state.link == "none" and not state.rereading else None
 
 
-def objection(state: ConnectionState, action: Action) -> Diagnostic | None:
+def refusal_of(state: ConnectionState, action: Action) -> Diagnostic | None:
     """Why a command is refused. `step` ignores such a command."""
-    standing = state.standing
+    eligibility = state.eligibility
     if action not in ("connect", "retry"):
         return None
     if state.link == "stuck":
         return state.status.diagnostic
-    if standing.absence:
-        return standing.absence
-    if standing.grant == "changed" or (action == "retry" and not state.admitted):
-        return standing.refusal
+    if eligibility.absence:
+        return eligibility.absence
+    if eligibility.grant == "changed" or (action == "retry" and not state.admitted):
+        return eligibility.refusal
     if action == "retry" and state.intent != "auto":
         return _by_hand(state)._replace(severity="error")
-    return None if state.link == "open" else standing.unreadable
+    return None if state.link == "open" else eligibility.unreadable
 
 
 def _record(state: ConnectionState, event: Event, now: float, timing: Timing) -> Step:
     match event:
-        case events.Declared(standing):
-            return _declared(state, standing, now)
-        case events.Command(action) if not objection(state, action):
+        case events.Declared(eligibility):
+            return _declared(state, eligibility, now)
+        case events.Command(action) if not refusal_of(state, action):
             return _commanded(state, action)
         case events.Watched():
             return state._replace(health=state.health._replace(watched=True)), []
@@ -71,15 +71,17 @@ def _record(state: ConnectionState, event: Event, now: float, timing: Timing) ->
             if confirmed:
                 return state._replace(link="none", pid=None, kill_again_at=None), []
             return state._replace(link="stuck", kill_again_at=now + timing.kill_again), []
-        case events.News(state.token) if state.link in ("opening", "open"):
+        case events.ConnectionEvent(state.token) if state.link in ("opening", "open"):
             return _informed(state, event, now, timing)
     return state, []
 
 
-def _declared(state: ConnectionState, new: Standing, now: float) -> Step:
-    old = state.standing
+def _declared(state: ConnectionState, new: Eligibility, now: float) -> Step:
+    old = state.eligibility
     # A grant replaces consent, so that revoking it later stops the server.
-    state = state._replace(standing=new, consent=None if new.grant == "granted" else state.consent)
+    state = state._replace(
+        eligibility=new, consent=None if new.grant == "granted" else state.consent
+    )
     revoked = new.grant == "none" and old.grant != "none"
     if revoked or new.absence:
         return _hurried(state)
@@ -102,10 +104,10 @@ def _commanded(state: ConnectionState, action: Action) -> Step:
     if action == "auto":
         return state._replace(intent="auto", consent=None), []
     if action == "connect":
-        granted = state.standing.grant == "granted"
-        consent = None if granted else state.standing.fingerprint
+        granted = state.eligibility.grant == "granted"
+        consent = None if granted else state.eligibility.fingerprint
         state = state._replace(intent="auto", consent=consent)
-    wanted = action in ("connect", "retry") and not state.standing.obstacle
+    wanted = action in ("connect", "retry") and not state.eligibility.obstacle
     if wanted and state.phase in ("failed", "reconnecting"):
         return _hurried(_connecting(state))
     return state, []
@@ -119,9 +121,11 @@ def _woken(state: ConnectionState, now: float) -> Step:
     return state._replace(rereading=True), [Reread()]
 
 
-def _informed(state: ConnectionState, news: events.News, now: float, timing: Timing) -> Step:
+def _informed(
+    state: ConnectionState, event: events.ConnectionEvent, now: float, timing: Timing
+) -> Step:
     health = state.health
-    match news:
+    match event:
         case events.Spawned(_, pid):
             return state._replace(pid=pid), []
         case events.Listed(_, tools) if state.link == "opening":
@@ -131,8 +135,8 @@ def _informed(state: ConnectionState, news: events.News, now: float, timing: Tim
         case events.Listed(_, tools):
             return state._replace(tools=tools), []
         case events.Lost():
-            return _lost(state, news, now, timing)
-        case _ if state.link == "opening" or not state.standing.remote:
+            return _lost(state, event, now, timing)
+        case _ if state.link == "opening" or not state.eligibility.remote:
             pass
         case events.Calling():
             state = state._replace(health=health._replace(active_at=now))
@@ -142,7 +146,7 @@ def _informed(state: ConnectionState, news: events.News, now: float, timing: Tim
             state = state._replace(health=health._replace(active_at=max(at, health.active_at)))
             return _proven(state, at), []
         case events.Probed() if health.probing_since is not None:
-            return _probed(state, news, health.probing_since, now, timing)
+            return _probed(state, event, health.probing_since, now, timing)
     return state, []
 
 
@@ -155,24 +159,24 @@ def _probed(
         return _proven(state, now), []
     if health.proof_at > began:  # A call was answered meanwhile.
         return state, []
-    problem = PROBE_FAILED(
+    diagnostic = PROBE_FAILED(
         "the server does not answer",
         "Check that it is running, and that this machine can reach it.",
         server=state.name,
     )
     if health.missed_at is None:
         health = health._replace(missed_at=now)
-        return state._replace(phase="unverified", problem=problem, health=health), []
+        return state._replace(phase="unverified", diagnostic=diagnostic, health=health), []
     if began < health.missed_at + timing.probe_again:  # A call asked early: still the first miss.
         return state, []
     # A server that blocks while it runs a tool misses probes too, so its call may still finish.
-    lost = events.Lost(probe.token, problem, False, probe.chance)
+    lost = events.Lost(probe.token, diagnostic, False, probe.chance)
     return _lost(state, lost, now, timing, drain=True)
 
 
 def _proven(state: ConnectionState, at: float) -> ConnectionState:
     health = state.health._replace(proof_at=at, missed_at=None)
-    return state._replace(phase="connected", problem=None, health=health)
+    return state._replace(phase="connected", diagnostic=None, health=health)
 
 
 def _probing(state: ConnectionState, now: float) -> Step:
@@ -185,44 +189,44 @@ def _lost(
     stable = state.connected_at is not None and now - state.connected_at >= timing.stable
     attempt = 0 if stable else state.attempt
     state, effects = _stopped(state, "failed", lost.diagnostic, drain=drain)
-    if lost.permanent or state.standing.grant != "granted" or not timing.backoff:
+    if lost.permanent or state.eligibility.grant != "granted" or not timing.backoff:
         return state._replace(attempt=attempt), effects
     retry_at = now + timing.delay(attempt + 1, lost.chance)
     return state._replace(phase="reconnecting", attempt=attempt + 1, retry_at=retry_at), effects
 
 
 def _align(state: ConnectionState) -> Step:
-    standing = state.standing
-    if standing.absence:
-        return _stopped(state, "disconnected", standing.absence)
+    eligibility = state.eligibility
+    if eligibility.absence:
+        return _stopped(state, "disconnected", eligibility.absence)
     if state.intent == "off":
         return _stopped(state, "disconnected", _by_hand(state))
     if not state.admitted:
-        return _stopped(state, "unauthorized", standing.refusal)
+        return _stopped(state, "unauthorized", eligibility.refusal)
     if state.intent == "aside":
         return _stopped(state, "disconnected", None)
-    if standing.obstacle:
-        return _stopped(state, "failed", standing.obstacle)
-    if state.phase in ("unauthorized", "disconnected") or state.problem == _changed(state):
+    if eligibility.obstacle:
+        return _stopped(state, "failed", eligibility.obstacle)
+    if state.phase in ("unauthorized", "disconnected") or state.diagnostic == _changed(state):
         state = _connecting(state)
-    if state.phase == "connecting" and state.link == "none" and not standing.unreadable:
+    if state.phase == "connecting" and state.link == "none" and not eligibility.unreadable:
         return state._replace(link="opening", token=state.token + 1), [Open(state.token + 1)]
     return state, []
 
 
 def _connecting(state: ConnectionState) -> ConnectionState:
-    return state._replace(phase="connecting", problem=None, retry_at=None, rereading=False)
+    return state._replace(phase="connecting", diagnostic=None, retry_at=None, rereading=False)
 
 
 def _stopped(
-    state: ConnectionState, phase: Phase, problem: Diagnostic | None, drain: bool = False
+    state: ConnectionState, phase: Phase, diagnostic: Diagnostic | None, drain: bool = False
 ) -> Step:
-    state = state._replace(phase=phase, problem=problem, tools=None, connected_at=None)
+    state = state._replace(phase=phase, diagnostic=diagnostic, tools=None, connected_at=None)
     state = state._replace(attempt=0, retry_at=None, rereading=False)
     if state.link not in ("opening", "open"):
         return state, []
     drain = drain and state.link == "open"
-    return state._replace(link="draining" if drain else "closing"), [Close(drain, problem)]
+    return state._replace(link="draining" if drain else "closing"), [Close(drain, diagnostic)]
 
 
 def _hurried(state: ConnectionState) -> Step:

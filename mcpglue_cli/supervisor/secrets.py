@@ -6,7 +6,7 @@ from mcpglue_cli.diagnostics.codes.connecting import INVALID_REPLY
 from mcpglue_cli.diagnostics.masking import MASK, known_ranges, mask_ranges
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.protocol.jsonrpc import Json
-from mcpglue_cli.supervisor.supervised_server import Member
+from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
 # Anything shorter would be found all over innocent text, or in the names that must be typed.
 _SHORTEST_IN_TEXT, _SHORTEST_IN_NAME = 4, 12
@@ -15,7 +15,7 @@ _NAMING_KEYS = frozenset(("type", "mimeType", "resultType", "$ref", "required"))
 
 
 class Secrets:
-    def __init__(self, member: Member) -> None:
+    def __init__(self, member: SupervisedServer) -> None:
         self._server = member.server.name
         self._values = member.attempt.spec.known_secrets if member.attempt else ()
 

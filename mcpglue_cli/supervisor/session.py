@@ -9,12 +9,12 @@ from anyio.abc import TaskGroup
 from mcpglue_cli.diagnostics.codes.supervising import SESSION_UNREACHABLE
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.supervisor.driver import Plan, Supervisor
+from mcpglue_cli.supervisor.driver import SessionOptions, Supervisor
 from mcpglue_cli.supervisor.status import SessionKind
 
 
 @asynccontextmanager
-async def supervise(snapshot: Snapshot, plan: Plan) -> AsyncIterator[Supervisor]:
+async def supervise(snapshot: Snapshot, plan: SessionOptions) -> AsyncIterator[Supervisor]:
     """Needs an asyncio loop. The servers start at the block's first await, and end with it.
 
     An exception from the block comes out as it is, not in a group. Raises `Refusal` before

@@ -13,7 +13,7 @@ Intent = Literal["auto", "off", "aside"]
 Link = Literal["none", "opening", "open", "draining", "closing", "stuck"]
 
 
-class Standing(NamedTuple):
+class Eligibility(NamedTuple):
     """What the files and the policy say about a server now."""
 
     fingerprint: str = ""
@@ -38,12 +38,12 @@ class Standing(NamedTuple):
 
 class ConnectionState(NamedTuple):
     name: str
-    standing: Standing = Standing()
+    eligibility: Eligibility = Eligibility()
     intent: Intent = "auto"
     # The fingerprint that was connected by hand without a grant.
     consent: str | None = None
     phase: Phase = "disconnected"
-    problem: Diagnostic | None = None
+    diagnostic: Diagnostic | None = None
     link: Link = "none"
     # Numbers the connections, so that late news of an earlier one is dropped.
     token: int = 0
@@ -61,13 +61,13 @@ class ConnectionState(NamedTuple):
     @property
     def admitted(self) -> bool:
         """A grant or this session's consent covers the declaration as it is now."""
-        standing = self.standing
-        consented = standing.grant == "none" and self.consent == standing.fingerprint
-        return standing.grant == "granted" or consented
+        eligibility = self.eligibility
+        consented = eligibility.grant == "none" and self.consent == eligibility.fingerprint
+        return eligibility.grant == "granted" or consented
 
     @property
     def selected(self) -> bool:
-        return self.intent == "auto" and self.admitted and not self.standing.absence
+        return self.intent == "auto" and self.admitted and not self.eligibility.absence
 
     @property
     def status(self) -> Status:
@@ -83,7 +83,7 @@ class ConnectionState(NamedTuple):
             attempt=self.attempt if retrying and self.attempt else None,
             retry_at=self.retry_at,
             connected_at=self.connected_at,
-            diagnostic=self.problem,
+            diagnostic=self.diagnostic,
         )
 
     def _stuck(self) -> Diagnostic:

@@ -50,7 +50,7 @@ class Status(NamedTuple):
         return None if self.retry_at is None else max(self.retry_at - now, 0.0)
 
 
-class Change(NamedTuple):
+class StateChange(NamedTuple):
     """A server entered a state."""
 
     status: Status

@@ -16,8 +16,8 @@ from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.attempt import Attempt, Slots
 from mcpglue_cli.supervisor.eligibility import Launch
 from mcpglue_cli.supervisor.machine import step
-from mcpglue_cli.supervisor.state import ConnectionState, Intent, Standing
-from mcpglue_cli.supervisor.status import Change, Status
+from mcpglue_cli.supervisor.state import ConnectionState, Eligibility, Intent
+from mcpglue_cli.supervisor.status import StateChange, Status
 from mcpglue_cli.supervisor.timing import Timing
 from mcpglue_cli.upstream.contract import Connection, Hooks
 
@@ -25,7 +25,7 @@ STDERR_LINES = 200
 STDERR_LINES_IN_A_FAILURE = 10
 
 
-class Context(NamedTuple):
+class SessionContext(NamedTuple):
     """What the members of one session share."""
 
     tasks: TaskGroup
@@ -35,16 +35,16 @@ class Context(NamedTuple):
     hooks: Callable[[str], Hooks]
     reread: Callable[[], None]
     # Called after each step: the announced changes, and whether anything else shows it.
-    stepped: Callable[["Member", list[Change], bool], None]
+    stepped: Callable[["SupervisedServer", list[StateChange], bool], None]
 
 
-class Member:
-    def __init__(self, server: Server, intent: Intent, context: Context) -> None:
+class SupervisedServer:
+    def __init__(self, server: Server, intent: Intent, context: SessionContext) -> None:
         # As last read. It outlasts its declaration while the server stops.
         self.server = server
         self.state = ConnectionState(server.name, intent=intent)
-        self.latest = Change(self.state.status, time.time(), time.monotonic())
-        self.last_failure: Change | None = None
+        self.latest = StateChange(self.state.status, time.time(), time.monotonic())
+        self.last_failure: StateChange | None = None
         # The latest list, unfiltered. It is kept while the server is down.
         self.tools: list[Json] = []
         # Masked, and kept across restarts.
@@ -59,12 +59,12 @@ class Member:
     @property
     def listed(self) -> bool:
         """A server that is no longer declared is remembered, since a disconnect is sticky."""
-        return not self.state.standing.removed or self.state.link != "none"
+        return not self.state.eligibility.removed or self.state.link != "none"
 
     @property
     def awaited(self) -> bool:
         """On its first attempt, and not held back by a file that the user must mend first."""
-        held_back = self.state.standing.unreadable and self.state.link not in ("opening", "open")
+        held_back = self.state.eligibility.unreadable and self.state.link not in ("opening", "open")
         return self.status.starting and not held_back
 
     @property
@@ -90,7 +90,7 @@ class Member:
         cause = status.diagnostic
         if status.state == "connecting" and self.last_failure and status.attempt:
             cause = self.last_failure.status.diagnostic
-        cause = cause or self.state.standing.unreadable
+        cause = cause or self.state.eligibility.unreadable
         message = f"the server '{name}' is {status.state}"
         if cause:
             message += f": {cause.message.rstrip('.')} ({cause.code})"
@@ -112,23 +112,25 @@ class Member:
                 self._carry_out(effect)
         self._context.stepped(self, changes, listed or before.pid != self.state.pid)
 
-    def declare_first(self, standing: Standing, watched: bool) -> None:
+    def declare_first(self, eligibility: Eligibility, watched: bool) -> None:
         """The first state is announced even if it is the one that the machine starts from."""
         initial = self.latest
         if watched:
             self.send(events.Watched())
-        self.send(events.Declared(standing))
+        self.send(events.Declared(eligibility))
         if self.latest is initial:
             self._context.stepped(self, [initial], True)
 
     def catch_up(self) -> None:
         """Tell the machine of the latest answer from a remote server."""
-        if self.state.standing.remote and (connection := self.connection):
+        if self.state.eligibility.remote and (connection := self.connection):
             self.send(events.Heard(self.state.token, connection.last_heard))
 
-    def _note(self, status: Status, now: float, lost: bool) -> Change:
+    def _note(self, status: Status, now: float, lost: bool) -> StateChange:
         tail = self.attempt.connection.stderr_tail() if lost and self.attempt else []
-        self.latest = Change(status, time.time(), now, tuple(tail[-STDERR_LINES_IN_A_FAILURE:]))
+        self.latest = StateChange(
+            status, time.time(), now, tuple(tail[-STDERR_LINES_IN_A_FAILURE:])
+        )
         if status.selected and status.diagnostic and status.diagnostic.severity == "error":
             self.last_failure = self.latest
         return self.latest
@@ -137,7 +139,7 @@ class Member:
         context, attempt = self._context, self.attempt
         match effect:
             case events.Open(token):
-                launch = cast(Launch, self.state.standing.launch)
+                launch = cast(Launch, self.state.eligibility.launch)
                 self.attempt = Attempt(token, launch, self._hooks(), self.send)
                 troubled = self.state.attempt > 1
                 deadlines = self.startup_seconds, self.call_seconds

@@ -13,12 +13,19 @@ from mcpglue_cli.diagnostics.model import Code
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.protocol.listing import SHAPES, Listing, read_pages
-from mcpglue_cli.upstream.contract import Caller, CallFailed, Connection, Fault, Handshake, Hooks
+from mcpglue_cli.upstream.contract import (
+    Caller,
+    CallFailed,
+    Connection,
+    ConnectionFailed,
+    Handshake,
+    Hooks,
+)
 from mcpglue_cli.upstream.exchange import NOBODY, Clock, Exchange
 from mcpglue_cli.upstream.modern import ModernDialect
 from mcpglue_cli.upstream.stderr_log import StderrLog
 from mcpglue_cli.upstream.stdio import StdioTransport
-from mcpglue_cli.upstream.transport import Transport, diagnose
+from mcpglue_cli.upstream.transport import MessageTransport, diagnose
 
 # How long the tools of a server that announces no changes are taken to be current.
 FRESH_SECONDS = 2.0
@@ -37,7 +44,7 @@ class _Connection:
         self._exchange = Exchange(spec, hooks, self._send)
         self._input_schemas: dict[str, Json] = {}
         self._tools_listed_at = 0.0
-        self._transport: Transport | None = None
+        self._transport: MessageTransport | None = None
         self._modern: ModernDialect | None = None
         self._starting: asyncio.Task[None] | None = None
         self._closing: asyncio.Task[bool] | None = None
@@ -60,18 +67,18 @@ class _Connection:
         except TimeoutError:
             message = f"the server did not answer the handshake within {seconds:g} s"
             remedy = "Check that it is an MCP server, or raise its start-up timeout."
-            fault = self._fault(codes.STARTUP_TIMEOUT, message, remedy)
+            failure = self._failure(codes.STARTUP_TIMEOUT, message, remedy)
         except RpcError as error:
             message = f"the server refused the handshake: {error.message} ({error.code})"
-            fault = self._fault(codes.START_FAILED, message, "Check the server's own settings.")
+            failure = self._failure(codes.START_FAILED, message, "Check the server's own settings.")
         except CallFailed as error:
-            fault = Fault(error.diagnostic)
-        except Fault as error:
-            fault = error
+            failure = ConnectionFailed(error.diagnostic)
+        except ConnectionFailed as error:
+            failure = error
             if error.diagnostic.code == codes.CONNECTION_LOST.name:
-                fault = Fault(error.diagnostic._replace(code=codes.START_FAILED.name))
-        self._exchange.lose(fault)
-        raise fault
+                failure = ConnectionFailed(error.diagnostic._replace(code=codes.START_FAILED.name))
+        self._exchange.lose(failure)
+        raise failure
 
     async def request(
         self,
@@ -108,19 +115,19 @@ class _Connection:
         if not announces and not is_fresh and self._hooks.on_notification:
             self._hooks.on_notification(jsonrpc.TOOLS_CHANGED, {})
 
-    async def lost(self) -> Fault:
+    async def lost(self) -> ConnectionFailed:
         await self._exchange.ended.wait()
-        assert self._exchange.fault
-        return self._exchange.fault
+        assert self._exchange.failure
+        return self._exchange.failure
 
     def stderr_tail(self) -> list[str]:
         return self._log.tail()
 
-    async def close(self, reason: Fault | None = None) -> bool:
+    async def close(self, reason: ConnectionFailed | None = None) -> bool:
         if self._closing is None or (self._closing.done() and not self._closing.result()):
-            politely = bool(self.handshake.revision) and not self._exchange.fault
+            politely = bool(self.handshake.revision) and not self._exchange.failure
             message, remedy = "the connection was closed", "The call may have taken effect."
-            self._exchange.lose(reason or self._fault(codes.CONNECTION_CLOSED, message, remedy))
+            self._exchange.lose(reason or self._failure(codes.CONNECTION_CLOSED, message, remedy))
             self._closing = asyncio.create_task(self._close(politely))
         closing = self._closing
         with anyio.CancelScope(shield=True):
@@ -136,7 +143,7 @@ class _Connection:
 
     async def _start_transport(self) -> None:
         if self._spec.transport == "stdio":
-            transport: Transport = StdioTransport(
+            transport: MessageTransport = StdioTransport(
                 self._spec, self._environment, self._exchange, self._log
             )
         else:
@@ -145,8 +152,8 @@ class _Connection:
             transport = http.HttpTransport(
                 self._spec, self._exchange, lambda: self.handshake.revision, self._input_schemas
             )
-        if self._exchange.fault:
-            raise self._exchange.fault
+        if self._exchange.failure:
+            raise self._exchange.failure
         self._transport = transport
         self._starting = asyncio.create_task(transport.start())
         await asyncio.shield(self._starting)
@@ -161,8 +168,8 @@ class _Connection:
             self._modern = ModernDialect(self._exchange, self._hooks, offered)
             try:
                 return await self._modern.discover()
-            except (RpcError, CallFailed, Fault) as error:
-                if isinstance(error, Fault) and error.permanent:
+            except (RpcError, CallFailed, ConnectionFailed) as error:
+                if isinstance(error, ConnectionFailed) and error.permanent:
                     raise
                 if isinstance(error, RpcError) and error.code == jsonrpc.UNSUPPORTED_REVISION:
                     raise self._unsupported(f"another revision ({error.message})") from None
@@ -208,10 +215,10 @@ class _Connection:
             self._log.note(f"skipped the tool {tool['name']!r}: {flaw}")
         return not flaw
 
-    def _unsupported(self, what: str) -> Fault:
+    def _unsupported(self, what: str) -> ConnectionFailed:
         message, remedy = f"the server speaks only {what}", "Update mcpglue or the server."
         diagnostic = diagnose(self._spec, codes.UNSUPPORTED_PROTOCOL, message, remedy)
-        return Fault(diagnostic, permanent=True)
+        return ConnectionFailed(diagnostic, permanent=True)
 
-    def _fault(self, code: Code, message: str, remedy: str) -> Fault:
-        return Fault(diagnose(self._spec, code, message, remedy))
+    def _failure(self, code: Code, message: str, remedy: str) -> ConnectionFailed:
+        return ConnectionFailed(diagnose(self._spec, code, message, remedy))

@@ -17,7 +17,7 @@ Responder = Callable[[str, Json], Awaitable[Json]]
 Listener = Callable[[str, Json], None]
 
 
-class Fault(Exception):
+class ConnectionFailed(Exception):
     """The connection could not be made, or is lost. Its text is masked already."""
 
     def __init__(self, diagnostic: Diagnostic, *, permanent: bool = False) -> None:
@@ -85,7 +85,7 @@ class Connection(Protocol):
         """`time.monotonic()` at the server's latest answer: proof that it was alive."""
 
     async def open(self, seconds: float) -> Handshake:
-        """Spawn or connect, and shake hands. Raises `Fault`. Call `close` whatever happens."""
+        """Spawn or connect, and shake hands. Raises `ConnectionFailed`. Always `close` it."""
 
     async def request(
         self,
@@ -95,7 +95,7 @@ class Connection(Protocol):
         seconds: float | None = None,
         caller: Caller | None = None,
     ) -> Json:
-        """The raw result. Raises `RpcError`, `CallFailed` or `Fault` (then `lost` returns too).
+        """The raw result. Raises `RpcError`, `CallFailed` or `ConnectionFailed`.
 
         Cancelling the awaiting task, like the timeout, cancels the request at the server.
         """
@@ -109,13 +109,13 @@ class Connection(Protocol):
     def doubt_tools(self) -> None:
         """Someone wants the tools. If the server announces no changes, one is presumed."""
 
-    async def lost(self) -> Fault:
+    async def lost(self) -> ConnectionFailed:
         """Wait until the connection ends, by itself or by `close`."""
 
     def stderr_tail(self) -> list[str]:
         """The last lines of stderr, masked and printable. Still there after `close`."""
 
-    async def close(self, reason: Fault | None = None) -> bool:
+    async def close(self, reason: ConnectionFailed | None = None) -> bool:
         """Fail what is in flight (with `reason`), and end the process group or the session.
 
         Shielded from cancellation, bounded in time and safe to repeat. True when nothing is left

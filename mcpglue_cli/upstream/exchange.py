@@ -10,7 +10,7 @@ from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import CALL_TIMEOUT, INVALID_REPLY
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RequestId, RpcError, table
-from mcpglue_cli.upstream.contract import Caller, CallFailed, Fault, Hooks
+from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed, Hooks
 from mcpglue_cli.upstream.transport import diagnose
 
 MAX_OPEN_QUESTIONS = 256
@@ -51,7 +51,7 @@ class _Call:
 class Exchange:
     def __init__(self, spec: ServerSpec, hooks: Hooks, send: Callable[[Json], None]) -> None:
         self.last_heard = 0.0
-        self.fault: Fault | None = None
+        self.failure: ConnectionFailed | None = None
         self.ended = asyncio.Event()
         self._spec, self._hooks, self._send = spec, hooks, send
         self._ids = itertools.count(1)
@@ -59,8 +59,8 @@ class Exchange:
         self._questions: dict[RequestId, asyncio.Task[None]] = {}
 
     async def request(self, method: str, params: Json, clock: Clock, caller: Caller) -> Json:
-        if self.fault:
-            raise self._own_fault(self.fault)
+        if self.failure:
+            raise self._own_failure(self.failure)
         id = next(self._ids)
         token = table(params, "_meta").get("progressToken")
         if token is not None:  # Two clients may have chosen the same token.
@@ -82,7 +82,7 @@ class Exchange:
             del self._calls[id]
 
     def receive(self, message: Json, during: int | None = None) -> None:
-        if self.fault:
+        if self.failure:
             return
         self.last_heard = time.monotonic()
         if "method" not in message:
@@ -97,13 +97,13 @@ class Exchange:
             if id is None or id == call_id:
                 call.fail(CallFailed(error.diagnostic))
 
-    def lose(self, fault: Fault) -> None:
-        if self.fault:
+    def lose(self, failure: ConnectionFailed) -> None:
+        if self.failure:
             return
-        self.fault = fault
+        self.failure = failure
         self.ended.set()
         for call in self._calls.values():
-            call.fail(self._own_fault(fault))
+            call.fail(self._own_failure(failure))
         for question in self._questions.values():
             question.cancel()
 
@@ -112,9 +112,9 @@ class Exchange:
         return CallFailed(diagnose(self._spec, INVALID_REPLY, message, remedy))
 
     @staticmethod
-    def _own_fault(fault: Fault) -> Fault:
+    def _own_failure(failure: ConnectionFailed) -> ConnectionFailed:
         """An exception that is raised again and again would keep every caller's frames alive."""
-        return Fault(fault.diagnostic, permanent=fault.permanent)
+        return ConnectionFailed(failure.diagnostic, permanent=failure.permanent)
 
     def _settle(self, response: Json) -> None:
         call = self._call_named(response.get("id"))
@@ -135,7 +135,7 @@ class Exchange:
             self._cancel(id, call, {"reason": "timed out"})
 
     def _cancel(self, id: int, call: _Call, params: Json) -> None:
-        if not self.fault and call.method != "initialize":
+        if not self.failure and call.method != "initialize":
             self._send(jsonrpc.notification(jsonrpc.CANCELLED, {**params, "requestId": id}))
 
     def _suspects(self, during: int | None) -> list[_Call]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
-from mcpglue_cli.upstream.contract import Caller, CallFailed, Fault, Handshake, Hooks
+from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed, Handshake, Hooks
 from mcpglue_cli.upstream.exchange import NOBODY, Clock, Exchange
 
 MAX_ROUNDS = 100
@@ -135,7 +135,7 @@ class ModernDialect:
                     self._hooks.on_notification(*notification)
 
         caller, pause = Caller(on_notification=acknowledged), _PAUSE_SECONDS
-        with suppress(RpcError, Fault):
+        with suppress(RpcError, ConnectionFailed):
             while True:
                 began = time.monotonic()
                 with suppress(CallFailed):

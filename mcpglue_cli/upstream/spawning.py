@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import COMMAND_NOT_FOUND, CWD_NOT_FOUND, SPAWN_FAILED
-from mcpglue_cli.upstream.contract import Fault
+from mcpglue_cli.upstream.contract import ConnectionFailed
 from mcpglue_cli.upstream.transport import diagnose
 
 _SHORTAGES = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ETXTBSY)
@@ -23,7 +23,7 @@ def find_program(spec: ServerSpec, environment: Mapping[str, str]) -> str:
     if not spec.cwd.is_dir():
         message = f"the working directory {spec.cwd} does not exist"
         remedy = "Create it, or correct the entry's cwd."
-        raise Fault(diagnose(spec, CWD_NOT_FOUND, message, remedy), permanent=True)
+        raise ConnectionFailed(diagnose(spec, CWD_NOT_FOUND, message, remedy), permanent=True)
     is_path = "/" in spec.command or os.sep in spec.command
     folders = [""] if is_path else os.get_exec_path(environment)
     endings = ["", *filter(None, environment.get("PATHEXT", "").lower().split(";"))]
@@ -38,14 +38,14 @@ def find_program(spec: ServerSpec, environment: Mapping[str, str]) -> str:
     if " " in spec.command:
         remedy = "The command is one program, not a shell line: move its arguments to args."
     message = f"the program '{spec.command}' was not found {where}"
-    raise Fault(diagnose(spec, COMMAND_NOT_FOUND, message, remedy), permanent=True)
+    raise ConnectionFailed(diagnose(spec, COMMAND_NOT_FOUND, message, remedy), permanent=True)
 
 
-def spawn_fault(spec: ServerSpec, error: OSError | ValueError) -> Fault:
+def spawn_failure(spec: ServerSpec, error: OSError | ValueError) -> ConnectionFailed:
     number = getattr(error, "errno", None) or 0
     cause = os.strerror(number) if number else "its arguments or variables are not valid text"
     shortage = number in _SHORTAGES
     remedy = "Free some of the system's resources." if shortage else "Correct the entry."
     message = f"the program '{spec.command}' could not be run: {cause}"
     diagnostic = diagnose(spec, SPAWN_FAILED, message, _REMEDIES.get(number, remedy))
-    return Fault(diagnostic, permanent=not shortage)
+    return ConnectionFailed(diagnostic, permanent=not shortage)

@@ -7,12 +7,12 @@ from typing import cast
 
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST, MESSAGE_TOO_LARGE
-from mcpglue_cli.processes.process_tree import Family, new_family
+from mcpglue_cli.processes.process_tree import ProcessTree, new_tree
 from mcpglue_cli.processes.reaper import reaper
 from mcpglue_cli.protocol.framing import Framer, Noise
 from mcpglue_cli.protocol.jsonrpc import Json, encode
-from mcpglue_cli.upstream.contract import CallFailed, Fault
-from mcpglue_cli.upstream.spawning import find_program, spawn_fault
+from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
+from mcpglue_cli.upstream.spawning import find_program, spawn_failure
 from mcpglue_cli.upstream.stderr_log import StderrLog
 from mcpglue_cli.upstream.transport import Receiver, diagnose
 
@@ -32,7 +32,7 @@ class StdioTransport(asyncio.SubprocessProtocol):
         self._spec, self._environment, self._receiver, self._log = spec, environment, receiver, log
         self._loop = asyncio.get_running_loop()
         self._framer = Framer()
-        self._family: Family | None = None
+        self._tree: ProcessTree | None = None
         self._process: asyncio.SubprocessTransport | None = None
         self._stdin: asyncio.WriteTransport | None = None
         self._exited: asyncio.Future[None] = self._loop.create_future()
@@ -41,22 +41,22 @@ class StdioTransport(asyncio.SubprocessProtocol):
     async def start(self) -> None:
         try:
             program = find_program(self._spec, self._environment)
-            self._family = new_family()
-            reaper.watch(self._family)
+            self._tree = new_tree()
+            reaper.watch(self._tree)
             self._process, _ = await self._loop.subprocess_exec(
                 lambda: self,
                 program,
                 *self._spec.args,
                 cwd=self._spec.cwd,
-                env={**self._environment, self._family.marker: "1"},
+                env={**self._environment, self._tree.marker: "1"},
                 start_new_session=True,
             )
             self.pid = self._process.get_pid()
             self._stdin = cast(asyncio.WriteTransport, self._process.get_pipe_transport(_STDIN))
-            self._family = self._family._replace(group=self.pid)
-            reaper.watch(self._family)
+            self._tree = self._tree._replace(group=self.pid)
+            reaper.watch(self._tree)
         except (OSError, ValueError) as error:
-            raise spawn_fault(self._spec, error) from None
+            raise spawn_failure(self._spec, error) from None
 
     def send(self, message: Json) -> None:
         if self._stdin and not self._stdin.is_closing():
@@ -67,9 +67,9 @@ class StdioTransport(asyncio.SubprocessProtocol):
             self._stdin.close()
             if politely:
                 await asyncio.wait([self._exited], timeout=EOF_SECONDS)
-        if self._family and not await reaper.end(self._family):
+        if self._tree and not await reaper.end(self._tree):
             return False
-        self._family = None
+        self._tree = None
         if self._process and self._stdin:
             await asyncio.wait([self._exited], timeout=_EXIT_SECONDS)
             await asyncio.wait([self._drained], timeout=_DRAIN_SECONDS)
@@ -128,4 +128,6 @@ class StdioTransport(asyncio.SubprocessProtocol):
         remedy = "See its stderr, or run its command by hand."
         if status == -signal.SIGKILL:
             remedy = "Unless you did that, check whether the system ran out of memory."
-        self._receiver.lose(Fault(diagnose(self._spec, CONNECTION_LOST, message, remedy)))
+        self._receiver.lose(
+            ConnectionFailed(diagnose(self._spec, CONNECTION_LOST, message, remedy))
+        )

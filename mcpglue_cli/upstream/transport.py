@@ -6,16 +6,16 @@ from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Code, Diagnostic
 from mcpglue_cli.protocol.jsonrpc import Json
-from mcpglue_cli.upstream.contract import CallFailed, Fault
+from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 
 MESSAGE_WIDTH = 600
 
 
-class Transport(Protocol):
+class MessageTransport(Protocol):
     pid: int | None
 
     async def start(self) -> None:
-        """Raises `Fault`. Never cancelled: `close` waits for it."""
+        """Raises `ConnectionFailed`. Never cancelled: `close` waits for it."""
 
     def send(self, message: Json) -> None:
         """Queue a message. Trouble is reported to the receiver."""
@@ -32,7 +32,7 @@ class Receiver(Protocol):
     def fail(self, id: int | None, error: CallFailed) -> None:
         """Fail one request, or with None all that are in flight."""
 
-    def lose(self, fault: Fault) -> None: ...
+    def lose(self, failure: ConnectionFailed) -> None: ...
 
 
 def diagnose(spec: ServerSpec, code: Code, message: str, remedy: str) -> Diagnostic:

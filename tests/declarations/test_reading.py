@@ -78,7 +78,7 @@ def test_a_duplicate_key_is_reported_with_both_places(repo):
     repo.write(
         ROOT, '{"mcpServers": {"a": {"command": "x",\n"command": "y"}, "b": {"command": "x"}}}'
     )
-    (fault,) = repo.server("a").faults
+    (fault,) = repo.server("a").repository_diagnostics
     assert [str(place) for place in (*fault.related, fault.place)] == [
         ".mcp.json:1:23",
         ".mcp.json:2:1",

@@ -3,17 +3,17 @@
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.machine import step, wake_at
-from mcpglue_cli.supervisor.state import ConnectionState, Standing
+from mcpglue_cli.supervisor.state import ConnectionState, Eligibility
 from mcpglue_cli.supervisor.timing import Timing
 
 
-def problem(code):
+def diagnostic(code):
     return Diagnostic(code, "error", code.lower(), "do something")
 
 
-def standing(version="v1", grant="granted", **more):
-    refusal = None if grant == "granted" else problem(f"REFUSED_{grant.upper()}")
-    return Standing(version, version, grant, refusal)._replace(**more)
+def eligibility(version="v1", grant="granted", **more):
+    refusal = None if grant == "granted" else diagnostic(f"REFUSED_{grant.upper()}")
+    return Eligibility(version, version, grant, refusal)._replace(**more)
 
 
 class Machine:
@@ -21,7 +21,7 @@ class Machine:
         self.now, self.timing = 1000.0, timing or Timing()
         self.state = ConnectionState("db", **state)
         self.announced = []
-        self.send(events.Declared(declared or standing()))
+        self.send(events.Declared(declared or eligibility()))
 
     @property
     def status(self):
@@ -43,7 +43,7 @@ class Machine:
         return [item for item in effects if not isinstance(item, events.Announce)]
 
     def declare(self, *args, **more):
-        return self.send(events.Declared(standing(*args, **more)))
+        return self.send(events.Declared(eligibility(*args, **more)))
 
     def command(self, action):
         return self.send(events.Command(action))
@@ -54,7 +54,7 @@ class Machine:
         return self
 
     def lose(self, code="CONNECTION_LOST", permanent=False, chance=1.0):
-        return self.send(events.Lost(self.state.token, problem(code), permanent, chance))
+        return self.send(events.Lost(self.state.token, diagnostic(code), permanent, chance))
 
     def close(self, confirmed=True):
         return self.send(events.Closed(self.state.token, confirmed))
@@ -69,4 +69,4 @@ class Machine:
     def sit_out_backoff(self):
         self.close()
         assert self.wait() == [events.Reread()]
-        return self.send(events.Declared(self.state.standing))
+        return self.send(events.Declared(self.state.eligibility))

@@ -13,10 +13,10 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import load_snapshot
 from mcpglue_cli.processes.reaper import reaper
 from mcpglue_cli.supervisor.control.registry import consult, live_sessions
-from mcpglue_cli.supervisor.driver import Plan
+from mcpglue_cli.supervisor.driver import SessionOptions
 from mcpglue_cli.supervisor.session import supervise
 from mcpglue_cli.supervisor.timing import Timing
-from mcpglue_cli.upstream.contract import CallFailed, Fault, Hooks
+from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed, Hooks
 from tests.servers.launch import PATIENCE, eventually, is_running, listening, recorded, text_of
 
 pytestmark = pytest.mark.anyio
@@ -39,7 +39,7 @@ def trusting(project):
 async def session(project, timing=QUICK, **plan):
     snapshot = load_snapshot(project.root, None)
     with anyio.fail_after(PATIENCE * 2):
-        async with supervise(snapshot, Plan(timing=timing, **plan)) as supervisor:
+        async with supervise(snapshot, SessionOptions(timing=timing, **plan)) as supervisor:
             supervisor.changes = []
             supervisor.subscribe(supervisor.changes.append)
             yield supervisor
@@ -83,7 +83,7 @@ async def test_a_kill_mid_call_fails_the_call_and_never_replays_it(project):
         pending = asyncio.create_task(call(supervisor, "db", "sleep", seconds=600))
         await eventually(lambda: project.calls("db"))
         os.kill(supervisor.member("db").status.pid, signal.SIGKILL)
-        with pytest.raises(Fault, match="SIGKILL"):
+        with pytest.raises(ConnectionFailed, match="SIGKILL"):
             await pending
         await reaches(supervisor, "db", "reconnecting")
         await reaches(supervisor, "db", "connected")
@@ -96,7 +96,9 @@ async def test_a_call_to_a_server_that_is_down_fails_with_the_cause_and_the_next
     project.declare(db=project.server("db", "--exit-at-start", 7))
     async with session(project, NEVER_DUE) as supervisor:
         await supervisor.settled()
-        with pytest.raises(Fault, match=r"reconnecting.*status 7.*next retry is in \d+\.\d s"):
+        with pytest.raises(
+            ConnectionFailed, match=r"reconnecting.*status 7.*next retry is in \d+\.\d s"
+        ):
             await call(supervisor, "db", "echo")
 
 
@@ -223,7 +225,7 @@ async def test_a_call_probes_first_when_the_proof_is_old(project):
             assert await call(supervisor, "web", "echo", text="hi") == "hi"
             assert len(recorded(project.record("web"), verb="HEAD")) == 1
             web.stop()
-            with pytest.raises(Fault, match=r"unverified.*PROBE_FAILED"):
+            with pytest.raises(ConnectionFailed, match=r"unverified.*PROBE_FAILED"):
                 await call(supervisor, "web", "echo")
 
 
@@ -236,7 +238,7 @@ async def test_a_429_is_one_failed_call_but_a_forgotten_session_is_initialised_a
             with pytest.raises(CallFailed):
                 await call(supervisor, "web", "echo", text="limited")
             web.order("/forget")
-            with pytest.raises(Fault):
+            with pytest.raises(ConnectionFailed):
                 await call(supervisor, "web", "echo", text="forgotten")
             await supervisor.until(lambda: len(story(supervisor, "web")) == 5)
             assert story(supervisor, "web")[2] == ("reconnecting", "SESSION_EXPIRED")

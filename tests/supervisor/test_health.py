@@ -1,10 +1,10 @@
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.events import Probe
-from tests.supervisor.fake_clock import Machine, standing
+from tests.supervisor.fake_clock import Machine, eligibility
 
 
 def remote():
-    return Machine(standing(remote=True)).connect()
+    return Machine(eligibility(remote=True)).connect()
 
 
 def probe_times(machine, limit):

@@ -2,9 +2,9 @@ import pytest
 
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.events import Close, Open, Reread
-from mcpglue_cli.supervisor.machine import objection
+from mcpglue_cli.supervisor.machine import refusal_of
 from mcpglue_cli.supervisor.timing import Timing
-from tests.supervisor.fake_clock import Machine, problem, standing
+from tests.supervisor.fake_clock import Machine, diagnostic, eligibility
 
 
 def story(machine):
@@ -12,7 +12,7 @@ def story(machine):
 
 
 def by_hand():
-    machine = Machine(standing(grant="none"))
+    machine = Machine(eligibility(grant="none"))
     assert machine.command("connect") == [Open(1)]
     return machine
 
@@ -69,7 +69,7 @@ def test_without_a_backoff_there_is_one_attempt():
 
 
 def test_an_invalid_declaration_fails_until_it_is_mended():
-    machine = Machine(standing(launch=None, obstacle=problem("INVALID_ARGS")))
+    machine = Machine(eligibility(launch=None, obstacle=diagnostic("INVALID_ARGS")))
     assert machine.command("retry") == []
     assert story(machine) == [("failed", "INVALID_ARGS")]
     assert machine.status.down
@@ -93,14 +93,14 @@ def test_consent_covers_one_fingerprint():
 
 
 def test_a_changed_allowance_cannot_be_overridden_by_hand():
-    machine = Machine(standing(grant="changed"))
-    assert objection(machine.state, "connect").code == "REFUSED_CHANGED"
+    machine = Machine(eligibility(grant="changed"))
+    assert refusal_of(machine.state, "connect").code == "REFUSED_CHANGED"
     assert machine.command("connect") == []
 
 
 def test_a_retry_is_no_consent():
-    machine = Machine(standing(grant="none"))
-    assert objection(machine.state, "retry").code == "REFUSED_NONE"
+    machine = Machine(eligibility(grant="none"))
+    assert refusal_of(machine.state, "retry").code == "REFUSED_NONE"
     assert machine.command("retry") == []
 
 
@@ -111,7 +111,7 @@ def test_a_command_to_a_granted_server_does_not_outlive_its_grant(action):
     machine.close()
     machine.command(action)
     machine.connect()
-    assert machine.declare(grant="none") == [Close(False, problem("REFUSED_NONE"))]
+    assert machine.declare(grant="none") == [Close(False, diagnostic("REFUSED_NONE"))]
 
 
 def test_a_retry_waits_for_the_old_process_group():
@@ -126,7 +126,7 @@ def test_an_unconfirmed_close_locks_the_server_until_the_group_is_gone():
     machine.lose()
     machine.close(confirmed=False)
     assert (machine.shown, machine.status.pid) == (("failed", "CLOSE_UNCONFIRMED"), 4001)
-    assert objection(machine.state, "retry").code == "CLOSE_UNCONFIRMED"
+    assert refusal_of(machine.state, "retry").code == "CLOSE_UNCONFIRMED"
     assert machine.command("retry") == machine.command("connect") == machine.declare("v2") == []
     assert machine.wait() == [Close()]
     assert machine.close() == [Open(2)]
@@ -163,8 +163,8 @@ def test_a_changed_server_finishes_its_calls_first(grant, then):
     "event",
     [
         events.Command("disconnect"),
-        events.Declared(standing("v2", "none")),
-        events.Declared(standing("v2", absence=problem("DECLARATION_REMOVED"))),
+        events.Declared(eligibility("v2", "none")),
+        events.Declared(eligibility("v2", absence=diagnostic("DECLARATION_REMOVED"))),
     ],
 )
 def test_a_stop_does_not_wait_for_calls(event):
@@ -178,7 +178,7 @@ def test_a_new_fingerprint_with_the_same_launch_restarts_nothing():
 
 
 def test_an_unreadable_file_keeps_what_runs_and_holds_a_retry():
-    machine, broken = Machine().connect(), problem("INVALID_DECLARATION")
+    machine, broken = Machine().connect(), diagnostic("INVALID_DECLARATION")
     assert machine.declare(unreadable=broken) == []
     machine.lose()
     assert machine.sit_out_backoff() == []
@@ -198,7 +198,7 @@ def test_a_disconnect_is_sticky_until_connect_or_auto():
 
 def test_back_to_automatic_drops_consent():
     machine = by_hand().connect()
-    assert machine.command("auto") == [Close(False, problem("REFUSED_NONE"))]
+    assert machine.command("auto") == [Close(False, diagnostic("REFUSED_NONE"))]
 
 
 def test_a_server_that_was_not_named_waits():
@@ -212,6 +212,6 @@ def test_late_news_of_an_earlier_connection_is_dropped():
     machine.lose()
     machine.sit_out_backoff()
     before = machine.connect().state
-    for late in (events.Lost(1, problem("X"), True, 0), events.Closed(1, False)):
+    for late in (events.Lost(1, diagnostic("X"), True, 0), events.Closed(1, False)):
         assert machine.send(late) == []
     assert machine.state == before

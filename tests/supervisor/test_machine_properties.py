@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from mcpglue_cli.supervisor import events
-from mcpglue_cli.supervisor.machine import objection
-from tests.supervisor.fake_clock import Machine, problem, standing
+from mcpglue_cli.supervisor.machine import refusal_of
+from tests.supervisor.fake_clock import Machine, diagnostic, eligibility
 
 
 def rarely(value):
@@ -16,8 +16,8 @@ def rarely(value):
 class World(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.machine = Machine(standing(grant="none"))
-        self.declared = self.machine.state.standing
+        self.machine = Machine(eligibility(grant="none"))
+        self.declared = self.machine.state.eligibility
         self.running = None  # The launch of the connection that exists, if any.
         self.closing = self.probing = self.rereading = self.disconnected = False
         self.consent = None
@@ -49,11 +49,11 @@ class World(RuleBasedStateMachine):
     @rule(
         version=st.sampled_from(["stdio", "http"]),
         grant=st.sampled_from(["granted", "granted", "granted", "changed", "none"]),
-        absence=rarely(problem("DISABLED")),
-        obstacle=rarely(problem("INVALID")),
+        absence=rarely(diagnostic("DISABLED")),
+        obstacle=rarely(diagnostic("INVALID")),
     )
     def edit(self, version, grant, absence, obstacle):
-        self.declared = standing(
+        self.declared = eligibility(
             version,
             grant,
             launch=None if obstacle else version,
@@ -63,7 +63,7 @@ class World(RuleBasedStateMachine):
         )
         self.reread(None)
 
-    @rule(unreadable=rarely(problem("BROKEN")))
+    @rule(unreadable=rarely(diagnostic("BROKEN")))
     def reread(self, unreadable):
         self.declared = self.declared._replace(unreadable=unreadable)
         self.rereading = False
@@ -73,7 +73,7 @@ class World(RuleBasedStateMachine):
 
     @rule(action=st.sampled_from(["connect", "disconnect", "retry", "auto"]))
     def command(self, action):
-        if action != "retry" and not objection(self.machine.state, action):
+        if action != "retry" and not refusal_of(self.machine.state, action):
             self.disconnected = action == "disconnect"
             by_hand = action == "connect" and self.declared.grant == "none"
             self.consent = self.declared.fingerprint if by_hand else None
@@ -81,12 +81,12 @@ class World(RuleBasedStateMachine):
 
     @precondition(lambda self: self.running)
     @rule(kind=st.sampled_from(["list", "list", "lose", "refuse", "call", "hear"]))
-    def news(self, kind):
+    def event(self, kind):
         token = self.machine.state.token
         choices = {
             "list": events.Listed(token, 1),
-            "lose": events.Lost(token, problem("LOST"), False, 0.5),
-            "refuse": events.Lost(token, problem("AUTH_REQUIRED"), True, 0.5),
+            "lose": events.Lost(token, diagnostic("LOST"), False, 0.5),
+            "refuse": events.Lost(token, diagnostic("AUTH_REQUIRED"), True, 0.5),
             "call": events.Calling(token),
             "hear": events.Heard(token, self.machine.now),
         }
@@ -122,9 +122,9 @@ class World(RuleBasedStateMachine):
         state = self.machine.state
         if self.wanted and not self.running and not self.declared.unreadable:
             waits = self.rereading or self.machine.wake_in is not None
-            paused = state.phase == "failed" and state.problem.code in ("AUTH_REQUIRED", "LOST")
+            paused = state.phase == "failed" and state.diagnostic.code in ("AUTH_REQUIRED", "LOST")
             assert waits or paused or (self.consent and state.phase == "failed")
-            assert not (paused and state.problem.code == "LOST" and not self.consent)
+            assert not (paused and state.diagnostic.code == "LOST" and not self.consent)
 
     @invariant()
     def the_last_announcement_is_the_truth(self):

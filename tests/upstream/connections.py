@@ -9,7 +9,7 @@ import pytest
 
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.upstream.connection import new_connection
-from mcpglue_cli.upstream.contract import Fault, Hooks
+from mcpglue_cli.upstream.contract import ConnectionFailed, Hooks
 from tests.servers.launch import PATIENCE, arguments, listening, text_of
 
 NO_HOOKS = Hooks()
@@ -50,7 +50,7 @@ async def connected_by(way, *options, hooks=NO_HOOKS):
 
 
 async def fault_of(spec, **options):
-    with pytest.raises(Fault) as caught:
+    with pytest.raises(ConnectionFailed) as caught:
         async with connected(spec, **options):
             pass
     return caught.value

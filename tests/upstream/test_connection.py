@@ -6,7 +6,7 @@ import json
 import pytest
 
 from mcpglue_cli.protocol.jsonrpc import RpcError
-from mcpglue_cli.upstream.contract import Caller, CallFailed, Fault, Hooks
+from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed, Hooks
 from tests.servers.launch import eventually, recorded
 from tests.upstream.connections import call, connected_by, fault_of, stdio_spec
 
@@ -88,11 +88,11 @@ async def test_changes_are_heard(way, record):
 @every_way
 async def test_a_death_mid_call_fails_the_call_which_is_not_sent_again(way, record):
     async with connected_by(way, "--record", record) as connection:
-        with pytest.raises(Fault) as caught:
+        with pytest.raises(ConnectionFailed) as caught:
             await call(connection, "crash")
         assert not caught.value.permanent
         assert (await connection.lost()).diagnostic == caught.value.diagnostic
-        with pytest.raises(Fault):
+        with pytest.raises(ConnectionFailed):
             await call(connection, "echo")
     assert len(recorded(record, method="tools/call")) == 1
 
@@ -185,5 +185,5 @@ async def test_an_unusable_answer_fails_the_call_which_is_not_sent_again(rest, r
 
 
 async def test_an_unknown_revision_is_permanent():
-    fault = await fault_of(stdio_spec("--revision", "1999-01-01"))
-    assert (fault.diagnostic.code, fault.permanent) == ("UNSUPPORTED_PROTOCOL", True)
+    failure = await fault_of(stdio_spec("--revision", "1999-01-01"))
+    assert (failure.diagnostic.code, failure.permanent) == ("UNSUPPORTED_PROTOCOL", True)

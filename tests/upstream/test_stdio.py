@@ -15,7 +15,7 @@ import pytest
 from mcpglue_cli.processes import reaper
 from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES
 from mcpglue_cli.upstream.connection import new_connection
-from mcpglue_cli.upstream.contract import CallFailed, Fault, Hooks
+from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed, Hooks
 from tests.servers.launch import arguments, eventually, is_running, recorded, wait_until
 from tests.upstream.connections import call, connected, fault_of, stdio_spec
 
@@ -68,16 +68,16 @@ async def test_a_program_that_cannot_run_is_a_permanent_fault(tmp_path, fields, 
     script(tmp_path / "plain", mode=0o644)
     script(tmp_path / "crlf", "#!/bin/sh\r\n")
     script(tmp_path / "bare", "echo\n")
-    fault = await fault_of(stdio_spec(**{"cwd": tmp_path, **fields}))
-    assert (fault.diagnostic.code, fault.permanent) == (code, True)
-    assert remedy in fault.diagnostic.help
+    failure = await fault_of(stdio_spec(**{"cwd": tmp_path, **fields}))
+    assert (failure.diagnostic.code, failure.permanent) == (code, True)
+    assert remedy in failure.diagnostic.help
 
 
 async def test_an_exit_at_start_keeps_its_status_and_masked_stderr():
     said = "\x1b[31mbad value hunter2-canary\x1b[0m\n\x1b]0;title\x07 no newline"
     spec = stdio_spec("--stderr", said, "--exit-at-start", 3, secrets={"hunter2-canary"})
     connection = new_connection(spec, os.environ, Hooks())
-    with pytest.raises(Fault, match="status 3") as caught:
+    with pytest.raises(ConnectionFailed, match="status 3") as caught:
         await connection.open(30)
     assert await connection.close()
     assert (caught.value.diagnostic.code, caught.value.permanent) == ("START_FAILED", False)
@@ -86,8 +86,8 @@ async def test_an_exit_at_start_keeps_its_status_and_masked_stderr():
 
 async def test_silence_is_a_startup_timeout():
     pids = []
-    fault = await fault_of(stdio_spec("--mute"), seconds=0.2, hooks=Hooks(on_spawn=pids.append))
-    assert (fault.diagnostic.code, fault.permanent) == ("STARTUP_TIMEOUT", False)
+    failure = await fault_of(stdio_spec("--mute"), seconds=0.2, hooks=Hooks(on_spawn=pids.append))
+    assert (failure.diagnostic.code, failure.permanent) == ("STARTUP_TIMEOUT", False)
     assert not is_running(pids[0])
 
 

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
 from mcpglue_cli.cli.prompts import confirm
 from mcpglue_cli.cli.render import output, overview
-from mcpglue_cli.cli.render.consent import say_consent
+from mcpglue_cli.cli.render.consent import print_consent
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
-from mcpglue_cli.cli.render.output import explain, say, tell, warn
+from mcpglue_cli.cli.render.output import print_err, print_err_wrapped, print_out, warn
 from mcpglue_cli.cli.render.workspace_json import server_json
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.names import server_id
@@ -50,7 +50,7 @@ def run(
     ] = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Let servers start, as they are declared now.
 
@@ -61,8 +61,8 @@ def run(
     Example: mcpglue allow --server github --tool search_issues
     """
     snapshot = load_snapshot(directory, presets)
-    if snapshot.grants.fault:
-        raise Refusal(snapshot.grants.fault)
+    if snapshot.grants.error:
+        raise Refusal(snapshot.grants.error)
     if not (servers or everything or tools):
         if revoke or all_tools or as_json or not output.is_interactive():
             raise typer.BadParameter("name what to grant, with --server NAME or --all")
@@ -83,9 +83,9 @@ def run(
         return
     _grant(snapshot, wanted, all_tools=all_tools, as_json=as_json)
     if everything:
-        _tell_left_out(snapshot)
+        _report_left_out(snapshot)
     if not as_json and any(snapshot.workspace.servers[name].state == "ready" for name in wanted):
-        tell(f"Next: {hint(directory, presets, 'connect')}")
+        print_err(f"Next: {hint(directory, presets, 'connect')}")
 
 
 def _name(snapshot: Snapshot, name: str, stored: Collection[str]) -> str:
@@ -97,16 +97,18 @@ def _require_servers(snapshot: Snapshot) -> None:
     workspace = snapshot.workspace
     if any(server.fingerprint for server in workspace.servers.values()):
         return
-    if not workspace.servers and not workspace.file_faults:
-        overview.tell_nothing_declared(workspace)
-    fault = codes.NOT_GRANTABLE("there is no server to allow", "Declare one, or mend its faults.")
+    if not workspace.servers and not workspace.file_diagnostics:
+        overview.report_nothing_declared(workspace)
+    diagnostic = codes.NOT_GRANTABLE(
+        "there is no server to allow", "Declare one, or mend its errors."
+    )
     obstacles = filter(None, (server.obstacle for server in workspace.servers.values()))
-    raise Refusal(fault, *workspace.file_faults, *obstacles)
+    raise Refusal(diagnostic, *workspace.file_diagnostics, *obstacles)
 
 
-def _tell_left_out(snapshot: Snapshot) -> None:
-    for fault in snapshot.workspace.file_faults:
-        write_diagnostic(sys.stderr, fault)
+def _report_left_out(snapshot: Snapshot) -> None:
+    for diagnostic in snapshot.workspace.file_diagnostics:
+        write_diagnostic(sys.stderr, diagnostic)
     for server in snapshot.workspace.servers.values():
         if server.fingerprint is None and server.obstacle:
             warn(f"{server.name} is left out: {mask_tokens(server.obstacle.message)}")
@@ -135,18 +137,20 @@ def _grant(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: bool
     for server, tools in chosen:
         allowances.require_grantable(server, tools)
     for server, _tools in () if as_json else chosen:
-        say_consent(snapshot, server)
+        print_consent(snapshot, server)
     allowances.allow(snapshot.root, chosen, all_tools=all_tools)
     if as_json:
-        _say_json(snapshot, wanted)
+        _print_json(snapshot, wanted)
     for server, tools in () if as_json else chosen:
         named = f" and its tool{'s' * (len(tools) > 1)} {', '.join(tools)}" if tools else ""
-        say(("Allowed", "good"), f" {server.name}", " and all its tools" if all_tools else named)
+        print_out(
+            ("Allowed", "good"), f" {server.name}", " and all its tools" if all_tools else named
+        )
     for server, _tools in chosen:
-        _tell_caveats(snapshot, server, all_tools=all_tools)
+        _report_caveats(snapshot, server, all_tools=all_tools)
 
 
-def _tell_caveats(before: Snapshot, server: Server, *, all_tools: bool = False) -> None:
+def _report_caveats(before: Snapshot, server: Server, *, all_tools: bool = False) -> None:
     old = before.allowance(server)
     had_tools = old and old.fingerprint != server.fingerprint and (old.tools or old.all_tools)
     if had_tools and not all_tools:
@@ -157,7 +161,7 @@ def _tell_caveats(before: Snapshot, server: Server, *, all_tools: bool = False) 
 
 
 def _note(text: str) -> None:
-    explain(("note", "note"), f": {text}")
+    print_err_wrapped(("note", "note"), f": {text}")
 
 
 def _revoke(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: bool) -> None:
@@ -185,21 +189,21 @@ def _revoke(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: boo
         else:
             lines.append(f"Revoked {name}")
     if as_json:
-        _say_json(snapshot, wanted)
+        _print_json(snapshot, wanted)
     for line in () if as_json else lines:
-        say(line)
+        print_out(line)
     if snapshot.trusted:
         warn("this workspace is trusted, so its servers may still start and their tools run.")
 
 
-def _say_json(before: Snapshot, wanted: Wanted) -> None:
+def _print_json(before: Snapshot, wanted: Wanted) -> None:
     after = before._replace(grants=load_grants())
     servers = [
         # What has changed is told against the allowance that has just been replaced.
         server_json(after, server) | {"changes": server_json(before, server)["changes"]}
         for server in filter(None, map(after.workspace.get, wanted))
     ]
-    output.say_json({"workspace": str(after.root), "servers": servers})
+    output.print_json({"workspace": str(after.root), "servers": servers})
 
 
 def _review(snapshot: Snapshot) -> None:
@@ -210,11 +214,11 @@ def _review(snapshot: Snapshot) -> None:
         and snapshot.access(server) in ("unauthorized", "changed")
     ]
     if not pending:
-        tell(_("No server is waiting for a decision."))
+        print_err(_("No server is waiting for a decision."))
     for server in pending:
-        say_consent(snapshot, server)
+        print_consent(snapshot, server)
         if confirm(_("Allow this server to start?")):
             allowances.allow(snapshot.root, [(server, [])])
-            say((_("Allowed"), "good"), f" {server.name}")
-            _tell_caveats(snapshot, server)
-        say()
+            print_out((_("Allowed"), "good"), f" {server.name}")
+            _report_caveats(snapshot, server)
+        print_out()

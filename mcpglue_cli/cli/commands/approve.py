@@ -5,9 +5,9 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from mcpglue_cli.cli import prompts
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.output import say, tell
+from mcpglue_cli.cli.render.output import print_err, print_out
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.diagnostics.codes.plugins import APPROVAL_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Refusal
@@ -37,7 +37,7 @@ def run(
     reject: Annotated[bool, typer.Option("--reject", help="Refuse this version.")] = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Approve or refuse a plugin version that has a view.
 
@@ -56,18 +56,18 @@ def run(
     if request is not None:
         _decide(_find(waiting, request, listing), future, reject, as_json)
     elif as_json:
-        output.say_json({"requests": [{**w.details, "session": w.session.id} for w in waiting]})
+        output.print_json({"requests": [{**w.details, "session": w.session.id} for w in waiting]})
     elif waiting:
         for each in waiting:
             _show(each)
         for each in waiting:
-            say(
+            print_out(
                 f"{each.title} waits: ",
                 hint(directory, presets, "approve", each.details["request"]),
             )
-        tell("Add --future to approve the plugin's later versions too, or --reject to refuse.")
+        print_err("Add --future to approve the plugin's later versions too, or --reject to refuse.")
     else:
-        say(f"No plugin version is waiting in {root}")
+        print_out(f"No plugin version is waiting in {root}")
 
 
 def _waiting_in(session: registry.Session) -> list[_Waiting]:
@@ -75,8 +75,10 @@ def _waiting_in(session: registry.Session) -> list[_Waiting]:
     try:
         answer = registry.consult(session, TOPIC, {}) if session.kind == "serve" else {}
     except Refusal as refusal:
-        (fault,) = refusal.diagnostics
-        tell(("warning", "warning"), f" {fault.code}: {fault.message}. {fault.help}")
+        (diagnostic,) = refusal.diagnostics
+        print_err(
+            ("warning", "warning"), f" {diagnostic.code}: {diagnostic.message}. {diagnostic.help}"
+        )
         return []
     return [_Waiting(session, details) for details in answer.get("requests", ())]
 
@@ -96,7 +98,7 @@ def _decide(waiting: _Waiting, future: bool, reject: bool, as_json: bool) -> Non
             _("Approve {version} and its later versions?") if future else _("Approve {version}?")
         )
         if output.is_interactive() and not prompts.confirm(question.format(version=waiting.title)):
-            tell(_("It is still waiting. To refuse it, add --reject."))
+            print_err(_("It is still waiting. To refuse it, add --reject."))
             raise typer.Exit(1)
     decision = "deny" if reject else "always" if future else "once"
     body = {"request": waiting.details["request"], "decision": decision}
@@ -105,22 +107,22 @@ def _decide(waiting: _Waiting, future: bool, reject: bool, as_json: bool) -> Non
         message = f"{waiting.title} is no longer waiting, so nothing was decided"
         raise Refusal(APPROVAL_NOT_FOUND(message, "`mcpglue approve` shows what waits now."))
     if as_json:
-        output.say_json({**waiting.details, "decision": decision, "state": state})
+        output.print_json({**waiting.details, "decision": decision, "state": state})
     elif reject:
-        say(f"Refused {waiting.title}")
+        print_out(f"Refused {waiting.title}")
     else:
         later = " and its later versions" if future else ""
-        say(("Approved", "good"), f" {waiting.title}{later}. It is running.")
+        print_out(("Approved", "good"), f" {waiting.title}{later}. It is running.")
 
 
 def _show(waiting: _Waiting) -> None:
     details = waiting.details
-    say((details["request"], "strong"), f"  {waiting.title}  {details['name']}")
-    say("  purpose: ", details["purpose"])
-    say("  services: ", ", ".join(details["inject"]) or "none")
+    print_out((details["request"], "strong"), f"  {waiting.title}  {details['name']}")
+    print_out("  purpose: ", details["purpose"])
+    print_out("  services: ", ", ".join(details["inject"]) or "none")
     for part in ("code", "view"):
-        say(f"  {part}:")
+        print_out(f"  {part}:")
         # The gutter keeps a line of the source from passing for one of ours.
         for number, line in enumerate(details[part].rstrip("\n").split("\n"), 1):
-            say((f"  {number:>4} | ", "faint"), line.expandtabs(4))
-    say()
+            print_out((f"  {number:>4} | ", "faint"), line.expandtabs(4))
+    print_out()

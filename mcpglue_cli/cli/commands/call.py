@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import print_refusal
 from mcpglue_cli.cli.render.spinner import spinner
@@ -35,7 +35,7 @@ def run(
     ] = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Call one tool of a granted server, and print its result.
 
@@ -44,9 +44,9 @@ def run(
 
     Example: mcpglue call github search_issues query=crash limit=5
     """
-    from mcpglue_cli.cli.render.diagnostics import tell_stderr
-    from mcpglue_cli.cli.render.tool_results import say_result
-    from mcpglue_cli.operations.one_shot import run_errand
+    from mcpglue_cli.cli.render.diagnostics import report_server_stderr
+    from mcpglue_cli.cli.render.tool_results import print_result
+    from mcpglue_cli.operations.one_shot import run_once
     from mcpglue_cli.operations.tools.call import Call, ServerDown, check_filter, make_call
     from mcpglue_cli.supervisor.secrets import Secrets
 
@@ -57,20 +57,20 @@ def run(
     call = Call(server.name, tool, pairs, base)
     try:
         with spinner() as show:
-            member, result = run_errand(snapshot, (server.name,), partial(make_call, call), show)
+            member, result = run_once(snapshot, (server.name,), partial(make_call, call), show)
     except ServerDown as down:
         print_refusal(down, as_json=as_json)
-        tell_stderr(down.stderr)
+        report_server_stderr(down.stderr)
         raise typer.Exit(1) from None
     shown = result if unmasked else Secrets(member).in_data(result)
     if as_json:
-        output.say_json({"server": server.name, "tool": tool, "result": shown})
+        output.print_json({"server": server.name, "tool": tool, "result": shown})
     else:
-        say_result(shown)
+        print_result(shown)
     if shown != result:
-        output.tell("Values that this server was given are masked. --unmasked shows them.")
+        output.print_err("Values that this server was given are masked. --unmasked shows them.")
     if result.get("isError"):
-        output.tell(("error", "error"), f": the tool '{tool}' reported a failure")
+        output.print_err(("error", "error"), f": the tool '{tool}' reported a failure")
         raise typer.Exit(1)
 
 

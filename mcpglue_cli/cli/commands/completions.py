@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from mcpglue_cli.cli.completion.offers import Kind, offers
+from mcpglue_cli.cli.completion.offers import OfferKind, offers
 from mcpglue_cli.cli.options import HERE, Directory, PresetsFile
 from mcpglue_cli.cli.render import output
 
@@ -19,7 +19,7 @@ def run(
         Path | None, typer.Option(metavar="DIR", help="Write all three scripts there instead.")
     ] = None,
     # For the scripts, which send the words typed so far on stdin, one a line.
-    offer: Annotated[Kind | None, typer.Option(hidden=True)] = None,
+    offer: Annotated[OfferKind | None, typer.Option(hidden=True)] = None,
     directory: Directory = HERE,
     presets: PresetsFile = None,
 ) -> None:
@@ -32,7 +32,7 @@ def run(
     if offer:
         typed = sys.stdin.buffer.read().decode(errors="surrogateescape").split("\n")
         for word in offers(offer, typed, directory, presets):
-            output.say(word)
+            output.print_out(word)
         return
     if (shell is None) == (into is None):
         raise typer.BadParameter("give either a shell or --into DIR")
@@ -45,4 +45,4 @@ def run(
         into.mkdir(parents=True, exist_ok=True)
         for each, name in FILE_NAMES.items():
             (into / name).write_bytes(script(each).encode())
-            output.say(f"Wrote {into / name}")
+            output.print_out(f"Wrote {into / name}")

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
 from mcpglue_cli.cli.prompts import ask
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.output import say, warn
+from mcpglue_cli.cli.render.output import print_out, warn
 from mcpglue_cli.editing.settings import set_value, unset_value
 from mcpglue_cli.policy.grants import grants_path
 from mcpglue_cli.policy.setting_keys import (
@@ -51,21 +51,23 @@ _WARNINGS = {
 
 
 @app.command("list")
-def list_(directory: Directory = HERE, presets: PresetsFile = None, as_json: Json = False) -> None:
+def list_(
+    directory: Directory = HERE, presets: PresetsFile = None, as_json: JsonFlag = False
+) -> None:
     """List every setting with the value in force. Inputs are masked.
 
     Example: mcpglue config list --json
     """
     values = shown_values(load_settings(presets))
     if as_json:
-        output.say_json({"path": str(settings_path()), "settings": values})
+        output.print_json({"path": str(settings_path()), "settings": values})
     else:
-        _say_values(values)
+        _print_values(values)
 
 
 @app.command()
 def get(
-    key: Key, directory: Directory = HERE, presets: PresetsFile = None, as_json: Json = False
+    key: Key, directory: Directory = HERE, presets: PresetsFile = None, as_json: JsonFlag = False
 ) -> None:
     """Print one setting, or all of `limits` or `inputs`.
 
@@ -77,11 +79,11 @@ def get(
         raise unknown_key(key, values)
     if as_json:
         table = {each.removeprefix(f"{key}."): value for each, value in below.items()}
-        output.say_json({"key": key, "value": values.get(key, table)})
+        output.print_json({"key": key, "value": values.get(key, table)})
     elif key in values:
-        say(values[key] if isinstance(values[key], str) else _spelt(values[key]))
+        print_out(values[key] if isinstance(values[key], str) else _spelt(values[key]))
     else:
-        _say_values(below)
+        _print_values(below)
 
 
 @app.command("set")
@@ -99,7 +101,7 @@ def set_(
     ] = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Change one setting. Your comments in the file stay.
 
@@ -120,7 +122,7 @@ def set_(
 
 @app.command()
 def unset(
-    key: Key, directory: Directory = HERE, presets: PresetsFile = None, as_json: Json = False
+    key: Key, directory: Directory = HERE, presets: PresetsFile = None, as_json: JsonFlag = False
 ) -> None:
     """Put a setting back to its default, or remove an input.
 
@@ -130,15 +132,17 @@ def unset(
 
 
 @app.command()
-def path(directory: Directory = HERE, presets: PresetsFile = None, as_json: Json = False) -> None:
+def path(
+    directory: Directory = HERE, presets: PresetsFile = None, as_json: JsonFlag = False
+) -> None:
     """Print where the settings file is, whether or not it exists.
 
     Example: $EDITOR "$(mcpglue config path)"
     """
     if as_json:
-        output.say_json({"path": str(settings_path()), "grants": str(grants_path())})
+        output.print_json({"path": str(settings_path()), "grants": str(grants_path())})
     else:
-        say(str(settings_path()))
+        print_out(str(settings_path()))
 
 
 def _read_hidden(key: str) -> str:
@@ -155,27 +159,29 @@ def _spelt(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _say_values(values: dict[str, Any]) -> None:
+def _print_values(values: dict[str, Any]) -> None:
     defaults = shown_values(default_settings())
     for key, value in values.items():
         dotted = ".".join(
             k if re.fullmatch(r"[\w-]+", k, re.A) else _spelt(k) for k in key_path(key)
         )
-        say((dotted, "plain" if defaults.get(key) == value else "strong"), f" = {_spelt(value)}")
+        print_out(
+            (dotted, "plain" if defaults.get(key) == value else "strong"), f" = {_spelt(value)}"
+        )
 
 
 def _report(key: str, done: str, as_json: bool, *, changed: bool) -> None:
     value = shown_values(load_settings()).get(".".join(key_path(key)))
     if as_json:
-        output.say_json(
+        output.print_json(
             {"path": str(settings_path()), "key": key, "value": value, "written": changed}
         )
         return
     now = f"{key} is not set" if value is None else f"{key} = {_spelt(value)}"
     if not changed:
-        say(f"Nothing to change: {now}")
+        print_out(f"Nothing to change: {now}")
     elif done == "Set":
-        say(("Set", "good"), f" {now} in {settings_path()}")
+        print_out(("Set", "good"), f" {now} in {settings_path()}")
     else:
         default = "" if value is None else f"; the default is {_spelt(value)}"
-        say(("Unset", "good"), f" {key} in {settings_path()}{default}")
+        print_out(("Unset", "good"), f" {key} in {settings_path()}{default}")

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli.live.by_hand import tell_consented
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
+from mcpglue_cli.cli.live.by_hand import report_consented
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.diagnostics import print_refusal
 from mcpglue_cli.diagnostics.codes.supervising import NOTHING_SELECTED
@@ -28,7 +28,7 @@ def run(
     ] = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Start the granted servers, and keep them connected.
 
@@ -40,9 +40,9 @@ def run(
     """
     snapshot = load_snapshot(directory, presets)
     named = list(dict.fromkeys(snapshot.workspace.find(name).name for name in servers or ()))
-    if not snapshot.workspace.servers and not snapshot.workspace.file_faults:
-        overview.tell_nothing_declared(snapshot.workspace)
-    tell_consented(snapshot, named)
+    if not snapshot.workspace.servers and not snapshot.workspace.file_diagnostics:
+        overview.report_nothing_declared(snapshot.workspace)
+    report_consented(snapshot, named)
     if once:
         check(snapshot, named, directory, as_json=as_json)
     else:
@@ -65,7 +65,7 @@ def check(snapshot: Snapshot, named: list[str], directory: Path, *, as_json: boo
     down = [status.server for status in statuses if not status.up]
     if not as_json:
         summary = f"{len(statuses) - len(down)}/{len(statuses)} connected"
-        output.say(
+        output.print_out(
             (summary, "error" if down else "good"), f"; down: {', '.join(down)}" if down else ""
         )
     if down:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli.live.by_hand import tell_consented
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
+from mcpglue_cli.cli.live.by_hand import report_consented
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.state_lines import describe
 from mcpglue_cli.diagnostics.codes.supervising import AMBIGUOUS_SESSION, NO_SESSION
@@ -27,7 +27,7 @@ def run(
     ] = None,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Steer a running session, as the keys of its view do.
 
@@ -45,18 +45,20 @@ def run(
     if answer.diagnostics:
         raise Refusal(*answer.diagnostics)
     if action == "connect" and server is not None:
-        tell_consented(load_snapshot(directory, presets), [server])
+        report_consented(load_snapshot(directory, presets), [server])
     if as_json:
-        output.say_json({"session": session.id, "servers": answer.servers})
+        output.print_json({"session": session.id, "servers": answer.servers})
         return
     for state in answer.servers:
-        output.say((state["server"], "strong"), f": {describe(state)}")
+        output.print_out((state["server"], "strong"), f": {describe(state)}")
     if not answer.servers:
-        output.tell(f"There was no server to {action}.")
+        output.print_err(f"There was no server to {action}.")
     if action == "connect" and server is None:
         left = [state["server"] for state in session.servers if state["state"] == "unauthorized"]
         if left:
-            output.tell(f"Not granted: {', '.join(left)}. Allow them, or name one with --server.")
+            output.print_err(
+                f"Not granted: {', '.join(left)}. Allow them, or name one with --server."
+            )
 
 
 def _choose(sessions: list[Session], session_id: str | None) -> Session:

@@ -5,11 +5,19 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, DryRun, Json, PresetsFile, pairs, usage_errors
+from mcpglue_cli.cli.options import (
+    HERE,
+    Directory,
+    DryRun,
+    JsonFlag,
+    PresetsFile,
+    pairs,
+    usage_errors,
+)
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import report_changes
 from mcpglue_cli.editing.assignments import Assignment, BadField, assignments, typed
-from mcpglue_cli.editing.edits import Change
+from mcpglue_cli.editing.edits import EntryChange
 from mcpglue_cli.operations.edit import EditRequest
 from mcpglue_cli.operations.transaction import transaction
 
@@ -53,7 +61,7 @@ def run(
     ] = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Change, create, remove or rename a server.
 
@@ -71,7 +79,7 @@ def run(
         *([("enabled", str(enable))] if enable or disable else []),
         *pairs("--set", fields),
     ]
-    change = Change(unset or (), _assignments(args, named), rename)
+    change = EntryChange(unset or (), _assignments(args, named), rename)
     changing = bool(change.unset or change.assignments or rename is not None)
     for wrong, message in (
         (create + remove + (rename is not None) > 1, "give one of --create, --remove and --rename"),

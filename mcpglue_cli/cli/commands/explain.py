@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.output import say
+from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.diagnostics.catalogue import catalogue, find_code, sections
 from mcpglue_cli.diagnostics.model import Code
 
@@ -18,20 +18,20 @@ def run(
     ] = None,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Say what a diagnostic's code means.
 
     Example: mcpglue explain MISSING_TYPE
     """
     if code is None and as_json:
-        output.say_json({"codes": [_code_json(each) for each in catalogue().values()]})
+        output.print_json({"codes": [_code_json(each) for each in catalogue().values()]})
     elif code is None:
-        _say_all()
+        _print_all()
     elif as_json:
-        output.say_json(_code_json(find_code(code)))
+        output.print_json(_code_json(find_code(code)))
     else:
-        _say_one(find_code(code))
+        _print_one(find_code(code))
 
 
 def _code_json(code: Code) -> dict[str, Any]:
@@ -43,19 +43,19 @@ def _code_json(code: Code) -> dict[str, Any]:
     }
 
 
-def _say_one(code: Code) -> None:
-    say((code.name, "strong"), " (", (code.severity, code.severity), f"): {code.summary}")
-    say()
+def _print_one(code: Code) -> None:
+    print_out((code.name, "strong"), " (", (code.severity, code.severity), f"): {code.summary}")
+    print_out()
     for line in textwrap.wrap(code.explanation, 79, break_on_hyphens=False):
-        say(line)
+        print_out(line)
 
 
-def _say_all() -> None:
+def _print_all() -> None:
     width = max(map(len, catalogue()))
     for number, (title, codes) in enumerate(sections().items()):
         if number:
-            say()
-        say((title, "strong"))
+            print_out()
+        print_out((title, "strong"))
         for code in codes:
             severity = (code.severity.ljust(len("warning")), code.severity)
-            say("  ", code.name.ljust(width), "  ", severity, "  ", code.summary)
+            print_out("  ", code.name.ljust(width), "  ", severity, "  ", code.summary)

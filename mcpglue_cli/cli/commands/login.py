@@ -8,8 +8,8 @@ from urllib.parse import unquote_plus
 
 import typer
 
-from mcpglue_cli.cli.live.by_hand import tell_consented
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
+from mcpglue_cli.cli.live.by_hand import report_consented
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import target
@@ -18,7 +18,7 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.decisions import allow_command, may_start
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 from mcpglue_cli.supervisor.control.registry import live_sessions, send_command
-from mcpglue_cli.supervisor.eligibility import judge
+from mcpglue_cli.supervisor.eligibility import eligibility_of
 
 if TYPE_CHECKING:
     from mcpglue_cli.upstream.http.oauth.login import Visit
@@ -47,7 +47,7 @@ def run(
     ] = 300,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Sign in to a remote server with OAuth, in your browser.
 
@@ -59,13 +59,13 @@ def run(
     snapshot = load_snapshot(directory, presets)
     server = snapshot.workspace.find(name)
     refused = may_start(snapshot, server, by_hand=True).diagnostic
-    if fault := judge(snapshot, server).absence or server.obstacle or refused:
-        raise Refusal(fault._replace(severity="error"))
+    if diagnostic := eligibility_of(snapshot, server).absence or server.obstacle or refused:
+        raise Refusal(diagnostic._replace(severity="error"))
     spec = server.spec
     assert spec
     if spec.transport != "stdio":
-        tell_consented(snapshot, [server.name])
-        output.tell("Contacting ", (target(server.entry), "strong"))
+        report_consented(snapshot, [server.name])
+        output.print_err("Contacting ", (target(server.entry), "strong"))
 
     import anyio
 
@@ -80,24 +80,24 @@ def run(
     scopes = [spec.redact(scope) for scope in anyio.run(log_in, spec, wishes, send_user)]
     _retry_in_sessions(snapshot, server.name)
     if as_json:
-        output.say_json({"server": server.name, "scopes": scopes})
+        output.print_json({"server": server.name, "scopes": scopes})
     else:
         granted = f" (scopes: {' '.join(scopes)})" if scopes else ""
-        output.say(("Logged in", "good"), f" to {server.name}{granted}")
+        output.print_out(("Logged in", "good"), f" to {server.name}{granted}")
     if snapshot.access(server) == "unauthorized":
-        output.tell(f"To let it connect: {allow_command(snapshot, server)}")
+        output.print_err(f"To let it connect: {allow_command(snapshot, server)}")
 
 
 def _announce(spec: ServerSpec, visit: "Visit") -> str:
     """The address names the server's URL and the client, either of which can hold a secret."""
     is_private = any(secret in unquote_plus(visit.url) for secret in spec.secrets)
     url = visit.detour if is_private else visit.url
-    output.tell("It signs you in at ", (spec.redact(visit.issuer), "strong"))
+    output.print_err("It signs you in at ", (spec.redact(visit.issuer), "strong"))
     if visit.scopes:
-        output.tell(f"  scopes: {spec.redact(' '.join(visit.scopes))}")
-    output.tell(f"  returns to: {visit.redirect_uri}")
-    output.tell("Waiting for you to approve it at this address:")
-    output.tell(url)
+        output.print_err(f"  scopes: {spec.redact(' '.join(visit.scopes))}")
+    output.print_err(f"  returns to: {visit.redirect_uri}")
+    output.print_err("Waiting for you to approve it at this address:")
+    output.print_err(url)
     return url
 
 

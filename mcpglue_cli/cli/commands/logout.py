@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.declarations.resolving import Resolver
 from mcpglue_cli.declarations.servers import Server
@@ -26,7 +26,7 @@ def run(
     ] = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Delete a server's stored tokens, and ask their issuer to revoke them.
 
@@ -48,9 +48,9 @@ def run(
         else:
             deleted, revoked, text = 0, False, f"Not logged in to {name}"
     if as_json:
-        output.say_json({"server": name, "deleted": deleted, "revoked": revoked})
+        output.print_json({"server": name, "deleted": deleted, "revoked": revoked})
     else:
-        output.say(text)
+        output.print_out(text)
 
 
 def _spec(snapshot: Snapshot, server: Server) -> ServerSpec | None:

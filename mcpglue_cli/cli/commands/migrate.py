@@ -9,7 +9,7 @@ from mcpglue_cli.cli.options import (
     Directory,
     Drop,
     DryRun,
-    Json,
+    JsonFlag,
     PresetsFile,
     WithSecrets,
     pairs,
@@ -49,7 +49,7 @@ def run(
     dry_run: DryRun = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Move or copy servers to another client's file.
 

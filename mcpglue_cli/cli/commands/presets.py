@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, pairs
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, pairs
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.output import Piece, say, warn
-from mcpglue_cli.cli.render.tables import say_facts, say_table
+from mcpglue_cli.cli.render.output import Piece, print_out, warn
+from mcpglue_cli.cli.render.tables import print_facts, print_table
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal
@@ -31,14 +31,16 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="A preset's id.")]
 
 
 @app.command("list")
-def list_(directory: Directory = HERE, presets: PresetsFile = None, as_json: Json = False) -> None:
+def list_(
+    directory: Directory = HERE, presets: PresetsFile = None, as_json: JsonFlag = False
+) -> None:
     """List the presets in the order that they are read.
 
     Example: mcpglue presets list
     """
     described = list(_described(directory, presets).values())
     if as_json:
-        output.say_json({"presets": described})
+        output.print_json({"presets": described})
         return
     rows: list[list[Piece]] = [
         [
@@ -51,12 +53,15 @@ def list_(directory: Directory = HERE, presets: PresetsFile = None, as_json: Jso
         ]
         for each in described
     ]
-    say_table(("PRESET", "STATE", "SOURCE", "FORMAT", "FOUND", "FILES"), rows, elastic=(0, 5))
+    print_table(("PRESET", "STATE", "SOURCE", "FORMAT", "FOUND", "FILES"), rows, elastic=(0, 5))
 
 
 @app.command()
 def show(
-    preset_id: Id, directory: Directory = HERE, presets: PresetsFile = None, as_json: Json = False
+    preset_id: Id,
+    directory: Directory = HERE,
+    presets: PresetsFile = None,
+    as_json: JsonFlag = False,
 ) -> None:
     """Show one preset, with all that it inherits.
 
@@ -66,11 +71,11 @@ def show(
     if (preset := described.get(preset_id)) is None:
         raise editor.preset_not_found(preset_id, list(described))
     if as_json:
-        output.say_json({"preset": preset})
+        output.print_json({"preset": preset})
         return
     state = "enabled" if preset["enabled"] else "disabled"
-    say((preset_id, "strong"), "  ", (f"{preset['source']}, {state}", "faint"))
-    say_facts(
+    print_out((preset_id, "strong"), "  ", (f"{preset['source']}, {state}", "faint"))
+    print_facts(
         {
             "files": ", ".join(preset["files"]),
             "found here": ", ".join(preset["found"]),
@@ -81,14 +86,17 @@ def show(
             "variables": " ".join(preset["variables"]) or "(none)",
         }.items()
     )
-    say()
+    print_out()
     rows = [[field, ", ".join(paths)] for field, paths in preset["fields"].items()]
-    say_table(("FIELD", "KEY IN AN ENTRY"), rows)
+    print_table(("FIELD", "KEY IN AN ENTRY"), rows)
 
 
 @app.command()
 def enable(
-    preset_id: Id, directory: Directory = HERE, presets: PresetsFile = None, as_json: Json = False
+    preset_id: Id,
+    directory: Directory = HERE,
+    presets: PresetsFile = None,
+    as_json: JsonFlag = False,
 ) -> None:
     """Read a preset's files again.
 
@@ -99,7 +107,10 @@ def enable(
 
 @app.command()
 def disable(
-    preset_id: Id, directory: Directory = HERE, presets: PresetsFile = None, as_json: Json = False
+    preset_id: Id,
+    directory: Directory = HERE,
+    presets: PresetsFile = None,
+    as_json: JsonFlag = False,
 ) -> None:
     """Stop reading a preset's files, in every workspace.
 
@@ -152,7 +163,7 @@ def add(
     ] = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Add a preset to your settings.
 
@@ -176,7 +187,10 @@ def add(
 
 @app.command()
 def remove(
-    preset_id: Id, directory: Directory = HERE, presets: PresetsFile = None, as_json: Json = False
+    preset_id: Id,
+    directory: Directory = HERE,
+    presets: PresetsFile = None,
+    as_json: JsonFlag = False,
 ) -> None:
     """Remove your preset, or your changes to a built-in one.
 
@@ -246,8 +260,10 @@ def _switch(preset_id: str, presets_file: Path | None, as_json: bool, *, enabled
 def _report(preset_id: str, done: str, as_json: bool, *, changed: bool) -> None:
     path = str(settings_path())
     if as_json:
-        output.say_json({"path": path, "id": preset_id, "action": done.lower(), "written": changed})
+        output.print_json(
+            {"path": path, "id": preset_id, "action": done.lower(), "written": changed}
+        )
     elif changed:
-        say((done, "good"), f" the preset {preset_id} in {path}")
+        print_out((done, "good"), f" the preset {preset_id} in {path}")
     else:
-        say(f"Nothing to change: {preset_id} is already {done.lower()}")
+        print_out(f"Nothing to change: {preset_id} is already {done.lower()}")

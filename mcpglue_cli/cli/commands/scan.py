@@ -7,20 +7,20 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.consent import consent_lines
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
 from mcpglue_cli.cli.render.excerpts import Excerpts
-from mcpglue_cli.cli.render.output import say
-from mcpglue_cli.cli.render.tables import say_facts
+from mcpglue_cli.cli.render.output import print_out
+from mcpglue_cli.cli.render.tables import print_facts
 from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 
 # The words of a command, and what it is for.
-Step = tuple[list[str], str]
+NextStep = tuple[list[str], str]
 
 
 def run(
@@ -29,7 +29,7 @@ def run(
     ] = None,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Show what is declared, where, and what differs.
 
@@ -42,33 +42,33 @@ def run(
     chosen = None if server is None else workspace.find(server)
     if as_json and chosen:
         own = [each for each in snapshot.diagnostics if each.server in (None, chosen.name)]
-        output.say_json(workspace_json(snapshot, own, [chosen]))
+        output.print_json(workspace_json(snapshot, own, [chosen]))
     elif as_json:
-        output.say_json(workspace_json(snapshot))
+        output.print_json(workspace_json(snapshot))
     else:
         if chosen:
-            _say_server(snapshot, chosen)
+            _print_server(snapshot, chosen)
         else:
-            _say_workspace(snapshot)
-        _say_steps(list(_next_steps(snapshot, chosen)), directory, presets)
-    if not workspace.servers and not workspace.file_faults:
-        overview.tell_nothing_declared(workspace)
+            _print_workspace(snapshot)
+        _print_steps(list(_next_steps(snapshot, chosen)), directory, presets)
+    if not workspace.servers and not workspace.file_diagnostics:
+        overview.report_nothing_declared(workspace)
 
 
-def _say_workspace(snapshot: Snapshot) -> None:
+def _print_workspace(snapshot: Snapshot) -> None:
     if snapshot.workspace.servers:
-        say((overview.headline(snapshot.workspace), "strong"))
-        say()
-        overview.say_servers(snapshot)
-    overview.say_problems(snapshot)
+        print_out((overview.headline(snapshot.workspace), "strong"))
+        print_out()
+        overview.print_servers(snapshot)
+    overview.print_diagnostics(snapshot)
 
 
-def _say_server(snapshot: Snapshot, server: Server) -> None:
+def _print_server(snapshot: Snapshot, server: Server) -> None:
     for line in consent_lines(snapshot, server):
         output.write_wrapped(sys.stdout, line, 6)
     entry, tools = server.entry, snapshot.allowed_tools(server)
     include = entry.tools.include
-    say_facts(
+    print_facts(
         {
             "transport": entry.transport or "",
             "only the tools": "" if include is None else ", ".join(include) or "(none)",
@@ -85,26 +85,28 @@ def _say_server(snapshot: Snapshot, server: Server) -> None:
         }.items()
     )
     if server.differences:
-        say()
-        overview.say_differences(server)
+        print_out()
+        overview.print_differences(server)
     excerpts = Excerpts(snapshot.workspace.files)
     for diagnostic in snapshot.diagnostics:
         if diagnostic.server in (None, server.name) and (
             diagnostic.code != codes.DUPLICATE_SERVER.name
         ):
-            say()
+            print_out()
             write_diagnostic(sys.stdout, diagnostic, excerpts)
 
 
-def _next_steps(snapshot: Snapshot, chosen: Server | None) -> Iterator[Step]:
+def _next_steps(snapshot: Snapshot, chosen: Server | None) -> Iterator[NextStep]:
     workspace = snapshot.workspace
     servers = [chosen] if chosen else workspace.servers.values()
     if conflict := next((server for server in servers if server.state == "conflict"), None):
         yield ["sync", "--from", conflict.source.preset.id, "--dry-run"], "settle the differences"
-    if not chosen and (workspace.file_faults or any(each.state == "invalid" for each in servers)):
-        yield ["validate"], "see each fault in its place"
+    if not chosen and (
+        workspace.file_diagnostics or any(each.state == "invalid" for each in servers)
+    ):
+        yield ["validate"], "see each error in its place"
     access = {snapshot.access(server) for server in servers if server.state == "ready"}
-    if access & {"unauthorized", "changed"} and not snapshot.grants.fault:
+    if access & {"unauthorized", "changed"} and not snapshot.grants.error:
         if chosen:
             yield ["allow", "--server", chosen.id], "let it start as it is now"
         else:
@@ -113,18 +115,18 @@ def _next_steps(snapshot: Snapshot, chosen: Server | None) -> Iterator[Step]:
         yield ["connect"], "start the granted servers"
 
 
-def _say_steps(steps: list[Step], directory: Path, presets: Path | None) -> None:
+def _print_steps(steps: list[NextStep], directory: Path, presets: Path | None) -> None:
     if not steps:
         return
-    say()
-    say(("Next:", "strong"))
+    print_out()
+    print_out(("Next:", "strong"))
     commands = {hint(directory, presets, *words): why for words, why in steps}
     longest = max(map(len, commands))
     room = output.columns(sys.stdout)
     fits = room is None or longest + max(map(len, commands.values())) + 6 <= room
     for command, why in commands.items():
         if fits:
-            say("  ", command.ljust(longest), (f"  # {why}", "faint"))
+            print_out("  ", command.ljust(longest), (f"  # {why}", "faint"))
         else:
-            say((f"  # {why}", "faint"))
-            say("  ", command)
+            print_out((f"  # {why}", "faint"))
+            print_out("  ", command)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mcpglue_cli.cli.options import HERE, Directory, PresetsFile, hint
-from mcpglue_cli.cli.render.background_writer import Outlet
-from mcpglue_cli.cli.render.output import tell
+from mcpglue_cli.cli.render.background_writer import BackgroundWriter
+from mcpglue_cli.cli.render.output import print_err
 from mcpglue_cli.cli.render.state_lines import text_lines
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic
@@ -61,18 +61,18 @@ def run(
     only = tuple(dict.fromkeys(servers or ()))
     if no_prefix and len(only) != 1:
         raise typer.BadParameter("--no-prefix needs exactly one --server")
-    local = load_plugin_host() if plugins else None
+    extension = load_plugin_host() if plugins else None
     snapshot = load_snapshot(directory, presets)
     for name in only:
         snapshot.workspace.find(name)
     if not snapshot.workspace.servers and not plugins:
         scan = hint(directory, presets, "scan")
-        tell(f"{snapshot.root} declares no server. Name the project with -C, or see: {scan}")
+        print_err(f"{snapshot.root} declares no server. Name the project with -C, or see: {scan}")
     with ExitStack() as stack:
         front: Stdio | Http
         if port is None:
             if sys.stdin.isatty():
-                tell("Waiting for an MCP client on standard input. Ctrl-C ends this.")
+                print_err("Waiting for an MCP client on standard input. Ctrl-C ends this.")
             front = Stdio(*stack.enter_context(protocol_descriptors()))
         else:
             from mcpglue_cli.gateway.frontend.http_access import listen, load_token
@@ -81,10 +81,10 @@ def run(
             token, kept_in = load_token()
             front = Http(listener, listener.getsockname()[1], token)
             url = f"http://127.0.0.1:{front.port}/mcp"
-            tell(f"Serving at {url} with the bearer token in {kept_in}")
+            print_err(f"Serving at {url} with the bearer token in {kept_in}")
         log = _StderrLog()
-        stack.callback(log.outlet.close, 1)
-        options = Options(front, only, not no_prefix, local)
+        stack.callback(log.writer.close, 1)
+        options = Options(front, only, not no_prefix, extension)
         asyncio.run(_until_signalled(Serving(snapshot, options, log)))
 
 
@@ -102,7 +102,7 @@ class _StderrLog:
     """Some clients never read their server's stderr, and that must not stall the gateway."""
 
     def __init__(self) -> None:
-        self.outlet = Outlet(sys.stderr)
+        self.writer = BackgroundWriter(sys.stderr)
         self._kept_up_at = time.monotonic()
 
     def follow(self, supervisor: "Supervisor") -> None:
@@ -110,7 +110,7 @@ class _StderrLog:
         supervisor.subscribe(
             lambda change: self._write(text_lines(change._replace(stderr=()).as_json()))
         )
-        supervisor.subscribe_to_faults(self.note)
+        supervisor.subscribe_to_diagnostics(self.note)
 
     def server_line(self, server: str, line: str) -> None:
         self._write(f"[{printable(server)}] {line}\n")
@@ -126,7 +126,7 @@ class _StderrLog:
         report_bug(error)
 
     def _write(self, text: str) -> None:
-        if not self.outlet.behind:
+        if not self.writer.behind:
             self._kept_up_at = time.monotonic()
         if time.monotonic() - self._kept_up_at < _STALL_SECONDS:
-            self.outlet.write(text)
+            self.writer.write(text)

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
 from mcpglue_cli.cli.render import output, overview
-from mcpglue_cli.cli.render.output import Piece, Style, say, write_wrapped
-from mcpglue_cli.cli.render.tables import say_table
+from mcpglue_cli.cli.render.output import Piece, Style, print_out, write_wrapped
+from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 from mcpglue_cli.supervisor.control.registry import Session, live_sessions
@@ -21,7 +21,9 @@ _STYLES: dict[str, Style] = {
 }
 
 
-def run(directory: Directory = HERE, presets: PresetsFile = None, as_json: Json = False) -> None:
+def run(
+    directory: Directory = HERE, presets: PresetsFile = None, as_json: JsonFlag = False
+) -> None:
     """Show the declarations, the grants and the live sessions.
 
     Nothing is started.
@@ -30,25 +32,25 @@ def run(directory: Directory = HERE, presets: PresetsFile = None, as_json: Json 
     """
     snapshot = load_snapshot(directory, presets)
     workspace, sessions = snapshot.workspace, live_sessions(snapshot.root)
-    if not workspace.servers and not workspace.file_faults:
-        overview.tell_nothing_declared(workspace)
+    if not workspace.servers and not workspace.file_diagnostics:
+        overview.report_nothing_declared(workspace)
     if as_json:
         listed = [session._asdict() for session in sessions]
-        output.say_json({**workspace_json(snapshot), "sessions": listed})
+        output.print_json({**workspace_json(snapshot), "sessions": listed})
         return
     if workspace.servers:
-        say((overview.headline(workspace), "strong"))
-        say()
-        overview.say_servers(snapshot)
+        print_out((overview.headline(workspace), "strong"))
+        print_out()
+        overview.print_servers(snapshot)
         for line in _tool_grants(snapshot):
-            say((line, "faint"))
-    overview.say_problems(snapshot)
+            print_out((line, "faint"))
+    overview.print_diagnostics(snapshot)
     for session in sessions:
-        say()
-        _say_session(session)
+        print_out()
+        _print_session(session)
     if workspace.servers and not sessions:
-        say()
-        say(f"No session is running. Start one: {hint(directory, presets, 'connect')}")
+        print_out()
+        print_out(f"No session is running. Start one: {hint(directory, presets, 'connect')}")
 
 
 def _tool_grants(snapshot: Snapshot) -> Iterator[str]:
@@ -58,14 +60,16 @@ def _tool_grants(snapshot: Snapshot) -> Iterator[str]:
             yield f"Allowed tools of {server.name}: {'all' if tools is None else ', '.join(tools)}"
 
 
-def _say_session(session: Session) -> None:
+def _print_session(session: Session) -> None:
     since = session.started[:19].replace("T", " ")
-    say((f"Session {session.id}", "strong"), f": {session.kind}, pid {session.pid}, since {since}")
-    say()
+    print_out(
+        (f"Session {session.id}", "strong"), f": {session.kind}, pid {session.pid}, since {since}"
+    )
+    print_out()
     headings = ("SERVER", "STATE", "PID", "TOOLS", "ATTEMPT", "NEXT RETRY")
-    say_table(headings, [_row(server) for server in session.servers], elastic=(0,))
+    print_table(headings, [_row(server) for server in session.servers], elastic=(0,))
     if any(server["last_error"] for server in session.servers):
-        say()
+        print_out()
     for server in session.servers:
         if error := server["last_error"]:
             when = f"last error of {server['server']}, at {error['time'][11:19]}: "

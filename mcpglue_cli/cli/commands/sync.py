@@ -10,7 +10,7 @@ from mcpglue_cli.cli.options import (
     Directory,
     Drop,
     DryRun,
-    Json,
+    JsonFlag,
     PresetsFile,
     WithSecrets,
     usage_errors,
@@ -51,7 +51,7 @@ def run(
     dry_run: DryRun = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Give every client's file the same servers.
 
@@ -80,7 +80,7 @@ def run(
         ]
     report_changes(plan.changes, written=not work.dry_run, as_json=as_json, diagnostics=skipped)
     if skipped and not as_json:
-        output.tell(("Not synced:", "warning"))
+        output.print_err(("Not synced:", "warning"))
         for diagnostic in skipped:
             write_diagnostic(sys.stderr, diagnostic)
     raise typer.Exit(int(_has_drifted(plan) if check else bool(skipped)))

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, write_diagnostic
-from mcpglue_cli.cli.render.output import Style, counted, say
+from mcpglue_cli.cli.render.output import Style, counted, print_out
 from mcpglue_cli.cli.render.spinner import spinner
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic
@@ -17,7 +17,7 @@ from mcpglue_cli.operations.granted import granted_server
 from mcpglue_cli.operations.tools.signatures import parameter_texts, signature
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
-from mcpglue_cli.supervisor.eligibility import session_faults
+from mcpglue_cli.supervisor.eligibility import session_diagnostics
 
 if TYPE_CHECKING:
     from mcpglue_cli.supervisor.driver import Supervisor
@@ -44,7 +44,7 @@ def run(
     ] = None,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Start the granted servers, and list their tools.
 
@@ -55,30 +55,30 @@ def run(
 
     Example: mcpglue tools --server github
     """
-    from mcpglue_cli.cli.render.diagnostics import tell_stderr
-    from mcpglue_cli.operations.one_shot import run_errand
+    from mcpglue_cli.cli.render.diagnostics import report_server_stderr
+    from mcpglue_cli.operations.one_shot import run_once
 
     snapshot = load_snapshot(directory, presets)
     only = tuple(granted_server(snapshot, name, output.warn).name for name in servers or ())
     with spinner() as show:
-        listings = run_errand(snapshot, only, _list, show)
-    faults = () if only else session_faults(snapshot)
+        listings = run_once(snapshot, only, _list, show)
+    diagnostics = () if only else session_diagnostics(snapshot)
     failures = [each.failure for each in listings if each.failure]
     if as_json:
         items = [{key: getattr(each, key) for key in _Listing._fields[:4]} for each in listings]
-        diagnostics = [*map(diagnostic_json, (*faults, *failures))]
-        output.say_json({"servers": items, "diagnostics": diagnostics})
+        found = [*map(diagnostic_json, (*diagnostics, *failures))]
+        output.print_json({"servers": items, "diagnostics": found})
     else:
-        for fault in faults:
-            write_diagnostic(sys.stderr, fault)
+        for diagnostic in diagnostics:
+            write_diagnostic(sys.stderr, diagnostic)
         for each in listings:
-            _say_server(each, first=each is listings[0])
+            _print_server(each, first=each is listings[0])
             if each.failure:
                 sys.stdout.flush()
                 write_diagnostic(sys.stderr, each.failure)
-                tell_stderr(each.stderr)
+                report_server_stderr(each.stderr)
     if not only:
-        _tell_left_out(snapshot, listings, hint(directory, presets, "allow", "--all"))
+        _report_left_out(snapshot, listings, hint(directory, presets, "allow", "--all"))
     if failures:
         raise typer.Exit(1)
 
@@ -101,26 +101,26 @@ async def _list(supervisor: "Supervisor", _: object) -> list[_Listing]:
     return listings
 
 
-def _say_server(listing: _Listing, *, first: bool) -> None:
+def _print_server(listing: _Listing, *, first: bool) -> None:
     if not first:
-        say()
+        print_out()
     summary = "down" if listing.failure else counted(len(listing.tools), "tool")
-    say((listing.name, "strong"), "  ", (summary, "error" if listing.failure else "faint"))
+    print_out((listing.name, "strong"), "  ", (summary, "error" if listing.failure else "faint"))
     room = shutil.get_terminal_size().columns - len(_INDENT) if sys.stdout.isatty() else None
     for tool in listing.tools:
         access = ("  " + tool["access"].ljust(len(_INDENT) - 2), _STYLES[tool["access"]])
         texts = parameter_texts(tool)
         if room and texts and len(tool["signature"]) > room:
-            say(access, (tool["name"], "strong"), "(")
+            print_out(access, (tool["name"], "strong"), "(")
             for text in texts:
-                say(_INDENT, "  ", text, ",")
-            say(_INDENT, ")")
+                print_out(_INDENT, "  ", text, ",")
+            print_out(_INDENT, ")")
         else:
-            say(access, (tool["name"], "strong"), f"({', '.join(texts)})")
+            print_out(access, (tool["name"], "strong"), f"({', '.join(texts)})")
         # Its first paragraph. The rest is written for a model.
         about = " ".join(tool.get("description", "").strip().partition("\n\n")[0].split())
         if about:
-            say(_INDENT, (_shortened(about, room) if room else about, "faint"))
+            print_out(_INDENT, (_shortened(about, room) if room else about, "faint"))
 
 
 def _shortened(text: str, room: int) -> str:
@@ -131,17 +131,17 @@ def _shortened(text: str, room: int) -> str:
     return line.plain
 
 
-def _tell_left_out(snapshot: Snapshot, listings: list[_Listing], allow_all: str) -> None:
+def _report_left_out(snapshot: Snapshot, listings: list[_Listing], allow_all: str) -> None:
     workspace = snapshot.workspace
-    if not workspace.servers and not workspace.file_faults:
-        overview.tell_nothing_declared(workspace)
+    if not workspace.servers and not workspace.file_diagnostics:
+        overview.report_nothing_declared(workspace)
     enabled = [server for server in workspace.servers.values() if server.state != "disabled"]
     ungranted = [s.name for s in enabled if snapshot.access(s) in ("unauthorized", "changed")]
     explained = {*ungranted, *(each.name for each in listings)}
     if gateways := [server.name for server in enabled if server.name not in explained]:
-        output.tell(f"Left out, as this workspace's own gateway: {', '.join(gateways)}")
+        output.print_err(f"Left out, as this workspace's own gateway: {', '.join(gateways)}")
     if ungranted:
-        output.tell(f"Not granted, so not started: {', '.join(ungranted)}")
-        output.tell(f"Review them with `mcpglue scan`, then grant them: {allow_all}")
+        output.print_err(f"Not granted, so not started: {', '.join(ungranted)}")
+        output.print_err(f"Review them with `mcpglue scan`, then grant them: {allow_all}")
     elif workspace.servers and not enabled:
-        output.tell("Every server is disabled.")
+        output.print_err("Every server is disabled.")

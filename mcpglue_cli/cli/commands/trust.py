@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile, hint
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.consent import say_consent
-from mcpglue_cli.cli.render.output import explain, say, tell, warn
+from mcpglue_cli.cli.render.consent import print_consent
+from mcpglue_cli.cli.render.output import print_err, print_err_wrapped, print_out, warn
 from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.grants import Grants, load_grants, set_trust
@@ -23,7 +23,7 @@ def run(
     listing: Annotated[bool, typer.Option("--list", help="List the trusted directories.")] = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Trust this exact directory, whatever it declares.
 
@@ -35,8 +35,8 @@ def run(
     if revoke and listing:
         raise typer.BadParameter("give either --revoke or --list")
     grants = load_grants()
-    if grants.fault:
-        raise Refusal(grants.fault)
+    if grants.error:
+        raise Refusal(grants.error)
     if not (listing or revoke):
         _trust(directory, presets, as_json)
         return
@@ -52,36 +52,42 @@ def run(
 def _trust(directory: Path, presets: Path | None, as_json: bool) -> None:
     snapshot = load_snapshot(directory, presets)
     for server in () if as_json else snapshot.workspace.servers.values():
-        say_consent(snapshot, server)
+        print_consent(snapshot, server)
     set_trust(snapshot.root, trusted=True)
     if as_json:
-        output.say_json(
+        output.print_json(
             {**workspace_json(snapshot._replace(grants=load_grants())), "trusted": True}
         )
     else:
-        say(("Trusted", "good"), f" {snapshot.root}")
-    explain("This covers every tool, and whatever a later pull or checkout declares here.")
-    explain("To grant only what is declared now, revoke it and use `mcpglue allow --all`.")
+        print_out(("Trusted", "good"), f" {snapshot.root}")
+    print_err_wrapped(
+        "This covers every tool, and whatever a later pull or checkout declares here."
+    )
+    print_err_wrapped(
+        "To grant only what is declared now, revoke it and use `mcpglue allow --all`."
+    )
 
 
 def _revoke(grants: Grants, directory: Path, as_json: bool) -> None:
     root = real_path(directory)  # It may be gone by now.
     set_trust(root, trusted=False)
     if as_json:
-        output.say_json({"workspace": str(root), "trusted": False})
+        output.print_json({"workspace": str(root), "trusted": False})
     else:
-        say(f"{'No longer trusted' if grants.of(root).trusted else 'It was not trusted'}: {root}")
+        print_out(
+            f"{'No longer trusted' if grants.of(root).trusted else 'It was not trusted'}: {root}"
+        )
     if grants.of(root).servers:
         command = hint(directory, None, "allow", "--all", "--revoke")
-        explain(f"Allowed servers stay allowed. To revoke those too: {command}")
+        print_err_wrapped(f"Allowed servers stay allowed. To revoke those too: {command}")
 
 
 def _list(grants: Grants, as_json: bool) -> None:
     trusted = sorted(path for path, each in grants.workspaces.items() if each.trusted)
     if as_json:
-        output.say_json({"trusted": trusted})
+        output.print_json({"trusted": trusted})
         return
     for path in trusted:
-        say(path)
+        print_out(path)
     if not trusted:
-        tell("No directory is trusted.")
+        print_err("No directory is trusted.")

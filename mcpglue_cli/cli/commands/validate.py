@@ -5,19 +5,19 @@ from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, Json, PresetsFile
+from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
 from mcpglue_cli.cli.render import output, validation
-from mcpglue_cli.cli.render.validation import Format, Report
+from mcpglue_cli.cli.render.validation import Report, ReportFormat
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.operations.targets import Target, find_targets
-from mcpglue_cli.operations.validate import Request, Verdict, judge
+from mcpglue_cli.operations.validate import ValidateOptions, Validation, validate
 from mcpglue_cli.policy.settings import Settings, load_settings
 from mcpglue_cli.storage.fence import real_path, workspace_root
 
 _WRITERS = {
-    "text": validation.say_text,
-    "github": validation.say_github,
-    "sarif": validation.say_sarif,
+    "text": validation.print_text,
+    "github": validation.print_github,
+    "sarif": validation.print_sarif,
 }
 
 
@@ -31,7 +31,9 @@ def run(
             show_default=False,
         ),
     ] = None,
-    format: Annotated[Format, typer.Option("--format", help="How to print findings.")] = "text",
+    format: Annotated[
+        ReportFormat, typer.Option("--format", help="How to print findings.")
+    ] = "text",
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     check_env: Annotated[
         bool,
@@ -49,7 +51,7 @@ def run(
     ] = False,
     directory: Directory = HERE,
     presets: PresetsFile = None,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Say what each file's own client will make of it, and what puts a team at risk.
 
@@ -64,27 +66,27 @@ def run(
     format = "json" if as_json else format
     ignored = _codes(ignore or [])
     root, settings = workspace_root(directory), load_settings(presets)
-    request = Request(settings.read_options(), ignored, check_env, fix, dry_run)
+    request = ValidateOptions(settings.read_options(), ignored, check_env, fix, dry_run)
     targets, refused = (
         find_targets(paths, directory, request.options.presets) if paths else ([Target(root)], [])
     )
-    verdicts = [judge(target, request) for target in targets]
-    is_single = len(verdicts) == 1 and not refused
+    results = [validate(target, request) for target in targets]
+    is_single = len(results) == 1 and not refused
     # An annotation finds its file from where the job runs, and an editor from where it was typed.
     is_placed = format in ("github", "sarif") or (format == "text" and bool(paths))
     here = real_path(HERE)
     if not is_single or (is_placed and targets[0].root.is_relative_to(here)):
-        verdicts = [verdict.seen_from(here) for verdict in verdicts]
-    report = Report(verdicts, refused, dry_run)
+        results = [result.seen_from(here) for result in results]
+    report = Report(results, refused, dry_run)
     if format == "json":
-        declared = _workspace_json(verdicts[0], settings) if is_single else {}
-        output.say_json({**declared, **validation.findings_json(report)})
+        declared = _workspace_json(results[0], settings) if is_single else {}
+        output.print_json({**declared, **validation.findings_json(report)})
     else:
         _WRITERS[format](report)
-    if is_single and format == "text" and not verdicts[0].files:
-        from mcpglue_cli.cli.render.overview import tell_nothing_declared
+    if is_single and format == "text" and not results[0].files:
+        from mcpglue_cli.cli.render.overview import report_nothing_declared
 
-        tell_nothing_declared(verdicts[0].workspace)
+        report_nothing_declared(results[0].workspace)
     failing = ("error", "warning") if strict else ("error",)
     raise typer.Exit(any(each.severity in failing for each in report.diagnostics))
 
@@ -97,13 +99,15 @@ def _codes(typed: list[str]) -> frozenset[str]:
     try:
         return frozenset(find_code(code).name for each in typed for code in each.split(","))
     except Refusal as refusal:
-        (fault,) = refusal.diagnostics
-        raise typer.BadParameter(f"{fault.message}. {fault.help}", param_hint="--ignore") from None
+        (diagnostic,) = refusal.diagnostics
+        raise typer.BadParameter(
+            f"{diagnostic.message}. {diagnostic.help}", param_hint="--ignore"
+        ) from None
 
 
-def _workspace_json(verdict: Verdict, settings: Settings) -> dict[str, Any]:
+def _workspace_json(result: Validation, settings: Settings) -> dict[str, Any]:
     from mcpglue_cli.cli.render.workspace_json import workspace_json
     from mcpglue_cli.policy.grants import load_grants
     from mcpglue_cli.policy.snapshot import Snapshot
 
-    return workspace_json(Snapshot(verdict.workspace, settings, load_grants()), ())
+    return workspace_json(Snapshot(result.workspace, settings, load_grants()), ())

@@ -11,20 +11,20 @@ from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.policy.snapshot import load_snapshot
 from mcpglue_cli.storage.fence import workspace_root
 
-Kind = Literal["servers", "presets", "all-presets", "sessions", "codes", "settings", "fields"]
+OfferKind = Literal["servers", "presets", "all-presets", "sessions", "codes", "settings", "fields"]
 
 # Names come from a repository, so none that a shell could act on is ever handed to one.
 _PLAIN = re.compile(r"[\w@][\w@ .:/+-]*")
 
 
-def offers(kind: Kind, typed: list[str], directory: Path, presets: Path | None) -> list[str]:
+def offers(kind: OfferKind, typed: list[str], directory: Path, presets: Path | None) -> list[str]:
     """A -C or --presets among the typed words comes before the one that is given here."""
     directory = _path_after(typed, "-C", "--workspace") or directory
     presets = _path_after(typed, "--presets") or presets
     return [word for word in _words(kind, directory, presets) if _PLAIN.fullmatch(word)]
 
 
-def _words(kind: Kind, directory: Path, presets: Path | None) -> Iterable[str]:
+def _words(kind: OfferKind, directory: Path, presets: Path | None) -> Iterable[str]:
     match kind:
         case "servers":
             servers = load_snapshot(directory, presets).workspace.servers.values()

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import typer
 
-from mcpglue_cli.cli.completion.offers import Kind
+from mcpglue_cli.cli.completion.offers import OfferKind
 from mcpglue_cli.cli.main import build_app
 
 # By a flag, or else by the placeholder in the help.
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, OfferKind] = {
     "--server": "servers",
     "--session": "sessions",
     "SERVER": "servers",
@@ -27,7 +27,7 @@ class Values(NamedTuple):
     """What may be typed in one place. With neither field, nothing is offered."""
 
     words: tuple[str, ...] = ()
-    # "files", "directories", or a `Kind` to ask mcpglue for.
+    # "files", "directories", or a `OfferKind` to ask mcpglue for.
     source: str = ""
 
 
@@ -44,29 +44,29 @@ class Argument(NamedTuple):
     repeats: bool
 
 
-class Command(NamedTuple):
+class CommandOutline(NamedTuple):
     # From the program on, as in "mcpglue presets add".
     path: str
     about: str
     options: list[Option]
     arguments: list[Argument]
-    children: list["Command"]
+    children: list["CommandOutline"]
 
     @property
     def name(self) -> str:
         return self.path.rpartition(" ")[2]
 
-    def walk(self) -> Iterator["Command"]:
+    def walk(self) -> Iterator["CommandOutline"]:
         yield self
         for child in self.children:
             yield from child.walk()
 
 
-def outline() -> Command:
+def outline() -> CommandOutline:
     return _command("mcpglue", typer.main.get_command(build_app()))
 
 
-def _command(path: str, command: Any) -> Command:
+def _command(path: str, command: Any) -> CommandOutline:
     options, arguments = [], []
     for each in (each for each in command.params if not each.hidden):
         if each.param_type_name == "argument":
@@ -81,7 +81,7 @@ def _command(path: str, command: Any) -> Command:
         for name, child in getattr(command, "commands", {}).items()
         if not child.hidden
     ]
-    return Command(path, _first_sentence(command.help), options, arguments, children)
+    return CommandOutline(path, _first_sentence(command.help), options, arguments, children)
 
 
 def _values(path: str, parameter: Any) -> Values:

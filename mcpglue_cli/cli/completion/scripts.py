@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from importlib.resources import files
 from shlex import quote
 
-from mcpglue_cli.cli.completion.outline import Command, Values, outline
+from mcpglue_cli.cli.completion.outline import CommandOutline, Values, outline
 
 FILE_NAMES = {"bash": "mcpglue.bash", "zsh": "_mcpglue", "fish": "mcpglue.fish"}
 
@@ -15,7 +15,7 @@ def script(shell: str) -> str:
     return template.replace("# TABLES", "\n".join(lines))
 
 
-def _bash(command: Command) -> Iterator[str]:
+def _bash(command: CommandOutline) -> Iterator[str]:
     def row(key: str, words: str) -> str:
         return f"        {key}) entry={quote(words)} ;;"
 
@@ -34,7 +34,7 @@ def _bash(command: Command) -> Iterator[str]:
             yield row("|".join(quote(f"{path} {f}") for f in option.flags), text(option.values))
 
 
-def _zsh(command: Command) -> Iterator[str]:
+def _zsh(command: CommandOutline) -> Iterator[str]:
     def action(values: Values) -> str:
         if values.words:
             return f"({' '.join(values.words)})"
@@ -60,7 +60,7 @@ def _zsh(command: Command) -> Iterator[str]:
     yield "            ;;"
 
 
-def _fish(command: Command) -> Iterator[str]:
+def _fish(command: CommandOutline) -> Iterator[str]:
     def quoted(text: str) -> str:
         return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
@@ -90,7 +90,7 @@ def _fish(command: Command) -> Iterator[str]:
         yield f"set -a __mcpglue_valued {quoted(command.path + ' ')}{{{','.join(valued)}}}"
 
 
-_TABLES: dict[str, Callable[[Command], Iterator[str]]] = {
+_TABLES: dict[str, Callable[[CommandOutline], Iterator[str]]] = {
     "bash": _bash,
     "zsh": _zsh,
     "fish": _fish,

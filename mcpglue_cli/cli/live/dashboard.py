@@ -16,9 +16,9 @@ from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTED
 from mcpglue_cli.diagnostics.codes.supervising import DISCONNECTED_BY_HAND
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.supervisor.machine import objection
-from mcpglue_cli.supervisor.status import Change, Status
-from mcpglue_cli.supervisor.supervised_server import Member
+from mcpglue_cli.supervisor.machine import refusal_of
+from mcpglue_cli.supervisor.status import StateChange, Status
+from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
 _TRANSPORT, _STATE, _TOOLS, _PID, _UPTIME = 11, 15, 6, 9, 9
 _NARROWEST_NAME = 8
@@ -28,8 +28,8 @@ _DETAILS = 3
 _SETTLED_BY_A_KEY = (NOT_GRANTED.name, DISCONNECTED_BY_HAND.name)
 
 
-def header(members: Sequence[Member], root: Path, trusted: bool, width: int) -> Line:
-    statuses = [member.status for member in members if not member.state.standing.absence]
+def header(members: Sequence[SupervisedServer], root: Path, trusted: bool, width: int) -> Line:
+    statuses = [member.status for member in members if not member.state.eligibility.absence]
     up, down = sum(status.up for status in statuses), sum(status.down for status in statuses)
     colour = (AMBER if up else "red") if down else "green" if up else "dim"
     count = _("{up}/{total} connected").format(up=up, total=len(statuses))
@@ -42,14 +42,14 @@ def header(members: Sequence[Member], root: Path, trusted: bool, width: int) -> 
 
 
 def dashboard(
-    members: Sequence[Member],
+    members: Sequence[SupervisedServer],
     cursor: int,
-    faults: Sequence[Diagnostic],
-    changes: Sequence[Change],
+    diagnostics: Sequence[Diagnostic],
+    changes: Sequence[StateChange],
     width: int,
     height: int,
 ) -> list[Line]:
-    lines = [line for fault in faults[:2] for line in _fault(fault, width)[:2]]
+    lines = [line for diagnostic in diagnostics[:2] for line in _banner(diagnostic, width)[:2]]
     if not members:
         return [*lines, (), *wrap(_("No server is declared. Files are being watched."), width)]
     # The table has what it needs, but leaves the panes below it a few lines each.
@@ -72,9 +72,9 @@ def dashboard(
     return lines
 
 
-def _fault(fault: Diagnostic, width: int) -> list[Line]:
-    place = f"{fault.place}: " if fault.place else ""
-    return wrap(f"! {place}{fault.message} ({fault.code})", width, "red")
+def _banner(diagnostic: Diagnostic, width: int) -> list[Line]:
+    place = f"{diagnostic.place}: " if diagnostic.place else ""
+    return wrap(f"! {place}{diagnostic.message} ({diagnostic.code})", width, "red")
 
 
 def _columns(name_width: int, transport: int) -> Line:
@@ -89,7 +89,9 @@ def _columns(name_width: int, transport: int) -> Line:
     return (("".join(titles), "dim"),)
 
 
-def _row(member: Member, selected: bool, name_width: int, transport: int, now: float) -> Line:
+def _row(
+    member: SupervisedServer, selected: bool, name_width: int, transport: int, now: float
+) -> Line:
     status = member.status
     sign, colour = LOOKS[status.state]
     return (
@@ -114,29 +116,29 @@ def _figures(status: Status, now: float) -> str:
     return "".join(fit("" if item is None else str(item), size, right=True) for item, size in cells)
 
 
-def _details(member: Member, position: str, width: int) -> list[Line]:
+def _details(member: SupervisedServer, position: str, width: int) -> list[Line]:
     """Always as tall, so that the panes below keep still while the cursor moves."""
-    problem = member.status.diagnostic
-    if problem and problem.code not in _SETTLED_BY_A_KEY:
-        lines = problem_lines(problem, LOOKS[member.status.state][1], width)
+    diagnostic = member.status.diagnostic
+    if diagnostic and diagnostic.code not in _SETTLED_BY_A_KEY:
+        lines = diagnostic_lines(diagnostic, LOOKS[member.status.state][1], width)
     else:
         lines = wrap(target(member.server.entry), width)
     hint = wrap(words, width, "dim") if (words := key_hint(member)) else []
     if len(lines) > _DETAILS:
         lines = [*lines[: _DETAILS - 1], *wrap(_("Press i for the rest."), width, "dim")]
-    note = "  ".join(filter(None, [problem and problem.code, position]))
+    note = "  ".join(filter(None, [diagnostic and diagnostic.code, position]))
     return [rule(member.server.name, width, note), *[*lines, *hint, (), ()][:_DETAILS]]
 
 
-def problem_lines(problem: Diagnostic, colour: str, width: int) -> list[Line]:
-    place = f"{problem.place}: " if problem.place else ""
-    remedy = [line for text in problem.help.split("\n") for line in wrap(text, width)]
-    return [*wrap(place + problem.message, width, colour), *remedy]
+def diagnostic_lines(diagnostic: Diagnostic, colour: str, width: int) -> list[Line]:
+    place = f"{diagnostic.place}: " if diagnostic.place else ""
+    remedy = [line for text in diagnostic.help.split("\n") for line in wrap(text, width)]
+    return [*wrap(place + diagnostic.message, width, colour), *remedy]
 
 
-def key_hint(member: Member) -> str:
+def key_hint(member: SupervisedServer) -> str:
     state = member.state
-    if objection(state, "connect") or state.standing.obstacle:
+    if refusal_of(state, "connect") or state.eligibility.obstacle:
         return ""
     if not state.admitted:
         return _("Press c to connect it for this session. To grant it, run: mcpglue allow")
@@ -149,7 +151,7 @@ def key_hint(member: Member) -> str:
     return _("Press r to try again.")
 
 
-def _event(change: Change, name_width: int) -> Line:
+def _event(change: StateChange, name_width: int) -> Line:
     status, words = change.status, cause(change.status.diagnostic)
     if status.selected and status.diagnostic and status.diagnostic.severity == "error":
         words += ": " + status.diagnostic.message.removeprefix("the server ")
@@ -161,7 +163,7 @@ def _event(change: Change, name_width: int) -> Line:
     )
 
 
-def _stderr(member: Member, width: int, height: int) -> list[Line]:
+def _stderr(member: SupervisedServer, width: int, height: int) -> list[Line]:
     title = rule(_("stderr of {server}").format(server=member.server.name), width)
     recent = list(member.stderr)[-height:]
     return [title, *[line for text in recent for line in wrap(text, width)[:3]][-height:]]

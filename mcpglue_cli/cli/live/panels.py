@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
-from mcpglue_cli.cli.live.dashboard import problem_lines
+from mcpglue_cli.cli.live.dashboard import diagnostic_lines
 from mcpglue_cli.cli.live.states import LOOKS, state_word
 from mcpglue_cli.cli.render.cells import Line, fit, rule, window, wrap
 from mcpglue_cli.cli.render.consent import consent_lines
@@ -14,7 +14,7 @@ from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.supervisor.supervised_server import Member
+from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
 
 def key_bar(keys: Sequence[tuple[str, str]], width: int) -> Line:
@@ -44,7 +44,7 @@ def help_lines(width: int) -> list[Line]:
         ("q", _("Quit, and stop every server")),
     )
     rows: list[Line] = [((f" {fit(key, 10)}", "bold cyan"), (text, "")) for key, text in keys]
-    return [(), rule(_("Keys"), width), *rows]
+    return [(), rule(_("KeyHints"), width), *rows]
 
 
 def consent_panel(snapshot: Snapshot, servers: Iterable[Server], width: int) -> list[Line]:
@@ -55,16 +55,16 @@ def consent_panel(snapshot: Snapshot, servers: Iterable[Server], width: int) -> 
     return [*lines, *wrap(_("Consent lasts for this session and this declaration."), width, "dim")]
 
 
-def info_panel(snapshot: Snapshot, member: Member, width: int) -> list[Line]:
+def info_panel(snapshot: Snapshot, member: SupervisedServer, width: int) -> list[Line]:
     status, failure = member.status, member.last_failure
     title = rule(member.server.name, width, state_word(status.state))
     lines = [(), title, *_declared(snapshot, member.server, width)]
     if status.diagnostic:
-        lines += [(), *problem_lines(status.diagnostic, LOOKS[status.state][1], width)]
+        lines += [(), *diagnostic_lines(status.diagnostic, LOOKS[status.state][1], width)]
     elif failure and (error := failure.status.diagnostic):
         when = time.strftime("%H:%M:%S", time.localtime(failure.time))
         lines += [(), rule(_("Last error, at {time}").format(time=when), width, error.code)]
-        lines += problem_lines(error, "red", width)
+        lines += diagnostic_lines(error, "red", width)
     if member.stderr:
         lines += [(), rule(_("stderr of {server}").format(server=member.server.name), width)]
         lines += [line for text in member.stderr for line in wrap(text, width)]
@@ -84,7 +84,7 @@ def trust_panel(snapshot: Snapshot, width: int) -> list[Line]:
 
 
 def tools_panel(
-    snapshot: Snapshot, member: Member, cursor: int, width: int, height: int
+    snapshot: Snapshot, member: SupervisedServer, cursor: int, width: int, height: int
 ) -> list[Line]:
     tools, server = member.tools, member.server
     position = f"{cursor + 1}/{len(tools)}" if tools else ""

@@ -6,10 +6,10 @@ from mcpglue_cli.cli.live.states import LOOKS
 from mcpglue_cli.cli.render.cells import Line, paint
 from mcpglue_cli.cli.render.output import has_colour
 from mcpglue_cli.cli.render.state_lines import describe, remarks
-from mcpglue_cli.supervisor.status import Change
+from mcpglue_cli.supervisor.status import StateChange
 
 
-def progress_lines(change: Change) -> str:
+def progress_lines(change: StateChange) -> str:
     state = change.as_json()
     sign, colour = LOOKS[change.status.state]
     lines: list[Line] = [

@@ -14,11 +14,11 @@ from mcpglue_cli.policy import allowances
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.grants import set_trust
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.supervisor.machine import objection
-from mcpglue_cli.supervisor.status import Action, Change
-from mcpglue_cli.supervisor.supervised_server import Member
+from mcpglue_cli.supervisor.machine import refusal_of
+from mcpglue_cli.supervisor.status import Action, StateChange
+from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
-Keys = list[tuple[str, str]]
+KeyHints = list[tuple[str, str]]
 
 _FAR = 1_000_000
 _MOVES = {"up": -1, "k": -1, "down": 1, "j": 1, "page-up": -10, "page-down": 10}
@@ -34,7 +34,7 @@ class Notice(Exception):
 class Screen(Protocol):
     def lines(self, width: int, height: int) -> list[Line]: ...
 
-    def keys(self) -> Keys: ...
+    def keys(self) -> KeyHints: ...
 
     async def press(self, key: str) -> "Screen | None":
         """The screen to show next. None is the main one. May raise `Notice` or `Refusal`."""
@@ -45,14 +45,14 @@ class Main:
         self._supervisor = supervisor
         # By name, so that a key never lands on another server after the list has changed.
         self._selected, self._index = "", 0
-        self._changes: list[Change] = []
+        self._changes: list[StateChange] = []
         supervisor.subscribe(self._remember)
 
     def lines(self, width: int, height: int) -> list[Line]:
-        members, faults = self._supervisor.members, self._supervisor.faults
-        return dashboard(members, self._cursor(0), faults, self._changes, width, height)
+        members, diagnostics = self._supervisor.members, self._supervisor.diagnostics
+        return dashboard(members, self._cursor(0), diagnostics, self._changes, width, height)
 
-    def keys(self) -> Keys:
+    def keys(self) -> KeyHints:
         return [
             *(("↑↓", _("select")), ("c", _("connect")), ("d", _("disconnect"))),
             *(("r", _("retry")), ("t", _("tools")), ("i", _("info"))),
@@ -77,10 +77,10 @@ class Main:
             return await self._press_for(supervisor.member(self._selected), key)
         return None
 
-    async def _press_for(self, member: Member, key: str) -> Screen | None:
+    async def _press_for(self, member: SupervisedServer, key: str) -> Screen | None:
         supervisor, name = self._supervisor, member.server.name
         if key in ("t", "enter"):
-            return Tools(supervisor, member)
+            return ToolsScreen(supervisor, member)
         if key == "i":
             return Page(lambda width: panels.info_panel(supervisor.snapshot, member, width))
         if key == "c":
@@ -101,12 +101,12 @@ class Main:
         self._selected = names[self._index]
         return self._index
 
-    def _remember(self, change: Change) -> None:
+    def _remember(self, change: StateChange) -> None:
         # A retry's outcome follows at once, and the pane is small.
         if change.status.starting or change.status.state != "connecting":
             self._changes = [*self._changes[-_EVENTS_KEPT:], change]
 
-    def _connect(self, member: Member) -> Screen | None:
+    def _connect(self, member: SupervisedServer) -> Screen | None:
         if _needs_consent(member):
             return self._ask_consent([member])
         self._supervisor.command("connect", member.server.name)
@@ -117,7 +117,7 @@ class Main:
         ungranted = [m for m in self._supervisor.members if _needs_consent(m) and m.server.spec]
         return self._ask_consent(ungranted) if ungranted else None
 
-    def _ask_consent(self, members: Sequence[Member]) -> Screen:
+    def _ask_consent(self, members: Sequence[SupervisedServer]) -> Screen:
         supervisor, shown = self._supervisor, [member.server for member in members]
 
         async def connect() -> None:
@@ -165,7 +165,7 @@ class Page:
         more = _("↓ {count} more lines").format(count=len(rest) - height + 1)
         return [*rest[: height - 1], ((f" {more}", "bold yellow"),)]
 
-    def keys(self) -> Keys:
+    def keys(self) -> KeyHints:
         answers = [("y", self._yes), ("n", _("cancel"))] if self._deed else [("Esc", _("back"))]
         return [("↑↓", _("scroll")), *answers]
 
@@ -178,8 +178,8 @@ class Page:
         return None
 
 
-class Tools:
-    def __init__(self, supervisor: Supervisor, member: Member) -> None:
+class ToolsScreen:
+    def __init__(self, supervisor: Supervisor, member: SupervisedServer) -> None:
         self._supervisor, self._member = supervisor, member
         self._cursor = 0
         # The tool under the cursor as it was last drawn, and the server that it belonged to.
@@ -192,7 +192,7 @@ class Tools:
             self._shown = member.tools[self._cursor]["name"], member.server.fingerprint
         return panels.tools_panel(self._supervisor.snapshot, member, self._cursor, width, height)
 
-    def keys(self) -> Keys:
+    def keys(self) -> KeyHints:
         return [("↑↓", _("select")), (_("Space"), _("allow or ask")), ("Esc", _("back"))]
 
     async def press(self, key: str) -> Screen | None:
@@ -220,5 +220,5 @@ class Tools:
         await self._supervisor.reload()
 
 
-def _needs_consent(member: Member) -> bool:
-    return not member.state.admitted and not objection(member.state, "connect")
+def _needs_consent(member: SupervisedServer) -> bool:
+    return not member.state.admitted and not refusal_of(member.state, "connect")

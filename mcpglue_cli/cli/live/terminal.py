@@ -12,7 +12,7 @@ from typing import Any
 
 import anyio
 
-from mcpglue_cli.cli.render.background_writer import Outlet
+from mcpglue_cli.cli.render.background_writer import BackgroundWriter
 from mcpglue_cli.cli.render.cells import Line, paint
 from mcpglue_cli.cli.render.output import has_colour
 
@@ -31,8 +31,8 @@ _SEQUENCES = {
 
 
 class Terminal:
-    def __init__(self, outlet: Outlet) -> None:
-        self._outlet, self._input = outlet, sys.stdin.fileno()
+    def __init__(self, writer: BackgroundWriter) -> None:
+        self._writer, self._input = writer, sys.stdin.fileno()
         self._colour = has_colour(sys.stdout)
         self._saved: list[Any] | None = None
         self._shown: list[Line] = []
@@ -47,12 +47,12 @@ class Terminal:
     def take(self) -> None:
         self._saved = termios.tcgetattr(self._input)
         tty.setcbreak(self._input, termios.TCSANOW)
-        self._outlet.write(_ENTER)
+        self._writer.write(_ENTER)
         self.forget()
 
     def restore(self) -> None:
         if self._saved:
-            self._outlet.write(_LEAVE)
+            self._writer.write(_LEAVE)
             with suppress(termios.error):  # It may have hung up.
                 termios.tcsetattr(self._input, termios.TCSANOW, self._saved)
             self._saved = None
@@ -63,7 +63,7 @@ class Terminal:
 
     def draw(self, frame: list[Line]) -> bool:
         """False when the terminal has yet to take the last frame, so this one is dropped."""
-        if self._outlet.behind and self._shown:
+        if self._writer.behind and self._shown:
             return False
         changed = [
             f"\x1b[{row + 1};1H\x1b[2K{paint(line, colour=self._colour)}"
@@ -71,7 +71,7 @@ class Terminal:
             if self._shown[row : row + 1] != [line]
         ]
         if changed:
-            self._outlet.write("".join(changed))
+            self._writer.write("".join(changed))
         self._shown = frame
         return True
 

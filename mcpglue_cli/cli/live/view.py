@@ -10,7 +10,7 @@ from mcpglue_cli.cli.live.dashboard import header
 from mcpglue_cli.cli.live.panels import key_bar
 from mcpglue_cli.cli.live.screens import Main, Notice, Page, Screen
 from mcpglue_cli.cli.live.terminal import Terminal
-from mcpglue_cli.cli.render.background_writer import Outlet
+from mcpglue_cli.cli.render.background_writer import BackgroundWriter
 from mcpglue_cli.cli.render.cells import clip, wrap
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.supervisor.driver import Supervisor
@@ -18,9 +18,9 @@ from mcpglue_cli.supervisor.driver import Supervisor
 _SHORTEST_FRAME = 0.03
 
 
-async def show(supervisor: Supervisor, outlet: Outlet) -> None:
+async def show(supervisor: Supervisor, writer: BackgroundWriter) -> None:
     """Until `q`, a hang-up or cancellation. The terminal is as it was afterwards."""
-    terminal = Terminal(outlet)
+    terminal = Terminal(writer)
     view = _View(supervisor, terminal)
     supervisor.open_view()
     with anyio.open_signal_receiver(signal.SIGWINCH, signal.SIGTSTP) as signals:
@@ -29,7 +29,7 @@ async def show(supervisor: Supervisor, outlet: Outlet) -> None:
             async for number in signals:
                 if number == signal.SIGTSTP:
                     terminal.restore()
-                    await anyio.sleep(_SHORTEST_FRAME)  # For the outlet to write it.
+                    await anyio.sleep(_SHORTEST_FRAME)  # For the writer to write it.
                     os.kill(os.getpid(), signal.SIGSTOP)
                     terminal.take()
                 terminal.forget()

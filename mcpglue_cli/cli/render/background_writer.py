@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TextIO
 
 
-class Outlet:
+class BackgroundWriter:
     def __init__(self, stream: TextIO) -> None:
         self.on_broken: Callable[[], object] = lambda: None
         # What ended the writing.

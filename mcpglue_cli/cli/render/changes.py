@@ -5,7 +5,7 @@ from typing import Any
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json
-from mcpglue_cli.cli.render.output import Style, say, tell
+from mcpglue_cli.cli.render.output import Style, print_err, print_out
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.files import version_of
 from mcpglue_cli.diagnostics.model import Diagnostic
@@ -14,19 +14,19 @@ from mcpglue_cli.editing.changes import ChangeSet, FileChange
 _LINE_STYLES: dict[str, Style] = {"+": "good", "-": "error", "@": "note"}
 
 
-def say_diff(changes: ChangeSet) -> None:
+def print_diff(changes: ChangeSet) -> None:
     from mcpglue_cli.editing.diffs import masked_diff
 
     for change in changes.files:
         for number, line in enumerate(masked_diff(change)):
-            say(
+            print_out(
                 (line.expandtabs(4), "strong" if number < 2 else _LINE_STYLES.get(line[0], "plain"))
             )
 
 
-def tell_notes(changes: ChangeSet) -> None:
+def report_notes(changes: ChangeSet) -> None:
     for note in changes.notes:
-        tell(("note", "note"), f": {note}")
+        print_err(("note", "note"), f": {note}")
 
 
 def report_changes(
@@ -34,7 +34,7 @@ def report_changes(
 ) -> None:
     """`diagnostics` go into the JSON. As text, the caller prints them."""
     if as_json:
-        output.say_json(
+        output.print_json(
             {
                 "written": written and bool(changes.files),
                 "files": [_file_json(change, written=written) for change in changes.files],
@@ -44,13 +44,13 @@ def report_changes(
         )
         return
     if not changes.files:
-        say("Nothing to change.")
+        print_out("Nothing to change.")
     elif not written:
-        say_diff(changes)
+        print_diff(changes)
     for change in changes.files if written else ():
         for action, path in change.changed_keys() or [("changed", ("its spelling only",))]:
-            say((f"{change.path}:", "strong"), f" {action} {dotted(path)}")
-    tell_notes(changes)
+            print_out((f"{change.path}:", "strong"), f" {action} {dotted(path)}")
+    report_notes(changes)
 
 
 def _file_json(change: FileChange, *, written: bool) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 
-from mcpglue_cli.cli.render.output import Piece, say, write_wrapped
+from mcpglue_cli.cli.render.output import Piece, print_out, write_wrapped
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import masked, target
@@ -27,11 +27,11 @@ def consent_lines(snapshot: Snapshot, server: Server) -> list[Line]:
     return lines
 
 
-def say_consent(snapshot: Snapshot, server: Server) -> None:
+def print_consent(snapshot: Snapshot, server: Server) -> None:
     """With a blank line after it."""
     for line in consent_lines(snapshot, server):
         write_wrapped(sys.stdout, line, 6)
-    say()
+    print_out()
 
 
 def change_lines(snapshot: Snapshot, server: Server) -> list[Line]:

@@ -62,13 +62,13 @@ def tally(diagnostics: Sequence[Diagnostic]) -> str:
 
 def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
     if as_json:
-        output.say_json({"diagnostics": [diagnostic_json(each) for each in refusal.diagnostics]})
+        output.print_json({"diagnostics": [diagnostic_json(each) for each in refusal.diagnostics]})
         return
     sys.stdout.flush()
     for diagnostic in refusal.diagnostics:
         write_diagnostic(sys.stderr, diagnostic)
 
 
-def tell_stderr(lines: tuple[str, ...]) -> None:
+def report_server_stderr(lines: tuple[str, ...]) -> None:
     for line in lines:
-        output.tell(("  | ", "faint"), line)
+        output.print_err(("  | ", "faint"), line)

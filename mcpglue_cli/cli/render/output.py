@@ -39,27 +39,27 @@ def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def say(*pieces: Piece) -> None:
+def print_out(*pieces: Piece) -> None:
     """One line of a result, on stdout."""
     write_line(sys.stdout, pieces)
 
 
-def say_with_tabs(line: str) -> None:
+def print_out_with_tabs(line: str) -> None:
     """For text in which tabs are layout."""
     _write(sys.stdout, "\t".join(map(printable, line.split("\t"))))
 
 
-def tell(*pieces: Piece) -> None:
+def print_err(*pieces: Piece) -> None:
     """One line of a message, on stderr."""
     sys.stdout.flush()
     write_line(sys.stderr, pieces)
 
 
 def warn(text: str) -> None:
-    explain(("warning", "warning"), f": {text}")
+    print_err_wrapped(("warning", "warning"), f": {text}")
 
 
-def explain(*pieces: Piece) -> None:
+def print_err_wrapped(*pieces: Piece) -> None:
     """A message of some length, on stderr."""
     sys.stdout.flush()
     write_wrapped(sys.stderr, pieces)
@@ -121,7 +121,7 @@ def styled(piece: Piece) -> tuple[str, Style]:
     return (piece, "plain") if isinstance(piece, str) else piece
 
 
-def say_json(body: Mapping[str, Any]) -> None:
+def print_json(body: Mapping[str, Any]) -> None:
     sys.stdout.write(json.dumps({"schema": SCHEMA, **body}, indent=2) + "\n")
 
 

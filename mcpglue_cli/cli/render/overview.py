@@ -6,8 +6,8 @@ import sys
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import change_lines
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
-from mcpglue_cli.cli.render.output import Piece, Style, counted, say
-from mcpglue_cli.cli.render.tables import say_table
+from mcpglue_cli.cli.render.output import Piece, Style, counted, print_out
+from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.declarations.workspace import Workspace, load_workspace
@@ -33,7 +33,7 @@ def word(text: str) -> Piece:
     return text, WORD_STYLES[text]
 
 
-def say_servers(snapshot: Snapshot) -> None:
+def print_servers(snapshot: Snapshot) -> None:
     rows: list[list[Piece]] = [
         [
             (server.name, "strong"),
@@ -46,7 +46,7 @@ def say_servers(snapshot: Snapshot) -> None:
         for server in snapshot.workspace.servers.values()
     ]
     headings = ("SERVER", "TYPE", "RUNS", "FILES", "STATE", "ACCESS")
-    say_table(headings, rows, elastic=(0, 3), beneath=2)
+    print_table(headings, rows, elastic=(0, 3), beneath=2)
 
 
 def _files(server: Server) -> str:
@@ -56,32 +56,32 @@ def _files(server: Server) -> str:
     return ",".join(ids) if len(ids) <= 5 else f"{ids[0]} +{len(ids) - 1}"
 
 
-def say_differences(server: Server) -> None:
+def print_differences(server: Server) -> None:
     settled = (
         "" if server.state == "conflict" else f"; the one in {server.source.file.path} is used"
     )
-    say((server.name, "strong"), f": the copies differ{settled}")
+    print_out((server.name, "strong"), f": the copies differ{settled}")
     for field, values in server.differences:
-        say("  ", (field, "warning"))
+        print_out("  ", (field, "warning"))
         places = [str(place._replace(column=None)) for place, _ in values]
         for place, (_, text) in zip(places, values, strict=True):
             shown: Piece = ("(not set)", "faint") if text is None else text
-            say("    ", (place.ljust(max(map(len, places))), "faint"), "  ", shown)
+            print_out("    ", (place.ljust(max(map(len, places))), "faint"), "  ", shown)
 
 
-def say_problems(snapshot: Snapshot) -> None:
+def print_diagnostics(snapshot: Snapshot) -> None:
     for server in snapshot.workspace.servers.values():
         if server.differences:
-            say()
-            say_differences(server)
+            print_out()
+            print_differences(server)
         if snapshot.access(server) == "changed" and (lines := change_lines(snapshot, server)):
-            say()
-            say((server.name, "strong"), ": changed since it was allowed")
+            print_out()
+            print_out((server.name, "strong"), ": changed since it was allowed")
             for line in lines:
-                say("  ", *line)
+                print_out("  ", *line)
     others = [each for each in snapshot.diagnostics if each.code != codes.DUPLICATE_SERVER.name]
     if others:
-        say()
+        print_out()
     for diagnostic in in_file_order(others):
         write_diagnostic(sys.stdout, diagnostic)
 
@@ -91,12 +91,14 @@ def headline(workspace: Workspace) -> str:
     return f"{counted(len(workspace.servers), 'server')} in {counted(len(paths), 'file')}"
 
 
-def tell_nothing_declared(workspace: Workspace) -> None:
+def report_nothing_declared(workspace: Workspace) -> None:
     paths = [path for preset in workspace.options.presets for path in preset.files]
-    output.tell(f"No MCP servers are declared in {workspace.root}")
-    output.explain((f"Looked in: {', '.join(paths) or 'no file: every preset is off'}", "faint"))
+    output.print_err(f"No MCP servers are declared in {workspace.root}")
+    output.print_err_wrapped(
+        (f"Looked in: {', '.join(paths) or 'no file: every preset is off'}", "faint")
+    )
     top = next(
         (d for d in (workspace.root, *workspace.root.parents) if (d / ".git").exists()), None
     )
     if top and top != workspace.root and load_workspace(top, workspace.options).servers:
-        output.tell(f"The repository's root has declarations. Add: -C {shlex.quote(str(top))}")
+        output.print_err(f"The repository's root has declarations. Add: -C {shlex.quote(str(top))}")

@@ -15,7 +15,7 @@ _WIDEST_PADDING = 100
 Row = list[tuple[str, Style]]
 
 
-def say_table(
+def print_table(
     headings: Sequence[str],
     rows: Sequence[Sequence[Piece]],
     *,
@@ -35,7 +35,7 @@ def say_table(
     room = output.columns(sys.stdout)
     if room is None:
         for row in cells:
-            _say_row(row, [min(each, _WIDEST_PADDING) for each in widths.values()])
+            _print_row(row, [min(each, _WIDEST_PADDING) for each in widths.values()])
         return
     moved = beneath if _total(widths) > room else None
     widths = {index: min(each, room) for index, each in widths.items() if index != moved}
@@ -45,14 +45,14 @@ def say_table(
             break
         widths[widest] -= 1
     for row in cells:
-        _say_row(
+        _print_row(
             [(_cut(row[i][0], each), row[i][1]) for i, each in widths.items()], widths.values()
         )
         if moved is not None and row is not cells[0]:
-            output.say("  ", (_cut(row[moved][0], room - 2), "faint"))
+            output.print_out("  ", (_cut(row[moved][0], room - 2), "faint"))
 
 
-def say_facts(facts: Iterable[tuple[str, str]]) -> None:
+def print_facts(facts: Iterable[tuple[str, str]]) -> None:
     """One indented line for each fact that has a text."""
     for name, text in facts:
         if text:
@@ -72,10 +72,10 @@ def _cut(text: str, room: int) -> str:
     return text + "…"
 
 
-def _say_row(row: Row, widths: Iterable[int]) -> None:
+def _print_row(row: Row, widths: Iterable[int]) -> None:
     pieces: list[Piece] = []
     for cell, each in zip(row, widths, strict=True):
         pieces += [cell, " " * (max(each - width(cell[0]), 0) + _GAP)]
     while pieces and not styled(pieces[-1])[0].strip():
         pieces.pop()
-    output.say(*pieces)
+    output.print_out(*pieces)

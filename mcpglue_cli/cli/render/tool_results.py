@@ -7,13 +7,13 @@ from mcpglue_cli.cli.render import output
 from mcpglue_cli.protocol.jsonrpc import Json
 
 
-def say_result(result: Json) -> None:
+def print_result(result: Json) -> None:
     texts = list(_texts(result))
     if not texts:
-        output.tell("The tool returned no content.")
+        output.print_err("The tool returned no content.")
     for text in texts:
         for line in text.replace("\r\n", "\n").removesuffix("\n").split("\n"):
-            output.say_with_tabs(line)
+            output.print_out_with_tabs(line)
 
 
 def _texts(result: Json) -> Iterator[str]:

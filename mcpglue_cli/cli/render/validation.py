@@ -10,66 +10,66 @@ from mcpglue_cli.cli.render.diagnostics import diagnostic_json, tally, write_dia
 from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.output import Piece, counted, write_line
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.operations.validate import Verdict
+from mcpglue_cli.operations.validate import Validation
 
-Format = Literal["text", "json", "github", "sarif"]
+ReportFormat = Literal["text", "json", "github", "sarif"]
 
 
 class Report(NamedTuple):
-    verdicts: Sequence[Verdict]
+    results: Sequence[Validation]
     # The paths that named no workspace.
     refused: Sequence[Diagnostic]
     dry_run: bool
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        return [*self.refused, *(each for verdict in self.verdicts for each in verdict.diagnostics)]
+        return [*self.refused, *(each for result in self.results for each in result.diagnostics)]
 
 
-def say_text(report: Report) -> None:
-    _say_repairs(report, sys.stdout)
+def print_text(report: Report) -> None:
+    _print_repairs(report, sys.stdout)
     for diagnostic in report.refused:
         write_diagnostic(sys.stdout, diagnostic)
-        output.say()
-    for verdict in report.verdicts:
-        excerpts = Excerpts(verdict.workspace.files)
-        for diagnostic in verdict.diagnostics:
-            if diagnostic in verdict.fixable:
+        output.print_out()
+    for result in report.results:
+        excerpts = Excerpts(result.workspace.files)
+        for diagnostic in result.diagnostics:
+            if diagnostic in result.fixable:
                 diagnostic = diagnostic._replace(help=f"{diagnostic.help} (--fix does this.)")
             write_diagnostic(sys.stdout, diagnostic, excerpts)
-            output.say()
-    output.say(_summary(report))
+            output.print_out()
+    output.print_out(_summary(report))
 
 
-def say_github(report: Report) -> None:
+def print_github(report: Report) -> None:
     from mcpglue_cli.cli.render.github import annotation
 
-    _say_repairs(report, sys.stderr)
+    _print_repairs(report, sys.stderr)
     sys.stdout.writelines(f"{annotation(_named(each))}\n" for each in report.diagnostics)
-    output.say(_summary(report))
+    output.print_out(_summary(report))
 
 
-def say_sarif(report: Report) -> None:
+def print_sarif(report: Report) -> None:
     from mcpglue_cli.cli.render.sarif import sarif_log
 
-    _say_repairs(report, sys.stderr)
+    _print_repairs(report, sys.stderr)
     log = sarif_log([_named(each) for each in report.diagnostics])
     sys.stdout.write(json.dumps(log, indent=2) + "\n")
-    output.tell(_summary(report))
+    output.print_err(_summary(report))
 
 
 def findings_json(report: Report) -> dict[str, Any]:
-    fixable = {each for verdict in report.verdicts for each in verdict.fixable}
+    fixable = {each for result in report.results for each in result.fixable}
     body: dict[str, Any] = {
         "diagnostics": [
             {**diagnostic_json(each), "fixable": each in fixable} for each in report.diagnostics
         ]
     }
-    if changes := [change for verdict in report.verdicts for change in verdict.changes]:
+    if changes := [change for result in report.results for change in result.changes]:
         from mcpglue_cli.editing.diffs import masked_diff
 
         body["written"] = not report.dry_run
-        body["fixed"] = [diagnostic_json(each) for v in report.verdicts for each in v.fixed]
+        body["fixed"] = [diagnostic_json(each) for v in report.results for each in v.fixed]
         body["diffs"] = {each.path: "\n".join(masked_diff(each)) + "\n" for each in changes}
     return body
 
@@ -81,17 +81,17 @@ def _named(diagnostic: Diagnostic) -> Diagnostic:
     return diagnostic._replace(message=f"{diagnostic.server}: {diagnostic.message}")
 
 
-def _say_repairs(report: Report, stream: TextIO) -> None:
-    for verdict in (each for each in report.verdicts if each.changes):
+def _print_repairs(report: Report, stream: TextIO) -> None:
+    for result in (each for each in report.results if each.changes):
         if report.dry_run:
             from contextlib import redirect_stdout
 
-            from mcpglue_cli.cli.render.changes import say_diff
+            from mcpglue_cli.cli.render.changes import print_diff
             from mcpglue_cli.editing.changes import ChangeSet
 
             with redirect_stdout(stream):
-                say_diff(ChangeSet(verdict.changes))
-        for each in () if report.dry_run else verdict.fixed:
+                print_diff(ChangeSet(result.changes))
+        for each in () if report.dry_run else result.fixed:
             # The lines have moved since the finding was made.
             where: Piece = (f"{each.place and each.place.path}:", "strong")
             what: Piece = (f" fixed {each.code}", "good")
@@ -100,13 +100,13 @@ def _say_repairs(report: Report, stream: TextIO) -> None:
 
 
 def _summary(report: Report) -> str:
-    verdicts = report.verdicts
-    servers = counted(sum(verdict.servers for verdict in verdicts), "server")
-    files = counted(sum(len({file.path for file in each.files}) for each in verdicts), "file")
-    where = f" of {len(verdicts)} workspaces" if len(verdicts) > 1 else ""
+    results = report.results
+    servers = counted(sum(result.servers for result in results), "server")
+    files = counted(sum(len({file.path for file in each.files}) for each in results), "file")
+    where = f" of {len(results)} workspaces" if len(results) > 1 else ""
     summary = f"Checked {servers} in {files}{where}: {tally(report.diagnostics) or 'no findings'}."
-    fixed = sum(len(verdict.fixed) for verdict in verdicts)
-    fixable = fixed if report.dry_run else sum(len(verdict.fixable) for verdict in verdicts)
+    fixed = sum(len(result.fixed) for result in results)
+    fixable = fixed if report.dry_run else sum(len(result.fixable) for result in results)
     if fixed and not report.dry_run:
         return f"Fixed {counted(fixed, 'finding')}. {summary}"
     return f"{summary} --fix would repair {fixable}." if fixable else summary

@@ -52,7 +52,7 @@ def load_token() -> tuple[str, str]:
     return token, str(path)
 
 
-def objection(headers: Mapping[str, str], token: str) -> tuple[int, str] | None:
+def refusal_of_headers(headers: Mapping[str, str], token: str) -> tuple[int, str] | None:
     """The status and the reason with which to refuse a request."""
     if not _HOST.fullmatch(headers.get("host", "")):
         return 421, "The Host must be 127.0.0.1 or localhost"

@@ -28,7 +28,7 @@ class Rejection(Exception):
         self.response = error
 
 
-class Exchange:
+class HttpExchange:
     """Also the `Channel` of the request that it carries."""
 
     def __init__(self, scope: Mapping[str, Any], receive: Receive, send: Send) -> None:

@@ -16,8 +16,8 @@ import uvicorn
 from mcpglue_cli.gateway.frontend import http_headers
 from mcpglue_cli.gateway.frontend.client import Client
 from mcpglue_cli.gateway.frontend.endpoint import Endpoint, refusal_of
-from mcpglue_cli.gateway.frontend.http_access import objection
-from mcpglue_cli.gateway.frontend.http_response import Exchange, Receive, Rejection, Send
+from mcpglue_cli.gateway.frontend.http_access import refusal_of_headers
+from mcpglue_cli.gateway.frontend.http_response import HttpExchange, Receive, Rejection, Send
 from mcpglue_cli.gateway.router import Gateway
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.framing import Frame, Noise, Oversized, parse
@@ -42,7 +42,7 @@ class _Session:
     def is_idle(self) -> bool:
         return self.client.channel is None and not self.client.open_requests
 
-    async def respond(self, exchange: Exchange, received: list[Json]) -> None:
+    async def respond(self, exchange: HttpExchange, received: list[Json]) -> None:
         if any(map(jsonrpc.is_request, received)):
             await exchange.relay()
         else:
@@ -86,14 +86,14 @@ class HttpFront:
                 self._end(session)
 
     async def __call__(self, scope: Mapping[str, Any], receive: Receive, send: Send) -> None:
-        exchange = Exchange(scope, receive, send)
+        exchange = HttpExchange(scope, receive, send)
         try:
             await self._route(exchange)
         except Rejection as rejection:
             await exchange.reply(rejection.status, rejection.response)
 
-    async def _route(self, exchange: Exchange) -> None:
-        if refusal := objection(exchange.headers, self._token):
+    async def _route(self, exchange: HttpExchange) -> None:
+        if refusal := refusal_of_headers(exchange.headers, self._token):
             if refusal[0] == 401:
                 exchange.response_headers["www-authenticate"] = 'Bearer realm="mcpglue"'
             raise Rejection(*refusal)
@@ -116,7 +116,7 @@ class HttpFront:
             exchange.response_headers["allow"] = "POST" if modern else "GET, POST, DELETE"
             raise Rejection(405, "Method not allowed")
 
-    async def _post_legacy(self, exchange: Exchange, message: Json) -> None:
+    async def _post_legacy(self, exchange: HttpExchange, message: Json) -> None:
         if jsonrpc.REVISION_KEY in table(table(message, "params"), "_meta"):
             await self._post_modern(exchange, message)  # Which names the missing header.
             return
@@ -126,14 +126,14 @@ class HttpFront:
         self._endpoint.receive(session.client, message, exchange)
         await session.respond(exchange, [message])
 
-    async def _post_batch(self, exchange: Exchange, frame: Noise | Oversized) -> None:
+    async def _post_batch(self, exchange: HttpExchange, frame: Noise | Oversized) -> None:
         session = self._sessions.get(exchange.headers.get(_SESSION_HEADER, ""))
         messages = self._endpoint.receive_batch(session.client, frame, exchange) if session else []
         if session is None or not messages:
             raise Rejection(400, refusal_of(frame))
         await session.respond(exchange, messages)
 
-    async def _post_modern(self, exchange: Exchange, message: Json) -> None:
+    async def _post_modern(self, exchange: HttpExchange, message: Json) -> None:
         if "method" not in message:
             raise Rejection(400, "Expected a request")
         if "id" not in message:
@@ -162,7 +162,7 @@ class HttpFront:
         schema = self._gateway.tools.input_schema(str(params.get("name")))
         return await http_headers.argument_mismatch(headers, schema, table(params, "arguments"))
 
-    async def _stream(self, exchange: Exchange, session: _Session) -> None:
+    async def _stream(self, exchange: HttpExchange, session: _Session) -> None:
         _require_accept(exchange, "text/event-stream")
         session.client.attach(exchange)
         try:
@@ -187,7 +187,7 @@ class HttpFront:
         self._sessions[session.id] = session
         return session
 
-    def _session_of(self, exchange: Exchange) -> _Session:
+    def _session_of(self, exchange: HttpExchange) -> _Session:
         if _SESSION_HEADER not in exchange.headers:
             raise Rejection(400, "Send initialize first, then its Mcp-Session-Id with each request")
         if (session := self._sessions.get(exchange.headers[_SESSION_HEADER])) is None:
@@ -202,14 +202,14 @@ class HttpFront:
             session.client.channel.finish()
 
 
-async def _frame_of(exchange: Exchange) -> Frame:
+async def _frame_of(exchange: HttpExchange) -> Frame:
     _require_accept(exchange, "application/json", "text/event-stream")
     if not exchange.headers.get("content-type", "").lower().startswith("application/json"):
         raise Rejection(415, "The Content-Type must be application/json")
     return parse(await exchange.body())
 
 
-def _require_accept(exchange: Exchange, *kinds: str) -> None:
+def _require_accept(exchange: HttpExchange, *kinds: str) -> None:
     accepted = exchange.headers.get("accept", "*/*").lower()
     if "*/*" not in accepted and not all(kind in accepted for kind in kinds):
         raise Rejection(406, f"The client must accept {' and '.join(kinds)}")

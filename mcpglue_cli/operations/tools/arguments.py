@@ -10,7 +10,7 @@ from typing import Any
 from mcpglue_cli.diagnostics.codes.shell import INVALID_TOOL_ARGUMENT
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import nearest
-from mcpglue_cli.operations.tools.schemas import Form, Parameter, forms, parameters, type_of
+from mcpglue_cli.operations.tools.schemas import Alternative, Parameter, forms, parameters, type_of
 from mcpglue_cli.operations.tools.signatures import signature, type_text
 from mcpglue_cli.protocol.jsonrpc import Json, table
 
@@ -58,7 +58,7 @@ def typed_arguments(tool: Json, pairs: Iterable[tuple[str, str]], given: Json) -
     return arguments
 
 
-def _unlisted(key: str, root: Json, absent: list[Parameter]) -> list[Form]:
+def _unlisted(key: str, root: Json, absent: list[Parameter]) -> list[Alternative]:
     """Most servers ignore a key that they do not know, so a slip would pass unnoticed."""
     others = root.get("additionalProperties")
     if others or table(root, "patternProperties"):
@@ -67,10 +67,10 @@ def _unlisted(key: str, root: Json, absent: list[Parameter]) -> list[Form]:
         raise _Misfit(f"is not a parameter (did you mean '{near}'?)")
     if others is False:
         raise _Misfit("is not a parameter")
-    return [Form()]
+    return [Alternative()]
 
 
-def _value(texts: list[str], options: list[Form], root: Json) -> Any:
+def _value(texts: list[str], options: list[Alternative], root: Json) -> Any:
     """An array is written as JSON, or by giving its key once for each item."""
     if len(texts) == 1:
         with suppress(_Misfit):
@@ -87,7 +87,7 @@ def _value(texts: list[str], options: list[Form], root: Json) -> Any:
     raise _Misfit(f"takes {type_text(options, root)}{', written as JSON' if as_json else ''}")
 
 
-def _single(text: str, options: list[Form]) -> Any:
+def _single(text: str, options: list[Alternative]) -> Any:
     # Where text is welcome too, 007 and True stay text.
     lenient = not any(_fits(text, form) for form in options)
     for value in _readings(text, lenient):
@@ -110,7 +110,7 @@ def _readings(text: str, lenient: bool) -> Iterator[Any]:
     yield text
 
 
-def _fits(value: object, form: Form) -> bool:
+def _fits(value: object, form: Alternative) -> bool:
     kind = type_of(value)
     if form.type not in (None, kind) and (kind, form.type) != ("integer", "number"):
         return False

@@ -14,8 +14,8 @@ from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.secrets import Secrets
-from mcpglue_cli.supervisor.supervised_server import STDERR_LINES_IN_A_FAILURE, Member
-from mcpglue_cli.upstream.contract import Caller, CallFailed, Fault
+from mcpglue_cli.supervisor.supervised_server import STDERR_LINES_IN_A_FAILURE, SupervisedServer
+from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed
 
 
 class Call(NamedTuple):
@@ -27,7 +27,7 @@ class Call(NamedTuple):
 
 
 class ServerDown(Refusal):
-    def __init__(self, diagnostic: Diagnostic, member: Member) -> None:
+    def __init__(self, diagnostic: Diagnostic, member: SupervisedServer) -> None:
         super().__init__(diagnostic)
         self.stderr = tuple(member.stderr)[-STDERR_LINES_IN_A_FAILURE:]
 
@@ -39,7 +39,9 @@ def check_filter(snapshot: Snapshot, server: Server, tool: str) -> None:
         raise Refusal(TOOL_EXCLUDED(message, remedy, server.source.origin, server=server.name))
 
 
-async def make_call(call: Call, supervisor: Supervisor, show: Show) -> tuple[Member, Json]:
+async def make_call(
+    call: Call, supervisor: Supervisor, show: Show
+) -> tuple[SupervisedServer, Json]:
     """Raises `Refusal`."""
     member = supervisor.member(call.server)
     if not member.status.up:
@@ -48,14 +50,16 @@ async def make_call(call: Call, supervisor: Supervisor, show: Show) -> tuple[Mem
     try:
         arguments = typed_arguments(_find_tool(member, call.tool), call.pairs, call.given)
     except Refusal as refusal:
-        fault = refusal.diagnostics[0]
+        diagnostic = refusal.diagnostics[0]
         mask = Secrets(member).in_text  # Both can quote the schema.
-        raise Refusal(fault._replace(message=mask(fault.message), help=mask(fault.help))) from None
+        raise Refusal(
+            diagnostic._replace(message=mask(diagnostic.message), help=mask(diagnostic.help))
+        ) from None
 
-    def on_notification(method: str, news: Json) -> None:
+    def on_notification(method: str, params: Json) -> None:
         if method == "notifications/progress":
-            done = "/".join(str(news[key]) for key in ("progress", "total") if key in news)
-            show(f"Calling {call.tool}: " + member.redact(f"{done} {news.get('message', '')}"))
+            done = "/".join(str(params[key]) for key in ("progress", "total") if key in params)
+            show(f"Calling {call.tool}: " + member.redact(f"{done} {params.get('message', '')}"))
 
     show(f"Calling {call.tool}")
     try:
@@ -67,8 +71,8 @@ async def make_call(call: Call, supervisor: Supervisor, show: Show) -> tuple[Mem
                 seconds=member.call_seconds,
                 caller=Caller(on_notification=on_notification),
             )
-    except Fault as fault:
-        raise ServerDown(fault.diagnostic, member) from None
+    except ConnectionFailed as error:
+        raise ServerDown(error.diagnostic, member) from None
     except CallFailed as error:
         raise Refusal(error.diagnostic) from None
     except RpcError as error:
@@ -78,7 +82,7 @@ async def make_call(call: Call, supervisor: Supervisor, show: Show) -> tuple[Mem
         raise Refusal(CALL_REJECTED(message, remedy, server=call.server)) from None
 
 
-def _find_tool(member: Member, name: str) -> Json:
+def _find_tool(member: SupervisedServer, name: str) -> Json:
     tools = {t["name"]: t for t in member.tools if member.server.entry.tools.admits(t["name"])}
     if name not in tools:
         message = f"'{member.server.name}' has no tool named '{name}'"

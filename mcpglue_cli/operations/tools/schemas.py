@@ -17,7 +17,7 @@ _TYPES = {
 }
 
 
-class Form(NamedTuple):
+class Alternative(NamedTuple):
     """One of the things that a value may be. Without a type it may be anything."""
 
     type: str | None = None
@@ -28,7 +28,7 @@ class Form(NamedTuple):
 
 class Parameter(NamedTuple):
     name: str
-    forms: list[Form]
+    forms: list[Alternative]
     required: bool
     schema: Json
 
@@ -49,29 +49,31 @@ def parameters(root: Json) -> dict[str, Parameter]:
     }
 
 
-def forms(schema: object, root: Json) -> list[Form]:
-    found: list[Form] = []
+def forms(schema: object, root: Json) -> list[Alternative]:
+    found: list[Alternative] = []
     pending = [schema]
     for _ in range(_MOST_STEPS):
         if not pending:
             return found
         node = pending.pop()
         if not isinstance(node, dict):
-            found.append(Form())
+            found.append(Alternative())
         elif own := _own_forms(node):
             found += own
         else:
             pending += reversed(_branches(node, root))
-    return [Form()]
+    return [Alternative()]
 
 
-def _own_forms(node: Json) -> list[Form]:
+def _own_forms(node: Json) -> list[Alternative]:
     choices = [node["const"]] if "const" in node else node.get("enum")
     if isinstance(choices, list) and choices:
         kinds = dict.fromkeys(map(type_of, choices))
-        return [Form(kind, [each for each in choices if type_of(each) == kind]) for kind in kinds]
+        return [
+            Alternative(kind, [each for each in choices if type_of(each) == kind]) for kind in kinds
+        ]
     named = node["type"] if isinstance(node.get("type"), list) else [node.get("type")]
-    return [Form(kind, None, node.get("items")) for kind in _TYPES.values() if kind in named]
+    return [Alternative(kind, None, node.get("items")) for kind in _TYPES.values() if kind in named]
 
 
 def _branches(node: Json, root: Json) -> list[object]:

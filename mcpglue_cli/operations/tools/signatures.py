@@ -2,7 +2,7 @@
 
 import json
 
-from mcpglue_cli.operations.tools.schemas import Form, Parameter, forms, parameters
+from mcpglue_cli.operations.tools.schemas import Alternative, Parameter, forms, parameters
 from mcpglue_cli.protocol.jsonrpc import Json
 
 
@@ -15,7 +15,7 @@ def parameter_texts(tool: Json) -> list[str]:
     return [_parameter(each, root) for each in parameters(root).values()]
 
 
-def type_text(options: list[Form], root: Json, *, nested: bool = False) -> str:
+def type_text(options: list[Alternative], root: Json, *, nested: bool = False) -> str:
     texts: list[str] = []
     for form in options:
         if form.choices:

@@ -1,4 +1,4 @@
-"""The faults that are found both before a plugin runs and while it does, each with its repair."""
+"""The errors that are found both before a plugin runs and while it does, each with its repair."""
 
 from mcpglue_cli.diagnostics.codes import plugins as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place

@@ -28,7 +28,7 @@ def render(diagnostics: Sequence[Diagnostic], sources: Mapping[str, str]) -> str
     """`sources` holds the texts that places name: `code` and `view`."""
     blocks = [_block(diagnostic, sources) for diagnostic in diagnostics[:MOST_SHOWN]]
     if len(diagnostics) > MOST_SHOWN:
-        blocks.append(f"[{len(diagnostics) - MOST_SHOWN} more faults are not shown]")
+        blocks.append(f"[{len(diagnostics) - MOST_SHOWN} more errors are not shown]")
     return "\n\n".join(blocks)
 
 

@@ -13,7 +13,7 @@ from mcpglue_cli.plugins.runtime.excerpts import in_code
 from mcpglue_cli.plugins.runtime.schemas import (
     ANNOTATIONS,
     Schema,
-    Unsupported,
+    UnsupportedAnnotation,
     object_schema,
     schema_of,
 )
@@ -89,7 +89,7 @@ class Outline:
         for arg, default in zip((*args.args, *args.kwonlyargs), defaults, strict=True):
             try:
                 properties[arg.arg] = {**schema_of(arg.annotation), **_default(default)}
-            except Unsupported as error:
+            except UnsupportedAnnotation as error:
                 message = f"the annotation of '{arg.arg}' cannot be made a JSON Schema"
                 remedy = f"A tool's parameters may be annotated with {ANNOTATIONS}."
                 raise Refusal(codes.PLUGIN_TYPES(message, remedy, self.place(error.node))) from None

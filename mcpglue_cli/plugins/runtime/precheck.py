@@ -8,7 +8,7 @@ from mcpglue_cli.diagnostics.codes import plugins as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.plugins.runtime import advice
 from mcpglue_cli.plugins.runtime.outline import Definition, Function, Outline, own_nodes, too_nested
-from mcpglue_cli.plugins.runtime.sandbox import RESERVED_PREFIX, Finding, Sandbox
+from mcpglue_cli.plugins.runtime.sandbox import RESERVED_PREFIX, Sandbox, TypeCheckError
 from mcpglue_cli.plugins.runtime.services import Injection
 
 _REPAIRS = {
@@ -41,12 +41,12 @@ async def precheck(sandbox: Sandbox, code: str, injection: Injection) -> tuple[F
 
 
 def _read(outline: Outline, injection: Injection) -> tuple[Function, ...]:
-    if faults := [*_collisions(outline, injection.functions), *_reaches(outline, injection)]:
-        raise Refusal(*sorted(faults, key=lambda fault: fault.place or ()))
+    if diagnostics := [*_collisions(outline, injection.functions), *_reaches(outline, injection)]:
+        raise Refusal(*sorted(diagnostics, key=lambda diagnostic: diagnostic.place or ()))
     return outline.tools()
 
 
-def _is_certain(finding: Finding) -> bool:
+def _is_certain(finding: TypeCheckError) -> bool:
     """What is wrong for only some of a value's possible types is left to run time.
 
     Otherwise `row["n"] + 1` would be refused wherever a row also holds a string.
@@ -107,7 +107,7 @@ def _bound_name(node: ast.AST) -> str | None:
     return None
 
 
-def _explained(finding: Finding) -> Diagnostic:
+def _explained(finding: TypeCheckError) -> Diagnostic:
     rule, message, place = finding
     subject = message.split("`")[1] if "`" in message else ""
     if rule == "unresolved-reference" and subject in advice.SERVICE_OF:

@@ -20,7 +20,7 @@ from mcpglue_cli.plugins.runtime import limits
 from mcpglue_cli.plugins.runtime.outline import Function
 from mcpglue_cli.plugins.runtime.services import Injection
 
-State = Literal["defined", "awaiting-approval", "running", "stopped", "failed", "rejected"]
+PackageState = Literal["defined", "awaiting-approval", "running", "stopped", "failed", "rejected"]
 
 MOST_FAILURES = 10
 _HANDLE_CHARACTERS = 20  # 100 bits
@@ -59,7 +59,7 @@ class Plugin:
     # None for a client without a session.
     owner: Hashable | None
     packages: dict[str, Package] = field(default_factory=dict)
-    states: dict[str, State] = field(default_factory=dict)
+    states: dict[str, PackageState] = field(default_factory=dict)
     # The last version that started. It stays current while the plugin is stopped.
     current: Package | None = None
     # The ids of the packages that have served, which for a view means that the user agreed.
@@ -99,7 +99,7 @@ class Plugin:
     def needs_approval(self, package: Package) -> bool:
         return bool(package.view) and not self.future_approved and package.id not in self.started
 
-    def mark(self, package: Package, state: State) -> None:
+    def mark(self, package: Package, state: PackageState) -> None:
         """A failed or refused start takes nothing from a version that is serving."""
         if package is not self.serving:
             self.states[package.id] = state

@@ -68,7 +68,7 @@ _SUBSET = (
 
 class Outcome(NamedTuple):
     value: Any
-    fault: Diagnostic | None
+    error: Diagnostic | None
     logged: list[str]
     printed: str
 
@@ -93,7 +93,7 @@ async def execute(
 ) -> Outcome:
     """Without a function, only the top-level code runs."""
     printed: list[str] = []
-    value, fault = None, None
+    value, diagnostic = None, None
     try:
         async with services.deadline(), sandbox.interpreter(services, printed) as feed:
             await feed(f"{code}\nNone", {})
@@ -101,10 +101,10 @@ async def execute(
             if function:
                 value = await _call(feed, function, arguments or {})
     except Raised as raised:
-        fault = _explained(raised, services, function.place if function else None)
+        diagnostic = _explained(raised, services, function.place if function else None)
     except Refusal as refusal:
-        fault = refusal.diagnostics[0]
-    return Outcome(value, fault, services.logged, "".join(printed))
+        diagnostic = refusal.diagnostics[0]
+    return Outcome(value, diagnostic, services.logged, "".join(printed))
 
 
 async def _call(feed: Feed, function: Function, arguments: dict[str, Any]) -> Any:

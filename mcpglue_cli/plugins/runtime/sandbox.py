@@ -55,7 +55,7 @@ _LONGEST_ERROR = 10_000
 _T = TypeVar("_T")
 
 
-class Finding(NamedTuple):
+class TypeCheckError(NamedTuple):
     """What the type checker says."""
 
     rule: str
@@ -97,10 +97,10 @@ class Sandbox:
     def __init__(self, pool: monty.AsyncMonty) -> None:
         self._pool = pool
 
-    async def check_syntax(self, code: str) -> list[Finding]:
+    async def check_syntax(self, code: str) -> list[TypeCheckError]:
         return await _check(self._pool.checkout(limits=_LIMITS), code)
 
-    async def check_types(self, code: str, stubs: str) -> list[Finding]:
+    async def check_types(self, code: str, stubs: str) -> list[TypeCheckError]:
         checkout = self._pool.checkout(
             limits=_LIMITS,
             type_check=True,
@@ -178,7 +178,7 @@ async def _entered(manager: AbstractAsyncContextManager[_T]) -> AsyncIterator[_T
         yield entered
 
 
-async def _check(checkout: monty.AsyncMontySession, code: str) -> list[Finding]:
+async def _check(checkout: monty.AsyncMontySession, code: str) -> list[TypeCheckError]:
     """Monty has no call that only checks, so the code is given a first line that pauses."""
     try:
         async with _entered(checkout) as session:
@@ -192,7 +192,7 @@ async def _check(checkout: monty.AsyncMontySession, code: str) -> list[Finding]:
         return [_finding(item) for item in json.loads(error.display())]
     except monty.MontyError as error:
         raised = _raised(error, shift=1)
-        return [Finding("invalid-syntax", raised.message, next(iter(raised.trail), None))]
+        return [TypeCheckError("invalid-syntax", raised.message, next(iter(raised.trail), None))]
     return []
 
 
@@ -226,10 +226,12 @@ def _stand_in(name: str) -> Callable[[], None]:
     return function
 
 
-def _finding(item: dict[str, Any]) -> Finding:
+def _finding(item: dict[str, Any]) -> TypeCheckError:
     start, end = item["location"], item["end_location"]
     width = end["column"] - start["column"] if end["row"] == start["row"] else sys.maxsize
-    return Finding(item["code"], item["message"], in_code(start["row"] - 1, start["column"], width))
+    return TypeCheckError(
+        item["code"], item["message"], in_code(start["row"] - 1, start["column"], width)
+    )
 
 
 def _raised(error: monty.MontyError, shift: int = 0) -> Raised:

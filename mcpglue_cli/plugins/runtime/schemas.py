@@ -22,13 +22,13 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
 }
 
 
-class Unsupported(Exception):
+class UnsupportedAnnotation(Exception):
     def __init__(self, node: ast.expr) -> None:
         self.node = node
 
 
 def schema_of(node: ast.expr | None) -> Schema:
-    """Raises `Unsupported`. No annotation admits anything."""
+    """Raises `UnsupportedAnnotation`. No annotation admits anything."""
     match node:
         case None:
             return {}
@@ -43,7 +43,7 @@ def schema_of(node: ast.expr | None) -> Schema:
     if (name := _name_of(node)) in ("Any", "object"):
         return {}
     if name not in _NAMED:
-        raise Unsupported(node)
+        raise UnsupportedAnnotation(node)
     # Some clients refuse an array that has no `items`.
     return {"type": _NAMED[name], **({"items": {}} if _NAMED[name] == "array" else {})}
 
@@ -121,9 +121,9 @@ def _literal(parts: list[ast.expr]) -> Schema:
         try:
             value = ast.literal_eval(part)
         except (ValueError, TypeError):
-            raise Unsupported(part) from None
+            raise UnsupportedAnnotation(part) from None
         if not isinstance(value, str | int | None):
-            raise Unsupported(part)
+            raise UnsupportedAnnotation(part)
         by_type.setdefault(_NAMED.get(type(value).__name__, "null"), []).append(value)
     return _either([{"type": kind, "enum": values} for kind, values in by_type.items()])
 

@@ -139,9 +139,9 @@ class Services:
     async def _mcp_call(self, server: object, tool: object, arguments: object = None) -> Any:
         server, tool = _text("server", server)[:200], _text("tool", tool)[:200]
         if server not in self._injection.servers:
-            fault = advice.not_injected("mcp_call", None, MCP + server)
+            diagnostic = advice.not_injected("mcp_call", None, MCP + server)
             raise ServiceError(
-                PermissionError, codes.PLUGIN_NOT_INJECTED, fault.message, fault.help
+                PermissionError, codes.PLUGIN_NOT_INJECTED, diagnostic.message, diagnostic.help
             )
         if self.is_loading:
             message = "top-level code runs again before every call, so it cannot use mcp_call"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.plugins.runtime.registry import Package, Plugin
-from mcpglue_cli.plugins.tools.results import standing
+from mcpglue_cli.plugins.tools.results import status_line
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 
 TOPIC = "approvals"
@@ -114,7 +114,7 @@ def _notice(approval: Approval, decision: str) -> str:
     plugin, package = approval.plugin, approval.package
     if decision == "deny":
         advice = "Do not ask again unless the user wants that."
-        return f"The user refused {plugin.id} {package.id}. {advice} {standing(plugin, package)}"
+        return f"The user refused {plugin.id} {package.id}. {advice} {status_line(plugin, package)}"
     later = " and its later versions" if decision == "always" else ""
     tools = ", ".join(plugin.tools(package))
     return f"The user approved {plugin.id} {package.id}{later}. It is running, with: {tools}."

@@ -11,22 +11,22 @@ from mcpglue_cli.plugins.runtime.excerpts import render
 from mcpglue_cli.plugins.runtime.outline import Function
 from mcpglue_cli.plugins.runtime.registry import Failure, Package, Plugin
 from mcpglue_cli.plugins.runtime.schemas import conform
-from mcpglue_cli.plugins.tools.context import Workshop
-from mcpglue_cli.plugins.tools.results import failure, standing, text_result
+from mcpglue_cli.plugins.tools.context import PluginContext
+from mcpglue_cli.plugins.tools.results import failure, status_line, text_result
 from mcpglue_cli.protocol.jsonrpc import Json
 
 
-async def glue_call(workshop: Workshop, request: Request, arguments: Json) -> Json:
+async def glue_call(context: PluginContext, request: Request, arguments: Json) -> Json:
     id, separator, _ = arguments["tool"].partition("__")
     if not separator:
         message = f"'{id[:80]}' is not of the form <plugin>__<function>"
         raise Refusal(codes.PLUGIN_NOT_FOUND(message, "Use a name that glue_run returned."))
-    plugin = workshop.plugin(request, id)
-    return await call(workshop, request, plugin, arguments["tool"], arguments.get("arguments", {}))
+    plugin = context.plugin(request, id)
+    return await call(context, request, plugin, arguments["tool"], arguments.get("arguments", {}))
 
 
 async def call(
-    workshop: Workshop, request: Request, plugin: Plugin, tool: str, arguments: Json
+    context: PluginContext, request: Request, plugin: Plugin, tool: str, arguments: Json
 ) -> Json:
     if (package := plugin.serving) is None:
         state = plugin.states[plugin.latest.id]
@@ -38,9 +38,9 @@ async def call(
         arguments = conform(arguments, function.schema, tool)
     except Refusal as refusal:
         return failure(refusal.diagnostics, plugin, package)
-    outcome = await workshop.execute(request, plugin, package, function, arguments)
-    if outcome.fault:
-        return failure([outcome.fault], plugin, package, output=outcome.output)
+    outcome = await context.execute(request, plugin, package, function, arguments)
+    if outcome.error:
+        return failure([outcome.error], plugin, package, output=outcome.output)
     value = outcome.value
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     data = value if isinstance(value, dict) else {"result": value}
@@ -50,22 +50,22 @@ async def call(
     }
 
 
-async def from_view(workshop: Workshop, request: Request, arguments: Json) -> Json:
-    plugin = workshop.plugin(request, arguments["plugin"])
+async def from_view(context: PluginContext, request: Request, arguments: Json) -> Json:
+    plugin = context.plugin(request, arguments["plugin"])
     if "function" in arguments:
         tool = f"{plugin.id}__{arguments['function']}"
-        return await call(workshop, request, plugin, tool, arguments.get("arguments", {}))
+        return await call(context, request, plugin, tool, arguments.get("arguments", {}))
     package = plugin.package(arguments["package"])
     if not package.view or package.id not in plugin.started:
         message = f"{plugin.id} {package.id} has shown no view"
         raise Refusal(codes.PLUGIN_NOT_FOUND(message, "Only views call this tool."))
-    fault = codes.PLUGIN_VIEW_FAILED(
+    diagnostic = codes.PLUGIN_VIEW_FAILED(
         f"the view of {plugin.id} {package.id} failed: {arguments.get('error', 'no reason given')}",
         "Correct the view, define it as a new version, and run that with mode 'update'.",
         Place("view", arguments.get("line"), arguments.get("column")),
     )
-    text = render([fault], package.sources)
-    plugin.report(Failure(package.id, "view", text), f"{text}\n{standing(plugin, package)}")
+    text = render([diagnostic], package.sources)
+    plugin.report(Failure(package.id, "view", text), f"{text}\n{status_line(plugin, package)}")
     return text_result("Reported.")
 
 

@@ -24,7 +24,7 @@ def owner(client: Client) -> Client | None:
     return None if client.anonymous else client
 
 
-class Workshop:
+class PluginContext:
     def __init__(self, gateway: Gateway, sandbox: Sandbox) -> None:
         self.gateway, self.sandbox = gateway, sandbox
         self.registry = Registry()
@@ -68,8 +68,8 @@ class Workshop:
         services = Services(package.injection, self._snapshot, partial(self._call_server, request))
         outcome = await execute(self.sandbox, package.code, services, function, arguments)
         plugin.last_output = outcome.output
-        if outcome.fault:
-            text = render([outcome.fault], package.sources)
+        if outcome.error:
+            text = render([outcome.error], package.sources)
             plugin.record(Failure(package.id, "call" if function else "load", text))
         return outcome
 

@@ -15,7 +15,7 @@ from mcpglue_cli.plugins.runtime.schemas import conform
 from mcpglue_cli.plugins.tools import calls, inspection, lifecycle
 from mcpglue_cli.plugins.tools.approvals import TOPIC
 from mcpglue_cli.plugins.tools.catalogue import FOR_VIEWS, MODEL_TOOLS, SCHEMAS
-from mcpglue_cli.plugins.tools.context import Workshop, owner
+from mcpglue_cli.plugins.tools.context import PluginContext, owner
 from mcpglue_cli.plugins.tools.results import failure
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
@@ -36,14 +36,14 @@ _HANDLERS = {
 @asynccontextmanager
 async def open_plugin_host(program: Path, gateway: Gateway) -> AsyncIterator["PluginHost"]:
     async with open_sandbox(program) as sandbox:
-        workshop = Workshop(gateway, sandbox)
-        gateway.supervisor.topics[TOPIC] = workshop.approvals.answer_terminal
-        yield PluginHost(workshop)
+        context = PluginContext(gateway, sandbox)
+        gateway.supervisor.topics[TOPIC] = context.approvals.answer_terminal
+        yield PluginHost(context)
 
 
 class PluginHost:
-    def __init__(self, workshop: Workshop) -> None:
-        self._workshop, self._registry = workshop, workshop.registry
+    def __init__(self, context: PluginContext) -> None:
+        self._context, self._registry = context, context.registry
 
     def tools(self, client: Client) -> list[Json]:
         serving = list(self._serving(client))
@@ -67,7 +67,7 @@ class PluginHost:
         if name in _HANDLERS:
             result = await self._handle(request, name, arguments)
         elif named:
-            result = await calls.call(self._workshop, request, named, name, arguments)
+            result = await calls.call(self._context, request, named, name, arguments)
         if name != views.VIEW_TOOL:  # Its result goes to a page, where the model would miss them.
             for plugin in concerned:
                 for notice in plugin.notices.elements():
@@ -95,14 +95,14 @@ class PluginHost:
 
     def client_gone(self, client: Client) -> None:
         for plugin in self._registry.forget(client):
-            self._workshop.approvals.withdraw(plugin)
+            self._context.approvals.withdraw(plugin)
 
     async def _handle(self, request: Request, name: str, arguments: Json) -> Json:
         # Some models send null for what they mean to leave out.
         given = {key: value for key, value in arguments.items() if value is not None}
         try:
             conformed = conform(given, SCHEMAS[name], name)
-            return await _HANDLERS[name](self._workshop, request, conformed)
+            return await _HANDLERS[name](self._context, request, conformed)
         except Refusal as refusal:
             return failure(refusal.diagnostics)
 

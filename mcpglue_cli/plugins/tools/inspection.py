@@ -9,7 +9,7 @@ from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.plugins.runtime import guide
 from mcpglue_cli.plugins.runtime.registry import Package, Plugin
 from mcpglue_cli.plugins.runtime.services import MCP
-from mcpglue_cli.plugins.tools.context import Workshop, owner
+from mcpglue_cli.plugins.tools.context import PluginContext, owner
 from mcpglue_cli.plugins.tools.results import text_result
 from mcpglue_cli.protocol.jsonrpc import Json
 
@@ -28,10 +28,10 @@ _NEXT = (
 )
 
 
-async def overview(workshop: Workshop, request: Request, arguments: Json) -> Json:
+async def overview(context: PluginContext, request: Request, arguments: Json) -> Json:
     servers = [
         f"- {MCP}{name}: {', '.join(tool['name'] for tool in tools) or 'no tools now'}"
-        for name, tools in (await _mounted(workshop)).items()
+        for name, tools in (await _mounted(context)).items()
     ]
     mcp = "\n".join([guide.MCP, "The servers, and their tools:", *servers])
     sections = {
@@ -44,11 +44,11 @@ async def overview(workshop: Workshop, request: Request, arguments: Json) -> Jso
     return text_result(_document(sections))
 
 
-async def query(workshop: Workshop, request: Request, arguments: Json) -> Json:
+async def query(context: PluginContext, request: Request, arguments: Json) -> Json:
     topic = arguments.get("topic")
     if topic in _TOPICS:
         return text_result(_TOPICS[topic])
-    ids, mounted = workshop.server_ids(), await _mounted(workshop)
+    ids, mounted = context.server_ids(), await _mounted(context)
     if topic is None:
         servers = {MCP + name: _schemas(tools) for name, tools in mounted.items()}
         return text_result(_document(_TOPICS | servers))
@@ -60,22 +60,22 @@ async def query(workshop: Workshop, request: Request, arguments: Json) -> Json:
     raise Refusal(codes.PLUGIN_ARGUMENTS(f"there is no topic '{topic[:80]}'", remedy))
 
 
-async def own_plugins(workshop: Workshop, request: Request, arguments: Json) -> Json:
+async def own_plugins(context: PluginContext, request: Request, arguments: Json) -> Json:
     if "plugin" in arguments:
-        plugin = workshop.plugin(request, arguments["plugin"])
+        plugin = context.plugin(request, arguments["plugin"])
         package = plugin.package(arguments.get("package"))
         source = {"package": package.id, "code": package.code, "view": package.view}
         data: Json = {"plugins": [{**_summary(plugin), **source, "output": plugin.last_output}]}
     else:
-        data = {"plugins": list(map(_summary, workshop.registry.owned_by(owner(request.client))))}
+        data = {"plugins": list(map(_summary, context.registry.owned_by(owner(request.client))))}
         if request.client.anonymous:
             data["note"] = "This connection has no session, so name the plugin by its id."
     return text_result(json.dumps(data, ensure_ascii=False), data=data)
 
 
-async def _mounted(workshop: Workshop) -> dict[str, list[Json]]:
-    await workshop.gateway.servers.first_settled()
-    return workshop.gateway.tools.by_server()
+async def _mounted(context: PluginContext) -> dict[str, list[Json]]:
+    await context.gateway.servers.first_settled()
+    return context.gateway.tools.by_server()
 
 
 def _document(sections: dict[str, str]) -> str:

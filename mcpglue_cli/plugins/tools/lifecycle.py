@@ -7,8 +7,8 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.plugins.runtime.packaging import build_package
 from mcpglue_cli.plugins.runtime.registry import Package, Plugin
-from mcpglue_cli.plugins.tools.context import Workshop, owner
-from mcpglue_cli.plugins.tools.results import failure, receipt, standing
+from mcpglue_cli.plugins.tools.context import PluginContext, owner
+from mcpglue_cli.plugins.tools.results import failure, receipt, status_line
 from mcpglue_cli.protocol.jsonrpc import Json
 
 _NO_SESSION = (
@@ -17,21 +17,21 @@ _NO_SESSION = (
 )
 
 
-async def define(workshop: Workshop, request: Request, arguments: Json) -> Json:
+async def define(context: PluginContext, request: Request, arguments: Json) -> Json:
     if ("prefix" in arguments) == ("plugin" in arguments):
         remedy = "Give `prefix` for a new plugin, or `plugin` for a new version of one."
         raise Refusal(codes.PLUGIN_ARGUMENTS("glue_define needs either prefix or plugin", remedy))
-    plugin = workshop.plugin(request, arguments["plugin"]) if "plugin" in arguments else None
-    for abandoned in workshop.registry.abandoned():
-        workshop.erase(abandoned)
-    servers = workshop.server_ids()
+    plugin = context.plugin(request, arguments["plugin"]) if "plugin" in arguments else None
+    for abandoned in context.registry.abandoned():
+        context.erase(abandoned)
+    servers = context.server_ids()
     try:
-        package = await build_package(workshop.sandbox, arguments, servers)
+        package = await build_package(context.sandbox, arguments, servers)
         if plugin:  # It may have been undefined during the check.
-            workshop.registry.add(workshop.plugin(request, plugin.id), package)
+            context.registry.add(context.plugin(request, plugin.id), package)
         else:
             client, prefix = owner(request.client), arguments["prefix"]
-            plugin = workshop.registry.create(client, prefix, package, servers.values())
+            plugin = context.registry.create(client, prefix, package, servers.values())
     except Refusal as refusal:
         outcome = "Nothing was defined, and nothing ran."
         return failure(refusal.diagnostics, plugin, code=arguments["code"], output=outcome)
@@ -43,59 +43,59 @@ async def define(workshop: Workshop, request: Request, arguments: Json) -> Json:
     return receipt(plugin, package, message, tools=list(plugin.tools(package)))
 
 
-async def run(workshop: Workshop, request: Request, arguments: Json) -> Json:
-    plugin = workshop.plugin(request, arguments["plugin"])
+async def run(context: PluginContext, request: Request, arguments: Json) -> Json:
+    plugin = context.plugin(request, arguments["plugin"])
     package = plugin.package(arguments.get("package"))
     if (mode := arguments.get("mode", "run")) != (right := plugin.mode_for(package)):
         why = "has never run" if plugin.current is None else f"is at {plugin.current.id}"
         message = f"{plugin.id} {why}, so the mode for {package.id} is '{right}' and not '{mode}'"
-        fault = codes.PLUGIN_WRONG_MODE(message, f"Call {_run_call(plugin, package)}.")
-        return failure([fault], plugin, package)
+        diagnostic = codes.PLUGIN_WRONG_MODE(message, f"Call {_run_call(plugin, package)}.")
+        return failure([diagnostic], plugin, package)
     turn = plugin.turn = plugin.turn + 1
     # Loaded first, so that the user is never asked about a version that cannot start.
-    outcome = await workshop.execute(request, plugin, package)
+    outcome = await context.execute(request, plugin, package)
     if plugin.turn != turn:
         return _report(plugin, package)
-    if outcome.fault:
-        workshop.approvals.withdraw(plugin)
+    if outcome.error:
+        context.approvals.withdraw(plugin)
         plugin.mark(package, "failed")
-        return failure([outcome.fault], plugin, package, output=outcome.output)
+        return failure([outcome.error], plugin, package, output=outcome.output)
     if plugin.needs_approval(package):
-        return await _seek_approval(workshop, request, plugin, package)
-    workshop.approvals.withdraw(plugin)
-    workshop.switch(plugin, package)
+        return await _seek_approval(context, request, plugin, package)
+    context.approvals.withdraw(plugin)
+    context.switch(plugin, package)
     return _report(plugin, package)
 
 
-async def stop(workshop: Workshop, request: Request, arguments: Json) -> Json:
-    plugin = workshop.plugin(request, arguments["plugin"])
-    workshop.stop(plugin)
+async def stop(context: PluginContext, request: Request, arguments: Json) -> Json:
+    plugin = context.plugin(request, arguments["plugin"])
+    context.stop(plugin)
     package = plugin.current or plugin.latest
     message = f"{plugin.id} is stopped. To start it: {_run_call(plugin, package)}."
     return receipt(plugin, package, message, state="stopped")
 
 
-async def undefine(workshop: Workshop, request: Request, arguments: Json) -> Json:
-    plugin = workshop.plugin(request, arguments["plugin"])
-    workshop.erase(plugin)
+async def undefine(context: PluginContext, request: Request, arguments: Json) -> Json:
+    plugin = context.plugin(request, arguments["plugin"])
+    context.erase(plugin)
     message = f"{plugin.id} and all its packages are erased."
     return receipt(plugin, plugin.current or plugin.latest, message, state="undefined")
 
 
 async def _seek_approval(
-    workshop: Workshop, request: Request, plugin: Plugin, package: Package
+    context: PluginContext, request: Request, plugin: Plugin, package: Package
 ) -> Json:
-    approval = workshop.approvals.open(plugin, package)
-    root = workshop.gateway.supervisor.snapshot.root
+    approval = context.approvals.open(plugin, package)
+    root = context.gateway.supervisor.snapshot.root
     if request.can_ask():
-        await workshop.approvals.ask(request, approval, root)
+        await context.approvals.ask(request, approval, root)
     if approval.ended.done():
         return _report(plugin, package)
     message = (
         f"{plugin.id} {package.id} has a view, so it is awaiting-approval and not running yet. "
         f"Ask the user to run this, and do not run it yourself:\n{approval.command(root)}\n"
         "It starts once approved, and the outcome is added to one of your later tool results. "
-        f"{standing(plugin)}"
+        f"{status_line(plugin)}"
     )
     return receipt(plugin, package, message, request=approval.id)
 

@@ -33,14 +33,14 @@ def failure(
     if plugin:
         current, tried = plugin.current and plugin.current.id, attempted and attempted.id
         data |= {"plugin": plugin.id, "current": current, "attempted": tried}
-        parts.append(standing(plugin, attempted))
+        parts.append(status_line(plugin, attempted))
         if attempted:
             data |= {"package": attempted.id, "state": plugin.states[attempted.id]}
     message = "\n\n".join(filter(None, parts))
     return {**text_result(message, data={**data, "message": message}), "isError": True}
 
 
-def standing(plugin: Plugin, attempted: Package | None = None) -> str:
+def status_line(plugin: Plugin, attempted: Package | None = None) -> str:
     current = "none"
     if plugin.current:
         current = f"{plugin.current.id} ({'still serving' if plugin.serving else 'stopped'})"

@@ -17,7 +17,7 @@ from mcpglue_cli.storage.homes import make_private
 from mcpglue_cli.supervisor.control import registry
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.status import Action, SessionKind, timestamp
-from mcpglue_cli.supervisor.supervised_server import Member
+from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
 _LONGEST_REQUEST = 64 * 1024
 # Bounds the writing when many servers change at once.
@@ -98,8 +98,10 @@ class Publication:
 
     async def _obey(self, action: Action, name: str | None) -> dict[str, Any]:
         await self._supervisor.reload(if_changed=action == "disconnect")
-        members: list[Member] = []
-        diagnostics: tuple[Diagnostic, ...] = self._supervisor.faults if action == "reload" else ()
+        members: list[SupervisedServer] = []
+        diagnostics: tuple[Diagnostic, ...] = (
+            self._supervisor.diagnostics if action == "reload" else ()
+        )
         try:
             members = self._supervisor.command(action, name)
         except Refusal as refusal:
@@ -118,7 +120,7 @@ def _parse(line: bytes) -> object:
         return None
 
 
-def _state_object(member: Member) -> dict[str, Any]:
+def _state_object(member: SupervisedServer) -> dict[str, Any]:
     """Without stderr: its masking can only do its best, and this is written to a file."""
     status, latest, failure = member.status, member.latest, member.last_failure
     offset = time.time() - time.monotonic()

@@ -15,7 +15,7 @@ from mcp.shared.exceptions import SessionNotFoundError
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.framing import parse
-from mcpglue_cli.upstream.contract import CallFailed, Fault
+from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 from mcpglue_cli.upstream.http import failures
 from mcpglue_cli.upstream.transport import Receiver
 
@@ -58,12 +58,12 @@ class ReportingClient(httpx2.AsyncClient):
                 return True
         return False
 
-    async def report_break(self, id: int | None, fault: Fault) -> None:
+    async def report_break(self, id: int | None, failure: ConnectionFailed) -> None:
         """One broken exchange ends the connection only if the server is gone."""
-        if fault.permanent or not await self.probe(PROBE_SECONDS):
-            self._receiver.lose(fault)
+        if failure.permanent or not await self.probe(PROBE_SECONDS):
+            self._receiver.lose(failure)
         elif id is not None:
-            self._receiver.fail(id, CallFailed(fault.diagnostic))
+            self._receiver.fail(id, CallFailed(failure.diagnostic))
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         if request.method == "POST":
@@ -88,13 +88,13 @@ class ReportingClient(httpx2.AsyncClient):
                 kept = {"mcp-session-id": response.headers["mcp-session-id"]}
                 return httpx2.Response(200, headers=kept, request=request)
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
-            self._receiver.lose(failures.exception_fault(self._spec, error))
+            self._receiver.lose(failures.failure_from(self._spec, error))
         except (httpx2.HTTPError, OAuthError) as error:
             await self._report_error(id, request, error)
         except SessionNotFoundError:  # With a login, the SDK sees the 404 before we do.
             self._receiver.lose(failures.session_expired(self._spec))
-        except Fault as fault:
-            self._receiver.lose(fault)
+        except ConnectionFailed as failure:
+            self._receiver.lose(failure)
         except CallFailed as error:
             if id is not None:
                 self._receiver.fail(id, error)
@@ -104,11 +104,11 @@ class ReportingClient(httpx2.AsyncClient):
         self, id: int | None, request: httpx2.Request, error: Exception
     ) -> None:
         """A tool that needs a further scope does not take the server's other tools with it."""
-        fault = failures.exception_fault(self._spec, error)
+        failure = failures.failure_from(self._spec, error)
         if failures.lacks_scope(error) and json.loads(request.content).get("method") in _USES:
-            self._receiver.fail(id, CallFailed(fault.diagnostic))
+            self._receiver.fail(id, CallFailed(failure.diagnostic))
         else:
-            await self.report_break(id, fault)
+            await self.report_break(id, failure)
 
     def _judge(self, id: int | None, response: httpx2.Response, body: str) -> None:
         """Deliver a response that is not a stream, or raise what its status means."""

@@ -15,14 +15,14 @@ from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes import connecting as codes
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES
-from mcpglue_cli.upstream.contract import CallFailed, Fault
+from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 from mcpglue_cli.upstream.transport import diagnose
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _CHECK_URL = "Check the entry's URL, and whether its type should be http or sse."
 
 
-def status_error(spec: ServerSpec, status: int) -> Fault | CallFailed:
+def status_error(spec: ServerSpec, status: int) -> ConnectionFailed | CallFailed:
     message = f"the server answered HTTP {status} {_PHRASES.get(status, '')}".rstrip()
     if status in (401, 403):
         return _auth_required(spec, message)
@@ -44,30 +44,36 @@ def too_large(spec: ServerSpec) -> CallFailed:
     )
 
 
-def session_expired(spec: ServerSpec) -> Fault:
+def session_expired(spec: ServerSpec) -> ConnectionFailed:
     message = "the server has forgotten the session"
-    return Fault(diagnose(spec, codes.SESSION_EXPIRED, message, "Call again once it is back."))
+    return ConnectionFailed(
+        diagnose(spec, codes.SESSION_EXPIRED, message, "Call again once it is back.")
+    )
 
 
-def stream_ended(spec: ServerSpec) -> Fault:
+def stream_ended(spec: ServerSpec) -> ConnectionFailed:
     message, remedy = "the server closed the connection", "Check that it is still running."
-    return Fault(diagnose(spec, codes.CONNECTION_LOST, message, remedy))
+    return ConnectionFailed(diagnose(spec, codes.CONNECTION_LOST, message, remedy))
 
 
-def exception_fault(spec: ServerSpec, error: BaseException) -> Fault:
+def failure_from(spec: ServerSpec, error: BaseException) -> ConnectionFailed:
     causes = list(_causes(error))
     for cause in causes:
-        if isinstance(cause, Fault | CallFailed):
-            return cause if isinstance(cause, Fault) else Fault(cause.diagnostic)
+        if isinstance(cause, ConnectionFailed | CallFailed):
+            return (
+                cause if isinstance(cause, ConnectionFailed) else ConnectionFailed(cause.diagnostic)
+            )
         if isinstance(cause, OAuthError):
-            return _oauth_fault(spec, cause)
+            return _oauth_failure(spec, cause)
         if isinstance(cause, httpx2.LocalProtocolError | httpx2.InvalidURL):
             message, remedy = "the URL or a header is not valid in HTTP", "Correct the entry."
-            return Fault(diagnose(spec, codes.NETWORK_ERROR, message, remedy), permanent=True)
+            return ConnectionFailed(
+                diagnose(spec, codes.NETWORK_ERROR, message, remedy), permanent=True
+            )
     reason = next(filter(None, map(_reason, causes)), type(causes[0]).__name__)
     remedy = "Check that it is running, the entry's URL, and the proxy and certificate variables."
     message = f"the server could not be reached: {reason}"
-    return Fault(diagnose(spec, codes.NETWORK_ERROR, message, remedy))
+    return ConnectionFailed(diagnose(spec, codes.NETWORK_ERROR, message, remedy))
 
 
 def lacks_scope(error: BaseException) -> bool:
@@ -83,12 +89,14 @@ def oauth_text(error: OAuthError) -> str:
     return f"{text} ({error.description})" if error.description else text
 
 
-def _oauth_fault(spec: ServerSpec, error: OAuthError) -> Fault:
+def _oauth_failure(spec: ServerSpec, error: OAuthError) -> ConnectionFailed:
     if isinstance(error.__cause__, Refusal):  # From the file of the login.
-        return Fault(error.__cause__.diagnostics[0], permanent=True)
+        return ConnectionFailed(error.__cause__.diagnostics[0], permanent=True)
     if isinstance(error, OAuthUnavailableError):
         message = f"the login could not be refreshed: {oauth_text(error)}"
-        return Fault(diagnose(spec, codes.NETWORK_ERROR, message, "It is kept. Try again later."))
+        return ConnectionFailed(
+            diagnose(spec, codes.NETWORK_ERROR, message, "It is kept. Try again later.")
+        )
     if isinstance(error, AuthorizationRequiredError) and lacks_scope(error):
         scopes = error.challenge.scopes[:20] if error.challenge else ()
         options = [word for scope in scopes for word in ("--scope", spec.redact(scope[:200]))]
@@ -98,7 +106,7 @@ def _oauth_fault(spec: ServerSpec, error: OAuthError) -> Fault:
     return _auth_required(spec, f"the login no longer works: {oauth_text(error)}")
 
 
-def _auth_required(spec: ServerSpec, message: str, *options: str) -> Fault:
+def _auth_required(spec: ServerSpec, message: str, *options: str) -> ConnectionFailed:
     name = spec.name if spec.name.isprintable() else server_id(spec.name)
     words = ["mcpglue", "login", "--server", name, *options, "-C", str(spec.cwd)]
     remedy = f"Run: {shlex.join(words)}"
@@ -106,7 +114,7 @@ def _auth_required(spec: ServerSpec, message: str, *options: str) -> Fault:
         remedy = "Check the credential in the entry's Authorization header."
     elif spec.headers:
         remedy = f"Check the credential in the entry's headers. If it uses OAuth: {remedy[5:]}"
-    return Fault(diagnose(spec, codes.AUTH_REQUIRED, message, remedy), permanent=True)
+    return ConnectionFailed(diagnose(spec, codes.AUTH_REQUIRED, message, remedy), permanent=True)
 
 
 def _causes(error: BaseException | None, depth: int = 0) -> Iterator[BaseException]:

@@ -82,7 +82,7 @@ class HttpTransport:
                     await self._write(outgoing, message)
                 tasks.cancel_scope.cancel()
         except Exception as error:
-            self._receiver.lose(failures.exception_fault(self._spec, error))
+            self._receiver.lose(failures.failure_from(self._spec, error))
 
     @asynccontextmanager
     async def _streams(self, client: ReportingClient) -> AsyncIterator[Any]:

@@ -23,7 +23,7 @@ def fault_of(code, snapshot=None, call_tool=None):
             services = Services(package.injection, snapshot, call_tool)
             return await execute(sandbox, package.code, services, package.functions[0])
 
-    fault = asyncio.run(main()).fault
+    fault = asyncio.run(main()).error
     return fault and fault.message
 
 

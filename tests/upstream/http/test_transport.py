@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 
 from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES, RpcError
-from mcpglue_cli.upstream.contract import CallFailed, Fault
+from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 from tests.servers.launch import PATIENCE, eventually, listening, recorded
 from tests.upstream.connections import call, connected, fault_of, url_spec
 
@@ -19,13 +19,13 @@ SECRET = "canary-0f-the-test"
 @both
 async def test_401_is_permanent_and_the_right_token_passes(transport, path):
     with listening("--token", SECRET) as server:
-        fault = await fault_of(url_spec(server.url(path), transport))
-        assert (fault.diagnostic.code, fault.permanent) == ("AUTH_REQUIRED", True)
-        assert "mcpglue login --server demo" in fault.diagnostic.help
+        failure = await fault_of(url_spec(server.url(path), transport))
+        assert (failure.diagnostic.code, failure.permanent) == ("AUTH_REQUIRED", True)
+        assert "mcpglue login --server demo" in failure.diagnostic.help
         headers = {"Authorization": f"Bearer {SECRET}", "X-Name": "数据"}
         async with connected(url_spec(server.url(path), transport, headers=headers)) as connection:
             server.order("/status/403")
-            with pytest.raises(Fault, match="403"):
+            with pytest.raises(ConnectionFailed, match="403"):
                 await call(connection, "echo")
             assert (await connection.lost()).permanent
 
@@ -34,17 +34,17 @@ async def test_401_is_permanent_and_the_right_token_passes(transport, path):
 async def test_nothing_listening_is_transient_and_says_no_secret(transport, path, capfd, caplog):
     with listening() as server:
         url = server.url(f"{path}?k={SECRET}")
-    fault = await fault_of(url_spec(url, transport))
-    assert (fault.diagnostic.code, fault.permanent) == ("NETWORK_ERROR", False)
-    assert "refused" in fault.diagnostic.message
-    assert SECRET not in f"{fault.diagnostic}{capfd.readouterr()}"
+    failure = await fault_of(url_spec(url, transport))
+    assert (failure.diagnostic.code, failure.permanent) == ("NETWORK_ERROR", False)
+    assert "refused" in failure.diagnostic.message
+    assert SECRET not in f"{failure.diagnostic}{capfd.readouterr()}"
 
 
 @both
 async def test_a_wrong_path_names_the_status(transport, path):
     with listening() as server:
-        fault = await fault_of(url_spec(server.url("/typo"), transport))
-    assert (fault.diagnostic.code, "404" in fault.diagnostic.message) == ("HTTP_ERROR", True)
+        failure = await fault_of(url_spec(server.url("/typo"), transport))
+    assert (failure.diagnostic.code, "404" in failure.diagnostic.message) == ("HTTP_ERROR", True)
 
 
 @both
@@ -65,7 +65,7 @@ async def test_a_forgotten_session_is_lost_and_the_call_is_not_replayed(transpor
         async with connected(url_spec(server.url(path), transport)) as connection:
             await connection.request("ping")
             server.order("/forget")
-            with pytest.raises(Fault) as caught:
+            with pytest.raises(ConnectionFailed) as caught:
                 await call(connection, "echo")
     assert (caught.value.diagnostic.code, caught.value.permanent) == ("SESSION_EXPIRED", False)
     assert not recorded(record, method="tools/call")
@@ -74,7 +74,7 @@ async def test_a_forgotten_session_is_lost_and_the_call_is_not_replayed(transpor
 @pytest.mark.parametrize(
     ("code", "message", "outcome"),
     [
-        (-32000, "Bad Request: No valid session ID provided", Fault),
+        (-32000, "Bad Request: No valid session ID provided", ConnectionFailed),
         (-32602, "'session' is required", RpcError),
         (-32000, "unknown field session_name", RpcError),
     ],
@@ -95,8 +95,8 @@ async def test_a_restart_is_noticed_without_a_call(record):
             await eventually(lambda: recorded(record, event="stream"))
             server.stop()
             with listening(port=server.port):
-                fault = await asyncio.wait_for(connection.lost(), PATIENCE)
-    assert fault.diagnostic.code == "SESSION_EXPIRED"
+                failure = await asyncio.wait_for(connection.lost(), PATIENCE)
+    assert failure.diagnostic.code == "SESSION_EXPIRED"
 
 
 async def test_the_probe_carries_no_credential_and_any_answer_counts(record):
@@ -148,8 +148,8 @@ async def test_a_redirect_is_followed_only_within_the_origin(transport, path, re
     with listening() as server, listening("--record", record) as other:
         async with connected(url_spec(server.url(f"/redirect?{path}"), transport)) as connection:
             assert await call(connection, "echo", {"text": "hi"}) == "hi"
-        fault = await fault_of(url_spec(server.url(f"/redirect?{other.url(path)}"), transport))
-    assert "307" in fault.diagnostic.message
+        failure = await fault_of(url_spec(server.url(f"/redirect?{other.url(path)}"), transport))
+    assert "307" in failure.diagnostic.message
     assert not recorded(record, event="http")
 
 

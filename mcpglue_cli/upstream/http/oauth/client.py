@@ -15,7 +15,7 @@ from mcp.client.oauth import (
 
 from mcpglue_cli.declarations.spec import OAuthClient, ServerSpec
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.upstream.contract import Fault
+from mcpglue_cli.upstream.contract import ConnectionFailed
 from mcpglue_cli.upstream.http.oauth.files import read_login
 from mcpglue_cli.upstream.http.oauth.store import LoginStore
 
@@ -28,12 +28,12 @@ def has_own_credential(spec: ServerSpec) -> bool:
 
 
 def stored_auth(spec: ServerSpec) -> UserAuth | None:
-    """For a connection: sends the stored token and refreshes it. Raises `Fault`."""
+    """For a connection: sends the stored token and refreshes it. Raises `ConnectionFailed`."""
     try:
         if has_own_credential(spec) or read_login(spec) is None:
             return None
     except Refusal as refusal:
-        raise Fault(refusal.diagnostics[0], permanent=True) from None
+        raise ConnectionFailed(refusal.diagnostics[0], permanent=True) from None
     return auth_for_stored(spec)
 
 
