@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.repository import Repository
+from tests.supervisor.project import Project
 
 
 @pytest.fixture(autouse=True)
@@ -23,6 +24,14 @@ def repo(tmp_path, mcpglue_home, monkeypatch):
     root.mkdir()
     monkeypatch.chdir(root)
     return Repository(root, mcpglue_home)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A workspace for commands that start servers. The gateway's tests have their own."""
+    with Project(tmp_path) as project:
+        monkeypatch.setenv("MCPGLUE_HOME", str(project.home))
+        yield project
 
 
 @pytest.fixture

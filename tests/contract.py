@@ -21,8 +21,8 @@ from tests.gateway.projects import MCPGLUE, Project
 from tests.plugins.models import VIEW, definition
 from tests.repository import CODEX, CURSOR, VSCODE, Repository
 from tests.servers.launch import PATIENCE, entry, wait_until
-from tests.supervisor.oauth import browser
-from tests.supervisor.oauth.authority import Authority
+from tests.upstream.http.oauth import browser
+from tests.upstream.http.oauth.authority import Authority
 
 # The one kind of fact that a later release may drop, and may not add.
 REQUIRES = "requires "

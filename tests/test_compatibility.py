@@ -9,7 +9,7 @@ from mcp.server.auth.provider import AccessToken, RefreshToken
 
 from tests.contract import breaks, observe
 from tests.gateway.projects import Project
-from tests.supervisor.oauth.authority import Authority
+from tests.upstream.http.oauth.authority import Authority
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

@@ -44,7 +44,7 @@ def help_lines(width: int) -> list[Line]:
         ("q", _("Quit, and stop every server")),
     )
     rows: list[Line] = [((f" {fit(key, 10)}", "bold cyan"), (text, "")) for key, text in keys]
-    return [(), rule(_("KeyHints"), width), *rows]
+    return [(), rule(_("Keys"), width), *rows]
 
 
 def consent_panel(snapshot: Snapshot, servers: Iterable[Server], width: int) -> list[Line]:

@@ -4,7 +4,6 @@ import sys
 import pytest
 
 from tests.repository import Repository
-from tests.supervisor.conftest import project as project
 from tests.upstream.http.oauth import browser
 from tests.upstream.http.oauth.authority import Authority
 

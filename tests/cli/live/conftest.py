@@ -1,1 +1,0 @@
-from tests.supervisor.conftest import project as project
