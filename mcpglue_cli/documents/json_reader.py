@@ -168,8 +168,10 @@ class _Parser:
         if self.format == "json5":
             if self.token.isascii() and self.token.replace("$", "_").isidentifier():
                 return self.token
-            if member := _json5(f"{{{self.token}:0}}"):
-                return str(*member)
+            for name in _json5(f"{{{self.token}:0}}") or ():
+                # The package lets an escape stand for any character, which JSON5 does not.
+                if name == self.token or name.replace("$", "_").isidentifier():
+                    return str(name)
         raise self.error("this key has no quotes", "Put the key in double quotes.")
 
     def string(self) -> str:

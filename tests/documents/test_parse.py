@@ -50,6 +50,7 @@ ERRORS = [
     ("json5", "[§" + "-" * 5000 + "1]", "not a string"),
     ("json5", "{§a-b: 1}", "no quotes"),
     ("json5", "{§1: 1}", "no quotes"),
+    ("json5", "{§\\u0031: 1}", "no quotes"),
     ("toml", "a = 1\r\nb = 2\r\nc = [1 §2]", "comma or ] is missing"),
     ("toml", 'a = "s3cret§\nb = 1', "unterminated string"),
     ("toml", "a = §'s3cret\nb = 1", "unterminated string"),
