@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from mcpglue_cli.checks.finding import Finding, Text, found_in, readers, texts
 from mcpglue_cli.declarations.declaration import Declaration, Written
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.templates import SYNTAXES, Ref, show, spell, spellings
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.masking import (
@@ -95,7 +96,7 @@ def _instead(declaration: Declaration, text: Text) -> str:
 
 
 def _in_the_clear(declaration: Declaration) -> Iterator[Finding]:
-    entry, written = declaration.entry, declaration.parts.get(("url", ""))
+    entry, written = declaration.entry, declaration.parts.get(Part("url"))
     address = show(entry.url or ())
     if not written or not address.lower().startswith(("http://", "ws://")):
         return

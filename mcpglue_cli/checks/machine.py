@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 
 from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.resolving import Resolver
 from mcpglue_cli.declarations.summary import masked
 from mcpglue_cli.declarations.workspace import Workspace
@@ -37,12 +38,12 @@ def _program(declaration: Declaration, resolver: Resolver) -> Iterator[Diagnosti
     shown = masked(entry)
     if not os.path.isdir(spec.cwd):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         message = f"the directory {shown['cwd']} does not exist"
-        place = declaration.place_of(("cwd", ""))
+        place = declaration.place_of(Part("cwd"))
         yield codes.CWD_NOT_FOUND(message, "Create it.", place, server=declaration.name)
     elif not shutil.which(spec.cwd / spec.command if is_path else spec.command, path=folders):
         yield codes.COMMAND_NOT_FOUND(
             f"{shown['command']} is not {'an executable file' if is_path else 'on the PATH'}",
             "Install it, or correct the command.",
-            declaration.place_of(("command", "")),
+            declaration.place_of(Part("command")),
             server=declaration.name,
         )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from mcpglue_cli.checks import launchers
 from mcpglue_cli.checks.finding import Finding, Text, found_in, readers, texts
 from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.masking import mask
 
@@ -98,7 +99,7 @@ def _unpinned(declaration: Declaration, line: list[str]) -> Iterator[Finding]:
     runner, index, package = fetched
     # Paths, URLs and references do not match, and neither does anything with an exact version.
     named = re.fullmatch(r"((?:@[\w.-]+/)?\w[\w.-]*(?:\[[\w,-]+\])?)(?:@(.*)|[<>~!].*)?", package)
-    written = declaration.parts.get(("args", str(index - 1)))
+    written = declaration.parts.get(Part("args", str(index - 1)))
     version = r"v?\d" if runner == "uvx" else r"v?\d+\.\d+\.\d+"
     if named and written and not re.match(rf"{version}|\$", named[2] or ""):
         name = mask(named[1])[:100]

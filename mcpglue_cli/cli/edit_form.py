@@ -12,8 +12,7 @@ from mcpglue_cli.cli.render.changes import print_diff, report_changes, report_no
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
 from mcpglue_cli.cli.render.output import print_err, print_out
 from mcpglue_cli.cli.translation import _
-from mcpglue_cli.declarations.declaration import Part
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.summary import shown_parts
 from mcpglue_cli.diagnostics.masking import is_secret_name
 from mcpglue_cli.diagnostics.model import Refusal
@@ -94,7 +93,9 @@ class _Form:
 
     def change(self) -> EntryChange:
         other = REMOTE_PARTS if self.entry.transport == "stdio" else LOCAL_PARTS
-        kept = [Assignment(*answer) for answer in self.answers.items() if answer[0][0] not in other]
+        kept = [
+            Assignment(*answer) for answer in self.answers.items() if answer[0].field not in other
+        ]
         return EntryChange(assignments=kept)
 
     def fill(self) -> None:
@@ -102,14 +103,14 @@ class _Form:
             self.entry = self.entry._replace(transport="stdio")
         self._ask(TRANSPORT, _("Transport (stdio, http or sse)"), _transport)
         if self.entry.transport == "stdio":
-            self._ask(("command", ""), _("Command"), typed)
+            self._ask(Part("command"), _("Command"), typed)
             self._ask(
-                ("args", ""), _("Arguments"), lambda text: tuple(map(typed, shlex.split(text)))
+                Part("args"), _("Arguments"), lambda text: tuple(map(typed, shlex.split(text)))
             )
-            self._ask(("cwd", ""), _("Working directory"), typed)
+            self._ask(Part("cwd"), _("Working directory"), typed)
             self._ask_table("env", _("Variable to add (Enter for none)"))
         else:
-            self._ask(("url", ""), "URL", typed)
+            self._ask(Part("url"), "URL", typed)
             self._ask_table("headers", _("Header to add (Enter for none)"))
 
     def _ask_table(self, field: str, question: str) -> None:
@@ -121,7 +122,7 @@ class _Form:
     def _ask_member(self, field: str, name: str) -> None:
         hidden = field == "headers" or is_secret_name(name)
         question = f"  {name} ({_('hidden')})" if hidden else f"  {name}"
-        self._ask((field, name), question, typed, hidden=hidden)
+        self._ask(Part(field, name), question, typed, hidden=hidden)
 
     def _ask(
         self, part: Part, question: str, read: Callable[[str], Any], *, hidden: bool = False

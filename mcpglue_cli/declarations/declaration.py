@@ -4,13 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 from mcpglue_cli.documents.tree import Document, KeyPath, Node, ParseErrorKind, SourceText, Span
-
-# A field of `Entry`, and a key or an index within it: ("env", "TOKEN"), ("url", "").
-Part = tuple[str, str]
 
 
 def place_in(path: str, source: SourceText, span: Span) -> Place:
@@ -76,12 +73,12 @@ class Declaration(NamedTuple):
     def shares_timeout(self) -> bool:
         """Whether one key limits both starting and calling."""
         call, startup = (
-            self.parts.get(("call_timeout", "")),
-            self.parts.get(("startup_timeout", "")),
+            self.parts.get(Part("call_timeout")),
+            self.parts.get(Part("startup_timeout")),
         )
         return call is not None and call == startup
 
     def place_of(self, part: Part) -> Place:
         """Where a part stands, or the entry's name when it is absent."""
-        written = self.parts.get(part) or self.fields.get(part[0])
+        written = self.parts.get(part) or self.fields.get(part.field)
         return self.file.place(written.node.span) if written else self.origin

@@ -8,7 +8,7 @@ from typing import Any, cast
 from mcpglue_cli.declarations import values
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
-from mcpglue_cli.declarations.entry import Entry, ToolFilter, Transport
+from mcpglue_cli.declarations.entry import Entry, Part, ToolFilter, Transport
 from mcpglue_cli.declarations.fields import (
     OAUTH_FIELDS,
     REMOTE_FIELDS,
@@ -157,7 +157,7 @@ def _unsupported(reader: EntryReader, entry: Entry) -> dict[str, Any]:
 def _cannot_honour(reader: EntryReader, found: dict[str, Any], written: Written, does: str) -> None:
     key = dotted(written.path)
     found[key] = written.node.data()
-    reader.parts["unsupported", key] = written
+    reader.parts[Part("unsupported", key)] = written
     reader.report(
         codes.UNSUPPORTED_AUTH_OR_POLICY,
         f"'{key}' {does}; mcpglue cannot honour that, and will not start this server",
@@ -174,7 +174,7 @@ def _timeout(reader: EntryReader, which: str) -> float | None:
         number = written.node.value
         if type(number) in (int, float) and 0 < number <= LONGEST_TIMEOUT_SECONDS / unit:
             seconds = round(number * unit, 9)
-            reader.parts[which, ""] = written
+            reader.parts[Part(which)] = written
         elif not any(
             diagnostic.place == reader.file.place(written.node.span)
             for diagnostic in reader.diagnostics
@@ -209,11 +209,13 @@ def _stdio(reader: EntryReader, entry: Entry, unsupported: dict[str, Any]) -> En
     if missing:
         reader.report(codes.INVALID_COMMAND, "this stdio server has no command", "Add one.")
     return entry._replace(
-        command=reader.text(("command", ""), command),
-        args=tuple(reader.text(("args", str(index)), arg) or () for index, arg in enumerate(args)),
-        cwd=reader.text(("cwd", ""), reader.fields.get("cwd")),
+        command=reader.text(Part("command"), command),
+        args=tuple(
+            reader.text(Part("args", str(index)), arg) or () for index, arg in enumerate(args)
+        ),
+        cwd=reader.text(Part("cwd"), reader.fields.get("cwd")),
         env={**_forwarded(reader, unsupported), **_env(reader)},
-        env_file=reader.text(("env_file", ""), reader.fields.get("env_file")),
+        env_file=reader.text(Part("env_file"), reader.fields.get("env_file")),
     )
 
 
@@ -229,7 +231,7 @@ def _forwarded(reader: EntryReader, unsupported: dict[str, Any]) -> dict[str, Te
             _cannot_honour(reader, unsupported, item, "reads a variable on a remote machine")
         else:
             env[name] = (Ref("env", name),)
-            reader.parts["env", name] = item
+            reader.parts[Part("env", name)] = item
     return env
 
 
@@ -242,8 +244,8 @@ def _env(reader: EntryReader) -> dict[str, Template | None]:
             reader.report(codes.INVALID_ENV, message, "Rename it.", written.node.key)
         elif value is None or type(value) is int or (type(value) is float and math.isfinite(value)):
             env[name] = None if value is None else (_number_text(reader, written.node),)
-            reader.parts["env", name] = written
-        elif (template := reader.text(("env", name), written)) is not None:
+            reader.parts[Part("env", name)] = written
+        elif (template := reader.text(Part("env", name), written)) is not None:
             env[name] = template
     return env
 
@@ -263,7 +265,7 @@ def _remote(reader: EntryReader, entry: Entry, unsupported: dict[str, Any]) -> E
     if url is None:
         reader.report(codes.INVALID_URL, f"this {entry.transport} server has no URL", "Add one.")
     return entry._replace(
-        url=reader.text(("url", ""), url),
+        url=reader.text(Part("url"), url),
         headers=_headers(reader),
         oauth=_oauth(reader, unsupported),
     )
@@ -271,7 +273,7 @@ def _remote(reader: EntryReader, entry: Entry, unsupported: dict[str, Any]) -> E
 
 def _headers(reader: EntryReader) -> dict[str, Template]:
     found = [
-        (name, written, reader.text(("headers", name), written))
+        (name, written, reader.text(Part("headers", name), written))
         for name, written in reader.members("headers", codes.INVALID_HEADERS)
     ]
     found += [
@@ -291,7 +293,7 @@ def _headers(reader: EntryReader) -> dict[str, Template]:
             reader.report(code, f"the header '{name}' is set twice", "Keep one.", written.node.key)
         elif template is not None:
             headers[name] = template
-            reader.parts["headers", name] = written
+            reader.parts[Part("headers", name)] = written
         seen.add(name.lower())
     return headers
 
@@ -321,7 +323,7 @@ def _oauth(reader: EntryReader, unsupported: dict[str, Any]) -> dict[str, Templa
         key = field.removeprefix("oauth_")
         if (written := reader.fields.get(field)) and (text := _oauth_text(reader, key, written)):
             oauth[key] = text
-            reader.parts["oauth", key] = written
+            reader.parts[Part("oauth", key)] = written
     known = {written.path for written in reader.fields.values()}
     for key, node in table.node.members.items() if table else ():
         if table and key != "enabled" and (*table.path, key) not in known:
@@ -339,4 +341,4 @@ def _oauth_text(reader: EntryReader, key: str, written: Written) -> Template | N
         return None
     if key == "scopes" and isinstance(value, list) and all(isinstance(v, str) for v in value):
         written = Written(written.path, written.node._replace(value=" ".join(value)))
-    return reader.text(("oauth", key), written)
+    return reader.text(Part("oauth", key), written)

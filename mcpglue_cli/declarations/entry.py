@@ -11,6 +11,18 @@ Transport = Literal["stdio", "http", "sse"]
 _EMPTY: Mapping[str, Any] = MappingProxyType({})
 
 
+class Part(NamedTuple):
+    """A field of `Entry`, or one key or index in it: `Part("url")`, `Part("env", "TOKEN")`."""
+
+    field: str
+    key: str = ""
+
+    @property
+    def folded(self) -> "Part":
+        """The part as copies are compared: header names ignore letter case."""
+        return Part(self.field, self.key.lower()) if self.field == "headers" else self
+
+
 class ToolFilter(NamedTuple):
     """`include` is None when there is no include list. An empty one admits nothing."""
 
@@ -56,7 +68,7 @@ class Entry(NamedTuple):
     startup_timeout: float | None = None
     tools: ToolFilter = ToolFilter()
 
-    def texts(self) -> list[tuple[tuple[str, str], Template]]:
+    def texts(self) -> list[tuple[Part, Template]]:
         """Every template, under its field and its key or index there."""
         single = {
             "command": self.command,
@@ -64,9 +76,9 @@ class Entry(NamedTuple):
             "env_file": self.env_file,
             "url": self.url,
         }
-        found = [((field, ""), text) for field, text in single.items() if text is not None]
-        found += [(("args", str(index)), arg) for index, arg in enumerate(self.args)]
+        found = [(Part(field), text) for field, text in single.items() if text is not None]
+        found += [(Part("args", str(index)), arg) for index, arg in enumerate(self.args)]
         for field, table in (("env", self.env), ("headers", self.headers), ("oauth", self.oauth)):
             if table:
-                found += [((field, key), text) for key, text in table.items() if text is not None]
+                found += [(Part(field, k), text) for k, text in table.items() if text is not None]
         return found

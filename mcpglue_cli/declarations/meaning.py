@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from mcpglue_cli.declarations.declaration import Declaration, Part
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.templates import Ref, Template, joined, literal
 
 # Each part that decides what is started or contacted. Absent and default parts are left out.
@@ -61,27 +61,27 @@ def runs_in_workspace(entry: Entry, file_path: str) -> bool:
 
 def connection(entry: Entry, file_path: str) -> ConnectionParts:
     in_workspace = runs_in_workspace(entry, file_path)
-    found: dict[Part, Any] = {("transport", ""): entry.transport}
+    found: dict[Part, Any] = {Part("transport"): entry.transport}
     args = []
-    for (field, key), written in entry.texts():
+    for part, written in entry.texts():
         template = portable(written, file_path)
         template = relative(template) if in_workspace else template
-        if field == "args":
+        if part.field == "args":
             args.append(template)
-        elif field in ("cwd", "env_file"):
-            found[field, key] = _path(template)
-        elif field == "command" and "/" in (literal(template) or ""):
+        elif part.field in ("cwd", "env_file"):
+            found[part] = _path(template)
+        elif part.field == "command" and "/" in (literal(template) or ""):
             path = PurePosixPath(str(template[0]))
-            found[field, key] = (str(path) if path.is_absolute() else f"./{path}",)
-        elif (field, key) == ("oauth", "scopes") and (scopes := literal(template)):
-            found[field, key] = (" ".join(sorted(set(scopes.split()))),)
+            found[part] = (str(path) if path.is_absolute() else f"./{path}",)
+        elif part == Part("oauth", "scopes") and (scopes := literal(template)):
+            found[part] = (" ".join(sorted(set(scopes.split()))),)
         else:
-            found[field, key.lower() if field == "headers" else key] = template
+            found[part.folded] = template
     if in_workspace:
-        found.pop(("cwd", ""), None)
+        found.pop(Part("cwd"), None)
     if args:
-        found["args", ""] = tuple(args)
-    found |= {("env", name): None for name, value in entry.env.items() if value is None}
+        found[Part("args")] = tuple(args)
+    found |= {Part("env", name): None for name, value in entry.env.items() if value is None}
     return found
 
 
@@ -105,8 +105,8 @@ def pinned_parts(
     """All that an allowance covers. To take a sandbox away is a change too."""
     return {
         **connection(entry, file_path),
-        **{("env_file", name): value for name, value in (env_file or {}).items()},
-        **{("unsupported", key): data for key, data in entry.unsupported.items()},
+        **{Part("env_file", name): value for name, value in (env_file or {}).items()},
+        **{Part("unsupported", key): data for key, data in entry.unsupported.items()},
     }
 
 

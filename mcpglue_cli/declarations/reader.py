@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from mcpglue_cli.declarations import templates, values
-from mcpglue_cli.declarations.declaration import DeclarationFile, Part, Written
+from mcpglue_cli.declarations.declaration import DeclarationFile, Written
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.presets import Keys
 from mcpglue_cli.declarations.templates import Template
@@ -77,7 +78,7 @@ class EntryReader:
         """Parse a string in which variables are expanded, and note where it stands."""
         if written is None:
             return None
-        field, preset = part[0], self.file.preset
+        field, preset = part.field, self.file.preset
         if not isinstance(written.node.value, str):
             self.wrong_type(values.CODES[field], written, "a string")
             return None
@@ -91,7 +92,7 @@ class EntryReader:
             self.report(code, f"'{dotted(written.path)}' {reason}", remedy, written.node.span)
         for ref in references:
             if ref.kind == "foreign" and len(self.diagnostics) < MOST_DIAGNOSTICS:
-                shown = mask(ref.name, part[1])
+                shown = mask(ref.name, part.key)
                 self.report(
                     codes.UNSUPPORTED_VARIABLE,
                     f"mcpglue cannot expand {shown}, and will not start this server",

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from mcpglue_cli.declarations import values
-from mcpglue_cli.declarations.declaration import Declaration, Part
-from mcpglue_cli.declarations.entry import Transport
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Part, Transport
 from mcpglue_cli.declarations.env_files import read_env_file
 from mcpglue_cli.declarations.spec import OAuthClient, ServerSpec
 from mcpglue_cli.declarations.summary import label, masked
@@ -65,7 +65,7 @@ class Resolver:
             if (text := expansion.expand(part, template)) is not None
         }
         found = Resolution()
-        if path := texts.get(("env_file", "")):
+        if path := texts.get(Part("env_file")):
             found = self._env_file(declaration, path)
         found = found._replace(
             machine_diagnostics=(*expansion.diagnostics.values(), *found.machine_diagnostics)
@@ -80,7 +80,7 @@ class Resolver:
 
     def _env_file(self, declaration: Declaration, path: str) -> Resolution:
         shown = masked(declaration.entry)["env_file"]
-        place, name = declaration.place_of(("env_file", "")), declaration.name
+        place, name = declaration.place_of(Part("env_file")), declaration.name
         found = Resolution(env_file_path=self.root / path)
         try:
             if path not in self._env_files:
@@ -121,11 +121,11 @@ class Resolver:
         return ServerSpec(
             name=declaration.name,
             transport=cast("Transport", entry.transport),
-            cwd=self.root / texts.get(("cwd", ""), ""),
-            command=texts.get(("command", ""), ""),
+            cwd=self.root / texts.get(Part("cwd"), ""),
+            command=texts.get(Part("command"), ""),
             args=args,
             env={**(found.env_file or {}), **dict.fromkeys(entry.env), **keyed["env"]},
-            url=texts.get(("url", ""), ""),
+            url=texts.get(Part("url"), ""),
             headers=keyed["headers"],
             oauth=OAuthClient(
                 oauth.get("client_id"),
@@ -162,7 +162,7 @@ class _Expansion:
         if None in pieces:
             return None
         text = "".join(piece or "" for piece in pieces)
-        if refs(template) and (problem := values.text_problem(part[0], text, whole=True)):
+        if refs(template) and (problem := values.text_problem(part.field, text, whole=True)):
             code, reason, _ = problem
             remedy = "Check the values of the variables that it uses."
             self._report(code, part, f"once expanded, '{label(part)}' {reason}", remedy)

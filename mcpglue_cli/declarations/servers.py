@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from mcpglue_cli.declarations import meaning
-from mcpglue_cli.declarations.declaration import Declaration, Part
-from mcpglue_cli.declarations.entry import Entry, ToolFilter
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Entry, Part, ToolFilter
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.resolving import Resolution, Resolver
 from mcpglue_cli.declarations.spec import ServerSpec
@@ -190,13 +190,7 @@ def merged_entry(agreeing: Sequence[Declaration]) -> Entry:
 
 def _differences(copies: list[Declaration], parts: list[Part]) -> tuple[Difference, ...]:
     shown = [shown_parts(copy.entry) for copy in copies]
-    places = [
-        {
-            (field, key.lower() if field == "headers" else key): (field, key)
-            for field, key in copy.parts
-        }
-        for copy in copies
-    ]
+    places = [{part.folded: part for part in copy.parts} for copy in copies]
     differences = []
     for part in parts:
         values = [texts.get(part) for texts in shown]

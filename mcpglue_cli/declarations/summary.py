@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from mcpglue_cli.declarations.declaration import Part
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.templates import show
 from mcpglue_cli.diagnostics.masking import MASK, mask, mask_args
 
@@ -52,13 +51,12 @@ def target(entry: Entry) -> str:
 
 def shown_parts(entry: Entry, env_file: Iterable[str] = ()) -> dict[Part, str]:
     """One line of text for each part of the connection, keyed as `meaning` keys it."""
-    shown: dict[Part, str] = {("transport", ""): entry.transport or ""}
+    shown: dict[Part, str] = {Part("transport"): entry.transport or ""}
     for field, value in masked(entry).items():
         if isinstance(value, dict):
             for key, text in value.items():
-                part = (field, key.lower() if field == "headers" else key)
-                shown[part] = "(withheld)" if text is None else text
+                shown[Part(field, key).folded] = "(withheld)" if text is None else text
         else:
-            shown[field, ""] = command_line(value) if field == "args" else value
-    shown |= {("env_file", name): MASK for name in env_file}
-    return shown | {("unsupported", key): "(set)" for key in entry.unsupported}
+            shown[Part(field)] = command_line(value) if field == "args" else value
+    shown |= {Part("env_file", name): MASK for name in env_file}
+    return shown | {Part("unsupported", key): "(set)" for key in entry.unsupported}

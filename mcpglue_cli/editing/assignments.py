@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations import templates
-from mcpglue_cli.declarations.declaration import Declaration, Part
+from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.decoding import LONGEST_TIMEOUT_SECONDS
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.fields import OAUTH_FIELDS, TIMEOUT_FIELDS, dotted
 from mcpglue_cli.declarations.templates import Ref, Template
 from mcpglue_cli.diagnostics.masking import mask
@@ -21,7 +22,7 @@ CANONICAL_FIELDS = (
     *("startup_timeout_seconds", "include_tools", "exclude_tools", "required", "oauth"),
 )
 _TIMEOUTS = {
-    field: ((which, ""), unit)
+    field: (Part(which), unit)
     for which, units in TIMEOUT_FIELDS.items()
     for field, unit in units.items()
 }
@@ -31,7 +32,7 @@ _OAUTH_KEYS = {
     for spelling in (field.removeprefix("oauth_"), field.removeprefix("oauth_").replace("_", ""))
 }
 _TABLES = ("env", "headers", "env_headers", "oauth")
-_AUTHORIZATION = ("headers", "Authorization")
+_AUTHORIZATION = Part("headers", "Authorization")
 
 
 class BadField(Exception):
@@ -60,14 +61,14 @@ def assignments(name: str, text: str) -> list[Assignment]:
         raise BadField(f"'{name}' is not a field. {choices(field, CANONICAL_FIELDS)}")
     if field in _TABLES:
         members = {key: text} if key else _table(field, text)
-        cleared = [] if key or field == "env_headers" else [Assignment((field, ""), ABSENT)]
+        cleared = [] if key or field == "env_headers" else [Assignment(Part(field), ABSENT)]
         return cleared + [_member(field, *member) for member in members.items()]
     if field == "args" and key:
         if not key.isdecimal():
             raise BadField("an argument is named by its number, from args.0")
-        return [Assignment((field, str(int(key))), typed(text))]
+        return [Assignment(Part(field, str(int(key))), typed(text))]
     if field == "env_vars":
-        return [Assignment(("env", each), (variable(each),)) for each in _names(field, text)]
+        return [Assignment(Part("env", each), (variable(each),)) for each in _names(field, text)]
     return [_single(field, text)]
 
 
@@ -103,7 +104,7 @@ def _spelt_parts(name: str, declaration: Declaration) -> Iterator[Part]:
         if dotted(written.path) == name and field in CANONICAL_FIELDS:
             yield from _canonical_parts(field, "", declaration)
     for part, written in declaration.parts.items():
-        if part[0] != "args" and f"{dotted(written.path)}.".startswith(f"{name}."):
+        if part.field != "args" and f"{dotted(written.path)}.".startswith(f"{name}."):
             yield part
 
 
@@ -111,20 +112,22 @@ def _canonical_parts(field: str, key: str, declaration: Declaration) -> list[Par
     entry = declaration.entry
     if field == "env_vars":
         names = [name for name, value in entry.env.items() if value == (Ref("env", name),)]
-        return [("env", name) for name in names if key in ("", name)]
+        return [Part("env", name) for name in names if key in ("", name)]
     if field == "env_headers":
         names = [
             name for name, value in entry.headers.items() if templates.refs(value) == list(value)
         ]
-        return [("headers", name) for name in names if key in ("", name)]
+        return [Part("headers", name) for name in names if key in ("", name)]
     if field == "oauth":
-        inner = [("unsupported", each) for each in entry.unsupported if each.startswith("oauth.")]
-        return [(field, _OAUTH_KEYS.get(key.lower(), key))] + ([] if key else inner)
+        inner = [
+            Part("unsupported", each) for each in entry.unsupported if each.startswith("oauth.")
+        ]
+        return [Part(field, _OAUTH_KEYS.get(key.lower(), key))] + ([] if key else inner)
     if field in _TIMEOUTS:
         return [_TIMEOUTS[field][0]]
     if key and field not in ("env", "headers") and not (field == "args" and key.isdecimal()):
         raise BadField(f"'{field}.{key}' is not a field")
-    return [{"bearer_token_env": _AUTHORIZATION, "disabled": ENABLED}.get(field, (field, key))]
+    return [{"bearer_token_env": _AUTHORIZATION, "disabled": ENABLED}.get(field, Part(field, key))]
 
 
 def _single(field: str, text: str) -> Assignment:
@@ -148,7 +151,7 @@ def _single(field: str, text: str) -> Assignment:
         "exclude_tools": lambda: _names(field, text),
         "args": lambda: tuple(map(typed, _strings(field, text))),
     }
-    return Assignment((field, ""), readers[field]() if field in readers else typed(text))
+    return Assignment(Part(field), readers[field]() if field in readers else typed(text))
 
 
 def _member(field: str, key: str, value: Any) -> Assignment:
@@ -162,10 +165,10 @@ def _member(field: str, key: str, value: Any) -> Assignment:
                 value if isinstance(value, list) else _names("oauth.scopes", str(value))
             )
     if field == "env_headers":
-        return Assignment(("headers", key), (variable(str(value)),))
+        return Assignment(Part("headers", key), (variable(str(value)),))
     if not key:
         raise BadField(f"a name in {field} is empty")
-    return Assignment((field, key), typed(str(value)))
+    return Assignment(Part(field, key), typed(str(value)))
 
 
 def variable(name: str) -> Ref:

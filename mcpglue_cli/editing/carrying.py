@@ -6,8 +6,8 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import templates
-from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Part
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.templates import Ref
 from mcpglue_cli.diagnostics.codes import editing as codes
@@ -32,7 +32,7 @@ from mcpglue_cli.editing.parts import (
 )
 
 # Unlike a tool filter these protect nothing, so a new copy may lack what an existing one lacks.
-_PREFERENCES = (CALL_TIMEOUT, STARTUP_TIMEOUT, ("required", ""))
+_PREFERENCES = (CALL_TIMEOUT, STARTUP_TIMEOUT, Part("required"))
 
 
 class Terms(NamedTuple):
@@ -154,7 +154,7 @@ def _with_inputs(template: templates.Template, terms: Terms) -> templates.Templa
 
 
 def _holder(part: Part, sources: Sequence[Declaration]) -> Declaration:
-    whole = ("args", "") if part[0] == "args" else part
+    whole = Part("args") if part.field == "args" else part
     return next((each for each in sources if value_of(each.entry, whole) is not ABSENT), sources[0])
 
 
@@ -182,15 +182,15 @@ def _refusal(
         remedy = f"Take it from the environment with --input {shlex.quote(ref.name + '=VARIABLE')}."
     elif part == TRANSPORT and source.entry.transport == "sse":
         remedy = f"If the client can tell SSE by itself, write a plain URL with {drop}."
-    elif part[0] in ("transport", "command", "url"):
+    elif part.field in ("transport", "command", "url"):
         remedy = ""
-    elif part[0] == "args":
+    elif part.field == "args":
         remedy = (
             f"Change it first with `mcpglue edit --set {name}=...`, or leave it out with {drop}."
         )
     else:
         remedy = f"Leave it out with {drop}."
-    if remedy and part[0] in ("transport", *LOCAL_PARTS, *REMOTE_PARTS):
+    if remedy and part.field in ("transport", *LOCAL_PARTS, *REMOTE_PARTS):
         remedy = f"{remedy} {terms.if_connection_changes}".rstrip()
     return codes.DECLARATION_UNSUPPORTED(
         f"cannot write '{name}' to {target.path}: {reason}",

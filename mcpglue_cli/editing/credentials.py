@@ -1,8 +1,7 @@
 """Find the credentials that a write would put into a file."""
 
 from mcpglue_cli.declarations import templates
-from mcpglue_cli.declarations.declaration import Part
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.diagnostics.masking import flag_before, secret_ranges
 from mcpglue_cli.editing.parts import comparable
 
@@ -12,13 +11,15 @@ _SWITCHES = ("true", "false", "0", "1")
 def inline_credentials(entry: Entry, written: list[Part]) -> list[Part]:
     """Those of the `written` parts that may hold one. Unlike `validate`, this errs towards yes."""
     args = [templates.show(arg) for arg in entry.args]
-    wanted = set(map(comparable, written)) - {("oauth", "client_id")}
+    wanted = set(map(comparable, written)) - {Part("oauth", "client_id")}
     texts = [(part, templates.show(template)) for part, template in entry.texts()]
-    texts += [(("unsupported", key), str(data)) for key, data in entry.unsupported.items()]
+    texts += [(Part("unsupported", key), str(data)) for key, data in entry.unsupported.items()]
     return [
         part
         for part, text in texts
         if comparable(part) in wanted
         and text.lower() not in _SWITCHES
-        and secret_ranges(text, flag_before(args, int(part[1])) if part[0] == "args" else part[1])
+        and secret_ranges(
+            text, flag_before(args, int(part.key)) if part.field == "args" else part.key
+        )
     ]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations import meaning
-from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Part
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.workspace import Workspace
@@ -179,7 +179,7 @@ def _assigned(
     def refuse(message: str, remedy: str) -> Refusal:
         return Refusal(codes.DECLARATION_INVALID(message, remedy, place, server=name))
 
-    given = {part[0]: value for part, value in wanted if value is not ABSENT}
+    given = {part.field: value for part, value in wanted if value is not ABSENT}
     implied = "stdio" if "command" in given else "http" if "url" in given else None
     transport: Any = given.get("transport") or entry.transport or implied
     foreign = REMOTE_PARTS if transport == "stdio" else LOCAL_PARTS if transport else ()
@@ -187,15 +187,15 @@ def _assigned(
     if "transport" in given or transport != entry.transport:
         parts.append(TRANSPORT)
         for field in foreign:
-            entry = with_part(entry, (field, ""), ABSENT)
+            entry = with_part(entry, Part(field), ABSENT)
     for part, value in wanted:
-        if part[0] in foreign and value is not ABSENT:
+        if part.field in foreign and value is not ABSENT:
             other = "http" if transport == "stdio" else "stdio"
             message = f"'{field_name(part)}' has no effect on a {transport} server"
             raise refuse(message, f"Leave it out, or switch with --transport {other}.")
-        if part[0] == "args" and part[1]:
-            if int(part[1]) > len(entry.args) - (value is ABSENT):
-                message = f"there is no args.{part[1]}: the entry has {len(entry.args)} arguments"
+        if part.field == "args" and part.key:
+            if int(part.key) > len(entry.args) - (value is ABSENT):
+                message = f"there is no args.{part.key}: the entry has {len(entry.args)} arguments"
                 raise refuse(message, "They are numbered from 0, and the next number appends.")
             parts += [] if value is ABSENT else [part]
         else:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations import meaning
-from mcpglue_cli.declarations.declaration import Declaration, Part
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.fields import (
     OAUTH_FIELDS,
     REMOTE_FIELDS,
@@ -92,7 +92,7 @@ class _Encoder:
         }
         # A string that already says the right thing stays as its author spelt it.
         self._as_written = {
-            (part[0], self._canonical(template)): old.parts[part].node.value
+            (part.field, self._canonical(template)): old.parts[part].node.value
             for part, template in (old.entry.texts() if old else ())
             if old and part in old.parts and isinstance(old.parts[part].node.value, str)
         }
@@ -132,7 +132,7 @@ class _Encoder:
         return meaning.relative(template) if self.in_workspace else template
 
     def _text(self, part: Part, template: Template) -> str:
-        field = part[0]
+        field = part.field
         spelt = spelling.spell(template, field, self.preset, in_workspace=self.in_workspace)
         if (kept := self._as_written.get((field, self._canonical(template)))) is not None:
             read = parse(kept, self.preset.syntaxes, escapes=field in self.preset.escapes)
@@ -194,17 +194,17 @@ class _Encoder:
     def _args(self, part: Part, args: tuple[Template, ...]) -> None:
         field, skip = self._args_holder()
         written = self.data.items(field)
-        if not part[1]:
-            written[skip:] = [self._text(("args", str(i)), arg) for i, arg in enumerate(args)]
+        if not part.key:
+            written[skip:] = [self._text(Part("args", str(i)), arg) for i, arg in enumerate(args)]
         else:
-            index = int(part[1])
+            index = int(part.key)
             written[skip + index : skip + index + 1] = [self._text(part, args[index])]
         self._put_args(part, field, written)
 
     def remove_args(self, numbers: Sequence[int]) -> None:
         field, skip = self._args_holder()
         written = enumerate(self.data.items(field), -skip)
-        self._put_args(("args", ""), field, [arg for at, arg in written if at not in numbers])
+        self._put_args(Part("args"), field, [arg for at, arg in written if at not in numbers])
 
     def _args_holder(self) -> tuple[str, int]:
         """The list that holds the arguments, and how many items come before them."""
@@ -217,7 +217,7 @@ class _Encoder:
             self.data.remove(field)
 
     def _env(self, part: Part, template: Any) -> None:
-        name = part[1]
+        name = part.key
         by_name = template == (Ref("env", name),) and self._honours("env_vars")
         forwarded = self.data.items("env_vars")
         others = [
@@ -239,7 +239,7 @@ class _Encoder:
             )
 
     def _header(self, part: Part, template: Any) -> None:
-        name = part[1]
+        name = part.key
         variable = template[-1] if template is not ABSENT and template else None
         plain = isinstance(variable, Ref) and variable.kind == "env" and variable.default is None
         authorization = name.lower() == "authorization"
@@ -265,7 +265,7 @@ class _Encoder:
             self._put(part, holder, variable.name, name if holder == "env_headers" else None)
 
     def _oauth(self, part: Part, template: Any) -> None:
-        field = f"oauth_{part[1]}"
+        field = f"oauth_{part.key}"
         if template is ABSENT:
             self.data.remove(field)
             return
@@ -278,7 +278,7 @@ class _Encoder:
             self._put(part, field, text)
 
     def _timeout(self, part: Part, seconds: Any) -> None:
-        units = TIMEOUT_FIELDS[part[0]]
+        units = TIMEOUT_FIELDS[part.field]
         if seconds is ABSENT:
             self.data.remove(*units)
             return
@@ -287,7 +287,7 @@ class _Encoder:
         other = STARTUP_TIMEOUT if part == CALL_TIMEOUT else CALL_TIMEOUT
         paths = self.preset.fields
         if self._honours(field) and any(
-            paths.get(f) == paths[field] for f in TIMEOUT_FIELDS[other[0]]
+            paths.get(f) == paths[field] for f in TIMEOUT_FIELDS[other.field]
         ):
             shared = f"{self.client.name} has one timeout for both starting and calling"
             if other not in self.parts:
@@ -326,9 +326,9 @@ class _Encoder:
 
     def _unsupported(self, part: Part, value: Any) -> None:
         kinds = {dotted(rule.path): rule.kind for rule in self.preset.unsupported if rule.kind}
-        alike = [key for key, kind in kinds.items() if kind == kinds.get(part[1])]
+        alike = [key for key, kind in kinds.items() if kind == kinds.get(part.key)]
         if value is ABSENT:
-            remove_path(self.data.table, split_path(part[1]))
+            remove_path(self.data.table, split_path(part.key))
         elif known := [key for key in alike if key in self.client.remote_keys]:
             self.data.table[known[0]] = value
         else:

@@ -4,16 +4,15 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from mcpglue_cli.declarations import meaning
-from mcpglue_cli.declarations.declaration import Part
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.summary import label
 from mcpglue_cli.declarations.templates import Template
 
 # Stands for a part that is not there, since None is a value of `env`.
 ABSENT: Any = object()
 
-TRANSPORT, ENABLED = ("transport", ""), ("enabled", "")
-CALL_TIMEOUT, STARTUP_TIMEOUT = ("call_timeout", ""), ("startup_timeout", "")
+TRANSPORT, ENABLED = Part("transport"), Part("enabled")
+CALL_TIMEOUT, STARTUP_TIMEOUT = Part("call_timeout"), Part("startup_timeout")
 LOCAL_PARTS = ("command", "args", "cwd", "env", "env_file")
 REMOTE_PARTS = ("url", "headers", "oauth")
 KEYED_PARTS = ("env", "headers", "oauth", "unsupported")
@@ -24,7 +23,7 @@ _FIELD_NAMES = {"call_timeout": "timeout_seconds", "startup_timeout": "startup_t
 
 def field_name(part: Part) -> str:
     """What the part is called on the command line."""
-    return "disabled" if part == ENABLED else _FIELD_NAMES.get(part[0]) or label(part)
+    return "disabled" if part == ENABLED else _FIELD_NAMES.get(part.field) or label(part)
 
 
 def value_of(entry: Entry, part: Part) -> Any:
@@ -42,7 +41,7 @@ def parts_of(entry: Entry) -> list[Part]:
     found: list[Part] = []
     for field in ("transport", *LOCAL_PARTS, *REMOTE_PARTS, "unsupported", *_SINGLE_PARTS):
         keys = getattr(entry, field) if field in KEYED_PARTS else [""]
-        found += [(field, key) for key in keys]
+        found += [Part(field, key) for key in keys]
     return [part for part in found if value_of(entry, part) is not ABSENT]
 
 
@@ -65,7 +64,7 @@ def with_part(entry: Entry, part: Part, value: Any) -> Entry:
 def in_removal_order(parts: Iterable[Part]) -> list[Part]:
     """From the last argument down, so that each number still means what it did."""
     return sorted(
-        set(parts), key=lambda part: (-int(part[1] or 0) if part[0] == "args" else 0, part)
+        set(parts), key=lambda part: (-int(part.key or 0) if part.field == "args" else 0, part)
     )
 
 
@@ -84,17 +83,17 @@ def placeless(entry: Entry, file_path: str) -> Entry:
 
 def facts(entry: Entry, file_path: str) -> dict[Part, Any]:
     """Every part in its one spelling, keyed as `comparable` keys it."""
-    singles = {(field, ""): value_of(entry, (field, "")) for field in _SINGLE_PARTS}
+    singles = {Part(field): value_of(entry, Part(field)) for field in _SINGLE_PARTS}
     return {**meaning.connection(entry, file_path), **singles}
 
 
 def comparable(part: Part) -> Part:
-    field, key = part
-    return field, "" if field == "args" else key.lower() if field == "headers" else key
+    """The part as `facts` keys it: the arguments are compared as a whole."""
+    return Part("args") if part.field == "args" else part.folded
 
 
 def _key_in(table: Mapping[str, Any], part: Part) -> str:
     """Header names ignore letter case."""
-    if part[0] != "headers" or part[1] in table:
-        return part[1]
-    return next((name for name in table if name.lower() == part[1].lower()), part[1])
+    if part.field != "headers" or part.key in table:
+        return part.key
+    return next((name for name in table if name.lower() == part.key.lower()), part.key)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Part
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.declarations.workspace import Workspace, reload
 from mcpglue_cli.diagnostics.codes import editing as codes

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import meaning
-from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Part
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.servers import Server, merged_entry
 from mcpglue_cli.declarations.workspace import Workspace
@@ -130,8 +131,8 @@ def _add(
     source, entry = sources[0], merged_entry(sources)
     carried = carry(sources, entry, target, terms)
     # Only a target that cannot express a field goes without it.
-    blocked = {part[0] for part, *_ in carried.encoded.unwritable}
-    if dropped := [part for part in dropped_parts(sources, terms) if part[0] in blocked]:
+    blocked = {part.field for part, *_ in carried.encoded.unwritable}
+    if dropped := [part for part in dropped_parts(sources, terms) if part.field in blocked]:
         carried = carry(sources, without(entry, dropped), target, terms)
     changed = meaning.differing_parts(
         meaning.connection_of(source), meaning.connection(carried.entry, target.path)
@@ -140,7 +141,7 @@ def _add(
         return []  # A server that is off is as good as absent.
     if changed and not carried.refusals:
         message = (
-            f"without '{changed[0][0]}', the copy in {target.path} would conflict with this one"
+            f"without '{changed[0].field}', the copy in {target.path} would conflict with this one"
         )
         remedy = "Give it another name there, with `mcpglue migrate --copy --as NEW`."
         return [codes.DECLARATION_CONFLICT(message, remedy, source.origin, server=source.name)]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Part
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.files import Reading, open_document, version_of
 from mcpglue_cli.declarations.workspace import Workspace, assemble
 from mcpglue_cli.diagnostics.codes import editing as codes

@@ -16,6 +16,7 @@ from mcpglue_cli.cli.options import (
 )
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import report_changes
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.editing.assignments import Assignment, BadField, assignments, typed
 from mcpglue_cli.editing.edits import EntryChange
 from mcpglue_cli.operations.edit import EditRequest
@@ -106,7 +107,7 @@ def run(
 
 
 def _assignments(args: list[str] | None, named: list[tuple[str, str]]) -> list[Assignment]:
-    whole = [Assignment(("args", ""), tuple(map(typed, args)))] if args else []
+    whole = [Assignment(Part("args"), tuple(map(typed, args)))] if args else []
     try:
         return whole + [each for field, text in named for each in assignments(field, text)]
     except BadField as error:
