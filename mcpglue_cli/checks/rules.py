@@ -36,7 +36,9 @@ def check_workspace(workspace: Workspace, *, check_env: bool = False) -> list[Fi
         is_delicate = names[file.real_path] > 1 or (file.document and file.document.duplicates)
         found += map(_with_syntax_fixes_only, own) if is_delicate else own
     replaced = {diagnostic for finding in found for diagnostic in finding.replaces}
-    diagnostics = [diagnostic for diagnostic in workspace.diagnostics if diagnostic not in replaced]
+    diagnostics = [
+        diagnostic for diagnostic in workspace.repository_diagnostics if diagnostic not in replaced
+    ]
     if check_env:
         from mcpglue_cli.checks.machine import check_machine
 
