@@ -8,9 +8,9 @@ from typing import Any
 
 from mcpglue_cli.cli.options import usage_errors
 from mcpglue_cli.cli.prompts import ask, confirm
-from mcpglue_cli.cli.render.changes import print_diff, report_changes, report_notes
+from mcpglue_cli.cli.render.changes import print_changes, print_diff
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
-from mcpglue_cli.cli.render.output import print_err, print_out
+from mcpglue_cli.cli.render.output import print_err, print_out, report_notes
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.summary import shown_parts
@@ -72,15 +72,15 @@ def _save(
     with usage_errors(), transaction(directory, presets, dry_run=True) as work:
         plan = request.carry_out(work, change)
     if dry_run or not plan.changes.files:
-        report_changes(plan.changes, written=False, as_json=False)
+        print_changes(plan.changes, written=False, as_json=False)
         return True
     print_diff(plan.changes)
-    report_notes(plan.changes)
+    report_notes(*plan.changes.notes)
     if not confirm(_("Save?"), default=True):
         return False
     used = plan.changes.files[0].preset if request.create else None
     work._replace(dry_run=False).save(plan, used)
-    report_changes(plan.changes._replace(notes=()), written=True, as_json=False)
+    print_changes(plan.changes._replace(notes=()), written=True, as_json=False)
     return True
 
 

@@ -11,7 +11,7 @@ from mcpglue_cli.cli.prompts import confirm
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.consent import print_consent
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
-from mcpglue_cli.cli.render.output import print_err, print_err_wrapped, print_out, warn
+from mcpglue_cli.cli.render.output import print_err, print_out, warn
 from mcpglue_cli.cli.render.workspace_json import server_json
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.names import server_id
@@ -154,14 +154,14 @@ def _report_caveats(before: Snapshot, server: Server, *, all_tools: bool = False
     old = before.allowance(server)
     had_tools = old and old.fingerprint != server.fingerprint and (old.tools or old.all_tools)
     if had_tools and not all_tools:
-        _note(_("{name} has changed, so its earlier tools have lapsed").format(name=server.name))
+        output.report_notes(
+            _("{name} has changed, so its earlier tools have lapsed").format(name=server.name)
+        )
     if server.obstacle:
         reason = mask_tokens(server.obstacle.message)
-        _note(_("{name} cannot start yet: {reason}").format(name=server.name, reason=reason))
-
-
-def _note(text: str) -> None:
-    print_err_wrapped(("note", "note"), f": {text}")
+        output.report_notes(
+            _("{name} cannot start yet: {reason}").format(name=server.name, reason=reason)
+        )
 
 
 def _revoke(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: bool) -> None:

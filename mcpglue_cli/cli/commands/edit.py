@@ -15,7 +15,7 @@ from mcpglue_cli.cli.options import (
     usage_errors,
 )
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.changes import report_changes
+from mcpglue_cli.cli.render.changes import print_changes
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.editing.assignments import Assignment, BadField, assignments, typed
 from mcpglue_cli.editing.edits import EntryChange
@@ -94,7 +94,7 @@ def run(
     if changing or remove:
         with usage_errors(), transaction(directory, presets, dry_run=dry_run) as work:
             plan = request.carry_out(work, change)
-        report_changes(plan.changes, written=not dry_run, as_json=as_json)
+        print_changes(plan.changes, written=not dry_run, as_json=as_json)
     elif output.is_interactive() and not as_json:
         from mcpglue_cli.cli.edit_form import run_form
 

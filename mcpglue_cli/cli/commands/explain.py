@@ -1,6 +1,5 @@
 """`mcpglue explain`."""
 
-import textwrap
 from typing import Annotated, Any
 
 import typer
@@ -8,6 +7,7 @@ import typer
 from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.output import print_out
+from mcpglue_cli.cli.render.text import wrap
 from mcpglue_cli.diagnostics.catalogue import catalogue, find_code, sections
 from mcpglue_cli.diagnostics.model import Code
 
@@ -46,8 +46,8 @@ def _code_json(code: Code) -> dict[str, Any]:
 def _print_one(code: Code) -> None:
     print_out((code.name, "strong"), " (", (code.severity, code.severity), f"): {code.summary}")
     print_out()
-    for line in textwrap.wrap(code.explanation, 79, break_on_hyphens=False):
-        print_out(line)
+    for line in wrap([code.explanation], 79):
+        print_out(*line)
 
 
 def _print_all() -> None:

@@ -7,6 +7,9 @@ import typer
 
 from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
 from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.text import (
+    counted,
+)
 from mcpglue_cli.declarations.resolving import Resolver
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.spec import ServerSpec
@@ -36,7 +39,7 @@ def run(
         raise typer.BadParameter("give either --server NAME or --all")
     if name is None:
         deleted, revoked = delete_all_logins(), False
-        text = f"Deleted {output.counted(deleted, 'login')}"
+        text = f"Deleted {counted(deleted, 'login')}"
     else:
         snapshot = load_snapshot(directory, presets)
         server = snapshot.workspace.find(name)

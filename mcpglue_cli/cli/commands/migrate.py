@@ -15,7 +15,7 @@ from mcpglue_cli.cli.options import (
     pairs,
     usage_errors,
 )
-from mcpglue_cli.cli.render.changes import report_changes
+from mcpglue_cli.cli.render.changes import print_changes
 from mcpglue_cli.editing.assignments import variable
 from mcpglue_cli.editing.carrying import Terms
 from mcpglue_cli.editing.migration import Migration, plan_migration, servers_to_migrate
@@ -77,4 +77,4 @@ def run(
         )
         plan = plan_migration(workspace, servers, migration, work.history.made_tables)
         plan = work.save(plan.with_unread_noted(), migration.to)
-    report_changes(plan.changes, written=not dry_run, as_json=as_json)
+    print_changes(plan.changes, written=not dry_run, as_json=as_json)

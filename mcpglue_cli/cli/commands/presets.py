@@ -8,8 +8,11 @@ import typer
 
 from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, pairs
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.output import Piece, print_out, warn
+from mcpglue_cli.cli.render.output import print_out, warn
 from mcpglue_cli.cli.render.tables import print_facts, print_table
+from mcpglue_cli.cli.render.text import (
+    Piece,
+)
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal

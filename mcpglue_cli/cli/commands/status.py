@@ -6,13 +6,17 @@ from typing import Any
 
 from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
 from mcpglue_cli.cli.render import output, overview
-from mcpglue_cli.cli.render.output import Piece, Style, print_out, write_wrapped
+from mcpglue_cli.cli.render.output import print_out, write_wrapped
 from mcpglue_cli.cli.render.tables import print_table
+from mcpglue_cli.cli.render.text import (
+    Piece,
+    Tone,
+)
 from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 from mcpglue_cli.supervisor.control.registry import Session, live_sessions
 
-_STYLES: dict[str, Style] = {
+_TONES: dict[str, Tone] = {
     "connected": "good",
     "connecting": "note",
     "unverified": "warning",
@@ -82,7 +86,7 @@ def _row(server: Mapping[str, Any]) -> list[Piece]:
     figures = [server[key] for key in ("pid", "tools", "attempt")]
     return [
         (server["server"], "strong"),
-        (server["state"], _STYLES.get(server["state"], "faint")),
+        (server["state"], _TONES.get(server["state"], "faint")),
         *("-" if figure is None else str(figure) for figure in figures),
         "-" if server["retry_in"] is None else f"in {server['retry_in']:.1f} s",
     ]

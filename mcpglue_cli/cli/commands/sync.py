@@ -16,7 +16,7 @@ from mcpglue_cli.cli.options import (
     usage_errors,
 )
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.changes import report_changes
+from mcpglue_cli.cli.render.changes import print_changes
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.editing.carrying import Terms
@@ -78,7 +78,7 @@ def run(
             each._replace(severity="warning") if each.code in _INEXPRESSIBLE else each
             for each in skipped
         ]
-    report_changes(plan.changes, written=not work.dry_run, as_json=as_json, diagnostics=skipped)
+    print_changes(plan.changes, written=not work.dry_run, as_json=as_json, diagnostics=skipped)
     if skipped and not as_json:
         output.print_err(("Not synced:", "warning"))
         for diagnostic in skipped:

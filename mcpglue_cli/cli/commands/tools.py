@@ -9,9 +9,14 @@ import typer
 from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, write_diagnostic
-from mcpglue_cli.cli.render.output import Style, counted, print_out
+from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.spinner import spinner
-from mcpglue_cli.diagnostics.masking import printable
+from mcpglue_cli.cli.render.text import (
+    StyledLine,
+    Tone,
+    clip,
+    counted,
+)
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.operations.granted import granted_server
 from mcpglue_cli.operations.tools.signatures import parameter_texts, signature
@@ -23,7 +28,7 @@ if TYPE_CHECKING:
     from mcpglue_cli.supervisor.driver import Supervisor
 
 _ACCESS = {"allow": "allowed", "ask": "ask", "deny": "excluded"}
-_STYLES: dict[str, Style] = {"allowed": "good", "ask": "warning", "excluded": "faint"}
+_TONES: dict[str, Tone] = {"allowed": "good", "ask": "warning", "excluded": "faint"}
 _INDENT = " " * 12
 
 
@@ -108,7 +113,7 @@ def _print_server(listing: _Listing, *, first: bool) -> None:
     print_out((listing.name, "strong"), "  ", (summary, "error" if listing.failure else "faint"))
     room = shutil.get_terminal_size().columns - len(_INDENT) if sys.stdout.isatty() else None
     for tool in listing.tools:
-        access = ("  " + tool["access"].ljust(len(_INDENT) - 2), _STYLES[tool["access"]])
+        access = ("  " + tool["access"].ljust(len(_INDENT) - 2), _TONES[tool["access"]])
         texts = parameter_texts(tool)
         if room and texts and len(tool["signature"]) > room:
             print_out(access, (tool["name"], "strong"), "(")
@@ -120,15 +125,8 @@ def _print_server(listing: _Listing, *, first: bool) -> None:
         # Its first paragraph. The rest is written for a model.
         about = " ".join(tool.get("description", "").strip().partition("\n\n")[0].split())
         if about:
-            print_out(_INDENT, (_shortened(about, room) if room else about, "faint"))
-
-
-def _shortened(text: str, room: int) -> str:
-    from rich.text import Text
-
-    line = Text(printable(text))
-    line.truncate(max(room, 20), overflow="ellipsis")
-    return line.plain
+            line: StyledLine = [(about, "faint")]
+            print_out(_INDENT, *(clip(line, max(room, 20)) if room else line))
 
 
 def _report_left_out(snapshot: Snapshot, listings: list[_Listing], allow_all: str) -> None:

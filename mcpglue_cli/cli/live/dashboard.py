@@ -6,11 +6,15 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from rich.cells import cell_len
-
 from mcpglue_cli.cli.live.causes import cause
-from mcpglue_cli.cli.live.states import AMBER, LOOKS, duration, state_word
-from mcpglue_cli.cli.render.cells import Line, fit, rule, window, wrap
+from mcpglue_cli.cli.live.layout import paragraph, rule, window
+from mcpglue_cli.cli.live.states import LOOKS, duration, state_word
+from mcpglue_cli.cli.render.text import (
+    StyledLine,
+    Tone,
+    fit,
+    width_of,
+)
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTED
@@ -28,17 +32,19 @@ _DETAILS = 3
 _SETTLED_BY_A_KEY = (NOT_GRANTED.name, DISCONNECTED_BY_HAND.name)
 
 
-def header(members: Sequence[SupervisedServer], root: Path, trusted: bool, width: int) -> Line:
+def header(
+    members: Sequence[SupervisedServer], root: Path, trusted: bool, width: int
+) -> StyledLine:
     statuses = [member.status for member in members if not member.state.eligibility.absence]
     up, down = sum(status.up for status in statuses), sum(status.down for status in statuses)
-    colour = (AMBER if up else "red") if down else "green" if up else "dim"
+    tone: Tone = ("retrying" if up else "error") if down else "good" if up else "faint"
     count = _("{up}/{total} connected").format(up=up, total=len(statuses))
     trust = "  " + _("trusted") if trusted else ""
-    room = width - cell_len(count + trust) - 6
+    room = width - width_of(count + trust) - 6
     home = os.path.expanduser("~")  # noqa: PTH111 (`Path.home` raises for a user without one)
     place = str("~" / root.relative_to(home) if root.is_relative_to(home) else root)
-    place = fit(place if cell_len(place) <= room else f"…/{root.name}", room, right=True)
-    return (" ● ", colour), (count, "bold"), ("  " + place, "dim"), (trust, "green")
+    place = fit(place if width_of(place) <= room else f"…/{root.name}", room, right=True)
+    return (" ● ", tone), (count, "strong"), ("  " + place, "faint"), (trust, "good")
 
 
 def dashboard(
@@ -48,14 +54,14 @@ def dashboard(
     changes: Sequence[StateChange],
     width: int,
     height: int,
-) -> list[Line]:
+) -> list[StyledLine]:
     lines = [line for diagnostic in diagnostics[:2] for line in _banner(diagnostic, width)[:2]]
     if not members:
-        return [*lines, (), *wrap(_("No server is declared. Files are being watched."), width)]
+        return [*lines, (), *paragraph(_("No server is declared. Files are being watched."), width)]
     # The table has what it needs, but leaves the panes below it a few lines each.
     below = 11 if height >= 20 else max(height - 8, 0)
     rows = window(len(members), cursor, max(height - len(lines) - 2 - below, 1))
-    longest = max(cell_len(member.server.name) for member in members)
+    longest = max(width_of(member.server.name) for member in members)
     # In a narrow pane the transport gives way to the state.
     transport = _TRANSPORT if width >= _FIXED + _TRANSPORT + _NARROWEST_NAME else 0
     name_width = max(min(max(longest, 12), width - _FIXED - transport), _NARROWEST_NAME)
@@ -72,12 +78,12 @@ def dashboard(
     return lines
 
 
-def _banner(diagnostic: Diagnostic, width: int) -> list[Line]:
+def _banner(diagnostic: Diagnostic, width: int) -> list[StyledLine]:
     place = f"{diagnostic.place}: " if diagnostic.place else ""
-    return wrap(f"! {place}{diagnostic.message} ({diagnostic.code})", width, "red")
+    return paragraph(f"! {place}{diagnostic.message} ({diagnostic.code})", width, "error")
 
 
-def _columns(name_width: int, transport: int) -> Line:
+def _columns(name_width: int, transport: int) -> StyledLine:
     titles = (
         "   " + fit(_("SERVER"), name_width + 2),
         fit(_("TRANSPORT"), transport),
@@ -86,20 +92,20 @@ def _columns(name_width: int, transport: int) -> Line:
         fit("PID", _PID, right=True),
         fit(_("UPTIME"), _UPTIME, right=True),
     )
-    return (("".join(titles), "dim"),)
+    return (("".join(titles), "faint"),)
 
 
 def _row(
     member: SupervisedServer, selected: bool, name_width: int, transport: int, now: float
-) -> Line:
+) -> StyledLine:
     status = member.status
-    sign, colour = LOOKS[status.state]
+    sign, tone = LOOKS[status.state]
     return (
-        (" ❯ " if selected else "   ", "bold cyan"),
-        (fit(member.server.name, name_width) + "  ", "bold cyan" if selected else ""),
-        (fit(member.server.entry.transport or "?", transport), "dim"),
-        (fit(f"{sign} {state_word(status.state)}", _STATE), colour),
-        (_figures(status, now), "" if status.up else colour),
+        (" ❯ " if selected else "   ", "selected"),
+        (fit(member.server.name, name_width) + "  ", "selected" if selected else "plain"),
+        (fit(member.server.entry.transport or "?", transport), "faint"),
+        (fit(f"{sign} {state_word(status.state)}", _STATE), tone),
+        (_figures(status, now), "plain" if status.up else tone),
     )
 
 
@@ -116,24 +122,24 @@ def _figures(status: Status, now: float) -> str:
     return "".join(fit("" if item is None else str(item), size, right=True) for item, size in cells)
 
 
-def _details(member: SupervisedServer, position: str, width: int) -> list[Line]:
+def _details(member: SupervisedServer, position: str, width: int) -> list[StyledLine]:
     """Always as tall, so that the panes below keep still while the cursor moves."""
     diagnostic = member.status.diagnostic
     if diagnostic and diagnostic.code not in _SETTLED_BY_A_KEY:
         lines = diagnostic_lines(diagnostic, LOOKS[member.status.state][1], width)
     else:
-        lines = wrap(target(member.server.entry), width)
-    hint = wrap(words, width, "dim") if (words := key_hint(member)) else []
+        lines = paragraph(target(member.server.entry), width)
+    hint = paragraph(words, width, "faint") if (words := key_hint(member)) else []
     if len(lines) > _DETAILS:
-        lines = [*lines[: _DETAILS - 1], *wrap(_("Press i for the rest."), width, "dim")]
+        lines = [*lines[: _DETAILS - 1], *paragraph(_("Press i for the rest."), width, "faint")]
     note = "  ".join(filter(None, [diagnostic and diagnostic.code, position]))
     return [rule(member.server.name, width, note), *[*lines, *hint, (), ()][:_DETAILS]]
 
 
-def diagnostic_lines(diagnostic: Diagnostic, colour: str, width: int) -> list[Line]:
+def diagnostic_lines(diagnostic: Diagnostic, tone: Tone, width: int) -> list[StyledLine]:
     place = f"{diagnostic.place}: " if diagnostic.place else ""
-    remedy = [line for text in diagnostic.help.split("\n") for line in wrap(text, width)]
-    return [*wrap(place + diagnostic.message, width, colour), *remedy]
+    remedy = [line for text in diagnostic.help.split("\n") for line in paragraph(text, width)]
+    return [*paragraph(place + diagnostic.message, width, tone), *remedy]
 
 
 def key_hint(member: SupervisedServer) -> str:
@@ -151,19 +157,19 @@ def key_hint(member: SupervisedServer) -> str:
     return _("Press r to try again.")
 
 
-def _event(change: StateChange, name_width: int) -> Line:
+def _event(change: StateChange, name_width: int) -> StyledLine:
     status, words = change.status, cause(change.status.diagnostic)
     if status.selected and status.diagnostic and status.diagnostic.severity == "error":
         words += ": " + status.diagnostic.message.removeprefix("the server ")
     return (
-        (time.strftime(" %H:%M:%S  ", time.localtime(change.time)), "dim"),
-        (fit(status.server, min(name_width, 16)) + "  ", ""),
+        (time.strftime(" %H:%M:%S  ", time.localtime(change.time)), "faint"),
+        fit(status.server, min(name_width, 16)) + "  ",
         (fit(state_word(status.state), 14), LOOKS[status.state][1]),
-        (words, "dim"),
+        (words, "faint"),
     )
 
 
-def _stderr(member: SupervisedServer, width: int, height: int) -> list[Line]:
+def _stderr(member: SupervisedServer, width: int, height: int) -> list[StyledLine]:
     title = rule(_("stderr of {server}").format(server=member.server.name), width)
     recent = list(member.stderr)[-height:]
-    return [title, *[line for text in recent for line in wrap(text, width)[:3]][-height:]]
+    return [title, *[line for text in recent for line in paragraph(text, width)[:3]][-height:]]

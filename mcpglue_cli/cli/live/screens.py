@@ -8,7 +8,9 @@ import anyio
 
 from mcpglue_cli.cli.live import panels
 from mcpglue_cli.cli.live.dashboard import dashboard, key_hint
-from mcpglue_cli.cli.render.cells import Line
+from mcpglue_cli.cli.render.text import (
+    StyledLine,
+)
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.policy import allowances
 from mcpglue_cli.policy.decisions import may_call
@@ -32,7 +34,7 @@ class Notice(Exception):
 
 
 class Screen(Protocol):
-    def lines(self, width: int, height: int) -> list[Line]: ...
+    def lines(self, width: int, height: int) -> list[StyledLine]: ...
 
     def keys(self) -> KeyHints: ...
 
@@ -48,7 +50,7 @@ class Main:
         self._changes: list[StateChange] = []
         supervisor.subscribe(self._remember)
 
-    def lines(self, width: int, height: int) -> list[Line]:
+    def lines(self, width: int, height: int) -> list[StyledLine]:
         members, diagnostics = self._supervisor.members, self._supervisor.diagnostics
         return dashboard(members, self._cursor(0), diagnostics, self._changes, width, height)
 
@@ -149,21 +151,21 @@ class Page:
 
     def __init__(
         self,
-        text: Callable[[int], list[Line]],
+        text: Callable[[int], list[StyledLine]],
         yes: str = "",
         deed: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         self._text, self._yes, self._deed = text, yes, deed
         self._top = 0
 
-    def lines(self, width: int, height: int) -> list[Line]:
+    def lines(self, width: int, height: int) -> list[StyledLine]:
         lines = self._text(width)
         self._top = min(max(self._top, 0), max(len(lines) - height, 0))
         rest = lines[self._top :]
         if len(rest) <= height:
             return rest
         more = _("↓ {count} more lines").format(count=len(rest) - height + 1)
-        return [*rest[: height - 1], ((f" {more}", "bold yellow"),)]
+        return [*rest[: height - 1], ((f" {more}", "warning"),)]
 
     def keys(self) -> KeyHints:
         answers = [("y", self._yes), ("n", _("cancel"))] if self._deed else [("Esc", _("back"))]
@@ -185,7 +187,7 @@ class ToolsScreen:
         # The tool under the cursor as it was last drawn, and the server that it belonged to.
         self._shown: tuple[str, str | None] | None = None
 
-    def lines(self, width: int, height: int) -> list[Line]:
+    def lines(self, width: int, height: int) -> list[StyledLine]:
         member = self._member
         self._cursor = max(min(self._cursor, len(member.tools) - 1), 0)
         if member.tools:

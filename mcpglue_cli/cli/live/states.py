@@ -1,18 +1,17 @@
 """How each state looks: a sign, a colour and a word, so that none depends on colour alone."""
 
+from mcpglue_cli.cli.render.text import Tone
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.supervisor.status import Phase
 
-AMBER = "color(214)"
-
-LOOKS: dict[Phase, tuple[str, str]] = {
-    "unauthorized": ("◇", "magenta"),
-    "connecting": ("◌", "cyan"),
-    "connected": ("●", "green"),
-    "unverified": ("◐", "yellow"),
-    "reconnecting": ("↻", AMBER),
-    "failed": ("✗", "red"),
-    "disconnected": ("○", "dim"),
+LOOKS: dict[Phase, tuple[str, Tone]] = {
+    "unauthorized": ("◇", "held"),
+    "connecting": ("◌", "note"),
+    "connected": ("●", "good"),
+    "unverified": ("◐", "warning"),
+    "reconnecting": ("↻", "retrying"),
+    "failed": ("✗", "error"),
+    "disconnected": ("○", "faint"),
 }
 
 

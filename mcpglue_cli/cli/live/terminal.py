@@ -13,8 +13,11 @@ from typing import Any
 import anyio
 
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
-from mcpglue_cli.cli.render.cells import Line, paint
 from mcpglue_cli.cli.render.output import has_colour
+from mcpglue_cli.cli.render.text import (
+    StyledLine,
+    paint,
+)
 
 # The second screen, no cursor, no wrapping, and pasted text marked as such.
 _ENTER, _LEAVE = (
@@ -35,7 +38,7 @@ class Terminal:
         self._writer, self._input = writer, sys.stdin.fileno()
         self._colour = has_colour(sys.stdout)
         self._saved: list[Any] | None = None
-        self._shown: list[Line] = []
+        self._shown: list[StyledLine] = []
 
     @property
     def size(self) -> tuple[int, int]:
@@ -61,7 +64,7 @@ class Terminal:
         """After a resize, nothing is known of what the screen holds."""
         self._shown = []
 
-    def draw(self, frame: list[Line]) -> bool:
+    def draw(self, frame: list[StyledLine]) -> bool:
         """False when the terminal has yet to take the last frame, so this one is dropped."""
         if self._writer.behind and self._shown:
             return False

@@ -7,11 +7,14 @@ import time
 import anyio
 
 from mcpglue_cli.cli.live.dashboard import header
+from mcpglue_cli.cli.live.layout import paragraph
 from mcpglue_cli.cli.live.panels import key_bar
 from mcpglue_cli.cli.live.screens import Main, Notice, Page, Screen
 from mcpglue_cli.cli.live.terminal import Terminal
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
-from mcpglue_cli.cli.render.cells import clip, wrap
+from mcpglue_cli.cli.render.text import (
+    clip,
+)
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.supervisor.driver import Supervisor
 
@@ -85,7 +88,7 @@ class _View:
     def _draw(self) -> None:
         width, height = self._terminal.size
         supervisor, snapshot = self._supervisor, self._supervisor.snapshot
-        notice = wrap(self._notice, width, "yellow")[:4] if self._notice else []
+        notice = paragraph(self._notice, width, "warning")[:4] if self._notice else []
         room = max(height - 2, 1)
         body = [*self._screen.lines(width, room), *[()] * room][: max(room - len(notice), 0)]
         frame = [

@@ -10,6 +10,8 @@ from typing import TextIO
 
 
 class BackgroundWriter:
+    """Queues text for a stream, and calls `on_broken` from its thread if writing fails."""
+
     def __init__(self, stream: TextIO) -> None:
         self.on_broken: Callable[[], object] = lambda: None
         # What ended the writing.
@@ -21,13 +23,15 @@ class BackgroundWriter:
 
     @property
     def behind(self) -> bool:
+        """Whether some text is still waiting to be written."""
         return not self._queue.empty()
 
     def write(self, text: str) -> None:
+        """Queue text, and return at once."""
         self._queue.put(text)
 
     def close(self, seconds: float | None) -> None:
-        """Wait that long at most for what is still to be written."""
+        """Finish writing, waiting `seconds` at most."""
         self.on_broken = lambda: None
         self._queue.put(None)
         self._thread.join(seconds)

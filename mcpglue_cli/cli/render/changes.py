@@ -5,34 +5,33 @@ from typing import Any
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json
-from mcpglue_cli.cli.render.output import Style, print_err, print_out
+from mcpglue_cli.cli.render.output import print_out
+from mcpglue_cli.cli.render.text import (
+    Tone,
+)
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.files import version_of
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 
-_LINE_STYLES: dict[str, Style] = {"+": "good", "-": "error", "@": "note"}
+_LINE_TONES: dict[str, Tone] = {"+": "good", "-": "error", "@": "note"}
 
 
 def print_diff(changes: ChangeSet) -> None:
+    """Print a masked diff of each file."""
     from mcpglue_cli.editing.diffs import masked_diff
 
     for change in changes.files:
         for number, line in enumerate(masked_diff(change)):
             print_out(
-                (line.expandtabs(4), "strong" if number < 2 else _LINE_STYLES.get(line[0], "plain"))
+                (line.expandtabs(4), "strong" if number < 2 else _LINE_TONES.get(line[0], "plain"))
             )
 
 
-def report_notes(changes: ChangeSet) -> None:
-    for note in changes.notes:
-        print_err(("note", "note"), f": {note}")
-
-
-def report_changes(
+def print_changes(
     changes: ChangeSet, *, written: bool, as_json: bool, diagnostics: Sequence[Diagnostic] = ()
 ) -> None:
-    """`diagnostics` go into the JSON. As text, the caller prints them."""
+    """Print the keys written, or else the diff. `diagnostics` go into the JSON only."""
     if as_json:
         output.print_json(
             {
@@ -50,7 +49,7 @@ def report_changes(
     for change in changes.files if written else ():
         for action, path in change.changed_keys() or [("changed", ("its spelling only",))]:
             print_out((f"{change.path}:", "strong"), f" {action} {dotted(path)}")
-    report_notes(changes)
+    output.report_notes(*changes.notes)
 
 
 def _file_json(change: FileChange, *, written: bool) -> dict[str, Any]:

@@ -3,7 +3,10 @@
 import sys
 from collections.abc import Iterator
 
-from mcpglue_cli.cli.render.output import Piece, print_out, write_wrapped
+from mcpglue_cli.cli.render.output import print_out, write_wrapped
+from mcpglue_cli.cli.render.text import (
+    StyledLine,
+)
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import masked, target
@@ -12,14 +15,12 @@ from mcpglue_cli.diagnostics.masking import MASK, mask_tokens
 from mcpglue_cli.policy.allowances import changes
 from mcpglue_cli.policy.snapshot import Snapshot
 
-Line = list[Piece]
 
-
-def consent_lines(snapshot: Snapshot, server: Server) -> list[Line]:
-    """Nothing in them is expanded, and credentials are masked."""
+def consent_lines(snapshot: Snapshot, server: Server) -> list[StyledLine]:
+    """Describe what a server runs and receives. Nothing is expanded, and credentials are masked."""
     places = ", ".join(str(copy.origin._replace(column=None)) for copy in server.copies)
-    state: Line = [] if server.state == "ready" else ["  ", (server.state, "warning")]
-    lines: list[Line] = [[(server.name, "strong"), "  ", (places, "faint"), *state]]
+    state: StyledLine = [] if server.state == "ready" else ["  ", (server.state, "warning")]
+    lines: list[StyledLine] = [[(server.name, "strong"), "  ", (places, "faint"), *state]]
     lines += [["  ", (f"{name}: ", "faint"), text] for name, text in _facts(snapshot, server)]
     if changed := change_lines(snapshot, server):
         lines.append(["  ", (_("changed since it was allowed:"), "warning")])
@@ -28,18 +29,18 @@ def consent_lines(snapshot: Snapshot, server: Server) -> list[Line]:
 
 
 def print_consent(snapshot: Snapshot, server: Server) -> None:
-    """With a blank line after it."""
+    """Print what a server runs and receives, with a blank line after it."""
     for line in consent_lines(snapshot, server):
         write_wrapped(sys.stdout, line, 6)
     print_out()
 
 
-def change_lines(snapshot: Snapshot, server: Server) -> list[Line]:
+def change_lines(snapshot: Snapshot, server: Server) -> list[StyledLine]:
     """Each field that is not as it was allowed, then and now."""
     allowance = snapshot.allowance(server)
     if not allowance or server.fingerprint in (None, allowance.fingerprint):
         return []
-    lines: list[Line] = []
+    lines: list[StyledLine] = []
     for field, before, after in changes(allowance, server):
         if before == after:
             lines.append([(field, "warning"), "  ", _("a hidden value differs")])

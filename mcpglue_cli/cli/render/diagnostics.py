@@ -7,17 +7,24 @@ from typing import Any, TextIO
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.excerpts import Excerpts
-from mcpglue_cli.cli.render.output import Piece, width, write_line, write_wrapped
+from mcpglue_cli.cli.render.output import write_line, write_wrapped
+from mcpglue_cli.cli.render.text import (
+    Piece,
+    counted,
+    width_of,
+)
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 
 
 def place_json(place: Place | None) -> dict[str, Any]:
+    """A place as JSON, with null for what is unknown."""
     path, line, column = place[:3] if place else (None, None, None)
     return {"path": path, "line": line, "column": column}
 
 
 def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
+    """A diagnostic as JSON."""
     return {
         "code": diagnostic.code,
         "severity": diagnostic.severity,
@@ -32,6 +39,7 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
 def write_diagnostic(
     stream: TextIO, diagnostic: Diagnostic, excerpts: Excerpts | None = None
 ) -> None:
+    """Write a diagnostic and its help, with the lines it points at if `excerpts` has them."""
     place, severity = diagnostic.place, diagnostic.severity
     where: list[Piece] = [(f"{place}:", "strong"), " "] if place else []
     named = diagnostic.server is not None and f"'{diagnostic.server}'" not in diagnostic.message
@@ -45,22 +53,23 @@ def write_diagnostic(
         if excerpts and (excerpt := excerpts.at(each)):
             gutter = f"{each.line:>5} | "
             write_line(stream, [(gutter, "faint"), "".join(excerpt)])
-            carets = " " * width(excerpt.before) + "^" * max(width(excerpt.marked), 1)
+            carets = " " * width_of(excerpt.before) + "^" * max(width_of(excerpt.marked), 1)
             write_line(stream, [("| ".rjust(len(gutter)), "faint"), (carets, severity)])
     write_wrapped(stream, [("  help: ", "note"), mask_tokens(diagnostic.help)], 8)
 
 
 def tally(diagnostics: Sequence[Diagnostic]) -> str:
-    """As in "2 errors, 1 note". Empty when there are none."""
+    """Count diagnostics, as in "2 errors, 1 note". Empty when there are none."""
     counts = Counter(diagnostic.severity for diagnostic in diagnostics)
     return ", ".join(
-        output.counted(counts[severity], severity)
+        counted(counts[severity], severity)
         for severity in ("error", "warning", "note")
         if counts[severity]
     )
 
 
 def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
+    """Give the diagnostics of a refusal: as JSON on stdout, or as text on stderr."""
     if as_json:
         output.print_json({"diagnostics": [diagnostic_json(each) for each in refusal.diagnostics]})
         return
@@ -70,5 +79,6 @@ def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
 
 
 def report_server_stderr(lines: tuple[str, ...]) -> None:
+    """Quote the end of a server's stderr."""
     for line in lines:
         output.print_err(("  | ", "faint"), line)

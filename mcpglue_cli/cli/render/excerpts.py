@@ -15,19 +15,22 @@ _CONTEXT = 100
 
 
 class Excerpt(NamedTuple):
+    """One masked line of a file, split around the place."""
+
     before: str
     marked: str
     after: str
 
 
 class Excerpts:
-    """Finds each file's credentials once, however many findings it has."""
+    """Gives excerpts of some files. It finds each file's credentials only once."""
 
     def __init__(self, files: Iterable[DeclarationFile]) -> None:
         self._files = {file.path: file for file in files}
         self._ranges: dict[tuple[str, int], list[Range]] = {}
 
     def at(self, place: Place) -> Excerpt | None:
+        """The excerpt at a place, or None for one without a line and a column."""
         file = self._files.get(place.path)
         if not (file and file.source and place.line and place.column):
             return None

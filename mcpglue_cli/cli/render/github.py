@@ -7,7 +7,7 @@ _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
 def annotation(diagnostic: Diagnostic) -> str:
-    """One line, whatever a name or a path holds."""
+    """A diagnostic as a workflow command: one line, whatever a name or a path holds."""
     properties: dict[str, object] = {"title": f"mcpglue {diagnostic.code}"}
     if place := diagnostic.place:
         properties["file"] = place.path

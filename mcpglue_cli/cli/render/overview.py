@@ -6,8 +6,13 @@ import sys
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import change_lines
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
-from mcpglue_cli.cli.render.output import Piece, Style, counted, print_out
+from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.tables import print_table
+from mcpglue_cli.cli.render.text import (
+    Piece,
+    Tone,
+    counted,
+)
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.declarations.workspace import Workspace, load_workspace
@@ -15,7 +20,7 @@ from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.model import in_file_order
 from mcpglue_cli.policy.snapshot import Snapshot
 
-WORD_STYLES: dict[str, Style] = {
+_TONES: dict[str, Tone] = {
     "ready": "good",
     "trusted": "good",
     "allowed": "good",
@@ -29,19 +34,20 @@ WORD_STYLES: dict[str, Style] = {
 }
 
 
-def word(text: str) -> Piece:
-    return text, WORD_STYLES[text]
+def _word(text: str) -> Piece:
+    return text, _TONES[text]
 
 
 def print_servers(snapshot: Snapshot) -> None:
+    """Print the table of servers."""
     rows: list[list[Piece]] = [
         [
             (server.name, "strong"),
             server.entry.transport or "-",
             target(server.entry) or "-",
             _files(server),
-            word(server.state),
-            word(snapshot.access(server)),
+            _word(server.state),
+            _word(snapshot.access(server)),
         ]
         for server in snapshot.workspace.servers.values()
     ]
@@ -57,6 +63,7 @@ def _files(server: Server) -> str:
 
 
 def print_differences(server: Server) -> None:
+    """Print each field in which a server's copies differ, with each copy's value."""
     settled = (
         "" if server.state == "conflict" else f"; the one in {server.source.file.path} is used"
     )
@@ -70,6 +77,7 @@ def print_differences(server: Server) -> None:
 
 
 def print_diagnostics(snapshot: Snapshot) -> None:
+    """Print what differs between copies, what has changed since a grant, and what is wrong."""
     for server in snapshot.workspace.servers.values():
         if server.differences:
             print_out()
@@ -87,11 +95,13 @@ def print_diagnostics(snapshot: Snapshot) -> None:
 
 
 def headline(workspace: Workspace) -> str:
+    """Count the servers and the files, as in "3 servers in 2 files"."""
     paths = {file.path for file in workspace.files}
     return f"{counted(len(workspace.servers), 'server')} in {counted(len(paths), 'file')}"
 
 
 def report_nothing_declared(workspace: Workspace) -> None:
+    """Say where mcpglue looked, and point to the repository's root if that has servers."""
     paths = [path for preset in workspace.options.presets for path in preset.files]
     output.print_err(f"No MCP servers are declared in {workspace.root}")
     output.print_err_wrapped(

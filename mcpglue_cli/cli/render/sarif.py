@@ -13,7 +13,7 @@ _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
 
 def sarif_log(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
-    """It holds no excerpt, so nothing of a file leaves with it but names."""
+    """Build the log. It holds no excerpt, so nothing of a file leaves with it but names."""
     known = catalogue()
     used = sorted({diagnostic.code for diagnostic in diagnostics})
     driver = {

@@ -8,10 +8,12 @@ from mcpglue_cli.diagnostics.masking import printable
 
 
 def json_line(state: Mapping[str, Any]) -> str:
+    """A state object as one line of JSON."""
     return json.dumps(state) + "\n"
 
 
 def text_lines(state: Mapping[str, Any]) -> str:
+    """A state object as a line of a log, with its remarks under it."""
     lines = [f"{state['time']} {state['server']}: {describe(state)}", *remarks(state)]
     return "".join(printable(line) + "\n" for line in lines)
 

@@ -4,10 +4,14 @@ import json
 from collections.abc import Iterator
 
 from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.text import (
+    counted,
+)
 from mcpglue_cli.protocol.jsonrpc import Json
 
 
 def print_result(result: Json) -> None:
+    """Print a result's text, and a placeholder for each binary block."""
     texts = list(_texts(result))
     if not texts:
         output.print_err("The tool returned no content.")
@@ -41,7 +45,7 @@ def _text(block: object) -> str:
 
 def _binary(what: str, encoded: str) -> str:
     size = len(encoded.rstrip("=")) * 3 // 4
-    return f"[{what.strip()}, {output.counted(size, 'byte')}; --json has the data]"
+    return f"[{what.strip()}, {counted(size, 'byte')}; --json has the data]"
 
 
 def _as_json(value: object) -> str:

@@ -8,7 +8,11 @@ from typing import Any, Literal, NamedTuple, TextIO
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, tally, write_diagnostic
 from mcpglue_cli.cli.render.excerpts import Excerpts
-from mcpglue_cli.cli.render.output import Piece, counted, write_line
+from mcpglue_cli.cli.render.output import write_line
+from mcpglue_cli.cli.render.text import (
+    Piece,
+    counted,
+)
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.operations.validate import Validation
 
@@ -16,6 +20,8 @@ ReportFormat = Literal["text", "json", "github", "sarif"]
 
 
 class Report(NamedTuple):
+    """The outcome of one `validate` command, over all its workspaces."""
+
     results: Sequence[Validation]
     # The paths that named no workspace.
     refused: Sequence[Diagnostic]
@@ -23,10 +29,12 @@ class Report(NamedTuple):
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
+        """Every diagnostic, in the order in which they are shown."""
         return [*self.refused, *(each for result in self.results for each in result.diagnostics)]
 
 
 def print_text(report: Report) -> None:
+    """Print the repairs, each diagnostic with its excerpt, and a summary."""
     _print_repairs(report, sys.stdout)
     for diagnostic in report.refused:
         write_diagnostic(sys.stdout, diagnostic)
@@ -42,6 +50,7 @@ def print_text(report: Report) -> None:
 
 
 def print_github(report: Report) -> None:
+    """Print an annotation for each diagnostic, and a summary. Repairs go to stderr."""
     from mcpglue_cli.cli.render.github import annotation
 
     _print_repairs(report, sys.stderr)
@@ -50,6 +59,7 @@ def print_github(report: Report) -> None:
 
 
 def print_sarif(report: Report) -> None:
+    """Print a SARIF log. Everything else goes to stderr."""
     from mcpglue_cli.cli.render.sarif import sarif_log
 
     _print_repairs(report, sys.stderr)
@@ -59,6 +69,7 @@ def print_sarif(report: Report) -> None:
 
 
 def findings_json(report: Report) -> dict[str, Any]:
+    """The diagnostics as JSON, and the repairs if there are any."""
     fixable = {each for result in report.results for each in result.fixable}
     body: dict[str, Any] = {
         "diagnostics": [

@@ -16,7 +16,7 @@ def workspace_json(
     diagnostics: Iterable[Diagnostic] | None = None,
     servers: Iterable[Server] | None = None,
 ) -> dict[str, Any]:
-    """By default with every server and every diagnostic of reading."""
+    """A workspace as JSON, by default with every server and every diagnostic of reading."""
     workspace = snapshot.workspace
     return {
         "workspace": str(workspace.root),
@@ -36,6 +36,7 @@ def workspace_json(
 
 
 def server_json(snapshot: Snapshot, server: Server) -> dict[str, Any]:
+    """A server as JSON, masked, with its grants."""
     entry, tools = server.entry, snapshot.allowed_tools(server)
     allowance = snapshot.allowance(server)
     changed = changes(allowance, server) if allowance and server.fingerprint else []

@@ -1,0 +1,26 @@
+"""The parts that the view's screens are laid out with."""
+
+from mcpglue_cli.cli.render.text import StyledLine, Tone, width_of, wrap
+from mcpglue_cli.diagnostics.masking import printable
+
+
+def paragraph(text: str, width: int, tone: Tone = "plain") -> list[StyledLine]:
+    """All of the text, on as many lines as it takes. Further lines keep the first one's indent."""
+    body = text.lstrip(" ")
+    margin = " " * min(len(text) - len(body) + 1, width // 2)
+    room = max(width - len(margin) - 1, 2)
+    return [(margin, *line) for line in wrap([(body, tone)], room, chop=True)]
+
+
+def rule(title: str, width: int, note: str = "") -> StyledLine:
+    """A line across the screen, with a title at its left and a note at its right."""
+    title = f" {printable(title)} "
+    ending = f" {note} ─" if note else ""
+    filler = "─" * max(width - width_of(title + ending) - 1, 0)
+    return ("─", "faint"), (title, "strong"), (filler + ending, "faint")
+
+
+def window(count: int, cursor: int, height: int) -> range:
+    """Which of `count` rows to show, so that the cursor stays near the middle."""
+    first = min(max(cursor - height // 2, 0), max(count - height, 0))
+    return range(first, min(first + height, count))
