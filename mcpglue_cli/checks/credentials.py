@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from mcpglue_cli.checks.finding import Finding, Text, found_in, readers, texts
+from mcpglue_cli.checks.finding import Finding, Text, found_in, naming_keys, readers, texts
 from mcpglue_cli.declarations.declaration import Declaration, Written
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.templates import SYNTAXES, Ref, show, spell, spellings
+from mcpglue_cli.declarations.values import is_loopback
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.masking import (
     credential_ranges,
@@ -88,10 +89,9 @@ def _instead(declaration: Declaration, text: Text) -> str:
     client = (readers(declaration.file) or [declaration.preset.client])[0]
     if spelt := spell(Ref("env", "NAME"), client.syntaxes_in(text.field)):
         return f"Put it in an environment variable, and write {spelt} here."
-    if "env_vars" in client.fields and declaration.entry.transport == "stdio":
-        return "Put it in an environment variable, and name that in 'env_vars'."
-    if "bearer_token_env" in client.fields:
-        return "Name a variable in 'bearer_token_env_var' or 'env_http_headers' instead."
+    carrier = "env" if declaration.entry.transport == "stdio" else "headers"
+    if keys := naming_keys(declaration, client, carrier):
+        return f"Put it in an environment variable, and name that in {keys}."
     return "Let the server read it from its environment."
 
 
@@ -104,7 +104,7 @@ def _in_the_clear(declaration: Declaration) -> Iterator[Finding]:
         url = urlsplit(address)
     except ValueError:
         return
-    if not url.hostname or "$" in url.hostname or _is_loopback(url.hostname):
+    if not url.hostname or "$" in url.hostname or is_loopback(url.hostname):
         return
     names = [*entry.headers, *(pair.partition("=")[0] for pair in url.query.split("&"))]
     shaped = any(credential_ranges(show(value)) for value in entry.headers.values())
@@ -116,13 +116,3 @@ def _in_the_clear(declaration: Declaration) -> Iterator[Finding]:
             "the URL is not encrypted, so its credentials cross the network in the clear",
             "Use https://, or reach the server through a tunnel on localhost.",
         )
-
-
-def _is_loopback(host: str) -> bool:
-    from ipaddress import ip_address
-
-    try:
-        address = ip_address(host)
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] == "localhost"
-    return address.is_loopback or address.is_unspecified

@@ -1,17 +1,18 @@
 """What a rule gives back, and what all rules ask of a declaration."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
 from mcpglue_cli.declarations.fields import dotted
+from mcpglue_cli.declarations.preset_loading import shipped
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Code, Diagnostic, Severity
 from mcpglue_cli.documents.tree import KeyPath, Span
 
-# Fields that hold the names of variables, and not text.
-_NAMING_FIELDS = ("env_vars", "env_headers", "bearer_token_env")
+# Fields that hold the names of variables and not text, under the field that they add to.
+_NAMING_FIELDS = {"env": ("env_vars",), "headers": ("bearer_token_env", "env_headers")}
 
 
 class Fix(NamedTuple):
@@ -48,11 +49,27 @@ def readers(file: DeclarationFile) -> list[ClientProfile]:
 
 
 def texts(declaration: Declaration) -> Iterator[Text]:
-    naming = [found.path for field in _NAMING_FIELDS if (found := declaration.fields.get(field))]
+    """Each string of an entry in which a client might expand variables."""
+    fields = declaration.fields
+    naming = [fields[f].path for group in _NAMING_FIELDS.values() for f in group if f in fields]
     for (field, key), written in declaration.parts.items():
         is_name = any(written.path[: len(path)] == path for path in naming)
         if isinstance(written.node.value, str) and field != "unsupported" and not is_name:
             yield Text(field, key, written.node.value, written)
+
+
+def naming_keys(declaration: Declaration, client: ClientProfile, field: str) -> str:
+    """The client's keys that add to `field` by naming a variable, as words. Empty without any."""
+    paths = declaration.preset.fields
+    own = (
+        each for each in _NAMING_FIELDS.get(field, ()) if each in client.fields and each in paths
+    )
+    return " or ".join(f"'{dotted(paths[each][0])}'" for each in own)
+
+
+def facts_of(field: str) -> Mapping[str, Any]:
+    """A canonical field's table in `presets/checks/fields.toml`, which explains the keys."""
+    return dict(shipped("checks")["fields"][field])
 
 
 def quoted(path: KeyPath) -> str:

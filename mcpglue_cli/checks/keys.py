@@ -3,55 +3,22 @@
 from collections.abc import Iterator
 from functools import cache
 
-from mcpglue_cli.checks.finding import Finding, diagnostic_at, found_in, quoted, readers
+from mcpglue_cli.checks.finding import Finding, diagnostic_at, facts_of, found_in, quoted, readers
+from mcpglue_cli.checks.tables import is_entry
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, Written
-from mcpglue_cli.declarations.fields import (
-    OAUTH_FIELDS,
-    REMOTE_FIELDS,
-    STDIO_FIELDS,
-    TIMEOUT_FIELDS,
-    dotted,
-)
-from mcpglue_cli.declarations.preset_loading import builtin_presets
+from mcpglue_cli.declarations.fields import OAUTH_FIELDS, REMOTE_FIELDS, STDIO_FIELDS, dotted
+from mcpglue_cli.declarations.preset_loading import builtin_presets, shipped
 from mcpglue_cli.declarations.reader import MOST_DIAGNOSTICS
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Severity
 from mcpglue_cli.diagnostics.suggestions import nearest
 
-_TIMEOUTS = tuple(field for units in TIMEOUT_FIELDS.values() for field in units)
-# What follows when a field is ignored. Losing one of the first group changes what runs.
-_GRAVE = {
-    **dict.fromkeys(("enabled", "disabled"), "the server starts"),
-    **dict.fromkeys(("include_tools", "exclude_tools"), "every tool is offered"),
-    **dict.fromkeys(("env", "env_file"), "the server does not get those variables"),
-    **dict.fromkeys(("headers", "env_headers", "bearer_token_env"), "the header is not sent"),
-    "cwd": "the server does not run in that directory",
-    "args": "the server gets no such arguments",
-    "transport": "the server is not reached that way",
-    "protection": "the server runs without what the key asks for",
-}
-_MILD = {
-    **dict.fromkeys(_TIMEOUTS, "its default timeout holds"),
-    **dict.fromkeys(("oauth", *OAUTH_FIELDS), "sign-in does not use it"),
-    "env_vars": "it forwards no variable",
-    "required": "it goes on without the server",
-    "approval": "it approves no tool",
-}
-# Fields that can stand in for one another.
-_KIN = (
-    ("enabled", "disabled"),
-    ("url", "http_url"),
-    ("args", "command_line"),
-    ("env_vars", "env"),
-    ("env_file", "env"),
-    ("env_headers", "bearer_token_env", "headers"),
-    *map(tuple, TIMEOUT_FIELDS.values()),
-)
 _HERE = (".", "./", "${workspaceFolder}")
 
 
 def check_keys(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
+    """Find the keys of an entry that the client does not read, and say what follows."""
     if declaration.entry.transport is None and not declaration.entry.enabled:
         return
     own = _own_keys(declaration, client)
@@ -116,7 +83,7 @@ def _meaning(declaration: Declaration, written: Written) -> str | None:
     for field, found in declaration.fields.items():
         if found.path == written.path:
             return field
-    if key in ("trust", "alwaysAllow", "autoApprove", *preset.approvals):
+    if key in (*shipped("dialects")["standard"]["approvals"], *preset.approvals):
         return "approval"
     if any(rule.path == written.path for rule in preset.unsupported):
         return "protection"
@@ -134,7 +101,7 @@ def _asks_nothing(declaration: Declaration, written: Written, field: str) -> boo
     if field == "transport":
         return declaration.preset.types.get(str(value)) == declaration.entry.transport
     if field == "include_tools":
-        return bool(value == ["*"])
+        return any(value == [each.every_tool] for each in builtin_presets() if each.every_tool)
     if field == "enabled":
         return value is not False
     is_local = declaration.entry.transport == "stdio"
@@ -152,11 +119,11 @@ def _ignored(
         return
     is_sure = "keys" not in client.unverified
     message = f"{client.name} ignores {key}" if is_sure else f"{client.name} documents no {key}"
-    severity: Severity = "error" if field in _GRAVE and is_sure else "warning"
+    severity: Severity = "error" if facts_of(field).get("grave") and is_sure else "warning"
     if is_idle:
         severity = "warning" if client.lenient else "note"
         message += ", and reports the file as invalid" if client.lenient else ""
-    elif consequence := {**_MILD, **_GRAVE}.get(field):
+    elif consequence := facts_of(field).get("ignored"):
         message += f", so {consequence}" if is_sure else f"; if it ignores that, {consequence}"
     message += f" ({honouring} reads it)" if honouring else ""
     remedy = "Remove it." if is_idle else _remedy(declaration, client, field)
@@ -175,7 +142,7 @@ def _other_reader(declaration: Declaration, written: Written, field: str = "") -
 
 def _remedy(declaration: Declaration, client: ClientProfile, field: str) -> str:
     paths = declaration.preset.fields
-    kin = [field, *(other for group in _KIN if field in group for other in group)]
+    kin = [field, *facts_of(field).get("kin", ())]
     if instead := next((each for each in kin if each in client.fields and each in paths), None):
         key = dotted(paths[instead][0])
         return f"Did you mean '{key}'?" if instead == field else f"Say it with '{key}'."
@@ -184,11 +151,8 @@ def _remedy(declaration: Declaration, client: ClientProfile, field: str) -> str:
         return f"{client.name} approves tools with '{own[0]}'." if own else "Remove it."
     if field in ("enabled", "disabled"):
         return f"Remove the server{', or ' + client.switch_off if client.switch_off else ''}."
-    return {
-        "cwd": "Give the directory to the server as an argument, or change to it in a script.",
-        "include_tools": "Restrict the tools in the client's own settings.",
-        "exclude_tools": "Restrict the tools in the client's own settings.",
-    }.get(field, f"Remove it: {client.name} has no such setting in this file.")
+    unheard_of = f"Remove it: {client.name} has no such setting in this file."
+    return str(facts_of(field).get("remedy", unheard_of))
 
 
 def _unknown(
@@ -206,7 +170,7 @@ def _unknown(
     )
     nested = {name.rpartition(".")[2]: name for name in own if "." in name}
     absent = [name for name in own if "." not in name and name not in declaration.node.members]
-    if "command" in node.members or "url" in node.members:
+    if is_entry(node, declaration.preset):
         remedy = "If this is a server, move it out of this entry and put it beside it."
     elif key == client.inputs_path:
         remedy = "Move it to the top level of the file."

@@ -11,27 +11,25 @@ from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.decoding import decode
 from mcpglue_cli.declarations.fields import dotted, split_path
-from mcpglue_cli.declarations.presets import Keys
+from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.suggestions import nearest
 from mcpglue_cli.documents.tree import Document, Node
 
-# What clients call the table. Other tables hold commands too: `lsp`, `agent_servers`, `hooks`.
-_TABLE_KEYS = ("mcpservers", "mcpserver", "servers", "contextservers", "mcp", "mcps")
-
 
 def check_tables(file: DeclarationFile, document: Document) -> Iterator[Finding]:
+    """Find the tables of servers that the file's main client does not read."""
     clients = readers(file)
     if not clients or file.broken:
         return
-    client, root = clients[0], document.root
+    client, root, preset = clients[0], document.root, file.preset
     read = _tables_of(client, file)
     wanted = read[0]
-    strays = [path for path in _candidates(root, client, read) if path not in read]
+    strays = [path for path in _candidates(root, client, preset, read) if path not in read]
     is_free = not any(root.find(path) for path in read if path) and len(strays) == 1
     for path in strays:
         table = root.find(path) or root
-        entries = {name: node for name, node in table.members.items() if _is_entry(node)}
+        entries = {name: node for name, node in table.members.items() if is_entry(node, preset)}
         where = f"under {quoted(path)}" if path else "at the top level"
         loses = "the server" if len(entries) == 1 else f"the {len(entries)} servers"
         message = f"{client.name} reads only '{dotted(wanted)}', so it ignores {loses} {where}"
@@ -47,8 +45,9 @@ def check_tables(file: DeclarationFile, document: Document) -> Iterator[Finding]
             if path or name in entries
         ]
         # Entries in another client's form must stay hidden where one would stop everything.
-        is_safe = not client.is_all_or_nothing or all(_would_load(e, client) for e in hidden)
-        yield Finding(diagnostic, _fix(document, path, wanted) if is_free and is_safe else None)
+        is_safe = not client.all_or_nothing or all(_would_load(e, client) for e in hidden)
+        fix = _fix(document, preset, path, wanted) if is_free and is_safe else None
+        yield Finding(diagnostic, fix)
         for entry in () if path in file.tables else hidden:
             yield from check_credentials(entry)
     has_text = bool(document.source.text.strip())
@@ -70,28 +69,30 @@ def _tables_of(client: ClientProfile, file: DeclarationFile) -> tuple[Keys, ...]
     return tuple(path for path in paths if path or file.tables in ((), ((),)))
 
 
-def _is_entry(node: Node) -> bool:
-    keys = ("command", "url", "httpUrl", "serverUrl")
-    return any(key in node.members and not node.members[key].members for key in keys)
+def is_entry(node: Node, preset: Preset) -> bool:
+    """Whether a value that stands in the wrong place is a server in some client's form."""
+    return any(key in node.members and not node.members[key].members for key in preset.entry_keys)
 
 
-def _holds_entries(node: Node) -> bool:
-    return any(map(_is_entry, node.members.values()))
+def _candidates(
+    root: Node, client: ClientProfile, preset: Preset, read: tuple[Keys, ...]
+) -> Iterator[Keys]:
+    def holds_entries(node: Node) -> bool:
+        return any(is_entry(member, preset) for member in node.members.values())
 
-
-def _candidates(root: Node, client: ClientProfile, read: tuple[Keys, ...]) -> Iterator[Keys]:
-    if client.dedicated and _holds_entries(root):
+    if client.dedicated and holds_entries(root):
         yield ()
     for key, node in root.members.items():
         if (key,) in read:
             continue
         folded = re.sub(r"[\W_]", "", key.lower())
-        if _holds_entries(node):
-            misspelt = folded.startswith("m") and nearest(folded, ["mcpservers"])
-            if folded in _TABLE_KEYS or misspelt:
+        if holds_entries(node):
+            # Only the first name is long enough to tell a misspelling from another word.
+            misspelt = [name for name in preset.table_names[:1] if name[:1] == folded[:1]]
+            if folded in preset.table_names or nearest(folded, misspelt):
                 yield (key,)
-        elif folded in _TABLE_KEYS:
-            yield from ((key, name) for name, each in node.members.items() if _holds_entries(each))
+        elif folded in preset.table_names:
+            yield from ((key, name) for name, each in node.members.items() if holds_entries(each))
 
 
 def _would_load(entry: Declaration, client: ClientProfile) -> bool:
@@ -99,12 +100,12 @@ def _would_load(entry: Declaration, client: ClientProfile) -> bool:
     return entry.valid and all(each.fix or each.diagnostic.severity == "note" for each in found)
 
 
-def _fix(document: Document, path: Keys, wanted: Keys) -> Fix | None:
+def _fix(document: Document, preset: Preset, path: Keys, wanted: Keys) -> Fix | None:
     if len(wanted) != 1:
         return None
     if len(path) == 1:
         return Fix("rename", path, wanted[0])
     # A `$schema` or a list of inputs must not become a server.
-    only_entries = all(map(_is_entry, document.root.members.values()))
+    only_entries = all(is_entry(node, preset) for node in document.root.members.values())
     is_json = document.format.startswith("json")
     return Fix("wrap", (), wanted[0]) if not path and is_json and only_entries else None

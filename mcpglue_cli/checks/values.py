@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mcpglue_cli.checks.finding import (
     Finding,
     diagnostic_at,
+    facts_of,
     found_in,
     quoted,
     rejection,
@@ -13,41 +14,15 @@ from mcpglue_cli.checks.finding import (
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, Written
 from mcpglue_cli.declarations.fields import REMOTE_FIELDS, STDIO_FIELDS, split_path
-from mcpglue_cli.declarations.reader import kind_of
+from mcpglue_cli.declarations.reader import kind_of, quotes_would_do
+from mcpglue_cli.declarations.shapes import NAMED, NUMBER, OBJECT, Shape, one_of
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Severity
 from mcpglue_cli.documents.tree import KeyPath
 
-Shape = str | list[str]
-
-# Each shape's types, its name in a message, and the shape of what it holds.
-_SHAPES: dict[str, tuple[tuple[type, ...], str, str]] = {
-    "string": ((str,), "a string", ""),
-    "boolean": ((bool,), "true or false", ""),
-    "number": ((int, float), "a number", ""),
-    "integer": ((int,), "a whole number", ""),
-    "count": ((int,), "a whole number above 0", ""),
-    "duration": ((int, float), "a number of 0 or more", ""),
-    "object": ((dict,), "an object", ""),
-    "list": ((list,), "a list", ""),
-    "strings": ((list,), "a list of strings", "string"),
-    "objects": ((list,), "a list of objects", "object"),
-    "string map": ((dict,), "an object of strings", "string"),
-}
-_LEAST = {"count": 1, "duration": 0}
-_FIELD_SHAPES = {
-    **dict.fromkeys(("command", "cwd", "url", "http_url", "bearer_token_env"), "string"),
-    **dict.fromkeys(("command_line", "args", "include_tools", "exclude_tools"), "strings"),
-    **dict.fromkeys(("env", "headers", "env_headers"), "string map"),
-    **dict.fromkeys(("required", "enabled", "disabled"), "boolean"),
-    **dict.fromkeys(("timeout_ms", "timeout_seconds", "startup_timeout_seconds"), "number"),
-    **dict.fromkeys(("oauth_client_id", "oauth_client_secret"), "string"),
-    "oauth_callback_port": "number",
-    "env_vars": "list",
-}
-
 
 def check_values(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
+    """Find the values that the client rejects, by the shapes in its preset."""
     if "values" in client.unverified:
         return
     yield from _timeout_range(declaration, client)
@@ -62,16 +37,20 @@ def check_values(declaration: Declaration, client: ClientProfile) -> Iterator[Fi
             yield found_in(declaration, node.key, codes.REJECTED_KEY, message, remedy)
             continue
         in_env = env is not None and path == env.path
-        for written, wanted in _misfits(Written(path, node), shape):
+        whole = NAMED[shape] if isinstance(shape, str) else one_of(shape, quote="")
+        for written, wanted in _misfits(Written(path, node), whole):
             if not (in_env and written.path != path and _takes_in_env(client, written)):
                 yield _misfit(declaration, client, written, wanted, is_sent=path in maps)
 
 
 def _timeout_range(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
     written, most = declaration.fields.get("timeout_seconds"), client.longest_timeout
-    if written and most and type(written.node.value) in (int, float):
-        if 1 <= written.node.value <= most:
-            return
+    if (
+        written
+        and most
+        and NUMBER.admits(written.node.value)
+        and not 1 <= written.node.value <= most
+    ):
         finding = found_in(
             declaration,
             written.node.span,
@@ -82,13 +61,13 @@ def _timeout_range(declaration: Declaration, client: ClientProfile) -> Iterator[
         yield finding._replace(replaces=(diagnostic_at(declaration, written.node.span),))
 
 
-def _shapes(declaration: Declaration, client: ClientProfile) -> dict[KeyPath, Shape]:
+def _shapes(declaration: Declaration, client: ClientProfile) -> dict[KeyPath, str | list[str]]:
     is_local = declaration.entry.transport == "stdio"
     unused = REMOTE_FIELDS if is_local else STDIO_FIELDS
-    shapes: dict[KeyPath, Shape] = {
-        written.path: _FIELD_SHAPES[field]
+    shapes: dict[KeyPath, str | list[str]] = {
+        written.path: facts_of(field).get("shape", "any")
         for field, written in declaration.fields.items()
-        if field in _FIELD_SHAPES and field in client.fields and field not in unused
+        if field in client.fields and field not in unused
     }
     for key, shape in {**client.keys, **({} if is_local else client.remote_keys)}.items():
         if key.partition(".")[0] in declaration.node.members:
@@ -98,26 +77,26 @@ def _shapes(declaration: Declaration, client: ClientProfile) -> dict[KeyPath, Sh
 
 def _takes_in_env(client: ClientProfile, written: Written) -> bool:
     value = written.node.value
-    return client.env_null if value is None else client.env_numbers and type(value) in (int, float)
+    return client.env_null if value is None else client.env_numbers and NUMBER.admits(value)
 
 
-def _misfits(written: Written, shape: Shape) -> Iterator[tuple[Written, str]]:
+def _misfits(written: Written, shape: Shape) -> Iterator[tuple[Written, Shape]]:
     """Each value that is not as it should be, with what it should be."""
     node = written.node
-    if isinstance(shape, list):
-        if node.value not in shape:
-            yield written, f"one of {', '.join(shape)}"
-        return
-    types, called, inner = _SHAPES[shape]
-    if type(node.value) not in types or (shape in _LEAST and node.value < _LEAST[shape]):
-        yield written, called
-    elif inner:
+    if not shape.admits(node.value):
+        yield written, shape
+    elif shape.item:
         for step, child in node.members.items() or enumerate(node.items):
-            yield from _misfits(Written((*written.path, step), child), inner)
+            yield from _misfits(Written((*written.path, step), child), shape.item)
 
 
 def _misfit(
-    declaration: Declaration, client: ClientProfile, written: Written, wanted: str, *, is_sent: bool
+    declaration: Declaration,
+    client: ClientProfile,
+    written: Written,
+    wanted: Shape,
+    *,
+    is_sent: bool,
 ) -> Finding:
     """A lenient client goes on with the value, and fails only on a variable or a header."""
     value, span = written.node.value, written.node.span
@@ -129,11 +108,11 @@ def _misfit(
     diagnostic = diagnostic_at(declaration, span)
     if diagnostic and diagnostic.severity == "error":
         return with_consequence(diagnostic, consequence)
-    quotable = wanted == "a string" and type(value) in (int, float, bool)
-    remedy = "Put it in quotes." if quotable else f"Make it {wanted}, or remove it."
-    if wanted == "an object" and isinstance(written.path[-1], int):
+    quotable = quotes_would_do(written.node, wanted)
+    remedy = "Put it in quotes." if quotable else f"Make it {wanted.described}, or remove it."
+    if wanted is OBJECT and isinstance(written.path[-1], int):
         remedy = f"Remove {quoted(written.path[:-1])}: {client.name} does not take a list of names."
-    what = "" if wanted.startswith(("one of", "a whole")) else f" {kind_of(written.node)},"
-    message = f"{quoted(written.path)} is{what} not {wanted}, so {consequence}"
+    what = "" if type(value) in wanted.types else f" {kind_of(written.node)},"
+    message = f"{quoted(written.path)} is{what} not {wanted.described}, so {consequence}"
     severity: Severity = "warning" if client.lenient and not is_sent else "error"
     return found_in(declaration, span, codes.REJECTED_VALUE, message, remedy, severity)

@@ -4,10 +4,19 @@ import re
 from collections.abc import Collection, Iterator
 
 from mcpglue_cli.checks import launchers
-from mcpglue_cli.checks.finding import Finding, Fix, Text, diagnostic_at, found_in, quoted, texts
+from mcpglue_cli.checks.finding import (
+    Finding,
+    Fix,
+    Text,
+    diagnostic_at,
+    found_in,
+    naming_keys,
+    quoted,
+    texts,
+)
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
-from mcpglue_cli.declarations.fields import dotted, split_path
+from mcpglue_cli.declarations.fields import split_path
 from mcpglue_cli.declarations.templates import SYNTAXES, Spelling, spell, spellings
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.codes import reading
@@ -197,13 +206,10 @@ class _Judge:
 
     def _remedy(self, text: Text, spelling: Spelling) -> str:
         client, ref = self._client, spelling.ref
-        paths = self._declaration.preset.fields
-        naming = {"env": ["env_vars"], "headers": ["bearer_token_env", "env_headers"]}
-        keys = [dotted(paths[f][0]) for f in naming.get(text.field, ()) if f in client.fields]
         if ref.kind in ("workspace", "config_dir"):
             return "Write a path relative to the workspace."
-        if keys:
-            return f"Name the variable in {' or '.join(map(repr, keys))} instead."
+        if keys := naming_keys(self._declaration, client, text.field):
+            return f"Name the variable in {keys} instead."
         if syntaxes := client.syntaxes_in(text.field):
             return f"{client.name} takes: {', '.join(syntaxes[:3])}."
         if client.variables:

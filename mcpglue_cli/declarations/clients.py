@@ -5,31 +5,19 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from mcpglue_cli.declarations import shapes
 from mcpglue_cli.declarations.fields import FIELDS
-from mcpglue_cli.declarations.shapes import (
-    COUNT,
-    FLAG,
-    TEXT,
-    TEXTS,
-    Shape,
-    check_table,
-    either,
-    list_of,
-    one_of,
-    table_of,
-)
+from mcpglue_cli.declarations.shapes import TEXT, TEXTS, Shape, list_of, one_of, table_of
 from mcpglue_cli.declarations.templates import SYNTAXES
 from mcpglue_cli.documents.tree import KeyPath
 
 EXPANDABLE = ("command", "args", "env", "cwd", "env_file", "url", "headers", "oauth")
-VALUE_SHAPES = (
-    *("any", "never", "string", "boolean", "number", "integer", "count", "duration"),
-    *("object", "strings", "objects", "list", "string map"),
-)
 _NO_KEYS: Mapping[str, Any] = MappingProxyType({})
 
 
 class ClientProfile(NamedTuple):
+    """One `[[clients]]` table of a preset. Each field is the key of the same name."""
+
     name: str
     # The canonical fields that it honours.
     fields: tuple[str, ...]
@@ -63,6 +51,8 @@ class ClientProfile(NamedTuple):
     # What it does with an entry that it rejects, and with one that also has `enabled`.
     bad_entry: str = "cannot load this server"
     bad_switched_entry: str = ""
+    # One entry that it rejects costs it the whole file, so `bad_entry` defaults to `bad_file`.
+    all_or_nothing: bool = False
     # It only warns about a value of the wrong type, and about a key that it does not know.
     lenient: bool = False
     # The transports that it does not infer, and whether it minds a `type` that is not in `types`.
@@ -100,32 +90,26 @@ class ClientProfile(NamedTuple):
     # It hands `command` to the operating system as one name.
     no_shell: bool = False
 
-    @property
-    def is_all_or_nothing(self) -> bool:
-        """Whether one entry that it rejects costs it the whole file."""
-        return self.bad_entry == self.bad_file
-
     def stray_character(self, name: str) -> str | None:
         """The first one that keeps it from starting a server of this name."""
         stray = self.name_characters and re.search(f"[^{self.name_characters}]", name)
         return stray[0] if stray else None
 
     def syntaxes_in(self, field: str) -> tuple[str, ...]:
+        """The variable syntaxes that it expands in this field."""
         return self.variables if field in self.expands else ()
 
 
-def _is_pattern(text: Any) -> bool:
+def _is_pattern(text: str) -> bool:
     try:
-        return isinstance(text, str) and bool(re.compile(text))
+        return bool(re.compile(text))
     except re.error:
         return False
 
 
+_KEYS = table_of(shapes.either(one_of(("any", "never", *shapes.NAMED)), TEXTS))
 _SHAPES = {
-    **{
-        key: FLAG if isinstance(default, bool) else TEXT if isinstance(default, str) else TEXTS
-        for key, default in ClientProfile._field_defaults.items()
-    },
+    **shapes.of_defaults(ClientProfile._field_defaults),
     "name": TEXT,
     "fields": list_of(one_of(FIELDS)),
     "types": table_of(TEXTS),
@@ -134,20 +118,23 @@ _SHAPES = {
     "unverified": list_of(one_of(("keys", "values", "variables"))),
     "refuses": list_of(one_of(("comments", "trailing_commas", "bom", "empty"))),
     "prefers": one_of(("command", "url")),
-    "longest_timeout": COUNT,
-    "own_variables": list_of(Shape("a regular expression", _is_pattern)),
+    "longest_timeout": shapes.COUNT,
+    "own_variables": list_of(Shape("a regular expression", (str,), _is_pattern)),
     "name_characters": Shape(
-        "the inside of a character class",
-        lambda text: TEXT.fits(text) and _is_pattern(f"[^{text}]"),
+        "the inside of a character class", (str,), lambda text: _is_pattern(f"[^{text}]")
     ),
-    "keys": table_of(either(one_of(VALUE_SHAPES), TEXTS)),
-    "remote_keys": table_of(either(one_of(VALUE_SHAPES), TEXTS)),
+    "keys": _KEYS,
+    "remote_keys": _KEYS,
 }
 
 
 def build_client(table: Mapping[str, Any], at: KeyPath) -> ClientProfile:
-    check_table(table, _SHAPES, at, needs=("name", "fields", "types"))
-    values: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value for key, value in table.items()
-    }
-    return ClientProfile(**values)
+    """The profile that a `[[clients]]` table describes. Raises `ShapeError` for a bad one."""
+    shapes.check_table(table, _SHAPES, at, needs=("name", "fields", "types"))
+    client = ClientProfile(**shapes.frozen(table))
+    if "all_or_nothing" not in table:
+        # Presets from before the flag said it by giving one sentence twice.
+        return client._replace(all_or_nothing=client.bad_entry == client.bad_file)
+    if client.all_or_nothing and "bad_entry" not in table:
+        return client._replace(bad_entry=client.bad_file)
+    return client

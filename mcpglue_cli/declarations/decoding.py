@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from mcpglue_cli.declarations import values
 from mcpglue_cli.declarations.clients import ClientProfile
@@ -18,6 +18,7 @@ from mcpglue_cli.declarations.fields import (
 )
 from mcpglue_cli.declarations.presets import Keys
 from mcpglue_cli.declarations.reader import EntryReader, kind_of
+from mcpglue_cli.declarations.shapes import TEXT, Shape
 from mcpglue_cli.declarations.templates import Ref, Template, joined
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.masking import mask
@@ -25,11 +26,13 @@ from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.documents.tree import KeyPath, Node
 
 LONGEST_TIMEOUT_SECONDS = (2**31 - 1) / 1000
+_OAUTH = Shape("an object", (dict, bool))
+_PORT = Shape("a port from 1 to 65535", (int,), lambda value: 0 < value < 65536)
 _OWN_CLIENT = "Use this server from its own client."
 
 
 def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) -> Declaration:
-    """`switched_on` is the verdict of the file's own lists of allowed and excluded servers."""
+    """Read one entry. `switched_on` is what the file's own lists of servers say of it."""
     reader = EntryReader(path[-1], node, file)
     if isinstance(node.value, dict):
         entry = _entry(reader, switched_on)
@@ -113,15 +116,13 @@ def _transport(reader: EntryReader, enabled: bool) -> Transport | None:
     has_url = "url" in fields or "http_url" in fields
     if written := fields.get("transport"):
         spelt = written.node.value
-        if not isinstance(spelt, str):
-            reader.wrong_type(codes.INVALID_TRANSPORT, written, "a string")
-        elif spelt not in types:
-            remedy = choices(spelt, ("stdio", "http", "sse"))
+        if reader.expect(codes.INVALID_TRANSPORT, written, TEXT):
+            if spelt in types:
+                overruled = "http_url" in fields and types[spelt] == "sse"
+                return "http" if overruled else cast("Transport", types[spelt])
+            remedy = choices(spelt, get_args(Transport))
             message = f"'{mask(spelt)}' is not a transport"
             reader.report(codes.INVALID_TRANSPORT, message, remedy, written.node.span)
-        else:
-            overruled = "http_url" in fields and types[spelt] == "sse"
-            return "http" if overruled else cast("Transport", types[spelt])
     elif has_command and has_url:
         message = "the entry has both a command and a URL"
         reader.report(codes.AMBIGUOUS_TRANSPORT, message, "Remove the one that is not meant.")
@@ -191,10 +192,11 @@ def _timeout(reader: EntryReader, which: str) -> float | None:
 
 def _tool_filter(reader: EntryReader) -> ToolFilter:
     include = reader.names("include_tools", codes.INVALID_TOOL_FILTER)
-    if include is not None:
-        # Gemini lets an item carry a signature, as in "search(query)".
-        names = tuple(item.partition("(")[0] for item in include)
-        include = None if reader.file.preset.every_tool in names else names
+    preset = reader.file.preset
+    if include and dotted(reader.fields["include_tools"].path) in preset.signature_keys:
+        include = tuple(item.partition("(")[0] for item in include)
+    if include and preset.every_tool and preset.every_tool in include:
+        include = None
     return ToolFilter(include, reader.names("exclude_tools", codes.INVALID_TOOL_FILTER) or ())
 
 
@@ -313,10 +315,12 @@ def _header_variable(reader: EntryReader, written: Written, prefix: str) -> Temp
 
 
 def _oauth(reader: EntryReader, unsupported: dict[str, Any]) -> dict[str, Template]:
-    table = reader.fields.get("oauth")
-    if table and not isinstance(table.node.value, dict | bool):
-        reader.wrong_type(codes.INVALID_OAUTH, table, "an object")
-    if table and (switch := table.node.members.get("enabled")) and switch.value is False:
+    table, switch = (
+        reader.field("oauth", codes.INVALID_OAUTH, _OAUTH),
+        reader.file.preset.oauth_switch,
+    )
+    settings = table.node.members if table else {}
+    if switch in settings and settings[switch].value is False:
         return {}
     oauth: dict[str, Template] = {}
     for field in OAUTH_FIELDS:
@@ -325,8 +329,8 @@ def _oauth(reader: EntryReader, unsupported: dict[str, Any]) -> dict[str, Templa
             oauth[key] = text
             reader.parts[Part("oauth", key)] = written
     known = {written.path for written in reader.fields.values()}
-    for key, node in table.node.members.items() if table else ():
-        if table and key != "enabled" and (*table.path, key) not in known:
+    for key, node in settings.items():
+        if table and key != switch and (*table.path, key) not in known:
             setting = Written((*table.path, key), node)
             _cannot_honour(reader, unsupported, setting, "changes how the user signs in")
     return oauth
@@ -335,10 +339,7 @@ def _oauth(reader: EntryReader, unsupported: dict[str, Any]) -> dict[str, Templa
 def _oauth_text(reader: EntryReader, key: str, written: Written) -> Template | None:
     value = written.node.data()
     if key == "callback_port":
-        if type(value) is int and 0 < value < 65536:
-            return (str(value),)
-        reader.wrong_type(codes.INVALID_OAUTH, written, "a port from 1 to 65535")
-        return None
+        return (str(value),) if reader.expect(codes.INVALID_OAUTH, written, _PORT) else None
     if key == "scopes" and isinstance(value, list) and all(isinstance(v, str) for v in value):
         written = Written(written.path, written.node._replace(value=" ".join(value)))
     return reader.text(Part("oauth", key), written)

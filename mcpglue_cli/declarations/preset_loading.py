@@ -20,35 +20,26 @@ from mcpglue_cli.documents.tree import Format, KeyPath
 
 Table = Mapping[str, Any]
 
+_PATHS = shapes.Shape("a list of paths", (list,), bool, TEXT)
 _SHAPES = {
+    **shapes.of_defaults(Preset._field_defaults),
     "id": shapes.Shape(
-        "a name of letters, digits, '-', '_' and '.'",
-        lambda value: isinstance(value, str) and bool(re.fullmatch(r"\w[\w.-]*", value)),
+        "a name of letters, digits, '-', '_' and '.'", (str,), re.compile(r"\w[\w.-]*").fullmatch
     ),
     "order": shapes.COUNT,
     "extends": TEXT,
-    "enabled": FLAG,
-    "files": shapes.Shape("a list of paths", lambda value: TEXTS.fits(value) and bool(value)),
+    "files": _PATHS,
     "format": shapes.one_of(get_args(Format)),
-    "servers_paths": shapes.Shape(
-        'a list of paths, where "" is the top level',
-        lambda value: TEXTS.fits(value) and bool(value),
-    ),
-    "bare_map": FLAG,
+    "servers_paths": _PATHS._replace(described='a list of paths, where "" is the top level'),
     "allowed_path": TEXT,
     "excluded_path": TEXT,
     "dialect": TEXT,
     "interpolation": shapes.either(
         shapes.one_of(INTERPOLATIONS), shapes.list_of(shapes.one_of(SYNTAXES), "a list of syntaxes")
     ),
-    "escapes": TEXTS,
-    "default_when_empty": FLAG,
-    "every_tool": TEXT,
     "fields": TABLE,
     "types": shapes.table_of(shapes.one_of((*get_args(Transport), "ws"))),
     "unsupported": shapes.table_of(TABLE),
-    "labels": TEXTS,
-    "approvals": TEXTS,
     "clients": shapes.TABLES,
 }
 _FIELD_SHAPES = dict.fromkeys(FIELDS, shapes.either(TEXT, TEXTS))
@@ -58,7 +49,8 @@ _MERGED_KEYS = ("fields", "types", "unsupported")
 
 @cache
 def builtin_presets() -> tuple[Preset, ...]:
-    tables = sorted(_shipped(".").values(), key=lambda table: int(table["order"]))
+    """The presets that ship with mcpglue, by their `order`."""
+    tables = sorted(shipped(".").values(), key=lambda table: int(table["order"]))
     return tuple(_build(_with_dialect(table, ()), (), builtin=True) for table in tables)
 
 
@@ -86,8 +78,8 @@ def add_presets(known: Iterable[Preset], tables: list[Table], at: KeyPath) -> tu
 
 
 @cache
-def _shipped(folder: str) -> dict[str, Table]:
-    """A wheel holds `presets/` inside the package, and a checkout beside it."""
+def shipped(folder: str) -> dict[str, Table]:
+    """Each file in a folder of `presets/`, which is inside a wheel's package and beside ours."""
     package = Path(__file__).parent.parent
     home = next(path for path in (package / "presets", package.parent / "presets") if path.is_dir())
     return {
@@ -103,7 +95,7 @@ def _overlay(base: Table, table: Table) -> dict[str, Any]:
 
 
 def _with_dialect(table: Table, at: KeyPath) -> Table:
-    dialects = _shipped("dialects")
+    dialects = shipped("dialects")
     name = table.get("dialect", "standard")
     if name not in dialects:
         raise ShapeError((*at, "dialect"), f"'{name}' is not a dialect", choices(name, dialects))
@@ -200,29 +192,23 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
     clients = table.get("clients") or [_implied_client(table, fields)]
     return Preset(
         id=table["id"],
-        enabled=table.get("enabled", True),
         builtin=builtin,
         files=tuple(dict.fromkeys(str(PurePosixPath(path)) for path in table["files"])),
         format=table["format"],
         servers_paths=tuple(dict.fromkeys(map(split_path, table["servers_paths"]))),
-        bare_map=table.get("bare_map", False),
         allowed_path=split_path(table.get("allowed_path", "")) or None,
         excluded_path=split_path(table.get("excluded_path", "")) or None,
         fields=fields,
         fields_under=fields_under,
         types=table["types"],
         syntaxes=_syntaxes(table),
-        escapes=tuple(table.get("escapes", ())),
-        default_when_empty=table.get("default_when_empty", False),
-        every_tool=table.get("every_tool"),
         unsupported=tuple(
-            UnsupportedKey(split_path(key), **{**rule, "unless": tuple(rule.get("unless", ()))})
+            UnsupportedKey(split_path(key), **shapes.frozen(rule))
             for key, rule in table["unsupported"].items()
         ),
-        labels=tuple(table["labels"]),
-        approvals=tuple(table["approvals"]),
         clients=tuple(
             build_client(client, (*at, "clients", index)) for index, client in enumerate(clients)
         ),
         table=table,
+        **shapes.frozen({key: table[key] for key in Preset._field_defaults if key in table}),
     )

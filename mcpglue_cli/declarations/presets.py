@@ -29,13 +29,10 @@ class Preset(NamedTuple):
     """What mcpglue reads, generously. What the real programs accept is in `clients`."""
 
     id: str
-    enabled: bool
     builtin: bool
     files: tuple[str, ...]
     format: Format
     servers_paths: tuple[Keys, ...]
-    # Without a table, a top level that looks like entries is the table.
-    bare_map: bool
     # Lists of names, elsewhere in the file, that switch servers on and off.
     allowed_path: Keys | None
     excluded_path: Keys | None
@@ -46,27 +43,41 @@ class Preset(NamedTuple):
     # From each spelling of `type` to a transport.
     types: Mapping[str, str]
     syntaxes: tuple[str, ...]
-    # The fields in which `\\$` is a literal dollar sign.
-    escapes: tuple[str, ...]
-    # `${V:-d}` also takes its default when V is set and empty.
-    default_when_empty: bool
-    # The item of an include list that stands for every tool.
-    every_tool: str | None
     unsupported: tuple[UnsupportedKey, ...]
-    # Keys that only describe an entry, and keys that approve its tools in one client.
-    labels: tuple[str, ...]
-    approvals: tuple[str, ...]
     # The programs that read this file. Entries are written for the first.
     clients: tuple[ClientProfile, ...]
     # The table that this was built from, with all that it inherits.
     table: Mapping[str, Any]
 
+    # Each field with a default is the preset's key of the same name, taken as it is written.
+    enabled: bool = True
+    # Without a table, a top level that looks like entries is the table.
+    bare_map: bool = False
+    # The fields in which `\\$` is a literal dollar sign.
+    escapes: tuple[str, ...] = ()
+    # `${V:-d}` also takes its default when V is set and empty.
+    default_when_empty: bool = False
+    # The item of an include list that stands for every tool.
+    every_tool: str = ""
+    # The include lists in which `name(...)` stands for the tool `name`.
+    signature_keys: tuple[str, ...] = ()
+    # The key within `oauth` that, when false, turns sign-in off.
+    oauth_switch: str = ""
+    # Keys that only describe an entry, and keys that approve its tools in one client.
+    labels: tuple[str, ...] = ()
+    approvals: tuple[str, ...] = ()
+    # What marks a table of servers, and an entry, that stands in the wrong place.
+    table_names: tuple[str, ...] = ()
+    entry_keys: tuple[str, ...] = ()
+
     @property
     def client(self) -> ClientProfile:
+        """The main client, for which entries are written."""
         return self.clients[0]
 
 
 def find_preset(presets: tuple[Preset, ...], preset_id: str) -> Preset:
+    """The preset with this id. Raises a `Refusal` that suggests the nearest."""
     for preset in presets:
         if preset.id == preset_id:
             return preset

@@ -7,6 +7,7 @@ from mcpglue_cli.declarations.declaration import DeclarationFile, Written
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.presets import Keys
+from mcpglue_cli.declarations.shapes import FLAG, LIST, NULL, NUMBER, OBJECT, TEXT, TEXTS, Shape
 from mcpglue_cli.declarations.templates import Template
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.masking import mask
@@ -16,19 +17,16 @@ from mcpglue_cli.documents.tree import Node, Span
 # One entry with a million bad items is reported by its first few.
 MOST_DIAGNOSTICS = 20
 
-_KINDS: dict[type, str] = {
-    dict: "an object",
-    list: "a list",
-    str: "a string",
-    bool: "true or false",
-    int: "a number",
-    float: "a number",
-    type(None): "null",
-}
-
 
 def kind_of(node: Node) -> str:
-    return _KINDS.get(type(node.value), "a date")
+    """What a value is, as words for a message."""
+    kinds = (OBJECT, LIST, TEXT, FLAG, NUMBER, NULL)
+    return next((kind.described for kind in kinds if kind.admits(node.value)), "a date")
+
+
+def quotes_would_do(node: Node, wanted: Shape) -> bool:
+    """Whether all that a value lacks is quotes."""
+    return wanted is TEXT and type(node.value) in (int, float, bool)
 
 
 def locate(entry: Node, paths: tuple[Keys, ...]) -> Written | None:
@@ -45,6 +43,8 @@ def locate(entry: Node, paths: tuple[Keys, ...]) -> Written | None:
 
 
 class EntryReader:
+    """Reads one entry, and keeps its diagnostics and where each part of its meaning stands."""
+
     def __init__(self, name: str, node: Node, file: DeclarationFile) -> None:
         self.name = name
         self.node = node
@@ -59,28 +59,34 @@ class EntryReader:
         self.diagnostics: list[Diagnostic] = []
 
     def report(self, code: Code, message: str, remedy: str, span: Span | None = None) -> None:
-        if len(self.diagnostics) < MOST_DIAGNOSTICS or (
-            code.severity == "error" and self._no_error_yet()
-        ):
+        """Add a diagnostic, by default at the entry's name. The first error is always kept."""
+        is_first_error = code.severity == "error" and all(
+            diagnostic.severity != "error" for diagnostic in self.diagnostics
+        )
+        if len(self.diagnostics) < MOST_DIAGNOSTICS or is_first_error:
             place = self.file.place(span or self.node.key or self.node.span)
             self.diagnostics.append(code(message, remedy, place, server=self.name))
 
-    def wrong_type(self, code: Code, written: Written, wanted: str) -> None:
-        quotable = wanted == "a string" and type(written.node.value) in (int, float, bool)
-        self.report(
-            code,
-            f"'{dotted(written.path)}' is {kind_of(written.node)}, not {wanted}",
-            "Put it in quotes." if quotable else f"Make it {wanted}.",
-            written.node.span,
-        )
+    def expect(self, code: Code, written: Written, wanted: Shape) -> bool:
+        """Whether a value has a shape, whatever it holds. One that has not is reported."""
+        node = written.node
+        if wanted.admits(node.value):
+            return True
+        message = f"'{dotted(written.path)}' is {kind_of(node)}, not {wanted.described}"
+        quotable = quotes_would_do(node, wanted)
+        remedy = "Put it in quotes." if quotable else f"Make it {wanted.described}."
+        self.report(code, message, remedy, node.span)
+        return False
+
+    def field(self, field: str, code: Code, wanted: Shape) -> Written | None:
+        """Where a canonical field stands. None when it is absent, or reported as misshapen."""
+        written = self.fields.get(field)
+        return written if written and self.expect(code, written, wanted) else None
 
     def text(self, part: Part, written: Written | None) -> Template | None:
         """Parse a string in which variables are expanded, and note where it stands."""
-        if written is None:
-            return None
-        field, preset = part.field, self.file.preset
-        if not isinstance(written.node.value, str):
-            self.wrong_type(values.CODES[field], written, "a string")
+        field, preset = part[0], self.file.preset
+        if written is None or not self.expect(values.CODES[field], written, TEXT):
             return None
         self.parts[part] = written
         template = templates.parse(
@@ -102,38 +108,27 @@ class EntryReader:
         return template
 
     def members(self, field: str, code: Code) -> Iterator[tuple[str, Written]]:
-        if written := self.fields.get(field):
-            if not isinstance(written.node.value, dict):
-                self.wrong_type(code, written, "an object of names and values")
+        """The names and values in a field that is an object."""
+        wanted = OBJECT._replace(described="an object of names and values")
+        if written := self.field(field, code, wanted):
             for key, node in written.node.members.items():
                 yield key, Written((*written.path, key), node)
 
     def items(self, field: str, code: Code) -> list[Written] | None:
-        if not (written := self.fields.get(field)):
-            return None
-        if not isinstance(written.node.value, list):
-            self.wrong_type(code, written, "a list of strings")
+        """The items of a field that is a list. None when there is no list."""
+        if not (written := self.field(field, code, TEXTS)):
             return None
         return [
             Written((*written.path, index), node) for index, node in enumerate(written.node.items)
         ]
 
     def names(self, field: str, code: Code) -> tuple[str, ...] | None:
-        items = self.items(field, code)
-        if items is None:
+        """The strings in a field that is a list. None when there is no list."""
+        if (items := self.items(field, code)) is None:
             return None
-        for item in items:
-            if not isinstance(item.node.value, str):
-                self.wrong_type(code, item, "a string")
-        return tuple(item.node.value for item in items if isinstance(item.node.value, str))
+        return tuple(item.node.value for item in items if self.expect(code, item, TEXT))
 
     def flag(self, field: str, code: Code, *, default: bool) -> bool:
-        if not (written := self.fields.get(field)):
-            return default
-        if not isinstance(written.node.value, bool):
-            self.wrong_type(code, written, "true or false")
-            return default
-        return written.node.value
-
-    def _no_error_yet(self) -> bool:
-        return all(diagnostic.severity != "error" for diagnostic in self.diagnostics)
+        """A field that is true or false."""
+        written = self.field(field, code, FLAG)
+        return written.node.value if written else default

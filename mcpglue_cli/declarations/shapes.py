@@ -1,7 +1,7 @@
-"""Check the tables that users write for mcpglue itself: settings and presets."""
+"""What a value must look like: in mcpglue's settings and presets, and in a client's entries."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping
+from types import NoneType
 from typing import Any, NamedTuple
 
 from mcpglue_cli.diagnostics.suggestions import choices
@@ -19,52 +19,91 @@ class ShapeError(Exception):
 
 
 class Shape(NamedTuple):
+    """A value of one of `types` that passes `test`, and whose items each have the shape `item`."""
+
+    # What to call it in a message.
     described: str
-    fits: Callable[[Any], bool]
+    types: tuple[type, ...]
+    test: Callable[[Any], object] = lambda _: True
+    item: "Shape | None" = None
+
+    def admits(self, value: Any) -> bool:
+        """Whether the value itself is right, whatever it holds. It may be a node's value."""
+        return type(value) in self.types and bool(self.test(value))
+
+    def fits(self, value: Any) -> bool:
+        """Whether plain data is right all the way down."""
+        items = value.values() if isinstance(value, dict) else value
+        return self.admits(value) and (self.item is None or all(map(self.item.fits, items)))
 
 
 def list_of(item: Shape, described: str = "") -> Shape:
-    return Shape(
-        described or f"a list, each item {item.described}",
-        lambda value: isinstance(value, list) and all(map(item.fits, value)),
-    )
+    """A list whose items all have one shape."""
+    return Shape(described or f"a list, each item {item.described}", (list,), item=item)
 
 
-def table_of(item: Shape) -> Shape:
-    return Shape(
-        f"a table, each value {item.described}",
-        lambda value: isinstance(value, dict) and all(map(item.fits, value.values())),
-    )
+def table_of(item: Shape, described: str = "") -> Shape:
+    """A table whose values all have one shape."""
+    return Shape(described or f"a table, each value {item.described}", (dict,), item=item)
 
 
-def one_of(names: Iterable[object]) -> Shape:
-    known = tuple(names)
-    return Shape("one of " + ", ".join(f'"{name}"' for name in known), lambda value: value in known)
+def one_of(values: Iterable[object], quote: str = '"') -> Shape:
+    """Any of these values, and no other."""
+    known = tuple(values)
+    described = "one of " + ", ".join(f"{quote}{value}{quote}" for value in known)
+    return Shape(described, tuple(map(type, known)), known.__contains__)
 
 
 def either(first: Shape, second: Shape) -> Shape:
+    """One shape or the other, for plain data."""
     return Shape(
         f"{first.described}, or {second.described}",
+        first.types + second.types,
         lambda value: first.fits(value) or second.fits(value),
     )
 
 
-TEXT = Shape("a string", lambda value: isinstance(value, str))
+TEXT = Shape("a string", (str,))
 TEXTS = list_of(TEXT, "a list of strings")
-FLAG = Shape("true or false", lambda value: isinstance(value, bool))
-COUNT = Shape("a whole number above 0", lambda value: type(value) is int and 0 < value < 2**31)
-SECONDS = Shape(
-    "a number of seconds above 0",
-    lambda value: type(value) in (int, float) and 0 < value < 2**31 and math.isfinite(value),
-)
-LIST = Shape("a list", lambda value: isinstance(value, list))
-TABLE = Shape("a table", lambda value: isinstance(value, dict))
+FLAG = Shape("true or false", (bool,))
+NUMBER = Shape("a number", (int, float))
+NULL = Shape("null", (NoneType,))
+COUNT = Shape("a whole number above 0", (int,), lambda value: 0 < value < 2**31)
+SECONDS = Shape("a number of seconds above 0", NUMBER.types, COUNT.test)
+LIST = Shape("a list", (list,))
+# One thing, under the name that TOML has for it and under JSON's.
+TABLE, OBJECT = Shape("a table", (dict,)), Shape("an object", (dict,))
 TABLES = list_of(TABLE, "a list of tables")
+# The names by which a preset gives the shape of a client's key.
+NAMED = {
+    "string": TEXT,
+    "boolean": FLAG,
+    "number": NUMBER,
+    "integer": Shape("a whole number", (int,)),
+    "count": COUNT._replace(test=lambda value: value > 0),
+    "duration": Shape("a number of 0 or more", NUMBER.types, lambda value: value >= 0),
+    "object": OBJECT,
+    "list": LIST,
+    "strings": TEXTS,
+    "objects": list_of(OBJECT, "a list of objects"),
+    "string map": table_of(TEXT, "an object of strings"),
+}
+
+
+def of_defaults(defaults: Mapping[str, Any]) -> dict[str, Shape]:
+    """The shape of each optional key of a record: a flag, a string or a list of strings."""
+    return {key: {bool: FLAG, str: TEXT}.get(type(value), TEXTS) for key, value in defaults.items()}
+
+
+def frozen(table: Mapping[str, Any]) -> dict[str, Any]:
+    """The table with a tuple in place of each list, for a record to hold."""
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
 
 
 def check_table(
     table: Mapping[str, Any], shapes: Mapping[str, Shape], at: KeyPath, needs: Iterable[str] = ()
 ) -> None:
+    """Raise `ShapeError` at a key that is unknown, of the wrong shape, or needed and absent."""
     for key, value in table.items():
         if key not in shapes:
             raise ShapeError((*at, key), f"'{key}' is not a known key here", choices(key, shapes))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mcpglue_cli.declarations.entry import Transport as Transport
+from mcpglue_cli.declarations.entry import Transport
 from mcpglue_cli.diagnostics.masking import redact
 
 

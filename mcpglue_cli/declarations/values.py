@@ -1,6 +1,7 @@
 """What the operating system and HTTP can carry. Checked as written, and again once expanded."""
 
 import re
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from mcpglue_cli.diagnostics.codes import reading as codes
@@ -22,13 +23,24 @@ _OTHER_SCHEMES = ("ws", "wss", "unix", "pipe")
 
 
 def is_header_name(name: str) -> bool:
+    """Whether HTTP allows a header of this name."""
     return bool(re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII))
 
 
 def is_variable_name(name: object) -> bool:
+    """Whether a process can be given a variable of this name."""
     if not isinstance(name, str) or not name or "=" in name:
         return False
     return text_problem("env", name, whole=False) is None
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a URL's host is this machine, judged without a look-up."""
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
 
 
 def text_problem(field: str, text: str, *, whole: bool) -> Problem | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from mcpglue_cli.checks.rules import check_entry
 from mcpglue_cli.checks.variables import defined_inputs
 from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.preset_loading import builtin_presets
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes.checking import INLINE_CREDENTIAL
@@ -74,7 +75,8 @@ def _new_errors(plan: Plan, old_name: str, new_name: str) -> list[str]:
 
 
 def _usual_place(work: Transaction) -> Preset:
-    """The place last used here, else `.mcp.json`, else whatever is enabled."""
+    """The place last used here, else the first built-in one, else whatever is enabled."""
     enabled = {preset.id: preset for preset in work.workspace.options.presets}
-    usual = (work.history.last_preset, "root", *enabled)
-    return work.preset(next((each for each in usual if each and each in enabled), "root"))
+    first = builtin_presets()[0].id
+    usual = (work.history.last_preset, first, *enabled)
+    return work.preset(next((each for each in usual if each and each in enabled), first))

@@ -114,8 +114,7 @@ def _encode(grants: WorkspaceGrants) -> dict[str, Any]:
     return {"trusted": grants.trusted, "servers": servers}
 
 
-_NULL = shapes.Shape("null", lambda value: value is None)
-_PAIR = shapes.Shape("two strings", lambda value: shapes.TEXTS.fits(value) and len(value) == 2)
+_PAIR = shapes.Shape("two strings", (list,), lambda value: len(value) == 2, shapes.TEXT)
 
 
 def _checked(table: Any, **wanted: shapes.Shape) -> dict[str, Any]:
@@ -141,11 +140,11 @@ def _allowance(table: Any) -> Allowance:
         fingerprint=shapes.TEXT,
         summary=shapes.table_of(_PAIR),
         tools=shapes.TEXTS,
-        all_tools=shapes.either(shapes.TABLE, _NULL),
+        all_tools=shapes.either(shapes.TABLE, shapes.NULL),
     )
     allowance = Allowance(table["fingerprint"], table["summary"], tuple(table["tools"]))
     if (lists := table["all_tools"]) is None:
         return allowance
-    _checked(lists, include=shapes.either(shapes.TEXTS, _NULL), exclude=shapes.TEXTS)
+    _checked(lists, include=shapes.either(shapes.TEXTS, shapes.NULL), exclude=shapes.TEXTS)
     include = None if lists["include"] is None else tuple(lists["include"])
     return allowance._replace(all_tools=ToolFilter(include, tuple(lists["exclude"])))

@@ -74,10 +74,8 @@ LIMIT_SHAPES = {
 }
 _INPUT = shapes.Shape(
     'a string, or { env = "VARIABLE" }',
-    lambda value: (
-        isinstance(value, str)
-        or (isinstance(value, dict) and list(value) == ["env"] and is_variable_name(value["env"]))
-    ),
+    (str, dict),
+    lambda value: type(value) is str or (list(value) == ["env"] and is_variable_name(value["env"])),
 )
 
 

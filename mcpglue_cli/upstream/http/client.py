@@ -1,7 +1,6 @@
 """The HTTP client under the SDK's transports. It sees the statuses and errors that they hide."""
 
 import asyncio
-import ipaddress
 import json
 import re
 from contextlib import aclosing, suppress
@@ -13,6 +12,7 @@ from mcp.client.oauth import OAuthError, OAuthUnavailableError
 from mcp.shared.exceptions import SessionNotFoundError
 
 from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.declarations.values import is_loopback
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.framing import parse
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
@@ -39,7 +39,7 @@ class ReportingClient(httpx2.AsyncClient):
         headers.update(
             {name.encode(): text.strip().encode() for name, text in spec.headers.items()}
         )
-        is_local = _is_loopback(httpx2.URL(spec.url).host)
+        is_local = is_loopback(httpx2.URL(spec.url).host)
         super().__init__(
             auth=auth,
             headers=headers,
@@ -182,11 +182,3 @@ def _stays_in_origin(response: httpx2.Response) -> bool:
         and (onward.method, onward.url.netloc) == (sent.method, sent.url.netloc)
         and onward.url.scheme in (sent.url.scheme, "https")
     )
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return f".{host}".rstrip(".").endswith(".localhost")
-    return address.is_loopback or address.is_unspecified
