@@ -104,7 +104,7 @@ def rejection(declaration: Declaration, client: ClientProfile) -> str:
 
 def with_consequence(diagnostic: Diagnostic, consequence: str) -> Finding:
     return Finding(
-        diagnostic._replace(message=f"{diagnostic.message}, so {consequence}"),
+        diagnostic.reworded(message=f"{diagnostic.message}, so {consequence}"),
         replaces=(diagnostic,),
     )
 

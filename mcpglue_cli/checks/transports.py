@@ -127,7 +127,7 @@ def _type(declaration: Declaration, client: ClientProfile, written: Written) -> 
     consequence = rejection(declaration, client)
     if diagnostic := diagnostic_at(declaration, span):
         if not client.lenient:
-            helped = diagnostic._replace(help=choices(str(spelt), legal))
+            helped = diagnostic.reworded(help=choices(str(spelt), legal))
             yield with_consequence(helped, consequence)._replace(replaces=(diagnostic,))
         return
     same = client.types.get(declaration.entry.transport or "")

@@ -103,7 +103,7 @@ def declarations(file: DeclarationFile, paths: list[Keys]) -> list[Declaration]:
         switched_on = (allowed is None or name in allowed) and name not in (excluded or ())
         declaration = decode(root.find(path) or root, file, path, switched_on=switched_on)
         diagnostics = [
-            diagnostic._replace(server=name) for diagnostic in (*allowed_errors, *excluded_errors)
+            diagnostic.reworded(server=name) for diagnostic in (*allowed_errors, *excluded_errors)
         ]
         diagnostics += [
             _duplicate_error(file, t, name) for t in repeated.get(path, [])[:MOST_DIAGNOSTICS]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mcpglue_cli.declarations.presets import Preset
-from mcpglue_cli.diagnostics.masking import Range, flag_before, secret_ranges
+from mcpglue_cli.diagnostics.masking import Range, flag_before, secret_ranges, token_ranges
 from mcpglue_cli.documents.tree import Document, Node, Span
 
 _TOKEN = re.compile(
@@ -31,6 +31,8 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
     hidden = set(found)
     aliased = {n.value for n in scalars if text.startswith("*", n.span.start) and n.span in hidden}
     found += [_unquoted(text, node.span) for node in scalars if node.value in aliased]
+    for start, end in (node.key for node in nodes if node.key):
+        found += _shifted(token_ranges(text[start:end]), start)
     tokens = [node.span for node in scalars]
     position = 0
     for start, end in [*sorted(tokens + [n.key for n in nodes if n.key]), (len(text), len(text))]:
@@ -44,7 +46,7 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
 def line_ranges(text: str, line: Span) -> list[Range]:
     """In text that does not parse, any value may be a credential: only keys stay visible."""
     if _HEADING.fullmatch(text, *line) and text[line.start + 1] not in "\"'":
-        return []
+        return _shifted(token_ranges(text[line.start : line.end]), line.start)
     found = []
     key = previous = ""
     in_value = False

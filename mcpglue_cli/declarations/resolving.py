@@ -94,7 +94,9 @@ class Resolver:
             )
             message = f"envFile {shown}{line}: {diagnostic.message}"
             return found._replace(
-                diagnostics=(diagnostic._replace(message=message, place=place, server=name),)
+                diagnostics=(
+                    diagnostic._replace(place=place).reworded(message=message, server=name),
+                )
             )
         if self._env_files[path] is None:
             diagnostic = codes.ENV_FILE_NOT_FOUND(

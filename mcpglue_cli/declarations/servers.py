@@ -11,6 +11,7 @@ from mcpglue_cli.declarations.resolving import Resolution, Resolver
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import label, shown_parts
 from mcpglue_cli.diagnostics.codes import reading as codes
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 
 State = Literal["ready", "disabled", "conflict", "invalid", "unsupported", "unresolved"]
@@ -40,6 +41,11 @@ class Server(NamedTuple):
     differences: tuple[Difference, ...] = ()
     # What is wrong with the repository. The resolution holds what is missing on this machine.
     repository_diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def shown_name(self) -> str:
+        """The name for any output: masked, if someone has pasted a token there."""
+        return mask_tokens(self.name)
 
     @property
     def spec(self) -> ServerSpec | None:

@@ -26,11 +26,12 @@ def sections() -> dict[str, list[Code]]:
 
 
 def catalogue() -> dict[str, Code]:
+    """Every code, by its name."""
     return {code.name: code for section in sections().values() for code in section}
 
 
 def find_code(typed: str) -> Code:
-    """In any letter case, and with hyphens or underscores."""
+    """Look a code up, in any letter case and with hyphens or underscores."""
     known = catalogue()
     name = typed.strip().upper().replace("-", "_")
     if name in known:

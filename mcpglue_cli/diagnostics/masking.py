@@ -89,7 +89,7 @@ def is_secret_name(name: str) -> bool:
 
 def credential_ranges(text: str) -> list[Range]:
     """Where free text surely holds a credential: by its shape, or by the name beside it."""
-    found = _token_ranges(text)
+    found = token_ranges(text)
     found += [match.span(1) for match in _PRIVATE_KEY.finditer(text)]
     for pattern in (_URL_PASSWORD, _URL_TOKEN) if "@" in text else ():
         for match in pattern.finditer(text):
@@ -119,13 +119,19 @@ def secret_ranges(value: str, name: str = "", *, header: bool = False) -> list[R
     return merged(found)
 
 
+def token_ranges(text: str) -> list[Range]:
+    """Where text has the shape of a known kind of token."""
+    return [match.span() for match in _TOKEN.finditer(text)]
+
+
 def mask(value: str, name: str = "", *, header: bool = False) -> str:
+    """Hide the credentials in a value, given the key or the flag that it belongs to."""
     return mask_ranges(value, secret_ranges(value, name, header=header))
 
 
 def mask_tokens(text: str) -> str:
     """Hide only what has the shape of a known kind of token, so that prose stays whole."""
-    return mask_ranges(text, _token_ranges(text))
+    return _TOKEN.sub(MASK, text)
 
 
 def flag_before(args: Sequence[object], index: int) -> str:
@@ -136,10 +142,12 @@ def flag_before(args: Sequence[object], index: int) -> str:
 
 
 def mask_args(args: Sequence[str]) -> list[str]:
+    """Hide the credentials in a command's arguments."""
     return [mask(arg, flag_before(args, index)) for index, arg in enumerate(args)]
 
 
 def mask_ranges(text: str, ranges: Iterable[Range]) -> str:
+    """Put the mask in place of each stretch."""
     pieces, position = [], 0
     for start, end in merged(ranges):
         pieces += [text[position:start], MASK]
@@ -169,6 +177,7 @@ def printable(text: str) -> str:
 
 
 def merged(ranges: Iterable[Range]) -> list[Range]:
+    """Sort stretches, and join those that overlap or touch."""
     merged: list[Range] = []
     for start, end in sorted(ranges):
         if merged and start <= merged[-1][1]:
@@ -187,15 +196,11 @@ def _logged_forms(secret: str) -> Iterator[str]:
         yield from (line for line in secret.splitlines() if len(line) >= 8)
 
 
-def _token_ranges(text: str) -> list[Range]:
-    return [match.span() for match in _TOKEN.finditer(text)]
-
-
 def _whole_value(text: str, start: int) -> list[Range]:
     """People also paste a token where a variable's name belongs."""
     scheme = _SCHEME.match(text, start)
     literal = _literal_ranges(text, scheme.end() if scheme else start, len(text))
-    return merged([*literal, *_token_ranges(text)])
+    return merged([*literal, *token_ranges(text)])
 
 
 def _assigned_ranges(text: str) -> Iterator[Range]:

@@ -1,7 +1,9 @@
 """A diagnostic is data: a stable code, a place, a message and a remedy."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
+
+from mcpglue_cli.diagnostics.masking import mask_tokens
 
 Severity = Literal["error", "warning", "note"]
 
@@ -36,13 +38,17 @@ class Code(NamedTuple):
         severity: Severity | None = None,
         related: tuple[Place, ...] = (),
     ) -> "Diagnostic":
-        return Diagnostic(
-            self.name, severity or self.severity, message, help, place, server, related
-        )
+        """Make a diagnostic of this code, with tokens masked."""
+        blank = Diagnostic(self.name, severity or self.severity, "", "", place, related=related)
+        return blank.reworded(message=message, help=help, server=server)
 
 
 class Diagnostic(NamedTuple):
-    """Whoever builds one masks the user's values in `message` and `help` first."""
+    """Made by calling a `Code`, and safe to show as it is.
+
+    Tokens are masked here, since people paste them where names belong. A secret of any other
+    shape is known only to whoever quotes the value, and is theirs to mask.
+    """
 
     code: str
     severity: Severity
@@ -51,6 +57,14 @@ class Diagnostic(NamedTuple):
     place: Place | None = None
     server: str | None = None
     related: tuple[Place, ...] = ()
+
+    def reworded(self, *, message: str = "", help: str = "", server: str | None = None) -> Self:
+        """Replace the texts that are given. Unlike `_replace`, it masks them."""
+        return self._replace(
+            message=mask_tokens(message) or self.message,
+            help=mask_tokens(help) or self.help,
+            server=self.server if server is None else mask_tokens(server),
+        )
 
 
 class Refusal(Exception):

@@ -9,7 +9,6 @@ from mcpglue_cli.declarations.preset_loading import builtin_presets
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes.checking import INLINE_CREDENTIAL
-from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.edits import (
     EntryChange,
@@ -68,7 +67,7 @@ def _new_errors(plan: Plan, old_name: str, new_name: str) -> list[str]:
     known = errors(plan.before, old_name)
     new = {key[1]: f for key, f in errors(plan.after, new_name).items() if key not in known}
     return [
-        f"`validate` will report {code}: {mask_tokens(diagnostic.message)}"
+        f"`validate` will report {code}: {diagnostic.message}"
         for code, diagnostic in new.items()
         if code != INLINE_CREDENTIAL.name  # That has a note already.
     ]

@@ -62,7 +62,7 @@ def run_once(
 def failure(member: SupervisedServer) -> Diagnostic:
     """Why a server is down."""
     diagnostic = member.status.diagnostic or member.unavailable()
-    return diagnostic._replace(severity="error", server=member.server.name)
+    return diagnostic._replace(severity="error").reworded(server=member.server.name)
 
 
 def _hooks(snapshot: Snapshot) -> Hooks:

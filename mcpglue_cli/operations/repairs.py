@@ -1,83 +1,70 @@
-"""Turn the fixes of a workspace's findings into a change set, and write it."""
+"""Turn the fixes of a workspace's findings into a plan."""
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from mcpglue_cli.checks.finding import Finding, Fix
 from mcpglue_cli.checks.rules import check_workspace
 from mcpglue_cli.declarations.declaration import DeclarationFile
-from mcpglue_cli.declarations.files import Reading, open_document, read_file, version_of
-from mcpglue_cli.declarations.workspace import Workspace, assemble
+from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.documents import edit
 from mcpglue_cli.documents.parse import parse_source
 from mcpglue_cli.documents.tree import Document, SourceText
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
-from mcpglue_cli.editing.commit import commit
+from mcpglue_cli.editing.plan import MadeTables, Plan
+from mcpglue_cli.editing.verification import Expectation, foresee
+from mcpglue_cli.storage.fence import RAISE_LIMIT
 
 # Renaming a table brings its entries to light, and a `type` decides which of their keys count.
 _MOST_ROUNDS = 4
 
 
-class Repairs(NamedTuple):
-    changes: ChangeSet
-    # The findings that the changes settle.
-    fixed: tuple[Diagnostic, ...]
-
-
-def plan_repairs(workspace: Workspace, is_wanted: Callable[[Diagnostic], bool]) -> Repairs:
-    """Fix until nothing is left to fix, so that a second run changes nothing."""
+def plan_repairs(
+    workspace: Workspace, is_wanted: Callable[[Diagnostic], bool], made_tables: MadeTables
+) -> tuple[Plan, tuple[Diagnostic, ...]]:
+    """Plan fixes until none is left, and give the diagnostics that they settle."""
     current = workspace
-    repaired: dict[Path | None, Document] = {}
+    changes: dict[Path, FileChange] = {}
     fixed: list[Diagnostic] = []
     for _ in range(_MOST_ROUNDS):
-        found = [each for each in check_workspace(current) if each.fix]
-        found = [each for each in found if is_wanted(each.diagnostic)]
-        fresh: dict[Path | None, Document] = {}
+        found = [f for f in check_workspace(current) if f.fix and is_wanted(f.diagnostic)]
+        fresh: dict[Path, FileChange] = {}
         for file in current.files:
-            own = [each for each in found if _stands_in(each, file)]
+            own, real = [each for each in found if _stands_in(each, file)], file.real_path
             # Under a second name, a file waits for the next round: its findings are stale.
-            if own and file.real_path not in fresh and (document := _repaired(file, own)):
-                fresh[file.real_path] = document
+            if own and real and real not in fresh and (after := _repaired(file, own)):
+                change = FileChange(file.path, real, file.document, after, file.preset)
+                fresh[real] = changes.get(real, change)._replace(after=after)
                 fixed += [each.diagnostic for each in own]
         if not fresh:
             break
-        repaired |= fresh
-        readings = [_reopened(file, fresh.get(file.real_path)) for file in current.files]
-        current = assemble(workspace.root, workspace.options, readings)
-    changes = tuple(
-        FileChange(file.path, file.real_path, file.document, document, file.preset)
-        for file in workspace.files
-        if file.real_path and (document := repaired.pop(file.real_path, None))
+        changes |= fresh
+        _check_sizes(fresh.values(), workspace.options.file_bytes)
+        current = foresee(current, ChangeSet(tuple(fresh.values())))
+    expectations = tuple(
+        Expectation(copy.file, copy.name, copy.entry, [], copy)
+        for server in current.servers.values()
+        for copy in server.copies
+        if copy.file.real_path in changes
     )
-    return Repairs(ChangeSet(changes), tuple(fixed))
+    plan = Plan(ChangeSet(tuple(changes.values())), workspace, current, expectations, made_tables)
+    return plan, tuple(fixed)
 
 
-def write_repairs(workspace: Workspace, changes: ChangeSet) -> None:
-    def verify() -> None:
-        for change in changes.files:
-            preset, limit = change.preset, workspace.options.file_bytes
-            read = preset and read_file(workspace.root, preset, change.path, limit)
-            if not read or read.file.version != version_of(change.new_bytes):
-                message = "the fixed file could not be read back, so it was restored"
-                remedy = "Make the repairs by hand."
-                diagnostic = codes.WRITE_FAILED(message, remedy, Place(change.path))
-                raise Refusal(diagnostic, *(read.diagnostics if read else ()))
-
-    commit(changes, workspace.root, verify)
+def _check_sizes(changes: Iterable[FileChange], limit: int) -> None:
+    for change in changes:
+        if len(change.new_bytes) > limit:
+            message = f"the fixed file would grow past the limit of {limit:,} bytes"
+            raise Refusal(codes.WRITE_FAILED(message, RAISE_LIMIT, Place(change.path)))
 
 
 def _stands_in(finding: Finding, file: DeclarationFile) -> bool:
     place = finding.diagnostic.place
     return place is not None and place.path == file.path
-
-
-def _reopened(file: DeclarationFile, document: Document | None) -> Reading:
-    return open_document(file, document) if document else Reading(file)
 
 
 def _repaired(file: DeclarationFile, findings: list[Finding]) -> Document | None:

@@ -12,15 +12,18 @@ from mcpglue_cli.storage.fence import real_path
 
 
 class Target(NamedTuple):
+    """A workspace to check, or some of its files."""
+
     root: Path
     # The files that were named, as their presets name them. None is the whole workspace.
     files: frozenset[str] | None = None
 
     def includes(self, path: str) -> bool:
+        """Whether the file is among those to check."""
         return self.files is None or path in self.files
 
     def concerns(self, diagnostic: Diagnostic) -> bool:
-        """A conflict concerns each of the files that disagree."""
+        """Whether a diagnostic touches a file to check. A conflict touches each of its files."""
         places = filter(None, (diagnostic.place, *diagnostic.related))
         return self.files is None or any(place.path in self.files for place in places)
 
@@ -28,7 +31,7 @@ class Target(NamedTuple):
 def find_targets(
     paths: Iterable[Path], directory: Path, presets: Sequence[Preset]
 ) -> tuple[list[Target], list[Diagnostic]]:
-    """Each workspace once, and an error for each path that names none."""
+    """Find each workspace once, and give an error for each path that names none."""
     known = [PurePosixPath(path).parts for preset in presets for path in preset.files]
     chosen: dict[Path, frozenset[str] | None] = {}
     diagnostics = []

@@ -1,4 +1,8 @@
-"""Read, plan and write a workspace under one lock, so that commands running at once take turns."""
+"""The one way to write a project's files.
+
+with transaction(directory, presets_file, dry_run=dry_run) as work:
+    plan = work.save(plan_something(work.workspace))
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -7,6 +11,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.declarations.presets import Preset, find_preset
 from mcpglue_cli.declarations.workspace import Workspace, load_workspace
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.editing.history import History, load_history, save_history
 from mcpglue_cli.editing.plan import Plan
 from mcpglue_cli.policy.grants import load_grants
@@ -16,21 +21,29 @@ from mcpglue_cli.storage.locks import locked
 
 
 class Transaction(NamedTuple):
+    """A workspace as it was read under its lock, and the means to change it."""
+
     workspace: Workspace
     history: History
     dry_run: bool
 
     def preset(self, preset_id: str) -> Preset:
+        """Find an enabled preset, or refuse."""
         return find_preset(self.workspace.options.presets, preset_id)
 
     def save(self, plan: Plan, used: Preset | None = None) -> Plan:
-        """The plan, with a note on each grant that lapses. `used` gets the next new server."""
+        """Commit the plan, verify it and record it, unless this is a dry run.
+
+        The plan comes back with a note on each grant that lapses, and with its notes masked.
+        `used` is the preset that gets the next new server.
+        """
         if not self.dry_run and plan.changes.files:
             with locked(self.workspace.root):
                 plan.commit()
                 last = used.id if used else self.history.last_preset
                 save_history(self.workspace.root, History(last, plan.made_tables))
-        return plan.with_notes(_lapsing(plan))
+        notes = tuple(map(mask_tokens, (*plan.changes.notes, *_lapsing(plan))))
+        return plan._replace(changes=plan.changes._replace(notes=notes))
 
 
 def _lapsing(plan: Plan) -> Iterator[str]:
@@ -43,6 +56,7 @@ def _lapsing(plan: Plan) -> Iterator[str]:
 
 @contextmanager
 def transaction(directory: Path, presets: Path | None, *, dry_run: bool) -> Iterator[Transaction]:
+    """Lock a workspace and read it, so that commands take turns. A dry run takes no lock."""
     root = workspace_root(directory)
     options = load_settings(presets).read_options()
     with nullcontext() if dry_run else locked(root):

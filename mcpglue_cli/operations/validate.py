@@ -1,6 +1,7 @@
 """Judge one workspace for `validate`, repairing it first when that is asked for."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class ValidateOptions(NamedTuple):
+    """What to check, and whether to repair it."""
+
     options: ReadOptions
+    presets_file: Path | None
     ignored: frozenset[str]
     check_env: bool
     fix: bool
@@ -23,6 +27,8 @@ class ValidateOptions(NamedTuple):
 
 
 class Validation(NamedTuple):
+    """What was found in one workspace, and what was repaired."""
+
     workspace: Workspace
     # The files that were judged, and how many servers they declare.
     files: tuple[DeclarationFile, ...]
@@ -32,9 +38,10 @@ class Validation(NamedTuple):
     # What --fix settled, or with --dry-run would settle.
     fixed: tuple[Diagnostic, ...] = ()
     changes: "tuple[FileChange, ...]" = ()
+    notes: tuple[str, ...] = ()
 
     def seen_from(self, directory: Path) -> "Validation":
-        """With paths relative to `directory` in place of the workspace."""
+        """Make the paths relative to `directory`, in place of the workspace."""
         prefix = Path(os.path.relpath(self.workspace.root, directory))
 
         def path(within: str) -> str:
@@ -59,29 +66,24 @@ class Validation(NamedTuple):
 
 
 def validate(target: Target, request: ValidateOptions) -> Validation:
+    """Check one workspace. With `fix`, repair it first and report what remains."""
     result = _checked(target, request)
     if not request.fix or not result.fixable:
         return result
-    from mcpglue_cli.operations.repairs import plan_repairs, write_repairs
-    from mcpglue_cli.storage.locks import locked
+    from mcpglue_cli.operations.repairs import plan_repairs
+    from mcpglue_cli.operations.transaction import transaction
 
-    def is_wanted(diagnostic: Diagnostic) -> bool:
-        return _counts(diagnostic, target, request)
-
-    if request.dry_run:
-        changes, fixed = plan_repairs(result.workspace, is_wanted)
-        return result._replace(fixed=fixed, changes=changes.files)
+    is_wanted = partial(_counts, target=target, request=request)
     try:
-        # Read again under the lock, so that commands running at once take turns.
-        with locked(target.root):
-            workspace = load_workspace(target.root, request.options)
-            changes, fixed = plan_repairs(workspace, is_wanted)
-            write_repairs(workspace, changes)
+        with transaction(target.root, request.presets_file, dry_run=request.dry_run) as work:
+            plan, fixed = plan_repairs(work.workspace, is_wanted, work.history.made_tables)
+            changes = work.save(plan).changes
     except Refusal as refusal:
         diagnostics = (*result.diagnostics, *refusal.diagnostics)
         return result._replace(diagnostics=diagnostics, fixable=frozenset())
-    result = _checked(target, request)
-    return result._replace(fixable=frozenset(), fixed=fixed, changes=changes.files)
+    if not request.dry_run:
+        result = _checked(target, request)._replace(fixable=frozenset())
+    return result._replace(fixed=fixed, changes=changes.files, notes=changes.notes)
 
 
 def _counts(diagnostic: Diagnostic, target: Target, request: ValidateOptions) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 
 Phase = Literal[
@@ -66,7 +67,7 @@ class StateChange(NamedTuple):
         return {
             "event": "state",
             "time": timestamp(self.time),
-            "server": status.server,
+            "server": mask_tokens(status.server),
             "state": status.state,
             "pid": status.pid,
             "tools": status.tools,

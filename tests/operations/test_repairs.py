@@ -152,3 +152,27 @@ def test_a_repair_past_the_size_limit_is_undone(repo):
 def test_a_clean_workspace_is_not_touched(repo):
     declare(repo, "root", remote())
     assert repo.ok("validate", "--fix").out == "Checked 1 server in 1 file: no findings.\n"
+
+
+@pytest.mark.parametrize("flags", [(), ("--dry-run",)])
+@pytest.mark.parametrize("as_json", [False, True])
+def test_a_repair_says_which_allowance_lapses_as_an_edit_does(repo, flags, as_json):
+    repo.declare(a=local(env={"REGION": "$REGION"}), untouched=local())
+    repo.ok("allow", "--all")
+    edit = ("edit", "--server", "a", "--env", "REGION=${REGION}", "--dry-run", "--json")
+    (note,) = repo.ok(*edit).json["notes"]
+    assert "mcpglue allow" in note
+    if as_json:
+        assert repo.run("validate", "--fix", "--json", *flags).json["notes"] == [note]
+    else:
+        assert repo.run("validate", "--fix", *flags).err == f"note: {note}\n"
+    assert repo.snapshot().access(repo.server("a")) == ("allowed" if flags else "changed")
+
+
+def test_a_file_that_cannot_be_read_does_not_stop_a_repair_elsewhere(repo, monkeypatch):
+    monkeypatch.delenv("REGION", raising=False)
+    repo.declare(a=local(env={"REGION": "$REGION"}))
+    repo.settings("[limits]\nfile_bytes = 500\n")
+    repo.write(CURSOR, " " * 501)
+    assert "Fixed 1 finding." in repo.run("validate", "--fix").out
+    assert "${REGION}" in repo.read(ROOT)

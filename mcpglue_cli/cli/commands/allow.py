@@ -111,7 +111,7 @@ def _report_left_out(snapshot: Snapshot) -> None:
         write_diagnostic(sys.stderr, diagnostic)
     for server in snapshot.workspace.servers.values():
         if server.fingerprint is None and server.obstacle:
-            warn(f"{server.name} is left out: {mask_tokens(server.obstacle.message)}")
+            warn(f"{server.shown_name} is left out: {server.obstacle.message}")
 
 
 def _with_tools(
@@ -144,7 +144,9 @@ def _grant(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: bool
     for server, tools in () if as_json else chosen:
         named = f" and its tool{'s' * (len(tools) > 1)} {', '.join(tools)}" if tools else ""
         print_out(
-            ("Allowed", "good"), f" {server.name}", " and all its tools" if all_tools else named
+            ("Allowed", "good"),
+            f" {server.shown_name}",
+            " and all its tools" if all_tools else named,
         )
     for server, _tools in chosen:
         _report_caveats(snapshot, server, all_tools=all_tools)
@@ -155,12 +157,12 @@ def _report_caveats(before: Snapshot, server: Server, *, all_tools: bool = False
     had_tools = old and old.fingerprint != server.fingerprint and (old.tools or old.all_tools)
     if had_tools and not all_tools:
         output.report_notes(
-            _("{name} has changed, so its earlier tools have lapsed").format(name=server.name)
+            _("{name} has changed, so its earlier tools have lapsed").format(name=server.shown_name)
         )
     if server.obstacle:
-        reason = mask_tokens(server.obstacle.message)
+        reason = server.obstacle.message
         output.report_notes(
-            _("{name} cannot start yet: {reason}").format(name=server.name, reason=reason)
+            _("{name} cannot start yet: {reason}").format(name=server.shown_name, reason=reason)
         )
 
 
@@ -191,7 +193,7 @@ def _revoke(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: boo
     if as_json:
         _print_json(snapshot, wanted)
     for line in () if as_json else lines:
-        print_out(line)
+        print_out(mask_tokens(line))
     if snapshot.trusted:
         warn("this workspace is trusted, so its servers may still start and their tools run.")
 
@@ -219,6 +221,6 @@ def _review(snapshot: Snapshot) -> None:
         print_consent(snapshot, server)
         if confirm(_("Allow this server to start?")):
             allowances.allow(snapshot.root, [(server, [])])
-            print_out((_("Allowed"), "good"), f" {server.name}")
+            print_out((_("Allowed"), "good"), f" {server.shown_name}")
             _report_caveats(snapshot, server)
         print_out()

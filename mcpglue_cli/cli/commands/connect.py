@@ -10,6 +10,7 @@ from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.diagnostics import print_refusal
 from mcpglue_cli.diagnostics.codes.supervising import NOTHING_SELECTED
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 
@@ -62,7 +63,7 @@ def check(snapshot: Snapshot, named: list[str], directory: Path, *, as_json: boo
         # Standard output has its lines of state already, so this is a message even with --json.
         print_refusal(Refusal(_nothing_selected(snapshot, directory)), as_json=False)
         raise typer.Exit(1)
-    down = [status.server for status in statuses if not status.up]
+    down = [mask_tokens(status.server) for status in statuses if not status.up]
     if not as_json:
         summary = f"{len(statuses) - len(down)}/{len(statuses)} connected"
         output.print_out(

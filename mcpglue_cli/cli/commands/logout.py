@@ -64,7 +64,7 @@ def _spec(snapshot: Snapshot, server: Server) -> ServerSpec | None:
         spec = resolver.resolve(server.source).spec
     if not spec and (obstacle := server.obstacle):
         remedy = f"{obstacle.help} Or delete every login: mcpglue logout --all"
-        raise Refusal(obstacle._replace(severity="error", help=remedy))
+        raise Refusal(obstacle._replace(severity="error").reworded(help=remedy))
     if spec and may_start(snapshot, server, by_hand=True).verdict != "allow":
         return replace(spec, oauth=None)  # What it now names as its secret is not sent.
     return spec

@@ -17,6 +17,7 @@ from mcpglue_cli.cli.render.tables import print_facts
 from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes import reading as codes
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 
 # The words of a command, and what it is for.
@@ -41,7 +42,7 @@ def run(
     workspace = snapshot.workspace
     chosen = None if server is None else workspace.find(server)
     if as_json and chosen:
-        own = [each for each in snapshot.diagnostics if each.server in (None, chosen.name)]
+        own = [each for each in snapshot.diagnostics if each.server in (None, chosen.shown_name)]
         output.print_json(workspace_json(snapshot, own, [chosen]))
     elif as_json:
         output.print_json(workspace_json(snapshot))
@@ -80,7 +81,7 @@ def _print_server(snapshot: Snapshot, server: Server) -> None:
             "state": server.state,
             "access": snapshot.access(server),
             "allowed tools": "all" if tools is None else ", ".join(tools),
-            "id": "" if server.id == server.name else server.id,
+            "id": "" if server.id == server.name else mask_tokens(server.id),
             "fingerprint": server.fingerprint or "",
         }.items()
     )
@@ -89,7 +90,7 @@ def _print_server(snapshot: Snapshot, server: Server) -> None:
         overview.print_differences(server)
     excerpts = Excerpts(snapshot.workspace.files)
     for diagnostic in snapshot.diagnostics:
-        if diagnostic.server in (None, server.name) and (
+        if diagnostic.server in (None, server.shown_name) and (
             diagnostic.code != codes.DUPLICATE_SERVER.name
         ):
             print_out()
@@ -108,7 +109,7 @@ def _next_steps(snapshot: Snapshot, chosen: Server | None) -> Iterator[NextStep]
     access = {snapshot.access(server) for server in servers if server.state == "ready"}
     if access & {"unauthorized", "changed"} and not snapshot.grants.error:
         if chosen:
-            yield ["allow", "--server", chosen.id], "let it start as it is now"
+            yield ["allow", "--server", mask_tokens(chosen.id)], "let it start as it is now"
         else:
             yield ["allow", "--all"], "let these servers start as they are now"
     if access & {"trusted", "allowed"}:

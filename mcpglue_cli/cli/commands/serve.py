@@ -11,7 +11,7 @@ from mcpglue_cli.cli.options import HERE, Directory, PresetsFile, hint
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
 from mcpglue_cli.cli.render.output import print_err
 from mcpglue_cli.cli.render.state_lines import text_lines
-from mcpglue_cli.diagnostics.masking import printable
+from mcpglue_cli.diagnostics.masking import mask_tokens, printable
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import load_snapshot
 
@@ -113,7 +113,7 @@ class _StderrLog:
         supervisor.subscribe_to_diagnostics(self.note)
 
     def server_line(self, server: str, line: str) -> None:
-        self._write(f"[{printable(server)}] {line}\n")
+        self._write(f"[{printable(mask_tokens(server))}] {line}\n")
 
     def note(self, diagnostic: Diagnostic) -> None:
         place = f"{diagnostic.place}: " if diagnostic.place else ""

@@ -61,7 +61,8 @@ def _tool_grants(snapshot: Snapshot) -> Iterator[str]:
     for server in snapshot.workspace.servers.values():
         tools = snapshot.allowed_tools(server)
         if tools != () and not snapshot.trusted:
-            yield f"Allowed tools of {server.name}: {'all' if tools is None else ', '.join(tools)}"
+            listed = "all" if tools is None else ", ".join(tools)
+            yield f"Allowed tools of {server.shown_name}: {listed}"
 
 
 def _print_session(session: Session) -> None:

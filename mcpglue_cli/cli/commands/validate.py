@@ -66,7 +66,7 @@ def run(
     format = "json" if as_json else format
     ignored = _codes(ignore or [])
     root, settings = workspace_root(directory), load_settings(presets)
-    request = ValidateOptions(settings.read_options(), ignored, check_env, fix, dry_run)
+    request = ValidateOptions(settings.read_options(), presets, ignored, check_env, fix, dry_run)
     targets, refused = (
         find_targets(paths, directory, request.options.presets) if paths else ([Target(root)], [])
     )
@@ -83,6 +83,7 @@ def run(
         output.print_json({**declared, **validation.findings_json(report)})
     else:
         _WRITERS[format](report)
+        output.report_notes(*report.notes)
     if is_single and format == "text" and not results[0].files:
         from mcpglue_cli.cli.render.overview import report_nothing_declared
 

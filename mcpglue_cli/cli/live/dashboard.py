@@ -19,6 +19,7 @@ from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTED
 from mcpglue_cli.diagnostics.codes.supervising import DISCONNECTED_BY_HAND
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.supervisor.machine import refusal_of
 from mcpglue_cli.supervisor.status import StateChange, Status
@@ -61,7 +62,7 @@ def dashboard(
     # The table has what it needs, but leaves the panes below it a few lines each.
     below = 11 if height >= 20 else max(height - 8, 0)
     rows = window(len(members), cursor, max(height - len(lines) - 2 - below, 1))
-    longest = max(width_of(member.server.name) for member in members)
+    longest = max(width_of(member.server.shown_name) for member in members)
     # In a narrow pane the transport gives way to the state.
     transport = _TRANSPORT if width >= _FIXED + _TRANSPORT + _NARROWEST_NAME else 0
     name_width = max(min(max(longest, 12), width - _FIXED - transport), _NARROWEST_NAME)
@@ -102,7 +103,7 @@ def _row(
     sign, tone = LOOKS[status.state]
     return (
         (" ❯ " if selected else "   ", "selected"),
-        (fit(member.server.name, name_width) + "  ", "selected" if selected else "plain"),
+        (fit(member.server.shown_name, name_width) + "  ", "selected" if selected else "plain"),
         (fit(member.server.entry.transport or "?", transport), "faint"),
         (fit(f"{sign} {state_word(status.state)}", _STATE), tone),
         (_figures(status, now), "plain" if status.up else tone),
@@ -133,7 +134,7 @@ def _details(member: SupervisedServer, position: str, width: int) -> list[Styled
     if len(lines) > _DETAILS:
         lines = [*lines[: _DETAILS - 1], *paragraph(_("Press i for the rest."), width, "faint")]
     note = "  ".join(filter(None, [diagnostic and diagnostic.code, position]))
-    return [rule(member.server.name, width, note), *[*lines, *hint, (), ()][:_DETAILS]]
+    return [rule(member.server.shown_name, width, note), *[*lines, *hint, (), ()][:_DETAILS]]
 
 
 def diagnostic_lines(diagnostic: Diagnostic, tone: Tone, width: int) -> list[StyledLine]:
@@ -163,13 +164,13 @@ def _event(change: StateChange, name_width: int) -> StyledLine:
         words += ": " + status.diagnostic.message.removeprefix("the server ")
     return (
         (time.strftime(" %H:%M:%S  ", time.localtime(change.time)), "faint"),
-        fit(status.server, min(name_width, 16)) + "  ",
+        fit(mask_tokens(status.server), min(name_width, 16)) + "  ",
         (fit(state_word(status.state), 14), LOOKS[status.state][1]),
         (words, "faint"),
     )
 
 
 def _stderr(member: SupervisedServer, width: int, height: int) -> list[StyledLine]:
-    title = rule(_("stderr of {server}").format(server=member.server.name), width)
+    title = rule(_("stderr of {server}").format(server=member.server.shown_name), width)
     recent = list(member.stderr)[-height:]
     return [title, *[line for text in recent for line in paragraph(text, width)[:3]][-height:]]

@@ -63,7 +63,7 @@ def consent_panel(snapshot: Snapshot, servers: Iterable[Server], width: int) -> 
 
 def info_panel(snapshot: Snapshot, member: SupervisedServer, width: int) -> list[StyledLine]:
     status, failure = member.status, member.last_failure
-    title = rule(member.server.name, width, state_word(status.state))
+    title = rule(member.server.shown_name, width, state_word(status.state))
     lines = [(), title, *_declared(snapshot, member.server, width)]
     if status.diagnostic:
         lines += [(), *diagnostic_lines(status.diagnostic, LOOKS[status.state][1], width)]
@@ -72,7 +72,7 @@ def info_panel(snapshot: Snapshot, member: SupervisedServer, width: int) -> list
         lines += [(), rule(_("Last error, at {time}").format(time=when), width, error.code)]
         lines += diagnostic_lines(error, "error", width)
     if member.stderr:
-        lines += [(), rule(_("stderr of {server}").format(server=member.server.name), width)]
+        lines += [(), rule(_("stderr of {server}").format(server=member.server.shown_name), width)]
         lines += [line for text in member.stderr for line in paragraph(text, width)]
     return lines
 
@@ -100,7 +100,7 @@ def tools_panel(
     position = f"{cursor + 1}/{len(tools)}" if tools else ""
     lines: list[StyledLine] = [
         (),
-        rule(_("Tools of {server}").format(server=server.name), width, position),
+        rule(_("Tools of {server}").format(server=server.shown_name), width, position),
     ]
     if not tools:
         return [

@@ -11,6 +11,7 @@ from mcpglue_cli.cli.render.text import (
 )
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.files import version_of
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 
@@ -48,7 +49,7 @@ def print_changes(
         print_diff(changes)
     for change in changes.files if written else ():
         for action, path in change.changed_keys() or [("changed", ("its spelling only",))]:
-            print_out((f"{change.path}:", "strong"), f" {action} {dotted(path)}")
+            print_out((f"{change.path}:", "strong"), f" {action} {mask_tokens(dotted(path))}")
     output.report_notes(*changes.notes)
 
 
@@ -61,6 +62,9 @@ def _file_json(change: FileChange, *, written: bool) -> dict[str, Any]:
         "preset": change.preset and change.preset.id,
         "created": change.before is None,
         "version": None if data is None else version_of(data),
-        "keys": [{"action": action, "key": dotted(path)} for action, path in change.changed_keys()],
+        "keys": [
+            {"action": action, "key": mask_tokens(dotted(path))}
+            for action, path in change.changed_keys()
+        ],
         "diff": "".join(f"{line}\n" for line in masked_diff(change)),
     }

@@ -20,8 +20,10 @@ def consent_lines(snapshot: Snapshot, server: Server) -> list[StyledLine]:
     """Describe what a server runs and receives. Nothing is expanded, and credentials are masked."""
     places = ", ".join(str(copy.origin._replace(column=None)) for copy in server.copies)
     state: StyledLine = [] if server.state == "ready" else ["  ", (server.state, "warning")]
-    lines: list[StyledLine] = [[(server.name, "strong"), "  ", (places, "faint"), *state]]
-    lines += [["  ", (f"{name}: ", "faint"), text] for name, text in _facts(snapshot, server)]
+    lines: list[StyledLine] = [[(server.shown_name, "strong"), "  ", (places, "faint"), *state]]
+    lines += [
+        ["  ", (f"{name}: ", "faint"), mask_tokens(text)] for name, text in _facts(snapshot, server)
+    ]
     if changed := change_lines(snapshot, server):
         lines.append(["  ", (_("changed since it was allowed:"), "warning")])
         lines += [["    ", *line] for line in changed]
@@ -43,9 +45,9 @@ def change_lines(snapshot: Snapshot, server: Server) -> list[StyledLine]:
     lines: list[StyledLine] = []
     for field, before, after in changes(allowance, server):
         if before == after:
-            lines.append([(field, "warning"), "  ", _("a hidden value differs")])
+            lines.append([(mask_tokens(field), "warning"), "  ", _("a hidden value differs")])
             continue
-        lines.append([(field, "warning")])
+        lines.append([(mask_tokens(field), "warning")])
         lines += [] if before is None else [[(f"  - {before}", "error")]]
         lines += [] if after is None else [[(f"  + {after}", "good")]]
     return lines
@@ -66,7 +68,7 @@ def _facts(snapshot: Snapshot, server: Server) -> Iterator[tuple[str, str]]:
         yield (_("withheld"), name) if value is None else (_("variable"), f"{name}={value}")
     if "env_file" in fields:
         names = ", ".join(server.resolution.env_file or "-")
-        yield "envFile", f"{fields['env_file']} ({mask_tokens(names)})"
+        yield "envFile", f"{fields['env_file']} ({names})"
     for name, value in fields.get("headers", {}).items():
         yield _("header"), f"{name}: {value}"
     for name, value in fields.get("oauth", {}).items():
@@ -76,6 +78,6 @@ def _facts(snapshot: Snapshot, server: Server) -> Iterator[tuple[str, str]]:
     if entry.transport == "stdio":
         variables += snapshot.settings.pass_env
     if variables:
-        yield _("gets your variables"), mask_tokens(", ".join(dict.fromkeys(variables)))
+        yield _("gets your variables"), ", ".join(dict.fromkeys(variables))
     if inputs := dict.fromkeys(ref.name for ref in taken if ref.kind == "input"):
-        yield _("gets your inputs"), mask_tokens(", ".join(inputs))
+        yield _("gets your inputs"), ", ".join(inputs)

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
 from mcpglue_cli.cli.render import output
@@ -13,7 +13,6 @@ from mcpglue_cli.cli.render.text import (
     counted,
     width_of,
 )
-from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 
 
@@ -30,8 +29,8 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
         "severity": diagnostic.severity,
         **place_json(diagnostic.place),
         "server": diagnostic.server,
-        "message": mask_tokens(diagnostic.message),
-        "help": mask_tokens(diagnostic.help),
+        "message": diagnostic.message,
+        "help": diagnostic.help,
         "related": [place_json(place) for place in diagnostic.related],
     }
 
@@ -45,8 +44,7 @@ def write_diagnostic(
     named = diagnostic.server is not None and f"'{diagnostic.server}'" not in diagnostic.message
     subject = f"{diagnostic.server}: " if named else ""
     heading = (f"{severity} {diagnostic.code}", severity)
-    # Messages quote names freely, and people paste tokens where names belong.
-    write_wrapped(stream, [*where, heading, f": {subject}{mask_tokens(diagnostic.message)}"], 2)
+    write_wrapped(stream, [*where, heading, f": {subject}{diagnostic.message}"], 2)
     for each in (place, *diagnostic.related) if place and excerpts else ():
         if each is not place:
             write_line(stream, [(f"  and {each}", "faint")])
@@ -55,7 +53,7 @@ def write_diagnostic(
             write_line(stream, [(gutter, "faint"), "".join(excerpt)])
             carets = " " * width_of(excerpt.before) + "^" * max(width_of(excerpt.marked), 1)
             write_line(stream, [("| ".rjust(len(gutter)), "faint"), (carets, severity)])
-    write_wrapped(stream, [("  help: ", "note"), mask_tokens(diagnostic.help)], 8)
+    write_wrapped(stream, [("  help: ", "note"), diagnostic.help], 8)
 
 
 def tally(diagnostics: Sequence[Diagnostic]) -> str:
@@ -73,8 +71,13 @@ def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
     if as_json:
         output.print_json({"diagnostics": [diagnostic_json(each) for each in refusal.diagnostics]})
         return
+    report_diagnostics(refusal.diagnostics)
+
+
+def report_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+    """Write each diagnostic to stderr."""
     sys.stdout.flush()
-    for diagnostic in refusal.diagnostics:
+    for diagnostic in diagnostics:
         write_diagnostic(sys.stderr, diagnostic)
 
 

@@ -17,6 +17,7 @@ from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.declarations.workspace import Workspace, load_workspace
 from mcpglue_cli.diagnostics.codes import reading as codes
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import in_file_order
 from mcpglue_cli.policy.snapshot import Snapshot
 
@@ -42,7 +43,7 @@ def print_servers(snapshot: Snapshot) -> None:
     """Print the table of servers."""
     rows: list[list[Piece]] = [
         [
-            (server.name, "strong"),
+            (server.shown_name, "strong"),
             server.entry.transport or "-",
             target(server.entry) or "-",
             _files(server),
@@ -67,9 +68,9 @@ def print_differences(server: Server) -> None:
     settled = (
         "" if server.state == "conflict" else f"; the one in {server.source.file.path} is used"
     )
-    print_out((server.name, "strong"), f": the copies differ{settled}")
+    print_out((server.shown_name, "strong"), f": the copies differ{settled}")
     for field, values in server.differences:
-        print_out("  ", (field, "warning"))
+        print_out("  ", (mask_tokens(field), "warning"))
         places = [str(place._replace(column=None)) for place, _ in values]
         for place, (_, text) in zip(places, values, strict=True):
             shown: Piece = ("(not set)", "faint") if text is None else text
@@ -84,7 +85,7 @@ def print_diagnostics(snapshot: Snapshot) -> None:
             print_differences(server)
         if snapshot.access(server) == "changed" and (lines := change_lines(snapshot, server)):
             print_out()
-            print_out((server.name, "strong"), ": changed since it was allowed")
+            print_out((server.shown_name, "strong"), ": changed since it was allowed")
             for line in lines:
                 print_out("  ", *line)
     others = [each for each in snapshot.diagnostics if each.code != codes.DUPLICATE_SERVER.name]

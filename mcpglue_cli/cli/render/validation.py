@@ -32,6 +32,11 @@ class Report(NamedTuple):
         """Every diagnostic, in the order in which they are shown."""
         return [*self.refused, *(each for result in self.results for each in result.diagnostics)]
 
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of the repairs."""
+        return [note for result in self.results for note in result.notes]
+
 
 def print_text(report: Report) -> None:
     """Print the repairs, each diagnostic with its excerpt, and a summary."""
@@ -43,7 +48,7 @@ def print_text(report: Report) -> None:
         excerpts = Excerpts(result.workspace.files)
         for diagnostic in result.diagnostics:
             if diagnostic in result.fixable:
-                diagnostic = diagnostic._replace(help=f"{diagnostic.help} (--fix does this.)")
+                diagnostic = diagnostic.reworded(help=f"{diagnostic.help} (--fix does this.)")
             write_diagnostic(sys.stdout, diagnostic, excerpts)
             output.print_out()
     output.print_out(_summary(report))
@@ -81,6 +86,7 @@ def findings_json(report: Report) -> dict[str, Any]:
 
         body["written"] = not report.dry_run
         body["fixed"] = [diagnostic_json(each) for v in report.results for each in v.fixed]
+        body["notes"] = report.notes
         body["diffs"] = {each.path: "\n".join(masked_diff(each)) + "\n" for each in changes}
     return body
 
@@ -89,7 +95,7 @@ def _named(diagnostic: Diagnostic) -> Diagnostic:
     """For a format that has no field for the server."""
     if diagnostic.server is None:
         return diagnostic
-    return diagnostic._replace(message=f"{diagnostic.server}: {diagnostic.message}")
+    return diagnostic.reworded(message=f"{diagnostic.server}: {diagnostic.message}")
 
 
 def _print_repairs(report: Report, stream: TextIO) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, place_json
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import masked
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.allowances import changes
 from mcpglue_cli.policy.snapshot import Snapshot
@@ -41,8 +42,8 @@ def server_json(snapshot: Snapshot, server: Server) -> dict[str, Any]:
     allowance = snapshot.allowance(server)
     changed = changes(allowance, server) if allowance and server.fingerprint else []
     return {
-        "name": server.name,
-        "id": server.id,
+        "name": server.shown_name,
+        "id": mask_tokens(server.id),
         "state": server.state,
         "access": snapshot.access(server),
         "transport": entry.transport,
@@ -51,7 +52,7 @@ def server_json(snapshot: Snapshot, server: Server) -> dict[str, Any]:
             {"preset": copy.preset.id, **place_json(copy.origin), "enabled": copy.entry.enabled}
             for copy in server.copies
         ],
-        **masked(entry),
+        **{field: _with_masked_keys(value) for field, value in masked(entry).items()},
         "required": entry.required,
         "timeout_seconds": entry.call_timeout,
         "startup_timeout_seconds": entry.startup_timeout,
@@ -59,9 +60,18 @@ def server_json(snapshot: Snapshot, server: Server) -> dict[str, Any]:
         "exclude_tools": entry.tools.exclude,
         "allowed_tools": tools or (),
         "all_tools": tools is None,
-        "changes": [change._asdict() for change in changed],
+        "changes": [{**change._asdict(), "field": mask_tokens(change.field)} for change in changed],
         "differences": [
-            {"field": field, "values": [{**place_json(at), "value": text} for at, text in values]}
+            {
+                "field": mask_tokens(field),
+                "values": [{**place_json(at), "value": text} for at, text in values],
+            }
             for field, values in server.differences
         ],
     }
+
+
+def _with_masked_keys(value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    return {mask_tokens(key): each for key, each in value.items()}

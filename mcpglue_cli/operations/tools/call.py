@@ -53,7 +53,7 @@ async def make_call(
         diagnostic = refusal.diagnostics[0]
         mask = Secrets(member).in_text  # Both can quote the schema.
         raise Refusal(
-            diagnostic._replace(message=mask(diagnostic.message), help=mask(diagnostic.help))
+            diagnostic.reworded(message=mask(diagnostic.message), help=mask(diagnostic.help))
         ) from None
 
     def on_notification(method: str, params: Json) -> None:

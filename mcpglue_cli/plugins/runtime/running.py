@@ -162,7 +162,7 @@ def _explained(raised: Raised, services: Services, fallback: Place | None) -> Di
     related = tuple(filter(None, callers[:5]))
     if (refused := services.refused) and refused.message == raised.message:
         message = f"{raised.kind}: {refused.message}"
-        return refused._replace(message=message, place=place, related=related)
+        return refused._replace(place=place, related=related).reworded(message=message)
     for pattern, message, remedy in _LIMITS:
         if re.match(pattern, str(raised)[:200]):
             return codes.PLUGIN_LIMIT(message, remedy, place)
