@@ -7,7 +7,7 @@ from mcpglue_cli.checks.finding import Finding, diagnostic_at, facts_of, found_i
 from mcpglue_cli.checks.tables import is_entry
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, Written
-from mcpglue_cli.declarations.fields import OAUTH_FIELDS, REMOTE_FIELDS, STDIO_FIELDS, dotted
+from mcpglue_cli.declarations.fields import OAUTH_FIELDS, dotted, unused_fields
 from mcpglue_cli.declarations.preset_loading import builtin_presets, shipped
 from mcpglue_cli.declarations.reader import MOST_DIAGNOSTICS
 from mcpglue_cli.diagnostics.codes import checking as codes
@@ -41,9 +41,8 @@ def check_keys(declaration: Declaration, client: ClientProfile) -> Iterator[Find
 def _own_keys(declaration: Declaration, client: ClientProfile) -> dict[str, str]:
     """From each dotted key that the client reads to its canonical field, if it has one."""
     paths = declaration.preset.fields
-    is_local = declaration.entry.transport == "stdio"
     return {
-        **dict.fromkeys([*client.keys, *(() if is_local else client.remote_keys)], ""),
+        **dict.fromkeys(client.keys_for(declaration.entry.transport), ""),
         **{dotted(paths[field][0]): field for field in client.fields if field in paths},
     }
 
@@ -57,12 +56,8 @@ def _passed_over(
     found += [
         fields[field] for field in OAUTH_FIELDS if field in fields and "oauth" in client.fields
     ]
-    rejected = client.exclusive
-    return [
-        written
-        for written in {written.path: written for written in found}.values()
-        if dotted(written.path) not in own and dotted(written.path) not in rejected
-    ]
+    read = {*own, *client.exclusive}
+    return list({each.path: each for each in found if dotted(each.path) not in read}.values())
 
 
 @cache
@@ -104,8 +99,7 @@ def _asks_nothing(declaration: Declaration, written: Written, field: str) -> boo
         return any(value == [each.every_tool] for each in builtin_presets() if each.every_tool)
     if field == "enabled":
         return value is not False
-    is_local = declaration.entry.transport == "stdio"
-    is_unused = field in (REMOTE_FIELDS if is_local else STDIO_FIELDS)
+    is_unused = field in unused_fields(declaration.entry.transport)
     return not value or (field == "cwd" and value in _HERE) or (is_unused and field != "http_url")
 
 

@@ -3,21 +3,11 @@
 import re
 
 from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.preset_loading import shipped
 from mcpglue_cli.declarations.templates import show
 
-_SHELLS = ("sh", "bash", "zsh", "dash", "fish", "cmd", "powershell", "pwsh", "wsl", "ssh")
-_CONTAINERS = ("docker", "podman", "nerdctl", "kubectl", "ssh", "wsl")
-# Each runner's options that name the package, and those that take some other value.
-_NPX = (("-p", "--package"), ("--registry", "--cache", "--prefix", "--userconfig", "-c", "--call"))
-_UVX = (
-    ("--from", "--spec"),
-    (
-        *("--with", "-w", "--with-requirements", "--with-editable", "--python", "-p", "--index"),
-        *("--index-url", "-i", "--extra-index-url", "--default-index", "--directory", "--project"),
-        *("--env-file", "--constraints", "-c", "--refresh-package", "--prerelease"),
-    ),
-)
-_RUNNERS = {"npx": _NPX, "bunx": _NPX, "pnpx": _NPX, "uvx": _UVX}
+KNOWN = shipped("checks")["launchers"]
+RUNNERS = {name: runner for runner in KNOWN["runners"] for name in runner["names"]}
 
 
 def words(entry: Entry) -> list[str]:
@@ -32,7 +22,7 @@ def program_name(command: str) -> str:
 def shell_of(line: list[str]) -> tuple[str, int] | None:
     """The shell that is given a script, and the position in `line` from which it expands text."""
     for index, word in enumerate(line[:64]):
-        if (name := program_name(word)) not in _SHELLS:
+        if (name := program_name(word)) not in KNOWN["shells"]:
             continue
         if name in ("wsl", "ssh"):
             return name, index + 1
@@ -44,25 +34,24 @@ def shell_of(line: list[str]) -> tuple[str, int] | None:
 
 def runs_elsewhere(line: list[str]) -> bool:
     """Whether the arguments describe a container or another machine."""
-    return any(program_name(word) in _CONTAINERS for word in line[:3])
+    return any(program_name(word) in KNOWN["elsewhere"] for word in line[:3])
 
 
 def fetched_package(line: list[str]) -> tuple[str, int, str] | None:
     """The runner, and the position in `line` and the text of the package that it fetches."""
     names = [program_name(word) for word in line[:4]]
     behind_shell = names[:1] == ["cmd"] or names[:1] == ["env"]
-    start = next((i for i, name in enumerate(names) if name in _RUNNERS), None)
+    start = next((i for i, name in enumerate(names) if name in RUNNERS), None)
     if start is None or (start and not behind_shell):
         return None
     runner = names[start]
-    naming, valued = _RUNNERS[runner]
     for index in range(start + 1, len(line)):
         word, previous = line[index], line[index - 1]
         flag, equals, value = word.partition("=")
         if word in ("--no", "--no-install"):
             return None
-        if equals and flag in naming:
+        if equals and flag in RUNNERS[runner]["naming"]:
             return runner, index, value
-        if not word.startswith("-") and previous not in valued:
+        if not word.startswith("-") and previous not in RUNNERS[runner]["valued"]:
             return runner, index, word
     return None

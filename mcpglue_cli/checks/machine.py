@@ -1,7 +1,6 @@
 """What this machine lacks: variables, envFiles and programs. Nothing is started."""
 
 import os
-import shutil
 from collections.abc import Iterator
 
 from mcpglue_cli.declarations.declaration import Declaration
@@ -11,10 +10,12 @@ from mcpglue_cli.declarations.summary import masked
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import connecting as codes
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.policy.environment import child_environment
+from mcpglue_cli.processes.program import SEARCH_VARIABLES, find_program, is_path
 
 
 def check_machine(workspace: Workspace) -> Iterator[Diagnostic]:
-    """For every copy that is on, since each client starts its own."""
+    """Find what each enabled copy lacks here, since each client starts its own."""
     options = workspace.options
     resolver = Resolver(workspace.root, options.surroundings, options.file_bytes)
     for server in workspace.servers.values():
@@ -26,24 +27,24 @@ def check_machine(workspace: Workspace) -> Iterator[Diagnostic]:
 
 def _program(declaration: Declaration, resolver: Resolver) -> Iterator[Diagnostic]:
     entry = declaration.entry
-    # An unset token must not hide a missing program, so only what finds the program is resolved.
-    path_only = {name: value for name, value in entry.env.items() if name == "PATH"}
-    bare = entry._replace(args=(), env=path_only, env_file=None)
-    spec = resolver.resolve(declaration._replace(entry=bare)).spec
-    if spec is None or entry.transport != "stdio":
+    # An unset token or a missing envFile must not hide a missing program, so they are left out.
+    search = {name: value for name, value in entry.env.items() if name in SEARCH_VARIABLES}
+    bare = entry._replace(args=(), env=search)
+    attempts = (bare, bare._replace(env_file=None))
+    specs = (resolver.resolve(declaration._replace(entry=each)).spec for each in attempts)
+    if entry.transport != "stdio" or not (spec := next(filter(None, specs), None)):
         return
-    search = spec.env.get("PATH") or resolver.surroundings.environ.get("PATH", os.defpath)
-    is_path = os.sep in spec.command or "/" in spec.command
-    folders = os.pathsep.join(str(spec.cwd / folder) for folder in search.split(os.pathsep))
+    environment = child_environment(spec, environ=resolver.surroundings.environ)
     shown = masked(entry)
     if not os.path.isdir(spec.cwd):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         message = f"the directory {shown['cwd']} does not exist"
         place = declaration.place_of(Part("cwd"))
         yield codes.CWD_NOT_FOUND(message, "Create it.", place, server=declaration.name)
-    elif not shutil.which(spec.cwd / spec.command if is_path else spec.command, path=folders):
-        yield codes.COMMAND_NOT_FOUND(
-            f"{shown['command']} is not {'an executable file' if is_path else 'on the PATH'}",
+    elif not find_program(spec.command, spec.cwd, environment):
+        where = "an executable file" if is_path(spec.command) else "on the PATH"
+        message, remedy = (
+            f"{shown['command']} is not {where}",
             "Install it, or correct the command.",
-            declaration.place_of(Part("command")),
-            server=declaration.name,
         )
+        place = declaration.place_of(Part("command"))
+        yield codes.COMMAND_NOT_FOUND(message, remedy, place, server=declaration.name)

@@ -14,7 +14,6 @@ _LOCAL_PATH = (
     r"(?:/(?:home|Users)/(?!(?:node|vscode|linuxbrew|Shared)(?:/|$))[^/\s${%]|/root/|/Volumes/"
     r"|/Applications/|/opt/homebrew/|/var/www/|/mnt/[a-z]/|[A-Za-z]:[\\/]|\\\\\w[\w.-]*\\)"
 )
-_INTERPRETERS = ("node", "npx", "python", "python3", "uv", "uvx", "bun", "deno", "bash", "sh")
 
 
 def check_portability(declaration: Declaration) -> Iterator[Finding]:
@@ -74,7 +73,8 @@ def _shell_syntax(declaration: Declaration, text: Text) -> Iterator[Finding]:
     # A path may have spaces in it, but no option or second path after one.
     is_path = "/" in first or "\\" in first
     has_arguments = any(re.match(r"--?\w|\.{0,2}/|@", word) for word in rest)
-    if rest and (not is_path or has_arguments or launchers.program_name(first) in _INTERPRETERS):
+    is_interpreter = launchers.program_name(first) in launchers.KNOWN["interpreters"]
+    if rest and (not is_path or has_arguments or is_interpreter):
         problem = "holds a whole command line"
         in_list = "command_line" in declaration.fields
         remedy = "Give each word its own item." if in_list else "Move its arguments to 'args'."
@@ -100,7 +100,7 @@ def _unpinned(declaration: Declaration, line: list[str]) -> Iterator[Finding]:
     # Paths, URLs and references do not match, and neither does anything with an exact version.
     named = re.fullmatch(r"((?:@[\w.-]+/)?\w[\w.-]*(?:\[[\w,-]+\])?)(?:@(.*)|[<>~!].*)?", package)
     written = declaration.parts.get(Part("args", str(index - 1)))
-    version = r"v?\d" if runner == "uvx" else r"v?\d+\.\d+\.\d+"
+    version, pin = launchers.RUNNERS[runner]["exact"], launchers.RUNNERS[runner]["pin"]
     if named and written and not re.match(rf"{version}|\$", named[2] or ""):
         name = mask(named[1])[:100]
         yield found_in(
@@ -108,5 +108,5 @@ def _unpinned(declaration: Declaration, line: list[str]) -> Iterator[Finding]:
             written.node.span,
             codes.UNPINNED_PACKAGE,
             f"{runner} may fetch any release of {name}",
-            f"Pin it: {name}{'==' if runner == 'uvx' else '@'}VERSION",
+            f"Pin it: {name}{pin}VERSION",
         )

@@ -15,7 +15,7 @@ from mcpglue_cli.checks.finding import (
 )
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, Written
-from mcpglue_cli.declarations.fields import REMOTE_FIELDS, STDIO_FIELDS
+from mcpglue_cli.declarations.fields import unused_fields
 from mcpglue_cli.declarations.templates import show
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.codes import reading
@@ -168,12 +168,8 @@ def _other_transports_keys(declaration: Declaration, client: ClientProfile) -> I
     )
     if ambiguous or declaration.entry.transport is None:
         return
-    fields = declaration.fields
-    keys = {
-        str(fields[field].path[0]): field
-        for field in (REMOTE_FIELDS if is_local else STDIO_FIELDS)
-        if field in fields
-    }
+    fields, unused = declaration.fields, unused_fields(declaration.entry.transport)
+    keys = {str(fields[field].path[0]): field for field in unused if field in fields}
     for key in dict.fromkeys([*keys, *(client.remote_keys if is_local else ())]):
         node = declaration.node.members.get(key)
         if node and key in client.exclusive:

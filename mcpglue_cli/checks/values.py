@@ -1,6 +1,7 @@
 """Values whose type the client rejects, and what that costs."""
 
 from collections.abc import Iterator
+from types import NoneType
 
 from mcpglue_cli.checks.finding import (
     Finding,
@@ -13,9 +14,9 @@ from mcpglue_cli.checks.finding import (
 )
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, Written
-from mcpglue_cli.declarations.fields import REMOTE_FIELDS, STDIO_FIELDS, split_path
+from mcpglue_cli.declarations.fields import split_path, unused_fields
 from mcpglue_cli.declarations.reader import kind_of, quotes_would_do
-from mcpglue_cli.declarations.shapes import NAMED, NUMBER, OBJECT, Shape, one_of
+from mcpglue_cli.declarations.shapes import NAMED, NUMBER, OBJECT, TEXT, Shape, one_of
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Severity
 from mcpglue_cli.documents.tree import KeyPath
@@ -36,21 +37,20 @@ def check_values(declaration: Declaration, client: ClientProfile) -> Iterator[Fi
             remedy = "Remove it, and take any secret that it holds from a variable."
             yield found_in(declaration, node.key, codes.REJECTED_KEY, message, remedy)
             continue
-        in_env = env is not None and path == env.path
         whole = NAMED[shape] if isinstance(shape, str) else one_of(shape, quote="")
-        for written, wanted in _misfits(Written(path, node), whole):
-            if not (in_env and written.path != path and _takes_in_env(client, written)):
-                yield _misfit(declaration, client, written, wanted, is_sent=path in maps)
+        if env and path == env.path and whole.item is TEXT:
+            taken = NUMBER.types * client.env_numbers + (NoneType,) * client.env_null
+            whole = whole._replace(item=TEXT._replace(types=(str, *taken)))
+        for at, wanted in whole.misfits(node.data()):
+            written = Written((*path, *at), node.find(at) or node)
+            yield _misfit(declaration, client, written, wanted, is_sent=path in maps)
 
 
 def _timeout_range(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
     written, most = declaration.fields.get("timeout_seconds"), client.longest_timeout
-    if (
-        written
-        and most
-        and NUMBER.admits(written.node.value)
-        and not 1 <= written.node.value <= most
-    ):
+    if not (written and most and NUMBER.admits(written.node.value)):
+        return
+    if not 1 <= written.node.value <= most:
         finding = found_in(
             declaration,
             written.node.span,
@@ -62,32 +62,16 @@ def _timeout_range(declaration: Declaration, client: ClientProfile) -> Iterator[
 
 
 def _shapes(declaration: Declaration, client: ClientProfile) -> dict[KeyPath, str | list[str]]:
-    is_local = declaration.entry.transport == "stdio"
-    unused = REMOTE_FIELDS if is_local else STDIO_FIELDS
+    transport = declaration.entry.transport
     shapes: dict[KeyPath, str | list[str]] = {
         written.path: facts_of(field).get("shape", "any")
         for field, written in declaration.fields.items()
-        if field in client.fields and field not in unused
+        if field in client.fields and field not in unused_fields(transport)
     }
-    for key, shape in {**client.keys, **({} if is_local else client.remote_keys)}.items():
+    for key, shape in client.keys_for(transport).items():
         if key.partition(".")[0] in declaration.node.members:
             shapes[split_path(key)] = shape
     return shapes
-
-
-def _takes_in_env(client: ClientProfile, written: Written) -> bool:
-    value = written.node.value
-    return client.env_null if value is None else client.env_numbers and NUMBER.admits(value)
-
-
-def _misfits(written: Written, shape: Shape) -> Iterator[tuple[Written, Shape]]:
-    """Each value that is not as it should be, with what it should be."""
-    node = written.node
-    if not shape.admits(node.value):
-        yield written, shape
-    elif shape.item:
-        for step, child in node.members.items() or enumerate(node.items):
-            yield from _misfits(Written((*written.path, step), child), shape.item)
 
 
 def _misfit(

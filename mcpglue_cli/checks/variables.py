@@ -27,11 +27,7 @@ from mcpglue_cli.diagnostics.suggestions import nearest
 _EVERY_SYNTAX = tuple(SYNTAXES)
 # Without braces, these are as likely to be a piece of a password or of a format string.
 _BARE = ("$NAME", "%NAME%")
-_POSIX = ("${NAME}", "${NAME:-DEFAULT}", "$NAME", "${OTHER}")
-_SHELL_SYNTAXES = {
-    "cmd": ("%NAME%",),
-    **dict.fromkeys(("powershell", "pwsh"), (*_POSIX, "${env:NAME}")),
-}
+_SHELL_SYNTAXES = launchers.KNOWN["syntaxes"]
 _WORD_ENDS = " \t:=/,;\"'([{}"
 
 
@@ -128,7 +124,7 @@ class _Judge:
         if text.field != "args":
             return False
         if self._shell and int(text.key) + 1 >= self._shell[1]:
-            return spelling.syntax in _SHELL_SYNTAXES.get(self._shell[0], _POSIX)
+            return spelling.syntax in _SHELL_SYNTAXES.get(self._shell[0], _SHELL_SYNTAXES["sh"])
         is_header = self._is_argument(text) and self._line[int(text.key)] == "--header"
         return self._has_proxy and is_header and spelling.syntax == "${NAME}"
 

@@ -95,6 +95,10 @@ class ClientProfile(NamedTuple):
         stray = self.name_characters and re.search(f"[^{self.name_characters}]", name)
         return stray[0] if stray else None
 
+    def keys_for(self, transport: str | None) -> Mapping[str, str | list[str]]:
+        """The keys beyond `fields` that it reads on an entry of this transport."""
+        return self.keys if transport == "stdio" else {**self.keys, **self.remote_keys}
+
     def syntaxes_in(self, field: str) -> tuple[str, ...]:
         """The variable syntaxes that it expands in this field."""
         return self.variables if field in self.expands else ()

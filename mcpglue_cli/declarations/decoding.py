@@ -3,19 +3,13 @@
 import math
 import re
 from collections.abc import Iterator
-from typing import Any, cast, get_args
+from typing import cast, get_args
 
 from mcpglue_cli.declarations import values
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
 from mcpglue_cli.declarations.entry import Entry, Part, ToolFilter, Transport
-from mcpglue_cli.declarations.fields import (
-    OAUTH_FIELDS,
-    REMOTE_FIELDS,
-    STDIO_FIELDS,
-    TIMEOUT_FIELDS,
-    dotted,
-)
+from mcpglue_cli.declarations.fields import OAUTH_FIELDS, TIMEOUT_FIELDS, dotted, unused_fields
 from mcpglue_cli.declarations.presets import Keys
 from mcpglue_cli.declarations.reader import EntryReader, kind_of
 from mcpglue_cli.declarations.shapes import TEXT, Shape
@@ -75,11 +69,11 @@ def _entry(reader: EntryReader, switched_on: bool) -> Entry:
         tools=_tool_filter(reader),
     )
     entry = entry._replace(transport=_transport(reader, entry.enabled))
-    unsupported = _unsupported(reader, entry)
+    _unsupported(reader, entry)
     if entry.transport == "stdio":
-        entry = _stdio(reader, entry, unsupported)
+        entry = _stdio(reader, entry)
     elif entry.transport:
-        entry = _remote(reader, entry, unsupported)
+        entry = _remote(reader, entry)
     used = _used_fields(reader, entry)
     for field, written in reader.fields.items():
         if field not in used and field not in OAUTH_FIELDS and written.node.value:
@@ -89,13 +83,12 @@ def _entry(reader: EntryReader, switched_on: bool) -> Entry:
                 "Remove it.",
                 written.node.key,
             )
-    return entry._replace(unsupported=unsupported)
+    unhonoured = (part for part in reader.parts if part.field == "unsupported")
+    return entry._replace(unsupported={p.key: reader.parts[p].node.data() for p in unhonoured})
 
 
 def _used_fields(reader: EntryReader, entry: Entry) -> dict[str, Written]:
-    if entry.transport is None:
-        return reader.fields
-    other = REMOTE_FIELDS if entry.transport == "stdio" else STDIO_FIELDS
+    other = unused_fields(entry.transport) if entry.transport else ()
     return {field: written for field, written in reader.fields.items() if field not in other}
 
 
@@ -136,28 +129,23 @@ def _transport(reader: EntryReader, enabled: bool) -> Transport | None:
     return "stdio" if has_command else "http" if has_url else None
 
 
-def _unsupported(reader: EntryReader, entry: Entry) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+def _unsupported(reader: EntryReader, entry: Entry) -> None:
     mapped = {written.path for written in reader.fields.values()}
-    document = reader.file.document
+    document = reader.file.document if entry.transport == "stdio" else None
     for rule in reader.file.preset.unsupported:
         if rule.whole_file:
-            node = (
-                document.root.find(rule.path) if document and entry.transport == "stdio" else None
-            )
+            node = document.root.find(rule.path) if document else None
         else:
             node = reader.node.find(rule.path) if rule.path not in mapped else None
         if node and node.data() not in rule.unless:
-            _cannot_honour(reader, found, Written(rule.path, node), rule.does)
+            _cannot_honour(reader, Written(rule.path, node), rule.does)
     if entry.transport == "ws":
         message = "mcpglue does not speak WebSocket, and will not connect this server"
         reader.report(codes.UNSUPPORTED_TRANSPORT, message, _OWN_CLIENT)
-    return found
 
 
-def _cannot_honour(reader: EntryReader, found: dict[str, Any], written: Written, does: str) -> None:
+def _cannot_honour(reader: EntryReader, written: Written, does: str) -> None:
     key = dotted(written.path)
-    found[key] = written.node.data()
     reader.parts[Part("unsupported", key)] = written
     reader.report(
         codes.UNSUPPORTED_AUTH_OR_POLICY,
@@ -176,10 +164,7 @@ def _timeout(reader: EntryReader, which: str) -> float | None:
         if type(number) in (int, float) and 0 < number <= LONGEST_TIMEOUT_SECONDS / unit:
             seconds = round(number * unit, 9)
             reader.parts[Part(which)] = written
-        elif not any(
-            diagnostic.place == reader.file.place(written.node.span)
-            for diagnostic in reader.diagnostics
-        ):
+        else:
             reader.report(
                 codes.INVALID_TIMEOUT,
                 f"'{dotted(written.path)}' is not a usable timeout",
@@ -200,7 +185,7 @@ def _tool_filter(reader: EntryReader) -> ToolFilter:
     return ToolFilter(include, reader.names("exclude_tools", codes.INVALID_TOOL_FILTER) or ())
 
 
-def _stdio(reader: EntryReader, entry: Entry, unsupported: dict[str, Any]) -> Entry:
+def _stdio(reader: EntryReader, entry: Entry) -> Entry:
     if "command_line" in reader.fields:
         line = reader.items("command_line", codes.INVALID_COMMAND)
         command, args = (line[0], line[1:]) if line else (None, [])
@@ -216,12 +201,12 @@ def _stdio(reader: EntryReader, entry: Entry, unsupported: dict[str, Any]) -> En
             reader.text(Part("args", str(index)), arg) or () for index, arg in enumerate(args)
         ),
         cwd=reader.text(Part("cwd"), reader.fields.get("cwd")),
-        env={**_forwarded(reader, unsupported), **_env(reader)},
+        env={**_forwarded(reader), **_env(reader)},
         env_file=reader.text(Part("env_file"), reader.fields.get("env_file")),
     )
 
 
-def _forwarded(reader: EntryReader, unsupported: dict[str, Any]) -> dict[str, Template]:
+def _forwarded(reader: EntryReader) -> dict[str, Template]:
     env: dict[str, Template] = {}
     for item in reader.items("env_vars", codes.INVALID_ENV_VARS) or ():
         name = item.node.members.get("name", item.node).value
@@ -230,7 +215,7 @@ def _forwarded(reader: EntryReader, unsupported: dict[str, Any]) -> dict[str, Te
             message = f"'{dotted(item.path)}' is not a variable's name"
             reader.report(codes.INVALID_ENV_VARS, message, "Write the name alone.", item.node.span)
         elif source and source.value != "local":
-            _cannot_honour(reader, unsupported, item, "reads a variable on a remote machine")
+            _cannot_honour(reader, item, "reads a variable on a remote machine")
         else:
             env[name] = (Ref("env", name),)
             reader.parts[Part("env", name)] = item
@@ -262,14 +247,14 @@ def _is_bare_name(name: object) -> bool:
     return isinstance(name, str) and bool(re.fullmatch(r"[A-Za-z_][\w.()-]*", name, re.ASCII))
 
 
-def _remote(reader: EntryReader, entry: Entry, unsupported: dict[str, Any]) -> Entry:
+def _remote(reader: EntryReader, entry: Entry) -> Entry:
     url = reader.fields.get("http_url") or reader.fields.get("url")
     if url is None:
         reader.report(codes.INVALID_URL, f"this {entry.transport} server has no URL", "Add one.")
     return entry._replace(
         url=reader.text(Part("url"), url),
         headers=_headers(reader),
-        oauth=_oauth(reader, unsupported),
+        oauth=_oauth(reader),
     )
 
 
@@ -314,7 +299,7 @@ def _header_variable(reader: EntryReader, written: Written, prefix: str) -> Temp
     return None
 
 
-def _oauth(reader: EntryReader, unsupported: dict[str, Any]) -> dict[str, Template]:
+def _oauth(reader: EntryReader) -> dict[str, Template]:
     table, switch = (
         reader.field("oauth", codes.INVALID_OAUTH, _OAUTH),
         reader.file.preset.oauth_switch,
@@ -332,7 +317,7 @@ def _oauth(reader: EntryReader, unsupported: dict[str, Any]) -> dict[str, Templa
     for key, node in settings.items():
         if table and key != switch and (*table.path, key) not in known:
             setting = Written((*table.path, key), node)
-            _cannot_honour(reader, unsupported, setting, "changes how the user signs in")
+            _cannot_honour(reader, setting, "changes how the user signs in")
     return oauth
 
 

@@ -20,6 +20,11 @@ FIELDS = (
 )
 
 
+def unused_fields(transport: str | None) -> tuple[str, ...]:
+    """The fields that have no effect on a server of this transport."""
+    return REMOTE_FIELDS if transport == "stdio" else STDIO_FIELDS
+
+
 def split_path(path: str) -> tuple[str, ...]:
     """Keys from a dotted path or an RFC 6901 pointer. The empty path is the root."""
     if path.startswith("/"):

@@ -20,7 +20,14 @@ from mcpglue_cli.documents.tree import Format, KeyPath
 
 Table = Mapping[str, Any]
 
-_PATHS = shapes.Shape("a list of paths", (list,), bool, TEXT)
+
+def _is_inside(path: str) -> bool:
+    windows = PureWindowsPath(path)
+    leaves = windows.anchor or "://" in path or ".." in windows.parts
+    return not leaves and "\0" not in path and bool(PurePosixPath(path).name)
+
+
+_FILES = 'a list of paths inside the workspace, relative and without "..", as ".team/mcp.json" is'
 _SHAPES = {
     **shapes.of_defaults(Preset._field_defaults),
     "id": shapes.Shape(
@@ -28,9 +35,11 @@ _SHAPES = {
     ),
     "order": shapes.COUNT,
     "extends": TEXT,
-    "files": _PATHS,
+    "files": shapes.Shape(_FILES, (list,), bool, TEXT._replace(test=_is_inside)),
     "format": shapes.one_of(get_args(Format)),
-    "servers_paths": _PATHS._replace(described='a list of paths, where "" is the top level'),
+    "servers_paths": shapes.Shape(
+        'a list of paths, where "" is the top level', (list,), bool, TEXT
+    ),
     "allowed_path": TEXT,
     "excluded_path": TEXT,
     "dialect": TEXT,
@@ -158,30 +167,11 @@ def _implied_client(table: Table, fields: Mapping[str, tuple[Keys, ...]]) -> Tab
     }
 
 
-def _check_files(files: list[str], at: KeyPath) -> None:
-    for index, path in enumerate(files):
-        rooted = PureWindowsPath(path).anchor or "://" in path
-        if (
-            rooted
-            or "\0" in path
-            or not PurePosixPath(path).name
-            or ".." in PureWindowsPath(path).parts
-        ):
-            raise ShapeError(
-                (*at, "files", index),
-                "a preset's file must lie inside the workspace",
-                'Give a relative path without "..", such as ".team/mcp.json".',
-            )
-
-
 def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
     if "format" not in table and "files" in table:
-        table = {
-            **table,
-            "format": PurePosixPath(table["files"][0]).suffix[1:].replace("yml", "yaml"),
-        }
+        suffix = PurePosixPath(table["files"][0]).suffix[1:]
+        table = {**table, "format": suffix.replace("yml", "yaml")}
     check_table(table, _SHAPES, at, needs=("files", "format", "servers_paths"))
-    _check_files(table["files"], at)
     for key, rule in table["unsupported"].items():
         check_table(rule, _UNSUPPORTED_SHAPES, (*at, "unsupported", key), needs=("does",))
     fields = _field_paths(table)

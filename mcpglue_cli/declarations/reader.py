@@ -26,7 +26,7 @@ def kind_of(node: Node) -> str:
 
 def quotes_would_do(node: Node, wanted: Shape) -> bool:
     """Whether all that a value lacks is quotes."""
-    return wanted is TEXT and type(node.value) in (int, float, bool)
+    return type(node.value) in (int, float, bool) and wanted.admits(str(node.value))
 
 
 def locate(entry: Node, paths: tuple[Keys, ...]) -> Written | None:
@@ -65,7 +65,9 @@ class EntryReader:
         )
         if len(self.diagnostics) < MOST_DIAGNOSTICS or is_first_error:
             place = self.file.place(span or self.node.key or self.node.span)
-            self.diagnostics.append(code(message, remedy, place, server=self.name))
+            diagnostic = code(message, remedy, place, server=self.name)
+            # One key may hold two fields, as a timeout does.
+            self.diagnostics += [] if diagnostic in self.diagnostics else [diagnostic]
 
     def expect(self, code: Code, written: Written, wanted: Shape) -> bool:
         """Whether a value has a shape, whatever it holds. One that has not is reported."""

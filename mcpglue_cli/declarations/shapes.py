@@ -1,6 +1,6 @@
 """What a value must look like: in mcpglue's settings and presets, and in a client's entries."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -31,10 +31,17 @@ class Shape(NamedTuple):
         """Whether the value itself is right, whatever it holds. It may be a node's value."""
         return type(value) in self.types and bool(self.test(value))
 
+    def misfits(self, value: Any, at: KeyPath = ()) -> Iterator[tuple[KeyPath, "Shape"]]:
+        """The path of each wrong value in plain data, with the shape that it should have."""
+        if not self.admits(value):
+            yield at, self
+        elif self.item:
+            for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+                yield from self.item.misfits(item, (*at, step))
+
     def fits(self, value: Any) -> bool:
         """Whether plain data is right all the way down."""
-        items = value.values() if isinstance(value, dict) else value
-        return self.admits(value) and (self.item is None or all(map(self.item.fits, items)))
+        return not any(self.misfits(value))
 
 
 def list_of(item: Shape, described: str = "") -> Shape:
@@ -107,12 +114,9 @@ def check_table(
     for key, value in table.items():
         if key not in shapes:
             raise ShapeError((*at, key), f"'{key}' is not a known key here", choices(key, shapes))
-        if not shapes[key].fits(value):
-            raise ShapeError(
-                (*at, key),
-                f"'{key}' has a value that it cannot take",
-                f"Make it {shapes[key].described}.",
-            )
+        for path, _ in shapes[key].misfits(value, (*at, key)):
+            reason = f"'{key}' has a value that it cannot take"
+            raise ShapeError(path, reason, f"Make it {shapes[key].described}.")
     for key in needs:
         if key not in table:
             raise ShapeError(at, f"'{key}' is missing", f"Add it: {shapes[key].described}.")

@@ -18,6 +18,8 @@ WATCHED_PREFIX = "WATCHED_"
 
 
 class ProcessTree(NamedTuple):
+    """What identifies the processes of one launch. As a string, the watchdog can read it."""
+
     marker: str
     # 0 until the leader is spawned.
     group: int
@@ -29,12 +31,13 @@ class ProcessTree(NamedTuple):
 
 
 def new_tree() -> ProcessTree:
+    """A tree with a fresh marker and no process yet. Set the marker to "1" for its leader."""
     own = _status("self")
     return ProcessTree(MARKER_PREFIX + os.urandom(8).hex().upper(), 0, own.started if own else 0)
 
 
 def survivors(trees: Collection[ProcessTree]) -> dict[ProcessTree, list[int]]:
-    """What is left of each, as targets for `os.kill`. Zombies are dead and do not count."""
+    """Find what is left of each tree, as targets for `os.kill`. Zombies do not count."""
     if _status("self") is None:  # Without /proc, only the group can be seen.
         return {tree: [-tree.group] for tree in trees if _group_exists(tree.group)}
     by_group = {tree.group: tree for tree in trees if tree.group}
@@ -55,6 +58,7 @@ def survivors(trees: Collection[ProcessTree]) -> dict[ProcessTree, list[int]]:
 
 
 def send(targets: Collection[int], number: signal.Signals) -> None:
+    """Signal each process, or each group if negative. One that is gone or not ours is skipped."""
     for target in targets:
         with suppress(ProcessLookupError, PermissionError):
             os.kill(target, number)

@@ -25,18 +25,20 @@ exec "$@"
 
 
 class Reaper:
+    """Owns the trees that this process started, and the watchdog that ends them if it dies."""
+
     def __init__(self) -> None:
         self._trees: dict[str, ProcessTree] = {}
         self._watchdog: subprocess.Popen[bytes] | None = None
         self._next_survey: asyncio.Task[dict[ProcessTree, list[int]]] | None = None
 
     def watch(self, tree: ProcessTree) -> None:
-        """Call before spawning, so that there is no unguarded moment, and again with the group."""
+        """Guard a tree. Call it before spawning, to leave no gap, and again with the group."""
         self._trees[tree.marker] = tree
         self._tell_watchdog(tree.marker)
 
     async def end(self, tree: ProcessTree) -> bool:
-        """SIGTERM, then SIGKILL. True once nothing is left."""
+        """End a tree with SIGTERM, then SIGKILL. True once nothing of it is left."""
         for number, seconds in ((signal.SIGTERM, TERM_SECONDS), (signal.SIGKILL, KILL_SECONDS)):
             deadline, pause = time.monotonic() + seconds, 0.005
             signalled: set[int] = set()
@@ -53,6 +55,7 @@ class Reaper:
         return False
 
     def dismiss_watchdog(self) -> None:
+        """Stop the watchdog and wait for it. It first ends any tree that is still guarded."""
         if self._watchdog:
             if not self._trees:  # Spare the wait for a sweep of nothing.
                 self._watchdog.kill()

@@ -13,7 +13,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 def cancel_on_signals(scope: anyio.CancelScope) -> None:
-    """For the rest of the loop's life, so that a second Ctrl-C cannot cut the clean-up short."""
+    """Cancel the scope on each ending signal, so a second Ctrl-C cannot cut the clean-up short."""
     for number in _SIGNALS:
         asyncio.get_running_loop().add_signal_handler(number, scope.cancel)
 

@@ -1,12 +1,12 @@
-"""Find the program that a declaration names, and explain why it cannot be run."""
+"""Explain why a server's program cannot be found or run."""
 
 import errno
 import os
-import shutil
 from collections.abc import Mapping
 
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import COMMAND_NOT_FOUND, CWD_NOT_FOUND, SPAWN_FAILED
+from mcpglue_cli.processes.program import find_program, is_path
 from mcpglue_cli.upstream.contract import ConnectionFailed
 from mcpglue_cli.upstream.transport import diagnose
 
@@ -18,22 +18,17 @@ _REMEDIES = {
 }
 
 
-def find_program(spec: ServerSpec, environment: Mapping[str, str]) -> str:
-    """Look as the child would: from its directory, on its PATH."""
-    if not spec.cwd.is_dir():
+def program_of(spec: ServerSpec, environment: Mapping[str, str]) -> str:
+    """The file to run. Raises `ConnectionFailed`, or `PermissionError` if it is not executable."""
+    if not os.path.isdir(spec.cwd):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         message = f"the working directory {spec.cwd} does not exist"
         remedy = "Create it, or correct the entry's cwd."
         raise ConnectionFailed(diagnose(spec, CWD_NOT_FOUND, message, remedy), permanent=True)
-    is_path = "/" in spec.command or os.sep in spec.command
-    folders = [""] if is_path else os.get_exec_path(environment)
-    endings = ["", *filter(None, environment.get("PATHEXT", "").lower().split(";"))]
-    for folder in folders:
-        for ending in endings:
-            if found := shutil.which(spec.cwd.absolute() / folder / (spec.command + ending)):
-                return str(found)
-    if is_path and (spec.cwd / spec.command).exists():
+    if found := find_program(spec.command, spec.cwd, environment):
+        return found
+    if is_path(spec.command) and (spec.cwd / spec.command).exists():
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-    where = f"from {spec.cwd}" if is_path else "on the PATH"
+    where = f"from {spec.cwd}" if is_path(spec.command) else "on the PATH"
     remedy = "Install it, or correct the entry's command."
     if " " in spec.command:
         remedy = "The command is one program, not a shell line: move its arguments to args."
@@ -42,6 +37,7 @@ def find_program(spec: ServerSpec, environment: Mapping[str, str]) -> str:
 
 
 def spawn_failure(spec: ServerSpec, error: OSError | ValueError) -> ConnectionFailed:
+    """Say why the system refused to start a server. Only a shortage is worth another try."""
     number = getattr(error, "errno", None) or 0
     cause = os.strerror(number) if number else "its arguments or variables are not valid text"
     shortage = number in _SHORTAGES

@@ -12,7 +12,7 @@ from mcpglue_cli.processes.reaper import reaper
 from mcpglue_cli.protocol.framing import Framer, Noise
 from mcpglue_cli.protocol.jsonrpc import Json, encode
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
-from mcpglue_cli.upstream.spawning import find_program, spawn_failure
+from mcpglue_cli.upstream.spawning import program_of, spawn_failure
 from mcpglue_cli.upstream.stderr_log import StderrLog
 from mcpglue_cli.upstream.transport import Receiver, diagnose
 
@@ -40,7 +40,7 @@ class StdioTransport(asyncio.SubprocessProtocol):
 
     async def start(self) -> None:
         try:
-            program = find_program(self._spec, self._environment)
+            program = program_of(self._spec, self._environment)
             self._tree = new_tree()
             reaper.watch(self._tree)
             self._process, _ = await self._loop.subprocess_exec(

@@ -1,5 +1,9 @@
 import pytest
 
+from mcpglue_cli.declarations.fields import FIELDS
+from mcpglue_cli.declarations.preset_loading import shipped
+from mcpglue_cli.declarations.shapes import FLAG, NAMED, TEXT, check_table, list_of, one_of
+from tests.checks.workspaces import declare
 from tests.repository import CURSOR
 
 
@@ -89,3 +93,58 @@ def test_an_alias_bomb_is_refused(repo):
     repo.write("a.yaml", "\n".join(["l0: &l0 x", *levels]))
     result = with_presets(repo, '[[presets]]\nid = "team"\nfiles = ["a.yaml"]')
     assert result.codes == ["INVALID_DECLARATION"]
+
+
+@pytest.mark.parametrize(
+    ("preset", "key", "admitted"),
+    [
+        ("gemini", "includeTools", "query"),
+        ("root", "includeTools", "query"),
+        ("codex", "enabled_tools", "query(readonly)"),
+        ("copilot", "tools", "query(readonly)"),
+    ],
+)
+def test_only_geminis_include_list_takes_a_signature(repo, preset, key, admitted):
+    declare(repo, preset, {"command": "x", key: ["query(readonly)"]})
+    assert repo.server("a").entry.tools.include == (admitted,)
+
+
+def test_a_migration_does_not_turn_a_literal_name_into_a_signature(repo):
+    declare(repo, "codex", {"command": "x", "enabled_tools": ["query(readonly)"]})
+    before = repo.contents()
+    result = repo.run("migrate", "--server", "a", "--to", "gemini")
+    assert (result.code, repo.contents()) == (1, before)
+    assert "'include_tools' would not be read back" in result.text
+
+
+@pytest.mark.parametrize(
+    ("keys", "all_or_nothing", "bad_entry"),
+    [
+        ('bad_entry = "exits"', True, "exits"),
+        ('bad_entry = "skips it"', False, "skips it"),
+        ('bad_entry = "exits"\nall_or_nothing = false', False, "exits"),
+        ('bad_entry = "stops"\nall_or_nothing = true', True, "stops"),
+        ("all_or_nothing = true", True, "exits"),
+    ],
+)
+def test_all_or_nothing_is_a_flag_that_equal_sentences_imply(repo, keys, all_or_nothing, bad_entry):
+    repo.settings(f"""[[presets]]
+id = "team"
+files = ["team.json"]
+[[presets.clients]]
+name = "Team"
+fields = ["command"]
+types = {{ stdio = [] }}
+bad_file = "exits"
+{keys}
+""")
+    client = repo.snapshot().workspace.options.presets[-1].client
+    assert (client.all_or_nothing, client.bad_entry) == (all_or_nothing, bad_entry)
+
+
+def test_the_checks_have_facts_for_every_field():
+    facts = shipped("checks")["fields"]
+    assert set(facts) == {*FIELDS, "approval", "protection"}
+    wanted = {"shape": one_of(NAMED), "kin": list_of(one_of(FIELDS)), "grave": FLAG}
+    for field, table in facts.items():
+        check_table(table, {**wanted, "ignored": TEXT, "remedy": TEXT}, (field,))
