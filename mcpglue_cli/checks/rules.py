@@ -15,22 +15,21 @@ from mcpglue_cli.checks.variables import check_variables, defined_inputs
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.reader import MOST_DIAGNOSTICS
+from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import reading
 from mcpglue_cli.diagnostics.model import Diagnostic
 
 
 def check_workspace(workspace: Workspace, *, check_env: bool = False) -> list[Finding]:
-    declared: dict[tuple[str, str], list[Declaration]] = defaultdict(list)
+    declared: dict[Source, list[Declaration]] = defaultdict(list)
     for server in workspace.servers.values():
         for copy in server.copies:
-            declared[copy.preset.id, copy.file.path].append(copy)
+            declared[copy.file.source].append(copy)
     names = Counter(file.real_path for file in workspace.files)
     found: list[Finding] = []
     for file in workspace.files:
-        own = list(
-            _check_file(file, declared[file.preset.id, file.path], workspace.file_diagnostics)
-        )
+        own = list(_check_file(file, declared[file.source], workspace.file_diagnostics))
         # A repair for one reader of a linked file may break another. Of a key that is written
         # twice, there is no telling which to repair.
         is_delicate = names[file.real_path] > 1 or (file.document and file.document.duplicates)

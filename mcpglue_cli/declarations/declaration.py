@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.presets import Keys, Preset
+from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 from mcpglue_cli.documents.tree import Document, KeyPath, Node, ParseErrorKind, SourceText, Span
 
@@ -15,14 +16,12 @@ def place_in(path: str, source: SourceText, span: Span) -> Place:
 
 
 class DeclarationFile(NamedTuple):
-    preset: Preset
-    # Relative to the workspace, as the preset names it.
-    path: str
-    # Where links lead. None when that is outside the workspace.
-    real_path: Path | None = None
+    """What was read from a source's file."""
+
+    source: Source
     # A digest of the bytes. None when they could not be read.
     version: str | None = None
-    source: SourceText | None = None
+    content: SourceText | None = None
     document: Document | None = None
     # Where entries were found. Empty when there is no table.
     tables: tuple[Keys, ...] = ()
@@ -31,8 +30,20 @@ class DeclarationFile(NamedTuple):
     # Why its bytes did not parse.
     parse_error: ParseErrorKind | None = None
 
+    @property
+    def preset(self) -> Preset:
+        return self.source.preset
+
+    @property
+    def path(self) -> str:
+        return self.source.path
+
+    @property
+    def real_path(self) -> Path:
+        return self.source.real_path
+
     def place(self, span: Span) -> Place:
-        return place_in(self.path, self.source, span) if self.source else Place(self.path)
+        return place_in(self.path, self.content, span) if self.content else Place(self.path)
 
 
 class Written(NamedTuple):

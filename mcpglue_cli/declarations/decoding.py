@@ -239,7 +239,7 @@ def _env(reader: EntryReader) -> dict[str, Template | None]:
 
 def _number_text(reader: EntryReader, node: Node) -> str:
     """The digits as they were typed, so that version 3.10 does not become 3.1."""
-    typed = reader.file.source.text[node.span.start : node.span.end] if reader.file.source else ""
+    typed = reader.file.content.text[node.span.start : node.span.end] if reader.file.content else ""
     return typed if re.fullmatch(r"[-+]?\d[\w.+-]*", typed) else str(node.value)
 
 

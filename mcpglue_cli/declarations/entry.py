@@ -1,6 +1,6 @@
 """What an entry means, whichever client's file it stands in. Nothing here is expanded."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -82,3 +82,16 @@ class Entry(NamedTuple):
             if table:
                 found += [(Part(field, k), text) for k, text in table.items() if text is not None]
         return found
+
+    def mapped(self, change: Callable[[Template], Template]) -> "Entry":
+        """The entry with `change` applied to each of its templates."""
+        return self._replace(
+            command=self.command and change(self.command),
+            args=tuple(map(change, self.args)),
+            cwd=self.cwd and change(self.cwd),
+            env={name: text and change(text) for name, text in self.env.items()},
+            env_file=self.env_file and change(self.env_file),
+            url=self.url and change(self.url),
+            headers={name: change(text) for name, text in self.headers.items()},
+            oauth={name: change(text) for name, text in self.oauth.items()},
+        )

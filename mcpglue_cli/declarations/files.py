@@ -1,7 +1,6 @@
 """Read one declaration file, and find the entries in it."""
 
 import hashlib
-from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
@@ -9,6 +8,7 @@ from mcpglue_cli.declarations.decoding import decode
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.declarations.reader import MOST_DIAGNOSTICS, kind_of
+from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.documents.parse import parse
@@ -25,22 +25,20 @@ def version_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def read_file(root: Path, preset: Preset, path: str, limit: int) -> Reading | None:
-    """None when the file does not exist."""
-    file = DeclarationFile(preset, path, broken=True)
+def read_file(source: Source, limit: int) -> Reading | None:
+    """Read and parse a source's file of at most `limit` bytes. None when it does not exist."""
+    file = DeclarationFile(source, broken=True)
     try:
-        real_path = inside(root, path)
-        file = file._replace(real_path=real_path)
-        data = read_regular(real_path, path, limit)
+        data = _bytes_of(source, limit)
     except Refusal as refusal:
         return Reading(file, refusal.diagnostics)
     if data is None:
         return None
     file = file._replace(version=version_of(data))
     try:
-        return open_document(file, parse(data, preset.format))
+        return open_document(file, parse(data, source.preset.format))
     except DocumentError as error:
-        file = file._replace(source=error.source, parse_error=error.kind)
+        file = file._replace(content=error.source, parse_error=error.kind)
         related = (file.place(error.related),) if error.related else ()
         place = file.place(error.span)
         return Reading(
@@ -48,21 +46,24 @@ def read_file(root: Path, preset: Preset, path: str, limit: int) -> Reading | No
         )
 
 
-def is_current(root: Path, path: str, file: DeclarationFile | None, limit: int) -> bool:
-    """Whether `path` leads to the bytes that `file` was read from, or to none if it is None."""
+def is_current(source: Source, version: str | None, limit: int) -> bool:
+    """Whether the source's file is at that version, or is absent if `version` is None."""
     try:
-        real_path = inside(root, path)
-        data = read_regular(real_path, path, limit)
+        data = _bytes_of(source, limit)
     except Refusal:
         return False
-    if file is None or data is None:
-        return file is None and data is None
-    return (file.real_path, file.version) == (real_path, version_of(data))
+    return version == (None if data is None else version_of(data))
+
+
+def _bytes_of(source: Source, limit: int) -> bytes | None:
+    if source.scope == "project":
+        inside(source.root, source.real_path, source.path)
+    return read_regular(source.real_path, source.path, limit)
 
 
 def open_document(file: DeclarationFile, document: Document) -> Reading:
     """Find the tables of a parsed file."""
-    file = file._replace(source=document.source, document=document, broken=True)
+    file = file._replace(content=document.source, document=document, broken=True)
     try:
         tables = _tables(file, document.root)
     except Refusal as refusal:
@@ -79,7 +80,7 @@ def entry_paths(file: DeclarationFile) -> list[Keys]:
         return []
     root = file.document.root
     # Beside the entries of a bare map there may be a `$schema` or a list of inputs.
-    maps_only = file.tables == ((),) and () not in file.preset.servers_paths
+    maps_only = file.tables == ((),) and () not in file.source.servers_paths
     return [
         (*table, name)
         for table in file.tables
@@ -124,9 +125,9 @@ def _tables(file: DeclarationFile, root: Node) -> tuple[Keys, ...]:
     preset = file.preset
     if not isinstance(root.value, dict):
         message = f"the top level is {kind_of(root)}, not an object"
-        remedy = f"Put the servers in an object under '{dotted(preset.servers_paths[0])}'."
+        remedy = f"Put the servers in an object under '{dotted(file.source.servers_paths[0])}'."
         raise Refusal(codes.INVALID_ROOT(message, remedy, file.place(root.span)))
-    found = {path: node for path in preset.servers_paths if (node := root.find(path))}
+    found = {path: node for path in file.source.servers_paths if (node := root.find(path))}
     # One table may lie inside another, unless it is simply a server of that name.
     inner = {path for path in found if any(path[:end] in found for end in range(len(path)))}
     outer = [path for path in found if path not in inner]

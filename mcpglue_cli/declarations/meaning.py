@@ -7,33 +7,18 @@ the same in every later release.
 import hashlib
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry, Part
-from mcpglue_cli.declarations.templates import Ref, Template, joined, literal
+from mcpglue_cli.declarations.rebasing import WORKSPACE, rebased
+from mcpglue_cli.declarations.sources import Source
+from mcpglue_cli.declarations.templates import Template, joined, literal
 
 # Each part that decides what is started or contacted. Absent and default parts are left out.
 ConnectionParts = Mapping[Part, Any]
-
-WORKSPACE, _SEPARATOR, _CONFIG_DIR = Ref("workspace"), Ref("separator"), Ref("config_dir")
-
-
-def portable(template: Template, file_path: str) -> Template:
-    """Without the references whose value the file's own place decides."""
-    if _SEPARATOR not in template and _CONFIG_DIR not in template:
-        return template
-    folder = file_path.rpartition("/")[0]
-    known: dict[str, Template] = {
-        "separator": ("/",),
-        "config_dir": (WORKSPACE, f"/{folder}") if folder else (WORKSPACE,),
-    }
-    return joined(
-        piece
-        for part in template
-        for piece in ((part,) if isinstance(part, str) else known.get(part.kind, (part,)))
-    )
 
 
 def relative(template: Template) -> Template:
@@ -54,18 +39,19 @@ def _path(template: Template) -> Template:
     return relative(template) if text is None else (str(PurePosixPath(text)),)
 
 
-def runs_in_workspace(entry: Entry, file_path: str) -> bool:
-    local = entry.transport == "stdio"
-    return local and (entry.cwd is None or _path(portable(entry.cwd, file_path)) == (".",))
+def runs_in_workspace(entry: Entry) -> bool:
+    """Whether the server starts in `${workspaceFolder}`. `entry` comes from `rebased`."""
+    return entry.transport == "stdio" and (entry.cwd is None or _path(entry.cwd) == (".",))
 
 
-def connection(entry: Entry, file_path: str) -> ConnectionParts:
-    in_workspace = runs_in_workspace(entry, file_path)
+def connection(entry: Entry, origin: Source, target: Source | None = None) -> ConnectionParts:
+    """How an entry of `origin` connects, in the terms of `target` or else in its own."""
+    entry = rebased(entry, origin, target or origin)
+    in_workspace = runs_in_workspace(entry)
     found: dict[Part, Any] = {Part("transport"): entry.transport}
     args = []
     for part, written in entry.texts():
-        template = portable(written, file_path)
-        template = relative(template) if in_workspace else template
+        template = relative(written) if in_workspace else written
         if part.field == "args":
             args.append(template)
         elif part.field in ("cwd", "env_file"):
@@ -85,8 +71,9 @@ def connection(entry: Entry, file_path: str) -> ConnectionParts:
     return found
 
 
-def connection_of(declaration: Declaration) -> ConnectionParts:
-    return connection(declaration.entry, declaration.file.path)
+def connections_of(*copies: Declaration) -> list[ConnectionParts]:
+    """How each copy connects, all in the terms of the first, so that they can be compared."""
+    return [connection(copy.entry, copy.file.source, copies[0].file.source) for copy in copies]
 
 
 def differing_parts(*connections: ConnectionParts) -> list[Part]:
@@ -100,11 +87,12 @@ def differing_parts(*connections: ConnectionParts) -> list[Part]:
 
 
 def pinned_parts(
-    entry: Entry, file_path: str, env_file: Mapping[str, str] | None
+    entry: Entry, source: Source, env_file: Mapping[str, str] | None
 ) -> ConnectionParts:
     """All that an allowance covers. To take a sandbox away is a change too."""
     return {
-        **connection(entry, file_path),
+        # The base is left out: stored fingerprints take every file's to be the workspace.
+        **connection(entry, replace(source, base=source.root)),
         **{Part("env_file", name): value for name, value in (env_file or {}).items()},
         **{Part("unsupported", key): data for key, data in entry.unsupported.items()},
     }

@@ -55,7 +55,7 @@ class Resolver:
         self.root = root
         self.surroundings = surroundings
         self._file_bytes = file_bytes
-        self._env_files: dict[str, dict[str, str] | None] = {}
+        self._env_files: dict[Path, dict[str, str] | None] = {}
 
     def resolve(self, declaration: Declaration) -> Resolution:
         expansion = _Expansion(self, declaration)
@@ -81,10 +81,11 @@ class Resolver:
     def _env_file(self, declaration: Declaration, path: str) -> Resolution:
         shown = masked(declaration.entry)["env_file"]
         place, name = declaration.place_of(Part("env_file")), declaration.name
-        found = Resolution(env_file_path=self.root / path)
+        file = declaration.file.source.base / path
+        found = Resolution(env_file_path=file)
         try:
-            if path not in self._env_files:
-                self._env_files[path] = read_env_file(self.root, path, shown, self._file_bytes)
+            if file not in self._env_files:
+                self._env_files[file] = read_env_file(self.root, file, shown, self._file_bytes)
         except Refusal as refusal:
             (diagnostic,) = refusal.diagnostics
             line = (
@@ -98,12 +99,12 @@ class Resolver:
                     diagnostic._replace(place=place).reworded(message=message, server=name),
                 )
             )
-        if self._env_files[path] is None:
+        if self._env_files[file] is None:
             diagnostic = codes.ENV_FILE_NOT_FOUND(
                 f"the envFile {shown} does not exist", "Create it.", place, server=name
             )
             return found._replace(machine_diagnostics=(diagnostic,))
-        return found._replace(env_file=self._env_files[path])
+        return found._replace(env_file=self._env_files[file])
 
     def _spec(
         self, declaration: Declaration, texts: dict[Part, str], found: Resolution, secrets: set[str]
@@ -123,7 +124,7 @@ class Resolver:
         return ServerSpec(
             name=declaration.name,
             transport=cast("Transport", entry.transport),
-            cwd=self.root / texts.get(Part("cwd"), ""),
+            cwd=declaration.file.source.base / texts.get(Part("cwd"), ""),
             command=texts.get(Part("command"), ""),
             args=args,
             env={**(found.env_file or {}), **dict.fromkeys(entry.env), **keyed["env"]},
@@ -151,7 +152,7 @@ class _Expansion:
     """The values that one declaration takes in, and the ones that it lacks."""
 
     def __init__(self, resolver: Resolver, declaration: Declaration) -> None:
-        self._root = resolver.root
+        self._source = declaration.file.source
         self._surroundings = resolver.surroundings
         self._declaration = declaration
         self.secrets: set[str] = set()
@@ -183,10 +184,10 @@ class _Expansion:
         if ref.kind == "home":
             return str(Path.home())
         return {
-            "workspace": str(self._root),
-            "workspace_name": self._root.name,
+            "workspace": str(self._source.base),
+            "workspace_name": self._source.base.name,
             "separator": os.sep,
-            "config_dir": str((self._root / self._declaration.file.path).parent),
+            "config_dir": str(self._source.location.parent),
         }.get(ref.kind)
 
     def _variable(self, part: Part, ref: Ref) -> str | None:

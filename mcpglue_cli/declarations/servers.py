@@ -74,7 +74,7 @@ class Server(NamedTuple):
 
     @property
     def pinned(self) -> meaning.ConnectionParts:
-        return meaning.pinned_parts(self.entry, self.source.file.path, self.resolution.env_file)
+        return meaning.pinned_parts(self.entry, self.source.file.source, self.resolution.env_file)
 
 
 def build_server(
@@ -105,7 +105,7 @@ def build_server(
         # A disabled server keeps its fingerprint, so that its allowance outlasts the pause.
         return _pinned(server, Resolution(env_file=resolver.resolve(source).env_file))
 
-    connections = [meaning.connection_of(copy) for copy in counted]
+    connections = meaning.connections_of(*counted)
     winning = connections[-1 if policy == "last-wins" else 0]
     agreeing = [copy for copy, each in zip(counted, connections, strict=True) if each == winning]
     server = Server(

@@ -1,6 +1,8 @@
 """Everything that one directory declares, broken entries too."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +12,11 @@ from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.resolving import Resolver, Surroundings
 from mcpglue_cli.declarations.servers import ConflictPolicy, Server, build_server
+from mcpglue_cli.declarations.sources import Source, project_sources
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
+from mcpglue_cli.storage.fence import real_path
 
 
 class ReadOptions(NamedTuple):
@@ -29,6 +33,8 @@ class ReadOptions(NamedTuple):
 class Workspace(NamedTuple):
     root: Path
     options: ReadOptions
+    # Every place that was looked at, whether or not a file is there.
+    sources: tuple[Source, ...]
     # The files that exist, whether or not they could be read.
     files: tuple[DeclarationFile, ...]
     servers: Mapping[str, Server]
@@ -44,15 +50,10 @@ class Workspace(NamedTuple):
         ]
 
     @property
-    def machine_diagnostics(self) -> list[Diagnostic]:
-        """What this machine lacks: variables, inputs and envFiles."""
-        return [
-            f for server in self.servers.values() for f in server.resolution.machine_diagnostics
-        ]
-
-    @property
     def diagnostics(self) -> list[Diagnostic]:
-        return [*self.repository_diagnostics, *self.machine_diagnostics]
+        """Those of the repository, then what this machine lacks: variables, inputs and envFiles."""
+        lacking = (server.resolution.machine_diagnostics for server in self.servers.values())
+        return [*self.repository_diagnostics, *chain.from_iterable(lacking)]
 
     @property
     def unread_paths(self) -> list[str]:
@@ -75,29 +76,31 @@ class Workspace(NamedTuple):
 
 
 def load_workspace(root: Path, options: ReadOptions) -> Workspace:
-    """`root` is canonical. Only files are read: nothing is started or contacted."""
-    readings = (
-        read_file(root, preset, path, options.file_bytes)
-        for preset in options.presets
-        for path in preset.files
-    )
-    return assemble(root, options, [reading for reading in readings if reading])
+    """Read what the project in the canonical `root` declares. Nothing is started or contacted."""
+    return read_sources(root, options, project_sources(root, options.presets))
+
+
+def read_sources(root: Path, options: ReadOptions, sources: Sequence[Source]) -> Workspace:
+    """Read these sources as peers: the entries of one name are copies of one server."""
+    readings = filter(None, (read_file(source, options.file_bytes) for source in sources))
+    return assemble(root, options, list(readings), sources)
 
 
 def reload(workspace: Workspace) -> Workspace:
     """The workspace as its files now stand. They are parsed again only if one differs."""
-    root, options = workspace.root, workspace.options
-    known = {(file.preset.id, file.path): file for file in workspace.files}
-    if all(
-        is_current(root, path, known.get((preset.id, path)), options.file_bytes)
-        for preset in options.presets
-        for path in preset.files
+    sources = tuple(replace(each, real_path=real_path(each.location)) for each in workspace.sources)
+    versions = {file.source: file.version for file in workspace.files}
+    if sources == workspace.sources and all(
+        is_current(each, versions.get(each), workspace.options.file_bytes) for each in sources
     ):
         return workspace
-    return load_workspace(root, options)
+    return read_sources(workspace.root, workspace.options, sources)
 
 
-def assemble(root: Path, options: ReadOptions, readings: list[Reading]) -> Workspace:
+def assemble(
+    root: Path, options: ReadOptions, readings: list[Reading], sources: Sequence[Source] = ()
+) -> Workspace:
+    """Group the entries of `readings` into servers. `sources` are the project's by default."""
     copies: dict[str, list[Declaration]] = {}
     diagnostics: list[Diagnostic] = []
     for file, file_diagnostics in readings:
@@ -119,9 +122,9 @@ def assemble(root: Path, options: ReadOptions, readings: list[Reading]) -> Works
         name: build_server(_unless_taken(found, hashed), resolver, options.conflict_policy)
         for name, found in copies.items()
     }
-    return Workspace(
-        root, options, tuple(file for file, _ in readings), servers, tuple(diagnostics)
-    )
+    looked_at = tuple(sources) or project_sources(root, options.presets)
+    files = tuple(file for file, _ in readings)
+    return Workspace(root, options, looked_at, files, servers, tuple(diagnostics))
 
 
 def _too_many(first: Declaration, count: int, options: ReadOptions) -> Diagnostic:

@@ -24,9 +24,7 @@ from mcpglue_cli.editing.parts import (
     TRANSPORT,
     field_name,
     in_removal_order,
-    mapped,
     parts_of,
-    placeless,
     value_of,
     with_part,
 )
@@ -79,10 +77,10 @@ def carry(
     """A whole new entry, or with `old` just these `parts` of an existing one.
 
     The first of `sources` is the one that is carried. The others agree with it, and add their
-    tool filters and timeouts.
+    tool filters and timeouts. `entry` is in the target's terms already; see `rebased`.
     """
     source = sources[0]
-    entry = mapped(placeless(entry, source.file.path), lambda text: _with_inputs(text, terms))
+    entry = entry.mapped(lambda text: _with_inputs(text, terms))
     wanted = parts_of(entry) if parts is None else parts
     encoded = encode(entry, wanted, target.preset, old)
     for part, *_ in encoded.unwritable:

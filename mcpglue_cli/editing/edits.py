@@ -8,6 +8,7 @@ from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
@@ -25,7 +26,6 @@ from mcpglue_cli.editing.parts import (
     field_name,
     in_removal_order,
     parts_of,
-    placeless,
     with_part,
 )
 from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, file_of
@@ -50,7 +50,7 @@ def copies_to_edit(
             return copies
         message = f"'{server.name}' is not declared in {preset.files[0]}"
         raise Refusal(codes.DECLARATION_NOT_FOUND(message, f"Use {listed}.", server=server.name))
-    connections = [meaning.connection_of(copy) for copy in server.copies if copy.entry.transport]
+    connections = meaning.connections_of(*(copy for copy in server.copies if copy.entry.transport))
     if connections and meaning.differing_parts(*connections):
         message = f"the copies of '{server.name}' differ"
         raise Refusal(codes.DECLARATION_AMBIGUOUS(message, f"Choose {listed}.", server=server.name))
@@ -134,7 +134,7 @@ def _write(
     unset = in_removal_order(part for each in removals for part in each.parts)
     wanted = [*(Assignment(part, ABSENT) for part in unset), *change.assignments]
     entry, parts = _assigned(old.entry if old else Entry(), wanted, place, name)
-    entry = placeless(entry, file.path)
+    entry = rebased(entry, file.source, file.source)
     if old is None:
         parts = parts_of(entry)
     removed_args = [int(key) for field, key in unset if field == "args" and key]

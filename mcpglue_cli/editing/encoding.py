@@ -18,6 +18,7 @@ from mcpglue_cli.declarations.fields import (
     split_path,
 )
 from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.rebasing import WORKSPACE, portable
 from mcpglue_cli.declarations.templates import Ref, Template, parse
 from mcpglue_cli.editing import spelling
 from mcpglue_cli.editing.entry_data import EntryData, remove_path
@@ -51,7 +52,7 @@ def encode(
     old: Declaration | None = None,
     removed_args: Sequence[int] = (),
 ) -> Encoded:
-    """`entry` holds no reference that depends on a file's place; see `placeless`.
+    """`entry` holds no reference that depends on a file's place; see `rebased`.
 
     `removed_args` are numbers in `old`, and go first. The arguments in `parts` are numbered
     without them.
@@ -76,7 +77,7 @@ class _Encoder:
         self.client = preset.client
         self.old = old
         self.data = EntryData(preset, old)
-        self.in_workspace = meaning.runs_in_workspace(entry, "")
+        self.in_workspace = meaning.runs_in_workspace(entry)
         self.unwritable: list[Unwritable] = []
         self.notes: list[str] = []
         self._writers: dict[str, Callable[[Part, Any], None]] = {
@@ -128,7 +129,7 @@ class _Encoder:
             self._refuse(part, f"{self.client.name} has no such field, and would ignore it")
 
     def _canonical(self, template: Template) -> Template:
-        template = meaning.portable(template, self.old.file.path if self.old else "")
+        template = portable(template, self.old.file.source) if self.old else template
         return meaning.relative(template) if self.in_workspace else template
 
     def _text(self, part: Part, template: Template) -> str:
@@ -149,9 +150,7 @@ class _Encoder:
         return spelt
 
     def _lost_workspace(self, template: Template, text: str, field: str) -> bool:
-        return meaning.WORKSPACE in template and not spelling.means(
-            text, template, field, self.preset
-        )
+        return WORKSPACE in template and not spelling.means(text, template, field, self.preset)
 
     def _transport(self, part: Part, transport: Any) -> None:
         if transport is ABSENT:

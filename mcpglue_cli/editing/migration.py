@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.servers import Server, merged_entry
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
@@ -85,7 +86,8 @@ def _migrate(
     old = next((copy for copy in taken if copy.preset.id == target.preset.id), None)
     target = old.file if old else target
     _check_source(source, target, name)
-    entry = without(merged_entry(copies), dropped_parts(copies, terms))
+    entry = rebased(merged_entry(copies), source.file.source, target.source)
+    entry = without(entry, dropped_parts(copies, terms))
     if name == server.name and (migration.copy or len(server.copies) > 1 + bool(old)):
         caveat = "That changes the connection, so it needs --as NEW, or a move of the only copy."
         terms = terms._replace(if_connection_changes=caveat)

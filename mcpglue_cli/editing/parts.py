@@ -1,12 +1,12 @@
 """Read and change an entry's meaning one part at a time."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.declarations.summary import label
-from mcpglue_cli.declarations.templates import Template
 
 # Stands for a part that is not there, since None is a value of `env`.
 ABSENT: Any = object()
@@ -68,23 +68,10 @@ def in_removal_order(parts: Iterable[Part]) -> list[Part]:
     )
 
 
-def mapped(entry: Entry, change: Callable[[Template], Template]) -> Entry:
-    """The entry with `change` applied to each of its templates."""
-    for part, template in entry.texts():
-        if (changed := change(template)) != template:
-            entry = with_part(entry, part, changed)
-    return entry
-
-
-def placeless(entry: Entry, file_path: str) -> Entry:
-    """The entry of that file, in terms that mean the same in any other."""
-    return mapped(entry, lambda template: meaning.portable(template, file_path))
-
-
-def facts(entry: Entry, file_path: str) -> dict[Part, Any]:
+def facts(entry: Entry, source: Source) -> dict[Part, Any]:
     """Every part in its one spelling, keyed as `comparable` keys it."""
     singles = {Part(field): value_of(entry, Part(field)) for field in _SINGLE_PARTS}
-    return {**meaning.connection(entry, file_path), **singles}
+    return {**meaning.connection(entry, source), **singles}
 
 
 def comparable(part: Part) -> Part:

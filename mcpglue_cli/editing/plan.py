@@ -17,7 +17,7 @@ from mcpglue_cli.editing.commit import check_writable, commit
 from mcpglue_cli.editing.parts import ENABLED
 from mcpglue_cli.editing.switches import Switches
 from mcpglue_cli.editing.verification import Expectation, foresee, verify
-from mcpglue_cli.storage.fence import RAISE_LIMIT, inside
+from mcpglue_cli.storage.fence import RAISE_LIMIT
 
 # For each file, the key that mcpglue had to add before it could hold a server.
 MadeTables = Mapping[str, Keys]
@@ -64,7 +64,7 @@ def file_of(workspace: Workspace, preset: Preset) -> DeclarationFile:
     existing = [file for file in workspace.files if file.preset.id == preset.id]
     if existing:
         return editable(workspace, next((file for file in existing if file.tables), existing[0]))
-    return DeclarationFile(preset, preset.files[0], inside(workspace.root, preset.files[0]))
+    return DeclarationFile(next(each for each in workspace.sources if each.preset.id == preset.id))
 
 
 class _Pending:
@@ -84,7 +84,7 @@ class Planner:
         self.workspace = workspace
         self.notes: list[str] = []
         self._made_tables = dict(made_tables or {})
-        self._pending: dict[Path | None, _Pending] = {}
+        self._pending: dict[Path, _Pending] = {}
         self._expectations: list[Expectation] = []
 
     def write(
@@ -97,11 +97,8 @@ class Planner:
         old: Declaration | None = None,
     ) -> None:
         """Give the entry this data, by which `parts` must come to mean what they do in `entry`."""
-        path = (
-            old.path
-            if old
-            else (*(file.tables or file.preset.servers_paths)[-1 if file.tables else 0], name)
-        )
+        table = file.tables[-1] if file.tables else file.source.servers_paths[0]
+        path = old.path if old else (*table, name)
         if not (pending := self._claim(file, path)):
             return
         root = pending.document.root
@@ -180,8 +177,7 @@ class Planner:
         if len(after.source.encode()) > (limit := self.workspace.options.file_bytes):
             message = f"the file would grow past the limit of {limit:,} bytes"
             raise Refusal(codes.DECLARATION_INVALID(message, RAISE_LIMIT, Place(file.path)))
-        real_path = file.real_path or inside(self.workspace.root, file.path)
-        return FileChange(file.path, real_path, file.document, after, file.preset)
+        return FileChange(file.path, file.real_path, file.document, after, file.preset)
 
     def _without_made_table(self, pending: _Pending) -> list[Operation]:
         """Taking out the last server takes out the table too, if it was made for a server."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.declarations import meaning, templates
 from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.rebasing import WORKSPACE, anchored
 from mcpglue_cli.declarations.templates import Ref, Template
 from mcpglue_cli.diagnostics.masking import mask
 
@@ -27,13 +28,11 @@ def spell(
 ) -> str | Unspeakable:
     client = preset.client
     syntaxes = client.syntaxes_in(field)
-    if templates.spell(meaning.WORKSPACE, syntaxes) is None:
+    if templates.spell(WORKSPACE, syntaxes) is None:
         if in_workspace or field in ("cwd", "env_file"):
             template = meaning.relative(template)
-    elif field == "env_file" and _is_relative(template):
-        # Clients do not say what such a path is relative to.
-        first = "/" + str(template[0]).removeprefix("./")
-        template = templates.joined((meaning.WORKSPACE, first, *template[1:]))
+    elif field == "env_file":
+        template = anchored(template)  # Clients do not say what such a path is relative to.
     text = ""
     for part in template:
         spelt = part if isinstance(part, str) else templates.spell(part, syntaxes)
@@ -49,8 +48,3 @@ def spell(
             f"its literal '$', '%' or '{{' would be read as a variable in {preset.files[0]}"
         )
     return text
-
-
-def _is_relative(template: Template) -> bool:
-    first = template[0] if template else None
-    return isinstance(first, str) and not first.startswith(("/", "\\", "~")) and ":" not in first

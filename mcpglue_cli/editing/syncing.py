@@ -7,6 +7,7 @@ from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.servers import Server, merged_entry
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
@@ -108,16 +109,18 @@ def _sync_server(
 def _settle(
     planner: Planner, right: Declaration, wrong: Declaration, terms: Terms
 ) -> list[Diagnostic]:
-    differing = meaning.differing_parts(meaning.connection_of(right), meaning.connection_of(wrong))
+    present, wanted = meaning.connections_of(wrong, right)
+    differing = meaning.differing_parts(wanted, present)
     if not differing or not right.entry.enabled:
         return []
     # A header is written under the name that the file already has for it.
     spelt = {comparable(part): part for c in (right, wrong) for part in parts_of(c.entry)}
     parts: list[Part] = [spelt.get(part, part) for part in differing]
     parts.sort(key=lambda part: part != TRANSPORT)
-    carried = carry([right], right.entry, wrong.file, terms, wrong, parts)
+    entry = rebased(right.entry, right.file.source, wrong.file.source)
+    carried = carry([right], entry, wrong.file, terms, wrong, parts)
     if not carried.refusals:
-        everything = [*parts, *meaning.connection_of(right)]
+        everything = [*parts, *wanted]
         planner.write(
             wrong.file, wrong.name, carried.encoded.data, carried.entry, everything, wrong
         )
@@ -128,14 +131,15 @@ def _settle(
 def _add(
     planner: Planner, sources: list[Declaration], target: DeclarationFile, terms: Terms
 ) -> list[Diagnostic]:
-    source, entry = sources[0], merged_entry(sources)
+    source = sources[0]
+    entry = rebased(merged_entry(sources), source.file.source, target.source)
     carried = carry(sources, entry, target, terms)
     # Only a target that cannot express a field goes without it.
     blocked = {part.field for part, *_ in carried.encoded.unwritable}
     if dropped := [part for part in dropped_parts(sources, terms) if part.field in blocked]:
         carried = carry(sources, without(entry, dropped), target, terms)
     changed = meaning.differing_parts(
-        meaning.connection_of(source), meaning.connection(carried.entry, target.path)
+        *(meaning.connection(each, target.source) for each in (entry, carried.entry))
     )
     if not entry.enabled and carried.refusals:
         return []  # A server that is off is as good as absent.

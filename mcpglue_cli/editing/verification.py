@@ -11,7 +11,6 @@ from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.changes import ChangeSet
 from mcpglue_cli.editing.parts import ABSENT, comparable, facts, field_name
-from mcpglue_cli.storage.fence import real_path
 
 _BY_HAND = "Nothing was changed. Make this change by hand."
 
@@ -29,17 +28,15 @@ class Expectation(NamedTuple):
 def foresee(workspace: Workspace, changes: ChangeSet) -> Workspace:
     """The workspace as it would be read after the changes."""
     changed = {change.real_path: change for change in changes.files}
-    known = {(file.preset.id, file.path): file for file in workspace.files}
+    known = {file.source: file for file in workspace.files}
     readings = []
-    for preset in workspace.options.presets:
-        for path in preset.files:
-            if change := changed.get(real_path(workspace.root / path)):
-                version = version_of(change.new_bytes)
-                file = DeclarationFile(preset, path, change.real_path, version)
-                readings.append(open_document(file, change.after))
-            elif (preset.id, path) in known:
-                readings.append(Reading(known[preset.id, path]))
-    return assemble(workspace.root, workspace.options, readings)
+    for source in workspace.sources:
+        if change := changed.get(source.real_path):
+            file = DeclarationFile(source, version_of(change.new_bytes))
+            readings.append(open_document(file, change.after))
+        elif source in known:
+            readings.append(Reading(known[source]))
+    return assemble(workspace.root, workspace.options, readings, workspace.sources)
 
 
 def verify(before: Workspace, after: Workspace, expectations: Sequence[Expectation]) -> None:
@@ -76,9 +73,7 @@ def new_conflicts(before: Workspace, after: Workspace) -> list[str]:
 def _unmet(after: Workspace, expected: Expectation) -> Iterator[Diagnostic]:
     file, name, entry = expected.file, expected.name, expected.entry
     copies = after.servers[name].copies if name in after.servers else ()
-    found = next(
-        (c for c in copies if (c.preset.id, c.file.path) == (file.preset.id, file.path)), None
-    )
+    found = next((copy for copy in copies if copy.file.source == file.source), None)
     place = expected.old.origin if expected.old else Place(file.path)
     if found is None or entry is None:
         if found is not None or entry is not None:
@@ -93,7 +88,7 @@ def _unmet(after: Workspace, expected: Expectation) -> Iterator[Diagnostic]:
     if new and not hidden_before:
         yield from (diagnostic._replace(place=place, related=()) for diagnostic in new)
         return
-    meant, read = facts(entry, file.path), facts(found.entry, file.path)
+    meant, read = facts(entry, file.source), facts(found.entry, file.source)
     for part in dict.fromkeys(map(comparable, expected.parts)):
         if meant.get(part, ABSENT) != read.get(part, ABSENT):
             message = f"'{field_name(part)}' would not be read back as it was meant"

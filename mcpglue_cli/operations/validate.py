@@ -1,6 +1,7 @@
 """Judge one workspace for `validate`, repairing it first when that is asked for."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -54,10 +55,11 @@ class Validation(NamedTuple):
             related = tuple(map(place, each.related))
             return each._replace(place=place(each.place or Place("")), related=related)
 
+        files = (
+            f._replace(source=replace(f.source, path=path(f.path))) for f in self.workspace.files
+        )
         return self._replace(
-            workspace=self.workspace._replace(
-                files=tuple(file._replace(path=path(file.path)) for file in self.workspace.files)
-            ),
+            workspace=self.workspace._replace(files=tuple(files)),
             diagnostics=tuple(map(moved, self.diagnostics)),
             fixable=frozenset(map(moved, self.fixable)),
             fixed=tuple(map(moved, self.fixed)),

@@ -61,7 +61,7 @@ class Snapshot(NamedTuple):
             settings_path(),
             grants_path(),
             self.presets_file,
-            *(self.root / path for preset in workspace.options.presets for path in preset.files),
+            *(source.location for source in workspace.sources),
             *(server.resolution.env_file_path for server in workspace.servers.values()),
         ]
         return {form for path in paths if path for form in (path.absolute(), real_path(path))}

@@ -27,15 +27,15 @@ def workspace_root(directory: Path) -> Path:
     return root
 
 
-def inside(root: Path, path: str) -> Path:
+def inside(root: Path, path: Path, shown: str) -> Path:
     """Where `path` really leads, provided that this is within `root`. It need not exist."""
-    real = real_path(root / path)
+    real = real_path(path)
     if not real.is_relative_to(root):
         raise Refusal(
             codes.FILE_OUTSIDE_WORKSPACE(
                 "the file resolves to a place outside the workspace",
                 "Keep the file itself in the workspace. Links are followed only within it.",
-                Place(path),
+                Place(shown),
             )
         )
     return real

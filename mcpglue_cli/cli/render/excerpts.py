@@ -32,9 +32,9 @@ class Excerpts:
     def at(self, place: Place) -> Excerpt | None:
         """The excerpt at a place, or None for one without a line and a column."""
         file = self._files.get(place.path)
-        if not (file and file.source and place.line and place.column):
+        if not (file and file.content and place.line and place.column):
             return None
-        text, starts = file.source.text, file.source.line_starts
+        text, starts = file.content.text, file.content.line_starts
         first = starts[place.line - 1]
         last = starts[place.line] - 1 if place.line < len(starts) else len(text)
         last -= text.endswith("\r", first, last)

@@ -103,7 +103,7 @@ def headline(workspace: Workspace) -> str:
 
 def report_nothing_declared(workspace: Workspace) -> None:
     """Say where mcpglue looked, and point to the repository's root if that has servers."""
-    paths = [path for preset in workspace.options.presets for path in preset.files]
+    paths = [source.path for source in workspace.sources]
     output.print_err(f"No MCP servers are declared in {workspace.root}")
     output.print_err_wrapped(
         (f"Looked in: {', '.join(paths) or 'no file: every preset is off'}", "faint")

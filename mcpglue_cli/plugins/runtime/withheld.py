@@ -118,5 +118,5 @@ def _declared_paths(snapshot: Snapshot) -> Iterator[Path]:
             if copy.entry.env_file and (path := resolver.resolve(copy).env_file_path):
                 yield path
     for file in workspace.files:
-        for mention in _MENTION.findall(file.source.text if file.source else ""):
+        for mention in _MENTION.findall(file.content.text if file.content else ""):
             yield workspace.root / mention.strip()

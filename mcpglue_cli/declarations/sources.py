@@ -1,0 +1,42 @@
+"""Where servers may be declared: one table of one file, and what paths mean there."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from mcpglue_cli.declarations.presets import Keys, Preset
+from mcpglue_cli.storage.fence import real_path
+
+Scope = Literal["project", "local", "user", "system"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A place that may declare servers. Its file need not exist, and may hold other sources."""
+
+    scope: Scope
+    preset: Preset = field(hash=False, repr=False)
+    # The workspace that it applies to. A project's file may not lead out of it.
+    root: Path
+    # The file as it is shown, where it is, and where its links lead.
+    path: str
+    location: Path
+    real_path: Path
+    # What `${workspaceFolder}` means here, and so the default cwd and the start of relative paths.
+    base: Path
+    # Where in the file the table of servers may be. A new one is made at the first.
+    servers_paths: tuple[Keys, ...]
+
+
+def project_sources(root: Path, presets: Iterable[Preset]) -> tuple[Source, ...]:
+    """A source for each file of each preset, in order."""
+    return tuple(_project_source(root, preset, path) for preset in presets for path in preset.files)
+
+
+def _project_source(root: Path, preset: Preset, path: str) -> Source:
+    # A client that reads `.vscode/mcp.json` reads `web/.vscode/mcp.json` when it opens `web`.
+    usual = preset.files if preset.client.reads is None else preset.client.reads
+    folders = (f"/{path}".removesuffix(each) for each in usual if f"/{path}".endswith(f"/{each}"))
+    base, file = root / min(folders, key=len, default="").strip("/"), root / path
+    return Source("project", preset, root, path, file, real_path(file), base, preset.servers_paths)
