@@ -10,6 +10,7 @@ from mcpglue_cli.storage.homes import make_private, state_home
 
 
 def report_bug(error: BaseException) -> None:
+    """Say that mcpglue is at fault, and keep a log that holds none of the user's data."""
     output.print_err(("error", "error"), f": this is a bug in mcpglue ({type(error).__name__}).")
     with suppress(OSError):
         log = make_private(state_home()) / "crash.log"

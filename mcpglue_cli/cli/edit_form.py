@@ -1,15 +1,13 @@
 """The short form that `edit` shows on a terminal when no flag says what to change."""
 
 import shlex
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from mcpglue_cli.cli.options import usage_errors
 from mcpglue_cli.cli.prompts import ask, confirm
 from mcpglue_cli.cli.render.changes import print_changes, print_diff
-from mcpglue_cli.cli.render.diagnostics import write_diagnostic
+from mcpglue_cli.cli.render.diagnostics import report_diagnostics
 from mcpglue_cli.cli.render.output import print_err, print_out, report_notes
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.entry import Entry, Part
@@ -27,29 +25,26 @@ from mcpglue_cli.editing.parts import (
     value_of,
     with_part,
 )
-from mcpglue_cli.operations.edit import EditRequest
-from mcpglue_cli.operations.transaction import transaction
+from mcpglue_cli.operations.edit import EditRequest, current_entry, edit, save_previewed
 
 _REMOVE = "-"
 
 
-def run_form(request: EditRequest, directory: Path, presets: Path | None, *, dry_run: bool) -> bool:
-    """Whether the server is now saved as the answers say."""
-    with usage_errors(), transaction(directory, presets, dry_run=True) as work:
-        form = _Form(Entry() if request.create else request.copies(work)[0].entry)
+def run_form(request: EditRequest, *, dry_run: bool) -> bool:
+    """Ask, preview and save. Gives whether the server is now saved as the answers say."""
+    form = _Form(current_entry(request))
     print_out((_("Enter keeps the value in brackets, and - removes it."), "faint"))
     while True:
         try:
             form.fill()
-            if _save(request, form.change(), directory, presets, dry_run=dry_run):
+            if _save(request, form.change(), dry_run=dry_run):
                 return not dry_run
         except KeyboardInterrupt:
             print_out()
             if not form.answers or _discards():
                 raise
         except Refusal as refusal:
-            for diagnostic in refusal.diagnostics:
-                write_diagnostic(sys.stderr, diagnostic)
+            report_diagnostics(refusal.diagnostics)
             print_err(_("Nothing was saved. Your answers are kept."))
         else:
             if _discards():
@@ -60,17 +55,10 @@ def _discards() -> bool:
     return confirm(_("Leave without saving your answers?"))
 
 
-def _save(
-    request: EditRequest,
-    change: EntryChange,
-    directory: Path,
-    presets: Path | None,
-    *,
-    dry_run: bool,
-) -> bool:
+def _save(request: EditRequest, change: EntryChange, *, dry_run: bool) -> bool:
     """The files are read afresh, and no lock is held while a person decides."""
-    with usage_errors(), transaction(directory, presets, dry_run=True) as work:
-        plan = request.carry_out(work, change)
+    with usage_errors():
+        plan = edit(request, change, dry_run=True)
     if dry_run or not plan.changes.files:
         print_changes(plan.changes, written=False, as_json=False)
         return True
@@ -78,8 +66,7 @@ def _save(
     report_notes(*plan.changes.notes)
     if not confirm(_("Save?"), default=True):
         return False
-    used = plan.changes.files[0].preset if request.create else None
-    work._replace(dry_run=False).save(plan, used)
+    save_previewed(request, plan)
     print_changes(plan.changes._replace(notes=()), written=True, as_json=False)
     return True
 

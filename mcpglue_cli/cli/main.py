@@ -10,11 +10,13 @@ from typing import Annotated
 import typer
 
 from mcpglue_cli import __version__
+from mcpglue_cli.cli.options import with_common
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal
 
-# Each is a module of `commands`, imported only when it is run.
+# Each is a module of `commands`, imported only when it is run. It has a function `run`, or else
+# `HELP` and `SUBCOMMANDS`.
 COMMANDS = (
     *("scan", "validate", "explain", "allow", "trust", "connect", "status", "control"),
     *("edit", "migrate", "sync", "presets", "config"),
@@ -55,14 +57,18 @@ def build_app(only: str | None = None) -> typer.Typer:
     app.callback()(_top)
     for name in [only] if only in COMMANDS else COMMANDS:
         module = importlib.import_module(f"mcpglue_cli.cli.commands.{name}")
-        if hasattr(module, "app"):
-            app.add_typer(module.app, name=name)
+        if hasattr(module, "SUBCOMMANDS"):
+            group = typer.Typer(no_args_is_help=True, help=module.HELP)
+            for command in module.SUBCOMMANDS:
+                group.command(command.__name__.rstrip("_"))(with_common(command))
+            app.add_typer(group, name=name)
         else:
-            app.command(name)(module.run)
+            app.command(name)(with_common(module.run))
     return app
 
 
 def main() -> None:
+    """Run the program, even with a standard stream closed or narrowly encoded."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if (stream := getattr(sys, name)) is None:  # The caller closed it.
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
@@ -72,6 +78,7 @@ def main() -> None:
 
 
 def run(arguments: list[str]) -> int:
+    """Run one command line, and give its exit code."""
     try:
         try:
             build_app(arguments[0] if arguments else None)(arguments, prog_name="mcpglue")

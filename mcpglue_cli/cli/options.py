@@ -1,12 +1,30 @@
 """The options that commands share."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 import typer
+
+
+def option(flag: str, metavar: str, help: str) -> object:
+    """Declare an option that takes a value."""
+    return typer.Option(flag, metavar=metavar, help=help)
+
+
+def switch(flag: str, help: str) -> object:
+    """Declare an option that takes none."""
+    return typer.Option(flag, help=help)
+
+
+def argument(metavar: str, help: str) -> object:
+    """Declare a positional argument."""
+    return typer.Argument(metavar=metavar, help=help)
+
 
 Directory = Annotated[
     Path,
@@ -19,20 +37,44 @@ Directory = Annotated[
     ),
 ]
 PresetsFile = Annotated[
-    Path | None,
-    typer.Option("--presets", metavar="FILE", help="Also use the [[presets]] of this TOML file."),
+    Path | None, option("--presets", "FILE", "Also use the [[presets]] of this TOML file.")
 ]
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff and change nothing.")]
+JsonFlag = Annotated[bool, switch("--json", "Print JSON.")]
+DryRun = Annotated[bool, switch("--dry-run", "Print the diff and change nothing.")]
 Drop = Annotated[
-    list[str] | None,
-    typer.Option("--drop", metavar="FIELD", help="Agree to go without this field. Repeatable."),
+    list[str] | None, option("--drop", "FIELD", "Agree to go without this field. Repeatable.")
 ]
 WithSecrets = Annotated[
-    bool, typer.Option("--with-secrets", help="Carry inline credentials into other files too.")
+    bool, switch("--with-secrets", "Carry inline credentials into other files too.")
 ]
 
 HERE = Path()
+
+
+class Common(NamedTuple):
+    """The options that nearly every command takes. It gets them as its first parameter."""
+
+    directory: Directory = HERE
+    presets: PresetsFile = None
+    as_json: JsonFlag = False
+
+    def hint(self, *words: str) -> str:
+        """A command to suggest, aimed at the workspace that this one was."""
+        return hint(self.directory, self.presets, *words)
+
+
+def with_common(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the fields of `Common`, last, in place of a command's `common` parameter."""
+    own = dict(signature(command).parameters)
+    if own.pop("common", None) is None:
+        return command
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(Common(*map(given.pop, Common._fields)), **given)
+
+    vars(run)["__signature__"] = Signature([*own.values(), *signature(Common).parameters.values()])
+    return run
 
 
 def hint(directory: Path, presets_file: Path | None, *words: str) -> str:

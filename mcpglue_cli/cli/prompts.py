@@ -6,6 +6,7 @@ from mcpglue_cli.diagnostics.masking import printable
 
 
 def confirm(question: str, *, default: bool = False) -> bool:
+    """Ask for yes or no."""
     try:
         return typer.confirm(printable(question), default=default)
     except typer.Abort:
@@ -14,6 +15,7 @@ def confirm(question: str, *, default: bool = False) -> bool:
 
 
 def ask(question: str, default: str = "", *, hidden: bool = False) -> str:
+    """Ask for a line of text."""
     try:
         answer = typer.prompt(
             printable(question), default=default, hide_input=hidden, show_default=False

@@ -1,10 +1,11 @@
-"""Which entry `edit` is aimed at. The flags and the form both go through here."""
+"""Change, create or remove one server. The flags and the form both go through here."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.checks.rules import check_entry
 from mcpglue_cli.checks.variables import defined_inputs
-from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.preset_loading import builtin_presets
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.workspace import Workspace
@@ -19,37 +20,54 @@ from mcpglue_cli.editing.edits import (
     plan_removal,
 )
 from mcpglue_cli.editing.plan import Plan, file_of
-from mcpglue_cli.operations.transaction import Transaction
+from mcpglue_cli.operations.transaction import Transaction, transaction
 
 
 class EditRequest(NamedTuple):
+    """Which entry `edit` is aimed at."""
+
+    directory: Path
+    presets_file: Path | None
     server: str
     preset_id: str | None
     create: bool
     remove: bool
     versions: list[str]
 
-    def copies(self, work: Transaction) -> list[Declaration]:
-        preset = None if self.preset_id is None else work.preset(self.preset_id)
-        return copies_to_edit(work.workspace.find(self.server), preset)
 
-    def carry_out(self, work: Transaction, change: EntryChange) -> Plan:
-        """Plan it, and write it unless this is a dry run."""
+def edit(request: EditRequest, change: EntryChange, *, dry_run: bool) -> Plan:
+    """Plan the change, and write it unless this is a dry run."""
+    with transaction(request.directory, request.presets_file, dry_run=dry_run) as work:
         workspace, made_tables = work.workspace, work.history.made_tables
-        used = None if self.preset_id is None else work.preset(self.preset_id)
-        if self.create:
+        used = None if request.preset_id is None else work.preset(request.preset_id)
+        if request.create:
             used = used or _usual_place(work)
-            check_versions([file_of(workspace, used)], self.versions)
-            plan = plan_creation(workspace, used, self.server, change, made_tables)
+            check_versions([file_of(workspace, used)], request.versions)
+            plan = plan_creation(workspace, used, request.server, change, made_tables)
         else:
-            copies = self.copies(work)
-            check_versions([copy.file for copy in copies], self.versions)
-            if self.remove:
+            copies = copies_to_edit(workspace.find(request.server), used)
+            check_versions([copy.file for copy in copies], request.versions)
+            if request.remove:
                 plan, used = plan_removal(workspace, copies, made_tables), None
             else:
                 plan = plan_change(workspace, copies, change, made_tables)
-        plan = plan.with_notes(_new_errors(plan, self.server, change.rename or self.server))
+        plan = plan.with_notes(_new_errors(plan, request.server, change.rename or request.server))
         return work.save(plan.with_unread_noted(), used)
+
+
+def current_entry(request: EditRequest) -> Entry:
+    """The entry as it stands, which is empty for a new server."""
+    with transaction(request.directory, request.presets_file, dry_run=True) as work:
+        if request.create:
+            return Entry()
+        preset = None if request.preset_id is None else work.preset(request.preset_id)
+        return copies_to_edit(work.workspace.find(request.server), preset)[0].entry
+
+
+def save_previewed(request: EditRequest, plan: Plan) -> None:
+    """Write what a dry run planned. Refuses if a file has changed since."""
+    with transaction(request.directory, request.presets_file, dry_run=False) as work:
+        work.save(plan, plan.changes.files[0].preset if request.create else None)
 
 
 def _new_errors(plan: Plan, old_name: str, new_name: str) -> list[str]:

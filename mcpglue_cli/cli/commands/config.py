@@ -8,7 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
+from mcpglue_cli.cli.options import (
+    Common,
+    argument,
+    switch,
+)
 from mcpglue_cli.cli.prompts import ask
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.output import print_out, warn
@@ -24,19 +28,14 @@ from mcpglue_cli.policy.setting_keys import (
 )
 from mcpglue_cli.policy.settings import default_settings, load_settings, settings_path
 
-app = typer.Typer(
-    no_args_is_help=True,
-    help="""Read and change your settings.
+HELP = """Read and change your settings.
 
-    They apply to every workspace, and no repository can supply them.
+They apply to every workspace, and no repository can supply them.
 
-    Example: mcpglue config set conflict_policy first-wins
-    """,
-)
+Example: mcpglue config set conflict_policy first-wins
+"""
 
-Key = Annotated[
-    str, typer.Argument(metavar="KEY", help="Such as trust_mode, limits.servers or inputs.ID.")
-]
+Key = Annotated[str, argument("KEY", "Such as trust_mode, limits.servers or inputs.ID.")]
 
 _WARNINGS = {
     ("trust_mode", "all"): (
@@ -50,34 +49,28 @@ _WARNINGS = {
 }
 
 
-@app.command("list")
-def list_(
-    directory: Directory = HERE, presets: PresetsFile = None, as_json: JsonFlag = False
-) -> None:
+def list_(common: Common) -> None:
     """List every setting with the value in force. Inputs are masked.
 
     Example: mcpglue config list --json
     """
-    values = shown_values(load_settings(presets))
-    if as_json:
+    values = shown_values(load_settings(common.presets))
+    if common.as_json:
         output.print_json({"path": str(settings_path()), "settings": values})
     else:
         _print_values(values)
 
 
-@app.command()
-def get(
-    key: Key, directory: Directory = HERE, presets: PresetsFile = None, as_json: JsonFlag = False
-) -> None:
+def get(common: Common, key: Key) -> None:
     """Print one setting, or all of `limits` or `inputs`.
 
     Example: mcpglue config get limits.servers
     """
-    values, key = shown_values(load_settings(presets)), ".".join(key_path(key))
+    values, key = shown_values(load_settings(common.presets)), ".".join(key_path(key))
     below = {each: value for each, value in values.items() if each.startswith(f"{key}.")}
     if key not in (*values, "limits", "inputs"):
         raise unknown_key(key, values)
-    if as_json:
+    if common.as_json:
         table = {each.removeprefix(f"{key}."): value for each, value in below.items()}
         output.print_json({"key": key, "value": values.get(key, table)})
     elif key in values:
@@ -86,22 +79,18 @@ def get(
         _print_values(below)
 
 
-@app.command("set")
 def set_(
+    common: Common,
     key: Key,
     words: Annotated[
         list[str],
-        typer.Argument(
-            metavar="VALUE",
-            help="A list takes a,b or several words. '-' reads a hidden value from stdin.",
+        argument(
+            "VALUE", "A list takes a,b or several words. '-' reads a hidden value from stdin."
         ),
     ],
     from_variable: Annotated[
-        bool, typer.Option("--env", help="VALUE names the variable that holds this input.")
+        bool, switch("--env", "VALUE names the variable that holds this input.")
     ] = False,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
 ) -> None:
     """Change one setting. Your comments in the file stay.
 
@@ -113,36 +102,33 @@ def set_(
         raise typer.BadParameter("--env is for a key of the form inputs.ID")
     words = [_read_hidden(key)] if words == ["-"] else words
     value = {"env": words[0]} if from_variable else typed_value(key, words)
-    _report(key, "Set", as_json, changed=set_value(key, value))
+    _report(key, "Set", common.as_json, changed=set_value(key, value))
     if isinstance(value, str) and (warning := _WARNINGS.get((key, value))):
         warn(warning)
     if is_input(key) and isinstance(value, str) and settings_path().stat().st_mode & stat.S_IROTH:
         warn(f"other users may read {settings_path()}. Give it mode 600.")
 
 
-@app.command()
-def unset(
-    key: Key, directory: Directory = HERE, presets: PresetsFile = None, as_json: JsonFlag = False
-) -> None:
+def unset(common: Common, key: Key) -> None:
     """Put a setting back to its default, or remove an input.
 
     Example: mcpglue config unset trust_mode
     """
-    _report(key, "Unset", as_json, changed=unset_value(key))
+    _report(key, "Unset", common.as_json, changed=unset_value(key))
 
 
-@app.command()
-def path(
-    directory: Directory = HERE, presets: PresetsFile = None, as_json: JsonFlag = False
-) -> None:
+def path(common: Common) -> None:
     """Print where the settings file is, whether or not it exists.
 
     Example: $EDITOR "$(mcpglue config path)"
     """
-    if as_json:
+    if common.as_json:
         output.print_json({"path": str(settings_path()), "grants": str(grants_path())})
     else:
         print_out(str(settings_path()))
+
+
+SUBCOMMANDS = (list_, get, set_, unset, path)
 
 
 def _read_hidden(key: str) -> str:

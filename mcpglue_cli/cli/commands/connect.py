@@ -1,12 +1,11 @@
 """`mcpglue connect`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mcpglue_cli.cli.live.by_hand import report_consented
-from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
+from mcpglue_cli.cli.options import Common, option, switch
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.diagnostics import print_refusal
 from mcpglue_cli.diagnostics.codes.supervising import NOTHING_SELECTED
@@ -16,20 +15,16 @@ from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 
 
 def run(
+    common: Common,
     servers: Annotated[
         list[str] | None,
-        typer.Option(
+        option(
             "--server",
-            metavar="NAME",
-            help="Connect just this one. Naming it is consent, for this run. Repeatable.",
+            "NAME",
+            "Connect just this one. Naming it is consent, for this run. Repeatable.",
         ),
     ] = None,
-    once: Annotated[
-        bool, typer.Option("--once", help="Try each server once, report, and exit.")
-    ] = False,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
+    once: Annotated[bool, switch("--once", "Try each server once, report, and exit.")] = False,
 ) -> None:
     """Start the granted servers, and keep them connected.
 
@@ -39,32 +34,31 @@ def run(
 
     Example: mcpglue connect --once --server github
     """
-    snapshot = load_snapshot(directory, presets)
+    snapshot = load_snapshot(common.directory, common.presets)
     named = list(dict.fromkeys(snapshot.workspace.find(name).name for name in servers or ()))
-    if not snapshot.workspace.servers and not snapshot.workspace.file_diagnostics:
-        overview.report_nothing_declared(snapshot.workspace)
+    overview.report_if_empty(snapshot.workspace)
     report_consented(snapshot, named)
     if once:
-        check(snapshot, named, directory, as_json=as_json)
+        _check(snapshot, named, common)
     else:
         from mcpglue_cli.cli.live.running import connect
 
-        connect(snapshot, named, as_json=as_json)
+        connect(snapshot, named, as_json=common.as_json)
 
 
-def check(snapshot: Snapshot, named: list[str], directory: Path, *, as_json: bool) -> None:
+def _check(snapshot: Snapshot, named: list[str], common: Common) -> None:
     """`connect --once`. Exits 1 unless some server is selected and all of those connect."""
     from mcpglue_cli.cli.live.running import connect_once
 
     if not snapshot.workspace.servers:
-        raise Refusal(*snapshot.diagnostics, _nothing_selected(snapshot, directory))
-    statuses = connect_once(snapshot, named, as_json=as_json)
+        raise Refusal(*snapshot.diagnostics, _nothing_selected(snapshot, common))
+    statuses = connect_once(snapshot, named, as_json=common.as_json)
     if not statuses:
         # Standard output has its lines of state already, so this is a message even with --json.
-        print_refusal(Refusal(_nothing_selected(snapshot, directory)), as_json=False)
+        print_refusal(Refusal(_nothing_selected(snapshot, common)), as_json=False)
         raise typer.Exit(1)
     down = [mask_tokens(status.server) for status in statuses if not status.up]
-    if not as_json:
+    if not common.as_json:
         summary = f"{len(statuses) - len(down)}/{len(statuses)} connected"
         output.print_out(
             (summary, "error" if down else "good"), f"; down: {', '.join(down)}" if down else ""
@@ -73,10 +67,8 @@ def check(snapshot: Snapshot, named: list[str], directory: Path, *, as_json: boo
         raise typer.Exit(1)
 
 
-def _nothing_selected(snapshot: Snapshot, directory: Path) -> Diagnostic:
-    def command(*words: str) -> str:
-        return hint(directory, snapshot.presets_file, *words)
-
+def _nothing_selected(snapshot: Snapshot, common: Common) -> Diagnostic:
+    command = common.hint
     if any(server.state != "disabled" for server in snapshot.workspace.servers.values()):
         remedy = (
             f"Review them with `{command('scan')}`, then grant them: {command('allow', '--all')}"

@@ -5,7 +5,10 @@ from typing import Annotated
 import typer
 
 from mcpglue_cli.cli.live.by_hand import report_consented
-from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
+from mcpglue_cli.cli.options import (
+    Common,
+    option,
+)
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.state_lines import describe
 from mcpglue_cli.diagnostics.codes.supervising import AMBIGUOUS_SESSION, NO_SESSION
@@ -17,17 +20,12 @@ from mcpglue_cli.supervisor.status import Action
 
 
 def run(
+    common: Common,
     action: Annotated[Action, typer.Argument(metavar="connect|disconnect|retry|reload|auto")],
-    server: Annotated[
-        str | None, typer.Option("--server", metavar="NAME", help="Only this server.")
-    ] = None,
+    server: Annotated[str | None, option("--server", "NAME", "Only this server.")] = None,
     session_id: Annotated[
-        str | None,
-        typer.Option("--session", metavar="ID", help="Which session, when several are running."),
+        str | None, option("--session", "ID", "Which session, when several are running.")
     ] = None,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
 ) -> None:
     """Steer a running session, as the keys of its view do.
 
@@ -40,13 +38,13 @@ def run(
 
     Example: mcpglue control retry --server github
     """
-    session = _choose(live_sessions(workspace_root(directory)), session_id)
+    session = _choose(live_sessions(workspace_root(common.directory)), session_id)
     answer = send_command(session, action, server)
     if answer.diagnostics:
         raise Refusal(*answer.diagnostics)
     if action == "connect" and server is not None:
-        report_consented(load_snapshot(directory, presets), [server])
-    if as_json:
+        report_consented(load_snapshot(common.directory, common.presets), [server])
+    if common.as_json:
         output.print_json({"session": session.id, "servers": answer.servers})
         return
     for state in answer.servers:

@@ -1,68 +1,52 @@
 """`mcpglue edit`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli.options import (
-    HERE,
-    Directory,
-    DryRun,
-    JsonFlag,
-    PresetsFile,
-    pairs,
-    usage_errors,
-)
+from mcpglue_cli.cli.options import Common, DryRun, option, pairs, switch, usage_errors
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import print_changes
 from mcpglue_cli.declarations.entry import Part
-from mcpglue_cli.editing.assignments import Assignment, BadField, assignments, typed
+from mcpglue_cli.editing.assignments import Assignment, assignments, typed
 from mcpglue_cli.editing.edits import EntryChange
-from mcpglue_cli.operations.edit import EditRequest
-from mcpglue_cli.operations.transaction import transaction
-
-
-def _text(flag: str, metavar: str, help: str) -> object:
-    return typer.Option(flag, metavar=metavar, help=help)
+from mcpglue_cli.operations.edit import EditRequest, edit
 
 
 def run(
-    server: Annotated[str, _text("--server", "NAME", "The server.")],
-    preset: Annotated[str | None, _text("--preset", "ID", "Only this preset's file.")] = None,
-    create: Annotated[bool, typer.Option("--create", help="Add the server.")] = False,
-    remove: Annotated[bool, typer.Option("--remove", help="Take the server out.")] = False,
-    rename: Annotated[str | None, _text("--rename", "NEW", "Give it this name.")] = None,
-    enable: Annotated[bool, typer.Option("--enable", help="Switch it on.")] = False,
-    disable: Annotated[bool, typer.Option("--disable", help="Switch it off.")] = False,
-    transport: Annotated[str | None, _text("--transport", "T", "stdio, http or sse.")] = None,
-    command: Annotated[str | None, _text("--command", "C", "The program to run.")] = None,
+    common: Common,
+    server: Annotated[str, option("--server", "NAME", "The server.")],
+    preset: Annotated[str | None, option("--preset", "ID", "Only this preset's file.")] = None,
+    create: Annotated[bool, switch("--create", "Add the server.")] = False,
+    remove: Annotated[bool, switch("--remove", "Take the server out.")] = False,
+    rename: Annotated[str | None, option("--rename", "NEW", "Give it this name.")] = None,
+    enable: Annotated[bool, switch("--enable", "Switch it on.")] = False,
+    disable: Annotated[bool, switch("--disable", "Switch it off.")] = False,
+    transport: Annotated[str | None, option("--transport", "T", "stdio, http or sse.")] = None,
+    command: Annotated[str | None, option("--command", "C", "The program to run.")] = None,
     args: Annotated[
-        list[str] | None, _text("--arg", "A", "An argument. Together they replace the list.")
+        list[str] | None, option("--arg", "A", "An argument. Together they replace the list.")
     ] = None,
-    cwd: Annotated[str | None, _text("--cwd", "D", "The directory to run in.")] = None,
-    env: Annotated[list[str] | None, _text("--env", "K=V", "Set a variable. Repeatable.")] = None,
-    url: Annotated[str | None, _text("--url", "U", "The server's URL.")] = None,
+    cwd: Annotated[str | None, option("--cwd", "D", "The directory to run in.")] = None,
+    env: Annotated[list[str] | None, option("--env", "K=V", "Set a variable. Repeatable.")] = None,
+    url: Annotated[str | None, option("--url", "U", "The server's URL.")] = None,
     headers: Annotated[
-        list[str] | None, _text("--header", "K=V", "Set a header. Repeatable.")
+        list[str] | None, option("--header", "K=V", "Set a header. Repeatable.")
     ] = None,
     fields: Annotated[
-        list[str] | None, _text("--set", "FIELD=VALUE", "Set a field, or a part such as args.0.")
+        list[str] | None, option("--set", "FIELD=VALUE", "Set a field, or a part such as args.0.")
     ] = None,
     unset: Annotated[
-        list[str] | None, _text("--unset", "FIELD", "Remove a field, or a part such as env.TOKEN.")
+        list[str] | None, option("--unset", "FIELD", "Remove a field, or a part such as env.TOKEN.")
     ] = None,
     dry_run: DryRun = False,
     if_version: Annotated[
         list[str] | None,
-        _text("--if-version", "V", "Refuse unless the file is at this version. One for each file."),
+        option(
+            "--if-version", "V", "Refuse unless the file is at this version. One for each file."
+        ),
     ] = None,
-    connect: Annotated[
-        bool, typer.Option("--connect", help="Connect it once it is saved.")
-    ] = False,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
+    connect: Annotated[bool, switch("--connect", "Connect it once it is saved.")] = False,
 ) -> None:
     """Change, create, remove or rename a server.
 
@@ -90,31 +74,27 @@ def run(
     ):
         if wrong:
             raise typer.BadParameter(message)
-    request = EditRequest(server, preset, create, remove, if_version or [])
+    request = EditRequest(
+        common.directory, common.presets, server, preset, create, remove, if_version or []
+    )
     if changing or remove:
-        with usage_errors(), transaction(directory, presets, dry_run=dry_run) as work:
-            plan = request.carry_out(work, change)
-        print_changes(plan.changes, written=not dry_run, as_json=as_json)
-    elif output.is_interactive() and not as_json:
+        with usage_errors():
+            plan = edit(request, change, dry_run=dry_run)
+        print_changes(plan.changes, written=not dry_run, as_json=common.as_json)
+    elif output.is_interactive() and not common.as_json:
         from mcpglue_cli.cli.edit_form import run_form
 
-        if not run_form(request, directory, presets, dry_run=dry_run):
+        if not run_form(request, dry_run=dry_run):
             return
     else:
         raise typer.BadParameter("say what to change, as with --command, --url or --set")
     if connect:
-        _connect(rename or server, directory, presets, as_json)
+        from mcpglue_cli.cli.commands.connect import run as run_connect
+
+        run_connect(common, [rename or server])
 
 
 def _assignments(args: list[str] | None, named: list[tuple[str, str]]) -> list[Assignment]:
     whole = [Assignment(Part("args"), tuple(map(typed, args)))] if args else []
-    try:
+    with usage_errors():
         return whole + [each for field, text in named for each in assignments(field, text)]
-    except BadField as error:
-        raise typer.BadParameter(str(error)) from None
-
-
-def _connect(server: str, directory: Path, presets: Path | None, as_json: bool) -> None:
-    from mcpglue_cli.cli.commands import connect
-
-    connect.run([server], directory=directory, presets=presets, as_json=as_json)

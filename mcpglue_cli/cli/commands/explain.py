@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any
 
-import typer
-
-from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
+from mcpglue_cli.cli.options import (
+    Common,
+    argument,
+)
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.text import wrap
@@ -13,22 +14,18 @@ from mcpglue_cli.diagnostics.model import Code
 
 
 def run(
-    code: Annotated[
-        str | None, typer.Argument(metavar="[CODE]", help="Without one, every code is listed.")
-    ] = None,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
+    common: Common,
+    code: Annotated[str | None, argument("[CODE]", "Without one, every code is listed.")] = None,
 ) -> None:
     """Say what a diagnostic's code means.
 
     Example: mcpglue explain MISSING_TYPE
     """
-    if code is None and as_json:
+    if code is None and common.as_json:
         output.print_json({"codes": [_code_json(each) for each in catalogue().values()]})
     elif code is None:
         _print_all()
-    elif as_json:
+    elif common.as_json:
         output.print_json(_code_json(find_code(code)))
     else:
         _print_one(find_code(code))

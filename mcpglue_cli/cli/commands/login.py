@@ -2,42 +2,37 @@
 
 import os
 import sys
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import unquote_plus
 
 import typer
 
 from mcpglue_cli.cli.live.by_hand import report_consented
-from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
+from mcpglue_cli.cli.options import (
+    Common,
+    option,
+    switch,
+)
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import target
-from mcpglue_cli.diagnostics.codes.connecting import AUTH_REQUIRED
-from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.policy.decisions import allow_command, may_start
-from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
-from mcpglue_cli.supervisor.control.registry import live_sessions, send_command
-from mcpglue_cli.supervisor.eligibility import eligibility_of
+from mcpglue_cli.operations.logins import sign_in, spec_for_login
+from mcpglue_cli.policy.decisions import allow_command
+from mcpglue_cli.policy.snapshot import load_snapshot
 
 if TYPE_CHECKING:
     from mcpglue_cli.upstream.http.oauth.login import Visit
 
 
 def run(
+    common: Common,
     name: Annotated[
-        str,
-        typer.Option(
-            "--server", metavar="NAME", help="The server. Naming it is consent, for this run."
-        ),
+        str, option("--server", "NAME", "The server. Naming it is consent, for this run.")
     ],
     more_scopes: Annotated[
-        list[str] | None,
-        typer.Option("--scope", metavar="SCOPE", help="Ask for this scope too. Repeatable."),
+        list[str] | None, option("--scope", "SCOPE", "Ask for this scope too. Repeatable.")
     ] = None,
-    no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Only print the address to visit.")
-    ] = False,
+    no_browser: Annotated[bool, switch("--no-browser", "Only print the address to visit.")] = False,
     redirect_uri: Annotated[
         str | None,
         typer.Option(metavar="URI", help="The loopback URI that a declared client registered."),
@@ -45,9 +40,6 @@ def run(
     timeout: Annotated[
         int, typer.Option(metavar="SECONDS", min=1, max=1800, help="How long to wait for you.")
     ] = 300,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
 ) -> None:
     """Sign in to a remote server with OAuth, in your browser.
 
@@ -56,20 +48,14 @@ def run(
 
     Example: mcpglue login --server linear
     """
-    snapshot = load_snapshot(directory, presets)
+    snapshot = load_snapshot(common.directory, common.presets)
     server = snapshot.workspace.find(name)
-    refused = may_start(snapshot, server, by_hand=True).diagnostic
-    if diagnostic := eligibility_of(snapshot, server).absence or server.obstacle or refused:
-        raise Refusal(diagnostic._replace(severity="error"))
-    spec = server.spec
-    assert spec
+    spec = spec_for_login(snapshot, server)
     if spec.transport != "stdio":
         report_consented(snapshot, [server.name])
         output.print_err("Contacting ", (target(server.entry), "strong"))
 
-    import anyio
-
-    from mcpglue_cli.upstream.http.oauth.login import Wishes, log_in
+    from mcpglue_cli.upstream.http.oauth.login import Wishes
 
     def send_user(visit: "Visit") -> None:
         url = _announce(spec, visit)
@@ -77,13 +63,12 @@ def run(
             _open_browser(url)
 
     wishes = Wishes(tuple(more_scopes or ()), redirect_uri, timeout)
-    scopes = [spec.redact(scope) for scope in anyio.run(log_in, spec, wishes, send_user)]
-    _retry_in_sessions(snapshot, server.name)
-    if as_json:
-        output.print_json({"server": server.name, "scopes": scopes})
+    scopes = sign_in(snapshot, server, wishes, send_user)
+    if common.as_json:
+        output.print_json({"server": server.shown_name, "scopes": scopes})
     else:
         granted = f" (scopes: {' '.join(scopes)})" if scopes else ""
-        output.print_out(("Logged in", "good"), f" to {server.name}{granted}")
+        output.print_out(("Logged in", "good"), f" to {server.shown_name}{granted}")
     if snapshot.access(server) == "unauthorized":
         output.print_err(f"To let it connect: {allow_command(snapshot, server)}")
 
@@ -117,11 +102,3 @@ def _open_browser(url: str) -> None:
         start_new_session=True,
     )
     threading.Thread(target=opener.wait, daemon=True).start()
-
-
-def _retry_in_sessions(snapshot: Snapshot, name: str) -> None:
-    """A server that asked for a login is not tried again by itself."""
-    for session in live_sessions(snapshot.root):
-        if any((s["server"], s["code"]) == (name, AUTH_REQUIRED.name) for s in session.servers):
-            with suppress(Refusal):
-                send_command(session, "retry", name)

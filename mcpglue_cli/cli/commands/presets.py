@@ -1,48 +1,35 @@
 """`mcpglue presets`."""
 
-import os
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, pairs
+from mcpglue_cli.cli.options import Common, argument, option, pairs, switch
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.output import print_out, warn
 from mcpglue_cli.cli.render.tables import print_facts, print_table
-from mcpglue_cli.cli.render.text import (
-    Piece,
-)
-from mcpglue_cli.declarations.presets import Keys, Preset
-from mcpglue_cli.diagnostics.codes import settings as codes
-from mcpglue_cli.diagnostics.model import Place, Refusal
+from mcpglue_cli.cli.render.text import Piece
 from mcpglue_cli.editing import settings as editor
-from mcpglue_cli.policy.settings import default_settings, load_settings, settings_path
-from mcpglue_cli.storage.fence import workspace_root
+from mcpglue_cli.operations.presets import describe_presets, remove_preset, switch_preset
+from mcpglue_cli.policy.settings import settings_path
 
-app = typer.Typer(
-    no_args_is_help=True,
-    help="""Choose which files are read, and describe new ones.
+HELP = """Choose which files are read, and describe new ones.
 
-    A preset says where one kind of file lives and how its entries are spelt.
+A preset says where one kind of file lives and how its entries are spelt.
 
-    Example: mcpglue presets disable cursor
-    """,
-)
+Example: mcpglue presets disable cursor
+"""
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="A preset's id.")]
+Id = Annotated[str, argument("ID", "A preset's id.")]
 
 
-@app.command("list")
-def list_(
-    directory: Directory = HERE, presets: PresetsFile = None, as_json: JsonFlag = False
-) -> None:
+def list_(common: Common) -> None:
     """List the presets in the order that they are read.
 
     Example: mcpglue presets list
     """
-    described = list(_described(directory, presets).values())
-    if as_json:
+    described = list(describe_presets(common.directory, common.presets).values())
+    if common.as_json:
         output.print_json({"presets": described})
         return
     rows: list[list[Piece]] = [
@@ -59,21 +46,15 @@ def list_(
     print_table(("PRESET", "STATE", "SOURCE", "FORMAT", "FOUND", "FILES"), rows, elastic=(0, 5))
 
 
-@app.command()
-def show(
-    preset_id: Id,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
-) -> None:
+def show(common: Common, preset_id: Id) -> None:
     """Show one preset, with all that it inherits.
 
     Example: mcpglue presets show codex
     """
-    described = _described(directory, presets)
+    described = describe_presets(common.directory, common.presets)
     if (preset := described.get(preset_id)) is None:
         raise editor.preset_not_found(preset_id, list(described))
-    if as_json:
+    if common.as_json:
         output.print_json({"preset": preset})
         return
     state = "enabled" if preset["enabled"] else "disabled"
@@ -94,79 +75,58 @@ def show(
     print_table(("FIELD", "KEY IN AN ENTRY"), rows)
 
 
-@app.command()
-def enable(
-    preset_id: Id,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
-) -> None:
+def enable(common: Common, preset_id: Id) -> None:
     """Read a preset's files again.
 
     Example: mcpglue presets enable cursor
     """
-    _switch(preset_id, presets, as_json, enabled=True)
+    _switch(preset_id, common, enabled=True)
 
 
-@app.command()
-def disable(
-    preset_id: Id,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
-) -> None:
+def disable(common: Common, preset_id: Id) -> None:
     """Stop reading a preset's files, in every workspace.
 
     Example: mcpglue presets disable cursor
     """
-    _switch(preset_id, presets, as_json, enabled=False)
+    _switch(preset_id, common, enabled=False)
 
 
-@app.command()
 def add(
+    common: Common,
     preset_id: Id,
     files: Annotated[
-        list[str] | None,
-        typer.Option("--file", metavar="PATH", help="Relative to a workspace. Repeatable."),
+        list[str] | None, option("--file", "PATH", "Relative to a workspace. Repeatable.")
     ] = None,
     file_format: Annotated[
         str | None,
-        typer.Option(
+        option(
             "--format",
-            metavar="FORMAT",
-            help="json, jsonc, json5, toml or yaml. [default: by the first file's name]",
+            "FORMAT",
+            "json, jsonc, json5, toml or yaml. [default: by the first file's name]",
         ),
     ] = None,
     servers_paths: Annotated[
         list[str] | None,
-        typer.Option(
+        option(
             "--servers-path",
-            metavar="PATH",
-            help="Where the servers are: a.b, /a/b, or '' for the top. Repeatable.",
+            "PATH",
+            "Where the servers are: a.b, /a/b, or '' for the top. Repeatable.",
         ),
     ] = None,
     fields: Annotated[
         list[str] | None,
-        typer.Option(
-            "--field", metavar="FIELD=PATH", help="Where an entry keeps a field. Repeatable."
-        ),
+        option("--field", "FIELD=PATH", "Where an entry keeps a field. Repeatable."),
     ] = None,
-    extends: Annotated[
-        str | None, typer.Option("--extends", metavar="ID", help="Start from this preset.")
-    ] = None,
+    extends: Annotated[str | None, option("--extends", "ID", "Start from this preset.")] = None,
     dialect: Annotated[
-        str | None, typer.Option("--dialect", metavar="NAME", help="standard, codex or gemini.")
+        str | None, option("--dialect", "NAME", "standard, codex or gemini.")
     ] = None,
     interpolation: Annotated[
-        str | None,
-        typer.Option("--interpolation", metavar="NAME", help="standard, shell or none."),
+        str | None, option("--interpolation", "NAME", "standard, shell or none.")
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace your preset, or adjust a built-in one.")
+        bool, switch("--overwrite", "Replace your preset, or adjust a built-in one.")
     ] = False,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
 ) -> None:
     """Add a preset to your settings.
 
@@ -185,79 +145,28 @@ def add(
         "fields": dict(pairs("--field", fields)) or None,
     }
     table = {key: value for key, value in given.items() if value is not None}
-    _report(preset_id, "Added", as_json, changed=editor.add_preset(table, overwrite=overwrite))
+    _report(
+        preset_id, "Added", common.as_json, changed=editor.add_preset(table, overwrite=overwrite)
+    )
 
 
-@app.command()
-def remove(
-    preset_id: Id,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
-) -> None:
+def remove(common: Common, preset_id: Id) -> None:
     """Remove your preset, or your changes to a built-in one.
 
     Example: mcpglue presets remove team
     """
-    _require_own(preset_id, presets)
-    done = "Reset" if preset_id in _by_id(default_settings().presets) else "Removed"
-    _report(preset_id, done, as_json, changed=editor.remove_preset(preset_id))
+    changed, is_builtin = remove_preset(preset_id, common.presets)
+    _report(preset_id, "Reset" if is_builtin else "Removed", common.as_json, changed=changed)
 
 
-def _by_id(presets: tuple[Preset, ...]) -> dict[str, Preset]:
-    return {preset.id: preset for preset in presets}
+SUBCOMMANDS = (list_, show, enable, disable, add, remove)
 
 
-def _described(directory: Path, presets_file: Path | None) -> dict[str, dict[str, Any]]:
-    root = workspace_root(directory)
-    shipped, own = _by_id(default_settings().presets), _by_id(load_settings().presets)
-    described = {}
-    for preset in load_settings(presets_file).presets:
-        facts = _facts(preset)
-        if preset.id in shipped:
-            source = "built-in" if facts == _facts(shipped[preset.id]) else "adjusted"
-        else:
-            source = "settings" if preset.id in own else "--presets"
-        found = [path for path in preset.files if os.path.lexists(root / path)]
-        state = {"id": preset.id, "enabled": preset.enabled, "source": source, "found": found}
-        described[preset.id] = state | facts
-    return described
-
-
-def _facts(preset: Preset) -> dict[str, Any]:
-    return {
-        "files": preset.files,
-        "format": preset.format,
-        "servers_paths": [*map(_written, preset.servers_paths)],
-        "dialect": preset.table["dialect"],
-        "variables": [syntax for syntax in preset.syntaxes if syntax != "${OTHER}"],
-        "fields": {field: [*map(_written, paths)] for field, paths in preset.fields.items()},
-        "clients": [client["name"] for client in preset.table.get("clients", ())],
-    }
-
-
-def _written(path: Keys) -> str:
-    """Dotted, or as a pointer where dots would be misread."""
-    if not any("." in key or "/" in key or not key for key in path):
-        return ".".join(path)
-    return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
-
-
-def _require_own(preset_id: str, presets_file: Path | None) -> None:
-    if presets_file and preset_id in (
-        _by_id(load_settings(presets_file).presets).keys() - _by_id(load_settings().presets)
-    ):
-        message = f"'{preset_id}' comes from this file, which mcpglue only reads"
-        remedy = "Edit the file by hand."
-        raise Refusal(codes.PRESET_NOT_EDITABLE(message, remedy, Place(str(presets_file))))
-
-
-def _switch(preset_id: str, presets_file: Path | None, as_json: bool, *, enabled: bool) -> None:
-    _require_own(preset_id, presets_file)
-    changed = editor.switch_preset(preset_id, enabled=enabled)
-    _report(preset_id, "Enabled" if enabled else "Disabled", as_json, changed=changed)
-    if presets_file and _by_id(load_settings(presets_file).presets)[preset_id].enabled != enabled:
-        warn(f"{presets_file} says otherwise, and holds wherever it is given to --presets.")
+def _switch(preset_id: str, common: Common, *, enabled: bool) -> None:
+    changed, overridden = switch_preset(preset_id, common.presets, enabled=enabled)
+    _report(preset_id, "Enabled" if enabled else "Disabled", common.as_json, changed=changed)
+    if overridden:
+        warn(f"{common.presets} says otherwise, and holds wherever it is given to --presets.")
 
 
 def _report(preset_id: str, done: str, as_json: bool, *, changed: bool) -> None:

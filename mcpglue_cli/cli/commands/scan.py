@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
+from mcpglue_cli.cli.options import (
+    Common,
+    option,
+)
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.consent import consent_lines
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
@@ -25,12 +25,8 @@ NextStep = tuple[list[str], str]
 
 
 def run(
-    server: Annotated[
-        str | None, typer.Option("--server", metavar="NAME", help="Show this server in full.")
-    ] = None,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
+    common: Common,
+    server: Annotated[str | None, option("--server", "NAME", "Show this server in full.")] = None,
 ) -> None:
     """Show what is declared, where, and what differs.
 
@@ -38,30 +34,22 @@ def run(
 
     Example: mcpglue scan --server github
     """
-    snapshot = load_snapshot(directory, presets)
+    snapshot = load_snapshot(common.directory, common.presets)
     workspace = snapshot.workspace
     chosen = None if server is None else workspace.find(server)
-    if as_json and chosen:
+    if common.as_json and chosen:
         own = [each for each in snapshot.diagnostics if each.server in (None, chosen.shown_name)]
         output.print_json(workspace_json(snapshot, own, [chosen]))
-    elif as_json:
+    elif common.as_json:
         output.print_json(workspace_json(snapshot))
     else:
         if chosen:
             _print_server(snapshot, chosen)
         else:
-            _print_workspace(snapshot)
-        _print_steps(list(_next_steps(snapshot, chosen)), directory, presets)
-    if not workspace.servers and not workspace.file_diagnostics:
-        overview.report_nothing_declared(workspace)
-
-
-def _print_workspace(snapshot: Snapshot) -> None:
-    if snapshot.workspace.servers:
-        print_out((overview.headline(snapshot.workspace), "strong"))
-        print_out()
-        overview.print_servers(snapshot)
-    overview.print_diagnostics(snapshot)
+            overview.print_servers(snapshot)
+            overview.print_diagnostics(snapshot)
+        _print_steps(list(_next_steps(snapshot, chosen)), common)
+    overview.report_if_empty(workspace)
 
 
 def _print_server(snapshot: Snapshot, server: Server) -> None:
@@ -116,12 +104,12 @@ def _next_steps(snapshot: Snapshot, chosen: Server | None) -> Iterator[NextStep]
         yield ["connect"], "start the granted servers"
 
 
-def _print_steps(steps: list[NextStep], directory: Path, presets: Path | None) -> None:
+def _print_steps(steps: list[NextStep], common: Common) -> None:
     if not steps:
         return
     print_out()
     print_out(("Next:", "strong"))
-    commands = {hint(directory, presets, *words): why for words, why in steps}
+    commands = {common.hint(*words): why for words, why in steps}
     longest = max(map(len, commands))
     room = output.columns(sys.stdout)
     fits = room is None or longest + max(map(len, commands.values())) + 6 <= room

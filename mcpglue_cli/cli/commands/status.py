@@ -4,14 +4,13 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
+from mcpglue_cli.cli.options import (
+    Common,
+)
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.output import print_out, write_wrapped
 from mcpglue_cli.cli.render.tables import print_table
-from mcpglue_cli.cli.render.text import (
-    Piece,
-    Tone,
-)
+from mcpglue_cli.cli.render.text import Piece, Tone
 from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 from mcpglue_cli.supervisor.control.registry import Session, live_sessions
@@ -25,36 +24,30 @@ _TONES: dict[str, Tone] = {
 }
 
 
-def run(
-    directory: Directory = HERE, presets: PresetsFile = None, as_json: JsonFlag = False
-) -> None:
+def run(common: Common) -> None:
     """Show the declarations, the grants and the live sessions.
 
     Nothing is started.
 
     Example: mcpglue status --json
     """
-    snapshot = load_snapshot(directory, presets)
+    snapshot = load_snapshot(common.directory, common.presets)
     workspace, sessions = snapshot.workspace, live_sessions(snapshot.root)
-    if not workspace.servers and not workspace.file_diagnostics:
-        overview.report_nothing_declared(workspace)
-    if as_json:
+    overview.report_if_empty(workspace)
+    if common.as_json:
         listed = [session._asdict() for session in sessions]
         output.print_json({**workspace_json(snapshot), "sessions": listed})
         return
-    if workspace.servers:
-        print_out((overview.headline(workspace), "strong"))
-        print_out()
-        overview.print_servers(snapshot)
-        for line in _tool_grants(snapshot):
-            print_out((line, "faint"))
+    overview.print_servers(snapshot)
+    for line in _tool_grants(snapshot):
+        print_out((line, "faint"))
     overview.print_diagnostics(snapshot)
     for session in sessions:
         print_out()
         _print_session(session)
     if workspace.servers and not sessions:
         print_out()
-        print_out(f"No session is running. Start one: {hint(directory, presets, 'connect')}")
+        print_out(f"No session is running. Start one: {common.hint('connect')}")
 
 
 def _tool_grants(snapshot: Snapshot) -> Iterator[str]:

@@ -11,12 +11,7 @@ from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, write_diagnostic
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.spinner import spinner
-from mcpglue_cli.cli.render.text import (
-    StyledLine,
-    Tone,
-    clip,
-    counted,
-)
+from mcpglue_cli.cli.render.text import StyledLine, Tone, clip, counted
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.operations.granted import granted_server
 from mcpglue_cli.operations.tools.signatures import parameter_texts, signature

@@ -6,7 +6,10 @@ from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
+from mcpglue_cli.cli.options import (
+    Common,
+    switch,
+)
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import print_consent
 from mcpglue_cli.cli.render.output import print_err, print_err_wrapped, print_out, warn
@@ -19,11 +22,9 @@ from mcpglue_cli.storage.fence import real_path
 
 
 def run(
-    revoke: Annotated[bool, typer.Option("--revoke", help="Stop trusting it.")] = False,
-    listing: Annotated[bool, typer.Option("--list", help="List the trusted directories.")] = False,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
+    common: Common,
+    revoke: Annotated[bool, switch("--revoke", "Stop trusting it.")] = False,
+    listing: Annotated[bool, switch("--list", "List the trusted directories.")] = False,
 ) -> None:
     """Trust this exact directory, whatever it declares.
 
@@ -38,18 +39,19 @@ def run(
     if grants.error:
         raise Refusal(grants.error)
     if not (listing or revoke):
-        _trust(directory, presets, as_json)
+        _trust(common)
         return
     if listing:
-        _list(grants, as_json)
+        _list(grants, common.as_json)
     else:
-        _revoke(grants, directory, as_json)
+        _revoke(grants, common.directory, common.as_json)
     with suppress(Refusal):  # Broken settings must not stand in the way of revoking.
         if load_settings().trust_mode == "all":
             warn('trust_mode is "all", so every directory is trusted.')
 
 
-def _trust(directory: Path, presets: Path | None, as_json: bool) -> None:
+def _trust(common: Common) -> None:
+    directory, presets, as_json = common
     snapshot = load_snapshot(directory, presets)
     for server in () if as_json else snapshot.workspace.servers.values():
         print_consent(snapshot, server)
@@ -78,7 +80,7 @@ def _revoke(grants: Grants, directory: Path, as_json: bool) -> None:
             f"{'No longer trusted' if grants.of(root).trusted else 'It was not trusted'}: {root}"
         )
     if grants.of(root).servers:
-        command = hint(directory, None, "allow", "--all", "--revoke")
+        command = Common(directory).hint("allow", "--all", "--revoke")
         print_err_wrapped(f"Allowed servers stay allowed. To revoke those too: {command}")
 
 

@@ -5,7 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
+from mcpglue_cli.cli.options import (
+    HERE,
+    Common,
+    option,
+    switch,
+)
 from mcpglue_cli.cli.render import output, validation
 from mcpglue_cli.cli.render.validation import Report, ReportFormat
 from mcpglue_cli.diagnostics.model import Refusal
@@ -22,6 +27,7 @@ _WRITERS = {
 
 
 def run(
+    common: Common,
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
@@ -34,24 +40,17 @@ def run(
     format: Annotated[
         ReportFormat, typer.Option("--format", help="How to print findings.")
     ] = "text",
-    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    strict: Annotated[bool, switch("--strict", "Fail on warnings too.")] = False,
     check_env: Annotated[
-        bool,
-        typer.Option("--check-env", help="Also report unset variables, envFiles and programs."),
+        bool, switch("--check-env", "Also report unset variables, envFiles and programs.")
     ] = False,
     ignore: Annotated[
-        list[str] | None,
-        typer.Option("--ignore", metavar="CODE", help="Leave out this code. Repeatable."),
+        list[str] | None, option("--ignore", "CODE", "Leave out this code. Repeatable.")
     ] = None,
-    fix: Annotated[
-        bool, typer.Option("--fix", help="Make the repairs whose meaning is certain.")
-    ] = False,
+    fix: Annotated[bool, switch("--fix", "Make the repairs whose meaning is certain.")] = False,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="With --fix: print the diff and change nothing.")
+        bool, switch("--dry-run", "With --fix: print the diff and change nothing.")
     ] = False,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
 ) -> None:
     """Say what each file's own client will make of it, and what puts a team at risk.
 
@@ -61,14 +60,18 @@ def run(
     """
     if dry_run and not fix:
         raise typer.BadParameter("it needs --fix", param_hint="--dry-run")
-    if as_json and format not in ("text", "json"):
+    if common.as_json and format not in ("text", "json"):
         raise typer.BadParameter(f"it contradicts --format {format}", param_hint="--json")
-    format = "json" if as_json else format
+    format = "json" if common.as_json else format
     ignored = _codes(ignore or [])
-    root, settings = workspace_root(directory), load_settings(presets)
-    request = ValidateOptions(settings.read_options(), presets, ignored, check_env, fix, dry_run)
+    root, settings = workspace_root(common.directory), load_settings(common.presets)
+    request = ValidateOptions(
+        settings.read_options(), common.presets, ignored, check_env, fix, dry_run
+    )
     targets, refused = (
-        find_targets(paths, directory, request.options.presets) if paths else ([Target(root)], [])
+        find_targets(paths, common.directory, request.options.presets)
+        if paths
+        else ([Target(root)], [])
     )
     results = [validate(target, request) for target in targets]
     is_single = len(results) == 1 and not refused

@@ -9,12 +9,7 @@ from pathlib import Path
 from mcpglue_cli.cli.live.causes import cause
 from mcpglue_cli.cli.live.layout import paragraph, rule, window
 from mcpglue_cli.cli.live.states import LOOKS, duration, state_word
-from mcpglue_cli.cli.render.text import (
-    StyledLine,
-    Tone,
-    fit,
-    width_of,
-)
+from mcpglue_cli.cli.render.text import StyledLine, Tone, fit, width_of
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTED

@@ -5,10 +5,7 @@ import sys
 from mcpglue_cli.cli.live.states import LOOKS
 from mcpglue_cli.cli.render.output import has_colour
 from mcpglue_cli.cli.render.state_lines import describe, remarks
-from mcpglue_cli.cli.render.text import (
-    StyledLine,
-    paint,
-)
+from mcpglue_cli.cli.render.text import StyledLine, paint
 from mcpglue_cli.supervisor.status import StateChange
 
 

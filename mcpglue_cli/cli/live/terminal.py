@@ -14,10 +14,7 @@ import anyio
 
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
 from mcpglue_cli.cli.render.output import has_colour
-from mcpglue_cli.cli.render.text import (
-    StyledLine,
-    paint,
-)
+from mcpglue_cli.cli.render.text import StyledLine, paint
 
 # The second screen, no cursor, no wrapping, and pasted text marked as such.
 _ENTER, _LEAVE = (

@@ -12,9 +12,7 @@ from mcpglue_cli.cli.live.panels import key_bar
 from mcpglue_cli.cli.live.screens import Main, Notice, Page, Screen
 from mcpglue_cli.cli.live.terminal import Terminal
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
-from mcpglue_cli.cli.render.text import (
-    clip,
-)
+from mcpglue_cli.cli.render.text import clip
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.supervisor.driver import Supervisor
 

@@ -6,9 +6,7 @@ from typing import Any
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json
 from mcpglue_cli.cli.render.output import print_out
-from mcpglue_cli.cli.render.text import (
-    Tone,
-)
+from mcpglue_cli.cli.render.text import Tone
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.files import version_of
 from mcpglue_cli.diagnostics.masking import mask_tokens

@@ -4,9 +4,7 @@ import sys
 from collections.abc import Iterator
 
 from mcpglue_cli.cli.render.output import print_out, write_wrapped
-from mcpglue_cli.cli.render.text import (
-    StyledLine,
-)
+from mcpglue_cli.cli.render.text import StyledLine
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import masked, target

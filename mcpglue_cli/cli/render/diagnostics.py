@@ -8,11 +8,7 @@ from typing import Any, TextIO
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.output import write_line, write_wrapped
-from mcpglue_cli.cli.render.text import (
-    Piece,
-    counted,
-    width_of,
-)
+from mcpglue_cli.cli.render.text import Piece, counted, width_of
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 
 

@@ -8,11 +8,7 @@ from mcpglue_cli.cli.render.consent import change_lines
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.tables import print_table
-from mcpglue_cli.cli.render.text import (
-    Piece,
-    Tone,
-    counted,
-)
+from mcpglue_cli.cli.render.text import Piece, Tone, counted
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.declarations.workspace import Workspace, load_workspace
@@ -40,7 +36,12 @@ def _word(text: str) -> Piece:
 
 
 def print_servers(snapshot: Snapshot) -> None:
-    """Print the table of servers."""
+    """Print how many servers there are, and their table."""
+    servers, paths = snapshot.workspace.servers, {file.path for file in snapshot.workspace.files}
+    if not servers:
+        return
+    print_out((f"{counted(len(servers), 'server')} in {counted(len(paths), 'file')}", "strong"))
+    print_out()
     rows: list[list[Piece]] = [
         [
             (server.shown_name, "strong"),
@@ -50,7 +51,7 @@ def print_servers(snapshot: Snapshot) -> None:
             _word(server.state),
             _word(snapshot.access(server)),
         ]
-        for server in snapshot.workspace.servers.values()
+        for server in servers.values()
     ]
     headings = ("SERVER", "TYPE", "RUNS", "FILES", "STATE", "ACCESS")
     print_table(headings, rows, elastic=(0, 3), beneath=2)
@@ -95,10 +96,10 @@ def print_diagnostics(snapshot: Snapshot) -> None:
         write_diagnostic(sys.stdout, diagnostic)
 
 
-def headline(workspace: Workspace) -> str:
-    """Count the servers and the files, as in "3 servers in 2 files"."""
-    paths = {file.path for file in workspace.files}
-    return f"{counted(len(workspace.servers), 'server')} in {counted(len(paths), 'file')}"
+def report_if_empty(workspace: Workspace) -> None:
+    """Say so if there is no server, and no error that would explain it."""
+    if not workspace.servers and not workspace.file_diagnostics:
+        report_nothing_declared(workspace)
 
 
 def report_nothing_declared(workspace: Workspace) -> None:

@@ -4,14 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.text import (
-    Piece,
-    StyledLine,
-    Tone,
-    clip,
-    spelt_out,
-    width_of,
-)
+from mcpglue_cli.cli.render.text import Piece, StyledLine, Tone, clip, spelt_out, width_of
 
 _GAP = 2
 _NARROWEST = 8

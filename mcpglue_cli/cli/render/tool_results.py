@@ -4,9 +4,7 @@ import json
 from collections.abc import Iterator
 
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.text import (
-    counted,
-)
+from mcpglue_cli.cli.render.text import counted
 from mcpglue_cli.protocol.jsonrpc import Json
 
 

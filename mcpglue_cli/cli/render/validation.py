@@ -9,10 +9,7 @@ from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, tally, write_diagnostic
 from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.output import write_line
-from mcpglue_cli.cli.render.text import (
-    Piece,
-    counted,
-)
+from mcpglue_cli.cli.render.text import Piece, counted
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.operations.validate import Validation
 
