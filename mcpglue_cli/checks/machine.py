@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.resolving import Resolver
@@ -19,10 +20,9 @@ def check_machine(workspace: Workspace) -> Iterator[Diagnostic]:
     options = workspace.options
     resolver = Resolver(workspace.root, options.surroundings, options.file_bytes)
     for server in workspace.servers.values():
-        for copy in server.copies:
-            if copy.valid and copy.entry.enabled and copy.entry.transport:
-                yield from resolver.resolve(copy).machine_diagnostics
-                yield from _program(copy, resolver)
+        for copy in counted(server.copies):
+            yield from resolver.resolve(copy).machine_diagnostics
+            yield from _program(copy, resolver)
 
 
 def _program(declaration: Declaration, resolver: Resolver) -> Iterator[Diagnostic]:

@@ -47,7 +47,7 @@ def check_workspace(workspace: Workspace, *, check_env: bool = False) -> list[Fi
             diagnostic for diagnostic in check_machine(workspace) if diagnostic.place not in wrong
         ]
     # What mcpglue itself cannot connect is for `scan` to say: the client may well manage.
-    kept = [Finding(each) for each in diagnostics if each.code not in reading.UNSUPPORTED]
+    kept = [Finding(each) for each in diagnostics if each.kind != "unsupported"]
     # Two presets may name one file.
     return list({finding.diagnostic: finding for finding in (*kept, *found)}.values())
 

@@ -77,8 +77,17 @@ class Declaration(NamedTuple):
         return self.file.place(self.node.key or self.node.span)
 
     @property
+    def errors(self) -> list[Diagnostic]:
+        return [diagnostic for diagnostic in self.diagnostics if diagnostic.severity == "error"]
+
+    @property
     def valid(self) -> bool:
-        return not any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
+        return not self.errors
+
+    @property
+    def usable(self) -> bool:
+        """Whether it is valid and says how to connect, which a mere switch does not."""
+        return self.valid and self.entry.transport is not None
 
     @property
     def shares_timeout(self) -> bool:

@@ -1,7 +1,8 @@
-"""Expand a declaration into a launch, in one pass. Nothing is started and nothing is contacted."""
+"""Check that a declaration can be launched, and expand it on demand. Nothing is started."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -11,7 +12,7 @@ from mcpglue_cli.declarations.entry import Part, Transport
 from mcpglue_cli.declarations.env_files import read_env_file
 from mcpglue_cli.declarations.spec import OAuthClient, ServerSpec
 from mcpglue_cli.declarations.summary import label, masked
-from mcpglue_cli.declarations.templates import Ref, Template, refs
+from mcpglue_cli.declarations.templates import Ref, refs
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.masking import flag_before, is_secret_name, secret_ranges
 from mcpglue_cli.diagnostics.model import Code, Diagnostic, Refusal
@@ -37,15 +38,22 @@ class Surroundings(NamedTuple):
 
 
 class Resolution(NamedTuple):
-    spec: ServerSpec | None = None
+    """Whether a declaration can be launched on this machine, and what it lacks if not."""
+
+    # Expands the launch on its first call. None when something is lacking.
+    launch: Callable[[], ServerSpec] | None = None
     env_file: Mapping[str, str] | None = None
     env_file_path: Path | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
     # Errors of this machine, which say nothing against the repository.
     machine_diagnostics: tuple[Diagnostic, ...] = ()
 
+    @property
+    def spec(self) -> ServerSpec | None:
+        return self.launch() if self.launch else None
+
     def __repr__(self) -> str:
-        return f"Resolution({self.spec!r})"
+        return "Resolution(...)"
 
 
 class Resolver:
@@ -58,25 +66,15 @@ class Resolver:
         self._env_files: dict[Path, dict[str, str] | None] = {}
 
     def resolve(self, declaration: Declaration) -> Resolution:
-        expansion = _Expansion(self, declaration)
-        texts = {
-            part: text
-            for part, template in declaration.entry.texts()
-            if (text := expansion.expand(part, template)) is not None
-        }
-        found = Resolution()
-        if path := texts.get(Part("env_file")):
-            found = self._env_file(declaration, path)
-        found = found._replace(
-            machine_diagnostics=(*expansion.diagnostics.values(), *found.machine_diagnostics)
-        )
-        if (
-            found.diagnostics
-            or found.machine_diagnostics
-            or len(texts) < len(declaration.entry.texts())
-        ):
-            return found
-        return found._replace(spec=self._spec(declaration, texts, found, expansion.secrets))
+        """Check that each reference has a usable value. No expanded text is kept."""
+        expansion = _Expansion(declaration, self.surroundings)
+        texts = expansion.texts()
+        path = texts.get(Part("env_file"))
+        found = self._env_file(declaration, path) if path else Resolution()
+        lacking = (*expansion.diagnostics.values(), *found.machine_diagnostics)
+        if found.diagnostics or lacking or len(texts) < len(declaration.entry.texts()):
+            return found._replace(machine_diagnostics=lacking)
+        return found._replace(launch=cache(partial(expansion.spec, found.env_file or {})))
 
     def _env_file(self, declaration: Declaration, path: str) -> Resolution:
         shown = masked(declaration.entry)["env_file"]
@@ -106,41 +104,6 @@ class Resolver:
             return found._replace(machine_diagnostics=(diagnostic,))
         return found._replace(env_file=self._env_files[file])
 
-    def _spec(
-        self, declaration: Declaration, texts: dict[Part, str], found: Resolution, secrets: set[str]
-    ) -> ServerSpec:
-        entry, environ = declaration.entry, self.surroundings.environ
-        keyed: dict[str, dict[str, str]] = {"args": {}, "env": {}, "headers": {}, "oauth": {}}
-        for (field, key), text in texts.items():
-            keyed.get(field, {})[key] = text
-        args, oauth = tuple(keyed["args"].values()), keyed["oauth"]
-        for (field, key), text in texts.items():
-            name = flag_before(args, int(key)) if field == "args" else key
-            ranges = secret_ranges(text, name, header=field == "headers")
-            secrets |= {text[start:end] for start, end in ranges if end - start >= _SHORTEST_SECRET}
-        passed = {name: environ[name] for name in self.surroundings.pass_env if name in environ}
-        for variables in (found.env_file or {}, passed):
-            secrets |= {value for name, value in variables.items() if _is_secret(name, value)}
-        return ServerSpec(
-            name=declaration.name,
-            transport=cast("Transport", entry.transport),
-            cwd=declaration.file.source.base / texts.get(Part("cwd"), ""),
-            command=texts.get(Part("command"), ""),
-            args=args,
-            env={**(found.env_file or {}), **dict.fromkeys(entry.env), **keyed["env"]},
-            url=texts.get(Part("url"), ""),
-            headers=keyed["headers"],
-            oauth=OAuthClient(
-                oauth.get("client_id"),
-                oauth.get("client_secret"),
-                tuple(oauth.get("scopes", "").split()),
-                int(oauth["callback_port"]) if "callback_port" in oauth else None,
-            )
-            if oauth
-            else None,
-            secrets=frozenset(secrets),
-        )
-
 
 def _is_secret(name: str, value: str) -> bool:
     if is_secret_name(name):
@@ -151,36 +114,102 @@ def _is_secret(name: str, value: str) -> bool:
 class _Expansion:
     """The values that one declaration takes in, and the ones that it lacks."""
 
-    def __init__(self, resolver: Resolver, declaration: Declaration) -> None:
-        self._source = declaration.file.source
-        self._surroundings = resolver.surroundings
-        self._declaration = declaration
-        self.secrets: set[str] = set()
+    def __init__(self, declaration: Declaration, surroundings: Surroundings) -> None:
+        self._declaration, self._source = declaration, declaration.file.source
+        self._surroundings = surroundings
         self.diagnostics: dict[str, Diagnostic] = {}
 
-    def expand(self, part: Part, template: Template) -> str | None:
-        pieces = [
-            piece if isinstance(piece, str) else self._value(part, piece) for piece in template
-        ]
-        if None in pieces:
-            return None
-        text = "".join(piece or "" for piece in pieces)
-        if refs(template) and (problem := values.text_problem(part.field, text, whole=True)):
-            code, reason, _ = problem
-            remedy = "Check the values of the variables that it uses."
-            self._report(code, part, f"once expanded, '{label(part)}' {reason}", remedy)
-        return text
+    def texts(self) -> dict[Part, str]:
+        """Each part whose references all have values, expanded."""
+        texts = {}
+        for part, template in self._declaration.entry.texts():
+            pieces = [
+                each if isinstance(each, str) else self._value(part, each) for each in template
+            ]
+            if None in pieces:
+                continue
+            texts[part] = text = "".join(filter(None, pieces))
+            if refs(template) and (problem := values.text_problem(part.field, text, whole=True)):
+                code, reason, _ = problem
+                remedy = "Check the values of the variables that it uses."
+                self._report(code, part, f"once expanded, '{label(part)}' {reason}", remedy)
+        return texts
+
+    def spec(self, env_file: Mapping[str, str]) -> ServerSpec:
+        entry, texts = self._declaration.entry, self.texts()
+        keyed: dict[str, dict[str, str]] = {"args": {}, "env": {}, "headers": {}, "oauth": {}}
+        for (field, key), text in texts.items():
+            keyed.get(field, {})[key] = text
+        args, oauth = tuple(keyed["args"].values()), keyed["oauth"]
+        return ServerSpec(
+            name=self._declaration.name,
+            transport=cast("Transport", entry.transport),
+            cwd=self._source.base / texts.get(Part("cwd"), ""),
+            command=texts.get(Part("command"), ""),
+            args=args,
+            env={**env_file, **dict.fromkeys(entry.env), **keyed["env"]},
+            url=texts.get(Part("url"), ""),
+            headers=keyed["headers"],
+            oauth=OAuthClient(
+                oauth.get("client_id"),
+                oauth.get("client_secret"),
+                tuple(oauth.get("scopes", "").split()),
+                int(oauth["callback_port"]) if "callback_port" in oauth else None,
+            )
+            if oauth
+            else None,
+            secrets=frozenset(self._secrets(texts, args, env_file)),
+        )
+
+    def _secrets(
+        self, texts: dict[Part, str], args: tuple[str, ...], env_file: Mapping[str, str]
+    ) -> Iterator[str]:
+        environ = self._surroundings.environ
+        taken = [(name, environ.get(name, "")) for name in self._surroundings.pass_env]
+        for part, template in self._declaration.entry.texts():
+            text = texts[part]
+            name = flag_before(args, int(part.key)) if part.field == "args" else part.key
+            ranges = secret_ranges(text, name, header=part.field == "headers")
+            yield from (text[start:end] for start, end in ranges if end - start >= _SHORTEST_SECRET)
+            for ref in map(self._followed, refs(template)):
+                if (default := self._default(ref)) is None and ref.kind in ("env", "input"):
+                    taken.append((ref.name, self._value(part, ref) or ""))
+                elif default and is_secret_name(ref.name) and len(default) >= _SHORTEST_SECRET:
+                    yield default
+        yield from (value for name, value in (*taken, *env_file.items()) if _is_secret(name, value))
 
     def _report(self, code: Code, part: Part, message: str, remedy: str) -> None:
         if message not in self.diagnostics:
             place = self._declaration.place_of(part)
             self.diagnostics[message] = code(message, remedy, place, server=self._declaration.name)
 
+    def _followed(self, ref: Ref) -> Ref:
+        """The variable that holds an input, if one does."""
+        held = self._surroundings.inputs.get(ref.name) if ref.kind == "input" else None
+        return held if isinstance(held, Ref) else ref
+
+    def _default(self, ref: Ref) -> str | None:
+        """A variable's default, if that is what it takes."""
+        value = self._surroundings.environ.get(ref.name)
+        unset = value is None or (not value and self._source.preset.default_when_empty)
+        return ref.default if unset and ref.kind == "env" else None
+
     def _value(self, part: Part, ref: Ref) -> str | None:
+        ref = self._followed(ref)
+        if (default := self._default(ref)) is not None:
+            return default
         if ref.kind == "env":
-            return self._variable(part, ref)
+            if (value := self._surroundings.environ.get(ref.name)) is None:
+                message = f"the variable {ref.name} is not set"
+                remedy = f"Set {ref.name} in the environment that mcpglue runs in."
+                self._report(codes.MISSING_ENVIRONMENT_VARIABLE, part, message, remedy)
+            return value
         if ref.kind == "input":
-            return self._input(part, ref)
+            if isinstance(given := self._surroundings.inputs.get(ref.name), str):
+                return given
+            message = f"the input '{ref.name}' has no value"
+            remedy = f"Give it one: mcpglue config set inputs.{ref.name} VALUE"
+            self._report(codes.MISSING_INPUT_VALUE, part, message, remedy)
         if ref.kind == "home":
             return str(Path.home())
         return {
@@ -189,31 +218,3 @@ class _Expansion:
             "separator": os.sep,
             "config_dir": str(self._source.location.parent),
         }.get(ref.kind)
-
-    def _variable(self, part: Part, ref: Ref) -> str | None:
-        value = self._surroundings.environ.get(ref.name)
-        unset = value is None or (not value and self._declaration.preset.default_when_empty)
-        if unset and ref.default is not None:
-            if is_secret_name(ref.name) and len(ref.default) >= _SHORTEST_SECRET:
-                self.secrets.add(ref.default)
-            return ref.default
-        if value is None:
-            message = f"the variable {ref.name} is not set"
-            remedy = f"Set {ref.name} in the environment that mcpglue runs in."
-            self._report(codes.MISSING_ENVIRONMENT_VARIABLE, part, message, remedy)
-        elif _is_secret(ref.name, value):
-            self.secrets.add(value)
-        return value
-
-    def _input(self, part: Part, ref: Ref) -> str | None:
-        value = self._surroundings.inputs.get(ref.name)
-        if isinstance(value, Ref):
-            return self._variable(part, value)
-        if value is None:
-            remedy = f"Give it one: mcpglue config set inputs.{ref.name} VALUE"
-            self._report(
-                codes.MISSING_INPUT_VALUE, part, f"the input '{ref.name}' has no value", remedy
-            )
-        elif _is_secret(ref.name, value):
-            self.secrets.add(value)
-        return value

@@ -1,11 +1,12 @@
 """From the copies of one name to one server."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from mcpglue_cli.declarations import meaning
+from mcpglue_cli.declarations.copies import counted, entry_in_force
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Entry, Part, ToolFilter
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.resolving import Resolution, Resolver
 from mcpglue_cli.declarations.spec import ServerSpec
@@ -26,6 +27,8 @@ class Difference(NamedTuple):
 
 
 class Server(NamedTuple):
+    """All that a workspace declares under one name, and whether that can be started."""
+
     name: str
     id: str
     state: State
@@ -39,8 +42,13 @@ class Server(NamedTuple):
     fingerprint: str | None = None
     resolution: Resolution = Resolution()
     differences: tuple[Difference, ...] = ()
-    # What is wrong with the repository. The resolution holds what is missing on this machine.
-    repository_diagnostics: tuple[Diagnostic, ...] = ()
+    conflict: Diagnostic | None = None
+
+    @property
+    def repository_diagnostics(self) -> tuple[Diagnostic, ...]:
+        """What is wrong on any machine. The resolution holds what is missing on this one."""
+        written = (each for copy in self.copies for each in copy.diagnostics)
+        return (*written, *filter(None, [self.conflict]), *self.resolution.diagnostics)
 
     @property
     def shown_name(self) -> str:
@@ -49,7 +57,7 @@ class Server(NamedTuple):
 
     @property
     def spec(self) -> ServerSpec | None:
-        """None unless the server is ready."""
+        """The launch, expanded when first asked for. To look, use `state`. None unless ready."""
         return self.resolution.spec if self.state == "ready" else None
 
     @property
@@ -62,9 +70,9 @@ class Server(NamedTuple):
         if self.state in ("ready", "disabled"):
             return None
         if self.state == "conflict":
-            return self.repository_diagnostics[-1]
+            return self.conflict
         if self.state == "unsupported":
-            return next(filter(_is_unsupported, self.diagnostics))
+            return next(each for each in self.diagnostics if each.kind == "unsupported")
         ordered = (
             *self.resolution.diagnostics,
             *self.resolution.machine_diagnostics,
@@ -80,118 +88,57 @@ class Server(NamedTuple):
 def build_server(
     copies: Sequence[Declaration], resolver: Resolver, policy: ConflictPolicy
 ) -> Server:
-    name = copies[0].name
-    diagnostics = tuple(diagnostic for copy in copies for diagnostic in copy.diagnostics)
-    enabled = [copy for copy in copies if copy.entry.enabled]
-    counted = [copy for copy in enabled if copy.valid and copy.entry.transport]
-    if not counted:
-        source = next(
-            iter(enabled or [c for c in copies if c.valid and c.entry.transport] or copies)
-        )
-        # A valid copy without a transport only adjusts a server that is declared elsewhere.
-        broken = any(not copy.valid for copy in enabled)
-        state: State = "invalid" if broken else "unsupported" if enabled else "disabled"
-        server = Server(
-            name,
-            server_id(name),
-            state,
-            tuple(copies),
-            source,
-            source.entry,
-            repository_diagnostics=diagnostics,
-        )
-        if enabled or not source.valid or not source.entry.transport:
-            return server
-        # A disabled server keeps its fingerprint, so that its allowance outlasts the pause.
-        return _pinned(server, Resolution(env_file=resolver.resolve(source).env_file))
-
-    connections = meaning.connections_of(*counted)
+    """Make one server of the copies of a name. `policy` says what to do when they differ."""
+    if not (counting := counted(copies)):
+        return _idle_server(copies, resolver)
+    connections = meaning.connections_of(*counting)
     winning = connections[-1 if policy == "last-wins" else 0]
-    agreeing = [copy for copy, each in zip(counted, connections, strict=True) if each == winning]
-    server = Server(
-        name,
-        server_id(name),
-        "conflict",
-        tuple(copies),
-        agreeing[0],
-        _with_stray_filters(merged_entry(agreeing), enabled),
-        repository_diagnostics=diagnostics,
-    )
-    if len(agreeing) < len(counted):
-        differences = _differences(counted, meaning.differing_parts(*connections))
-        conflict = _conflict(counted, agreeing, differences, policy)
-        server = server._replace(
-            differences=differences, repository_diagnostics=(*diagnostics, conflict)
-        )
+    agreeing = [copy for copy, each in zip(counting, connections, strict=True) if each == winning]
+    server = _server("conflict", copies, agreeing[0], entry_in_force(agreeing, copies))
+    if len(agreeing) < len(counting):
+        differences = _differences(counting, meaning.differing_parts(*connections))
+        conflict = _conflict(counting, agreeing, differences, policy)
+        server = server._replace(differences=differences, conflict=conflict)
         if policy == "error":
             return server
     resolution = resolver.resolve(server.source)
     return _pinned(server._replace(state=_state(agreeing, resolution)), resolution)
 
 
-def filter_errors(copies: Iterable[Declaration]) -> list[Diagnostic]:
-    """Why the tool filter of an enabled copy cannot be read."""
-    diagnostics = (
-        diagnostic for copy in copies if copy.entry.enabled for diagnostic in copy.diagnostics
-    )
-    return [
-        diagnostic
-        for diagnostic in diagnostics
-        if diagnostic.code == codes.INVALID_TOOL_FILTER.name
-    ]
+def _idle_server(copies: Sequence[Declaration], resolver: Resolver) -> Server:
+    """A server of which no copy counts."""
+    if enabled := [copy for copy in copies if copy.entry.enabled]:
+        # A valid copy without a transport only adjusts a server that is declared elsewhere.
+        state: State = "unsupported" if all(copy.valid for copy in enabled) else "invalid"
+        return _server(state, copies, enabled[0], enabled[0].entry)
+    source = next((copy for copy in copies if copy.usable), copies[0])
+    server = _server("disabled", copies, source, source.entry)
+    if not source.usable:
+        return server
+    # A disabled server keeps its fingerprint, so that its allowance outlasts the pause.
+    return _pinned(server, Resolution(env_file=resolver.resolve(source).env_file))
 
 
-def _with_stray_filters(entry: Entry, enabled: list[Declaration]) -> Entry:
-    """A slip in one copy must not lift the filter that it holds."""
-    for copy in enabled:
-        if not (copy.valid and copy.entry.transport):
-            stray = ToolFilter(include=()) if filter_errors([copy]) else copy.entry.tools
-            entry = entry._replace(tools=entry.tools.strictest(stray))
-    return entry
-
-
-def _is_unsupported(diagnostic: Diagnostic) -> bool:
-    return diagnostic.code.startswith("UNSUPPORTED_")
+def _server(
+    state: State, copies: Sequence[Declaration], source: Declaration, entry: Entry
+) -> Server:
+    return Server(source.name, server_id(source.name), state, tuple(copies), source, entry)
 
 
 def _state(agreeing: list[Declaration], resolution: Resolution) -> State:
-    local = resolution.machine_diagnostics
-    if any(
-        map(
-            _is_unsupported,
-            (*local, *(diagnostic for copy in agreeing for diagnostic in copy.diagnostics)),
-        )
-    ):
+    lacking = {each.kind for each in resolution.machine_diagnostics}
+    if "unsupported" in lacking | {each.kind for copy in agreeing for each in copy.diagnostics}:
         return "unsupported"
-    if resolution.diagnostics or any(
-        diagnostic.code.startswith("INVALID_") for diagnostic in local
-    ):
+    if resolution.diagnostics or "invalid" in lacking:
         return "invalid"
-    return "unresolved" if local else "ready"
+    return "unresolved" if lacking else "ready"
 
 
 def _pinned(server: Server, resolution: Resolution) -> Server:
-    server = server._replace(
-        resolution=resolution,
-        repository_diagnostics=(*server.repository_diagnostics, *resolution.diagnostics),
-    )
+    server = server._replace(resolution=resolution)
     if resolution.diagnostics:
         return server
     return server._replace(fingerprint=meaning.fingerprint(server.pinned))
-
-
-def merged_entry(agreeing: Sequence[Declaration]) -> Entry:
-    """The strictest filter, any `required`, and the first of each timeout."""
-    entry = agreeing[0].entry
-    for other in (copy.entry for copy in agreeing[1:]):
-        entry = entry._replace(
-            tools=entry.tools.strictest(other.tools),
-            required=entry.required or other.required,
-            call_timeout=entry.call_timeout or other.call_timeout,
-            startup_timeout=entry.startup_timeout or other.startup_timeout,
-            unsupported={**other.unsupported, **entry.unsupported},
-        )
-    return entry
 
 
 def _differences(copies: list[Declaration], parts: list[Part]) -> tuple[Difference, ...]:
@@ -208,16 +155,16 @@ def _differences(copies: list[Declaration], parts: list[Part]) -> tuple[Differen
 
 
 def _conflict(
-    counted: list[Declaration],
+    counting: list[Declaration],
     agreeing: list[Declaration],
     differences: tuple[Difference, ...],
     policy: ConflictPolicy,
 ) -> Diagnostic:
     winner = agreeing[0]
     agreed = {id(copy) for copy in agreeing}
-    index, other = next((i, copy) for i, copy in enumerate(counted) if id(copy) not in agreed)
+    index, other = next((i, copy) for i, copy in enumerate(counting) if id(copy) not in agreed)
     fields = ", ".join(difference.field for difference in differences[:8])
-    message = f"the copies at {', '.join(str(c.origin._replace(column=None)) for c in counted)} "
+    message = f"the copies at {', '.join(str(c.origin._replace(column=None)) for c in counting)} "
     message += f"differ in {fields}{', ...' if len(differences) > 8 else ''}"
     if policy != "error":
         message += f"; by {policy}, the one in {winner.file.path} is used"

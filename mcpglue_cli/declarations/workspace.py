@@ -60,6 +60,10 @@ class Workspace(NamedTuple):
         """Files that may declare anything, since they could not be read."""
         return list(dict.fromkeys(file.path for file in self.files if file.broken))
 
+    def diagnostics_of(self, path: str) -> list[Diagnostic]:
+        """What is wrong with one file as a whole."""
+        return [each for each in self.file_diagnostics if each.place and each.place.path == path]
+
     def get(self, name: str) -> Server | None:
         """A server by its name or its id."""
         by_id = (server for server in self.servers.values() if server.id == name)

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple, Self
 from mcpglue_cli.diagnostics.masking import mask_tokens
 
 Severity = Literal["error", "warning", "note"]
+# What a code says of a server: its declaration is wrong, or it asks for what mcpglue lacks.
+Kind = Literal["invalid", "unsupported"]
 
 
 class Place(NamedTuple):
@@ -27,6 +29,7 @@ class Code(NamedTuple):
     severity: Severity
     summary: str
     explanation: str
+    kind: Kind | None = None
 
     def __call__(
         self,
@@ -39,7 +42,9 @@ class Code(NamedTuple):
         related: tuple[Place, ...] = (),
     ) -> "Diagnostic":
         """Make a diagnostic of this code, with tokens masked."""
-        blank = Diagnostic(self.name, severity or self.severity, "", "", place, related=related)
+        blank = Diagnostic(
+            self.name, severity or self.severity, "", "", place, None, related, self.kind
+        )
         return blank.reworded(message=message, help=help, server=server)
 
 
@@ -57,6 +62,7 @@ class Diagnostic(NamedTuple):
     place: Place | None = None
     server: str | None = None
     related: tuple[Place, ...] = ()
+    kind: Kind | None = None
 
     def reworded(self, *, message: str = "", help: str = "", server: str | None = None) -> Self:
         """Replace the texts that are given. Unlike `_replace`, it masks them."""

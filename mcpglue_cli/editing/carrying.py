@@ -6,9 +6,11 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import templates
+from mcpglue_cli.declarations.copies import entry_in_force, filter_holders
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.fields import dotted
+from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.templates import Ref
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic
@@ -52,6 +54,14 @@ class Carried(NamedTuple):
     refusals: list[Diagnostic]
 
 
+def in_force(
+    chosen: Sequence[Declaration], copies: Sequence[Declaration], target: DeclarationFile
+) -> tuple[list[Declaration], Entry]:
+    """The copies that a new one draws on, `chosen` first, and their entry in the target's terms."""
+    entry = rebased(entry_in_force(chosen, copies), chosen[0].file.source, target.source)
+    return [*chosen, *filter_holders(chosen[0], copies)], entry
+
+
 def dropped_parts(copies: Sequence[Declaration], terms: Terms) -> list[Part]:
     found = (removal(name, copy) for name in terms.drop for copy in copies)
     return list(dict.fromkeys(part for each in found if each for part in each.parts))
@@ -76,8 +86,8 @@ def carry(
 ) -> Carried:
     """A whole new entry, or with `old` just these `parts` of an existing one.
 
-    The first of `sources` is the one that is carried. The others agree with it, and add their
-    tool filters and timeouts. `entry` is in the target's terms already; see `rebased`.
+    The first of `sources` is the one that is carried. The others add their tool filters
+    and timeouts. `entry` is in the target's terms already; see `rebased`.
     """
     source = sources[0]
     entry = entry.mapped(lambda text: _with_inputs(text, terms))

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.presets import Preset
-from mcpglue_cli.declarations.rebasing import rebased
-from mcpglue_cli.declarations.servers import Server, merged_entry
+from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.assignments import check_removable
-from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, left_behind, without
+from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, in_force, left_behind, without
 from mcpglue_cli.editing.edits import copies_to_edit
 from mcpglue_cli.editing.parts import ENABLED
 from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, file_of
@@ -63,7 +63,7 @@ def plan_migration(
 
 
 def _sources(server: Server, migration: Migration) -> list[Declaration]:
-    """The copy that is carried, and then the copies whose filters and timeouts go with it."""
+    """The copy that is carried, and then the copies whose timeouts go with it."""
     if migration.origin:
         return copies_to_edit(server, migration.origin, "--from")[:1]
     elsewhere = [copy for copy in server.copies if copy.preset.id != migration.to.id]
@@ -72,8 +72,9 @@ def _sources(server: Server, migration: Migration) -> list[Declaration]:
         message = f"'{server.name}' has {len(server.copies)} copies, and only one is moved"
         raise Refusal(codes.DECLARATION_AMBIGUOUS(message, f"Choose {listed}.", server=server.name))
     offered = elsewhere or list(server.copies)
-    counted = [copy for copy in offered if copy.entry.enabled and copy.valid] or offered
-    return copies_to_edit(server._replace(copies=tuple(counted)), None, "--from")
+    return copies_to_edit(
+        server._replace(copies=tuple(counted(offered) or offered)), None, "--from"
+    )
 
 
 def _migrate(
@@ -86,7 +87,9 @@ def _migrate(
     old = next((copy for copy in taken if copy.preset.id == target.preset.id), None)
     target = old.file if old else target
     _check_source(source, target, name)
-    entry = rebased(merged_entry(copies), source.file.source, target.source)
+    # The target's own copy is about to be replaced, so its filter is not kept.
+    others = [copy for copy in server.copies if copy is not old]
+    copies, entry = in_force(copies, others, target)
     entry = without(entry, dropped_parts(copies, terms))
     if name == server.name and (migration.copy or len(server.copies) > 1 + bool(old)):
         caveat = "That changes the connection, so it needs --as NEW, or a move of the only copy."
@@ -110,16 +113,13 @@ def _migrate(
 
 
 def _check_source(source: Declaration, target: DeclarationFile, name: str) -> None:
-    if not source.valid or source.entry.transport is None:
+    if not source.usable:
         message = (
             f"'{source.name}' is {'not valid' if source.diagnostics else 'only a switch'} here"
         )
         remedy = "Give it a working connection with `mcpglue edit` first."
         refusal = codes.DECLARATION_INVALID(message, remedy, source.origin, server=source.name)
-        raise Refusal(
-            *(diagnostic for diagnostic in source.diagnostics if diagnostic.severity == "error"),
-            refusal,
-        )
+        raise Refusal(*source.errors, refusal)
     same_preset = source.preset.id == target.preset.id
     if source.file.real_path == target.real_path and (not same_preset or name == source.name):
         message = f"the source and the target are one file, {source.file.path}"

@@ -52,10 +52,9 @@ class Plan(NamedTuple):
 
 def editable(workspace: Workspace, file: DeclarationFile) -> DeclarationFile:
     if file.broken:
-        causes = [f for f in workspace.file_diagnostics if f.place and f.place.path == file.path]
         message = "the file cannot be read as it stands, so it is not written"
         refusal = codes.DECLARATION_INVALID(message, "Mend it by hand first.", Place(file.path))
-        raise Refusal(*causes, refusal)
+        raise Refusal(*workspace.diagnostics_of(file.path), refusal)
     return file
 
 

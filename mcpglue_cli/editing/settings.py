@@ -15,6 +15,7 @@ from mcpglue_cli.editing.commit import commit
 from mcpglue_cli.policy.setting_keys import KEYS, is_input, key_path, unknown_key
 from mcpglue_cli.policy.settings import (
     LARGEST_FILE,
+    BadSetting,
     load_settings,
     read_toml,
     settings_from,
@@ -176,12 +177,12 @@ def _check(before: Document, after: Document) -> None:
         raise Refusal(codes.INVALID_SETTINGS(message, "Give a long input through a variable."))
     try:
         settings_from(after, settings_path())
-    except Refusal as refusal:
+    except BadSetting as refusal:
         (diagnostic,) = refusal.diagnostics
         try:
             settings_from(before, settings_path())
-        except Refusal as earlier:
-            if earlier.diagnostics[0].message == diagnostic.message:
+        except BadSetting as earlier:
+            if earlier.culprit == refusal.culprit:
                 raise earlier from None
         # Its place is in a text that was never saved.
         raise Refusal(diagnostic._replace(place=None)) from None

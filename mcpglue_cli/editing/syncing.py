@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import meaning
+from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
-from mcpglue_cli.declarations.entry import Part
+from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.rebasing import rebased
-from mcpglue_cli.declarations.servers import Server, merged_entry
+from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.assignments import check_removable
-from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, left_behind, without
+from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, in_force, left_behind, without
 from mcpglue_cli.editing.parts import TRANSPORT, comparable, parts_of
 from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, file_of
 
@@ -50,13 +51,7 @@ def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> Sync
     for server in workspace.servers.values():
         skipped += _sync_server(planner, server, targets, sync)
     plan = planner.finish()
-    unsettled = [server for server in plan.after.servers.values() if server.differences]
-    conflicts = [
-        each
-        for s in unsettled
-        for each in s.repository_diagnostics
-        if each.code == "DUPLICATE_SERVER"
-    ]
+    conflicts = filter(None, (server.conflict for server in plan.after.servers.values()))
     return SyncPlan(plan, [*skipped, *conflicts])
 
 
@@ -79,22 +74,15 @@ def _sync_server(
         for copy in present:
             planner.remove(copy)
         return []
-    usable = [copy for copy in server.copies if copy.valid and copy.entry.transport]
-    counted = [copy for copy in usable if copy.entry.enabled]
-    if right and right.valid and right.entry.transport and (right.entry.enabled or not counted):
+    counting = counted(server.copies)
+    if right and right.usable and (right.entry.enabled or not counting):
         sources = [right]
     elif server.differences:
         return []  # Reported with the other conflicts.
-    elif not (sources := counted or usable[:1]):
+    elif not (sources := counting or [copy for copy in server.copies if copy.usable][:1]):
         return [server.obstacle] if server.obstacle else []
     # There is no telling whether an invalid copy agrees, or which of its parts to keep.
-    invalid = (copy for copy in present if copy.entry.enabled and not copy.valid)
-    refusals = [
-        diagnostic
-        for copy in invalid
-        for diagnostic in copy.diagnostics
-        if diagnostic.severity == "error"
-    ]
+    refusals = [error for copy in present if copy.entry.enabled for error in copy.errors]
     for copy in present:
         if right is sources[0] and copy.entry.enabled and copy.valid:
             refusals += _settle(planner, right, copy, sync.terms)
@@ -102,7 +90,7 @@ def _sync_server(
     linked = {copy.file.real_path for copy in server.copies}
     for target in targets:
         if target.preset.id not in holders and target.real_path not in linked:
-            refusals += _add(planner, sources, target, sync.terms)
+            refusals += _add(planner, *in_force(sources, server.copies, target), target, sync.terms)
     return refusals
 
 
@@ -129,10 +117,13 @@ def _settle(
 
 
 def _add(
-    planner: Planner, sources: list[Declaration], target: DeclarationFile, terms: Terms
+    planner: Planner,
+    sources: list[Declaration],
+    entry: Entry,
+    target: DeclarationFile,
+    terms: Terms,
 ) -> list[Diagnostic]:
     source = sources[0]
-    entry = rebased(merged_entry(sources), source.file.source, target.source)
     carried = carry(sources, entry, target, terms)
     # Only a target that cannot express a field goes without it.
     blocked = {part.field for part, *_ in carried.encoded.unwritable}

@@ -51,15 +51,10 @@ def verify(before: Workspace, after: Workspace, expectations: Sequence[Expectati
                 codes.DECLARATION_INVALID(message, _BY_HAND, old.source.origin, server=name)
             )
     if diagnostics:
-        known = {diagnostic.message for diagnostic in before.file_diagnostics}
-        raise Refusal(
-            *(
-                diagnostic
-                for diagnostic in after.file_diagnostics
-                if diagnostic.message not in known
-            ),
-            *diagnostics,
-        )
+        # Where a file has become unreadable, its own error says why.
+        newly_unread = [path for path in after.unread_paths if path not in before.unread_paths]
+        causes = (each for path in newly_unread for each in after.diagnostics_of(path))
+        raise Refusal(*causes, *diagnostics)
 
 
 def new_conflicts(before: Workspace, after: Workspace) -> list[str]:
@@ -84,7 +79,7 @@ def _unmet(after: Workspace, expected: Expectation) -> Iterator[Diagnostic]:
     old = expected.old
     known = {diagnostic.code for diagnostic in old.diagnostics} if old else set()
     hidden_before = old is not None and not old.valid and old.entry.transport is None
-    new = [f for f in found.diagnostics if f.severity == "error" and f.code not in known]
+    new = [error for error in found.errors if error.code not in known]
     if new and not hidden_before:
         yield from (diagnostic._replace(place=place, related=()) for diagnostic in new)
         return

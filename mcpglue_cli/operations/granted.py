@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from mcpglue_cli.declarations.servers import Server, filter_errors
+from mcpglue_cli.declarations.copies import filter_errors
+from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.supervisor.eligibility import eligibility_of

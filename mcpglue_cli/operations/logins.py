@@ -62,7 +62,7 @@ def sign_out(snapshot: Snapshot, server: Server) -> bool | None:
 def _spec_for_logout(snapshot: Snapshot, server: Server) -> ServerSpec | None:
     """Logging out needs only the URL, so it works for a disabled or changed server too."""
     spec, options = server.spec, snapshot.workspace.options
-    if not spec and server.source.valid and server.entry.transport:
+    if not spec and server.source.usable:
         resolver = Resolver(snapshot.root, options.surroundings, options.file_bytes)
         spec = resolver.resolve(server.source).spec
     if not spec and (obstacle := server.obstacle):

@@ -17,10 +17,10 @@ from mcpglue_cli.declarations.templates import Ref
 from mcpglue_cli.declarations.values import is_variable_name
 from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.codes import settings as codes
-from mcpglue_cli.diagnostics.model import Place, Refusal
+from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.documents.parse import parse
-from mcpglue_cli.documents.tree import Document, DocumentError
+from mcpglue_cli.documents.tree import Document, DocumentError, KeyPath, Node
 from mcpglue_cli.storage.fence import read_regular
 from mcpglue_cli.storage.homes import config_home
 
@@ -33,6 +33,14 @@ class Limits(NamedTuple):
     startup_seconds: float = 15
     call_seconds: float = 600
     concurrent_starts: int = 6
+
+
+class BadSetting(Refusal):
+    """A refusal of the settings. `culprit` is the key at fault, with its value."""
+
+    def __init__(self, diagnostic: Diagnostic, key: KeyPath, node: Node) -> None:
+        super().__init__(diagnostic)
+        self.culprit = key, node.data()
 
 
 class Settings(NamedTuple):
@@ -52,7 +60,7 @@ class Settings(NamedTuple):
     def read_options(self) -> ReadOptions:
         return ReadOptions(
             tuple(preset for preset in self.presets if preset.enabled),
-            Surroundings(os.environ, self.inputs, self.pass_env),
+            Surroundings(dict(os.environ), self.inputs, self.pass_env),
             self.conflict_policy,
             self.limits.file_bytes,
             self.limits.servers,
@@ -168,4 +176,5 @@ def _placed(document: Document, path: Path) -> Iterator[None]:
         nodes = (document.root.find(error.path[:end]) for end in range(len(error.path), -1, -1))
         node = next(filter(None, nodes))
         place = place_in(str(path), document.source, node.key or node.span)
-        raise Refusal(codes.INVALID_SETTINGS(error.reason, error.remedy, place)) from None
+        diagnostic = codes.INVALID_SETTINGS(error.reason, error.remedy, place)
+        raise BadSetting(diagnostic, error.path, node) from None

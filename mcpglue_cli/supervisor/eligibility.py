@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mcpglue_cli.declarations.servers import Server, filter_errors
+from mcpglue_cli.declarations.copies import filter_errors
+from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.reading import INVALID_ENV_FILE
 from mcpglue_cli.diagnostics.codes.supervising import DECLARATION_REMOVED, SERVER_DISABLED

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from mcpglue_cli.declarations import resolving
 from tests.repository import GEMINI, ROOT, VSCODE
 
 
@@ -89,3 +90,29 @@ def test_an_env_file_that_cannot_be_used(repo, path, state, code):
     repo.declare(VSCODE, s={"command": "x", "envFile": path})
     assert (repo.server("s").state, repo.server("s").obstacle.code) == (state, code)
     assert "hunter2" not in repo.run("validate", "--check-env").text
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "scan",
+        "scan --json",
+        "scan --server s",
+        "status",
+        "validate",
+        "allow --server s",
+        "edit --server s --set args.0=b",
+        "migrate --server s --to vscode --copy",
+        "sync --to cursor",
+    ],
+)
+def test_looking_and_editing_expand_no_launch(repo, monkeypatch, command):
+    monkeypatch.setenv("TOKEN", "hunter2-hunter2")
+    repo.declare(s={"command": "x", "args": ["a"], "env": {"KEY": "${TOKEN}"}})
+    built = []
+    monkeypatch.setattr(resolving, "ServerSpec", lambda **fields: built.append(fields) or fields)
+    repo.ok(*command.split())
+    server = repo.server("s")
+    assert (server.state, built) == ("ready", [])
+    assert server.spec is server.spec
+    assert [fields["secrets"] for fields in built] == [{"hunter2-hunter2"}]

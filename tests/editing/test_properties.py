@@ -68,7 +68,7 @@ def check_copy(repo, name, origin, to):
     new = repo.server(name)
     source, copy = (next(c for c in new.copies if c.preset.id == id_) for id_ in (origin, to))
     assert (new.state, new.fingerprint) == (old.state, old.fingerprint)
-    meant, read = (facts(each.entry, each.file.path) for each in (source, copy))
+    meant, read = (facts(each.entry, each.file.source) for each in (source, copy))
     assert [read[part] for part in FILTERS] == [meant[part] for part in FILTERS]
     assert repo.contents()[source.file.path] == before[source.file.path]
     return True

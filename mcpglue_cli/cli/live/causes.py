@@ -34,5 +34,5 @@ def cause(diagnostic: Diagnostic | None) -> str:
         "START_FAILED": _("start failed"),
         "TOOLS_NOT_LISTED": _("tools not listed"),
     }
-    kinds = {"INVALID": _("invalid declaration"), "UNSUPPORTED": _("unsupported")}
-    return words.get(code) or kinds.get(code.partition("_")[0], code)
+    kinds = {"invalid": _("invalid declaration"), "unsupported": _("unsupported")}
+    return words.get(code) or kinds.get(diagnostic.kind or "", code)

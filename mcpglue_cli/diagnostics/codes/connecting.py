@@ -41,6 +41,7 @@ UNSUPPORTED_PROTOCOL = Code(
     "error",
     "The server speaks no revision of the protocol that mcpglue knows",
     "mcpglue speaks 2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25 and 2026-07-28.",
+    kind="unsupported",
 )
 CONNECTION_LOST = Code(
     "CONNECTION_LOST",

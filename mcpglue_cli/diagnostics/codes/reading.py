@@ -1,6 +1,10 @@
 """Reading files and entries."""
 
+from functools import partial
+
 from mcpglue_cli.diagnostics.model import Code
+
+_invalid, _unsupported = partial(Code, kind="invalid"), partial(Code, kind="unsupported")
 
 WORKSPACE_NOT_FOUND = Code(
     "WORKSPACE_NOT_FOUND",
@@ -27,7 +31,7 @@ FILE_READ_FAILED = Code(
     "A file is unreadable or too large",
     "The size limit is the setting `limits.file_bytes`. The other files are still read.",
 )
-INVALID_DECLARATION = Code(
+INVALID_DECLARATION = _invalid(
     "INVALID_DECLARATION",
     "error",
     "A file does not parse, or has a key twice",
@@ -35,7 +39,7 @@ INVALID_DECLARATION = Code(
     "costs the whole file. A repeated key costs the entry that holds it, because parsers disagree "
     "about which value counts.",
 )
-INVALID_ROOT = Code(
+INVALID_ROOT = _invalid(
     "INVALID_ROOT",
     "error",
     "The top level of a file is not an object",
@@ -47,7 +51,7 @@ AMBIGUOUS_SERVER_TABLE = Code(
     "A file has two server tables, or its table is not an object",
     "No server is read from such a file, since there is no telling which table is meant.",
 )
-INVALID_SERVER_LIST = Code(
+INVALID_SERVER_LIST = _invalid(
     "INVALID_SERVER_LIST",
     "error",
     "A list of allowed or excluded servers is not a list of names",
@@ -66,13 +70,13 @@ SERVER_NOT_FOUND = Code(
     "No server has this name",
     "`mcpglue scan` lists the declared names. A server's id works wherever its name does.",
 )
-INVALID_SERVER = Code(
+INVALID_SERVER = _invalid(
     "INVALID_SERVER",
     "error",
     "An entry is not an object, or its id is taken",
     "Each name maps to an object with a `command` or a `url`.",
 )
-INVALID_TRANSPORT = Code(
+INVALID_TRANSPORT = _invalid(
     "INVALID_TRANSPORT",
     "error",
     "The transport is unknown, or there is nothing to infer it from",
@@ -93,57 +97,57 @@ UNUSED_FIELD = Code(
     "Headers and OAuth settings do nothing for a command. Arguments, variables and a working "
     "directory do nothing for a URL.",
 )
-INVALID_COMMAND = Code(
+INVALID_COMMAND = _invalid(
     "INVALID_COMMAND",
     "error",
     "The command is missing, empty or not a string",
     "`command` names one program. Its arguments go in `args`.",
 )
-INVALID_ARGS = Code(
+INVALID_ARGS = _invalid(
     "INVALID_ARGS",
     "error",
     "The arguments are not a list of strings",
     "Write each argument as a string of its own, numbers too. None may hold a NUL character.",
 )
-INVALID_STRING = Code(
+INVALID_STRING = _invalid(
     "INVALID_STRING",
     "error",
     "A path is not a usable string",
     "`cwd` and `envFile` are strings without NUL characters.",
 )
-INVALID_ENV = Code(
+INVALID_ENV = _invalid(
     "INVALID_ENV",
     "error",
     "`env` is not a map from variable names to strings",
     "A name is not empty and has no `=`. A value is a string or a number, or null to withhold "
     "an inherited variable.",
 )
-INVALID_ENV_VARS = Code(
+INVALID_ENV_VARS = _invalid(
     "INVALID_ENV_VARS",
     "error",
     "`env_vars` is not a list of variable names",
     'Each item is a name, or a table such as `{ name = "TOKEN" }`.',
 )
-INVALID_ENV_FILE = Code(
+INVALID_ENV_FILE = _invalid(
     "INVALID_ENV_FILE",
     "error",
     "An envFile does not parse",
     "An envFile is UTF-8 dotenv text: one NAME=value a line, taken literally.",
 )
-INVALID_URL = Code(
+INVALID_URL = _invalid(
     "INVALID_URL",
     "error",
     "The URL is missing or malformed",
     "A remote server needs an absolute http:// or https:// URL.",
 )
-INVALID_HEADERS = Code(
+INVALID_HEADERS = _invalid(
     "INVALID_HEADERS",
     "error",
     "The headers are not a map from header names to one-line strings",
     "A line break in a value would let it add headers of its own. Names ignore letter case, so "
     "each may appear once.",
 )
-INVALID_ENV_HEADERS = Code(
+INVALID_ENV_HEADERS = _invalid(
     "INVALID_ENV_HEADERS",
     "error",
     "A header's variable is not a variable name",
@@ -156,32 +160,32 @@ CONFLICTING_AUTH_HEADERS = Code(
     "A bearer token variable stands beside an Authorization header",
     "Both would set the same header. Keep one.",
 )
-INVALID_OAUTH = Code(
+INVALID_OAUTH = _invalid(
     "INVALID_OAUTH",
     "error",
     "An OAuth setting has the wrong type",
     "The client id and secret are strings, scopes a list or one spaced string, and the callback "
     "port a number.",
 )
-INVALID_ENABLED_FLAG = Code(
+INVALID_ENABLED_FLAG = _invalid(
     "INVALID_ENABLED_FLAG",
     "error",
     "`enabled` or `disabled` is not true or false",
     'A quoted "false" is a string, and clients do not read it as false.',
 )
-INVALID_REQUIRED = Code(
+INVALID_REQUIRED = _invalid(
     "INVALID_REQUIRED",
     "error",
     "`required` is not true or false",
     "While a required server is down, the gateway refuses tool calls.",
 )
-INVALID_TIMEOUT = Code(
+INVALID_TIMEOUT = _invalid(
     "INVALID_TIMEOUT",
     "error",
     "A timeout is not a positive number",
     "A timeout is above 0 and at most 2,147,483,647 milliseconds. Its unit is the client's.",
 )
-INVALID_TOOL_FILTER = Code(
+INVALID_TOOL_FILTER = _invalid(
     "INVALID_TOOL_FILTER",
     "error",
     "A tool filter is not a list of names",
@@ -195,26 +199,26 @@ DUPLICATE_SERVER = Code(
     "`mcpglue sync --from ID`. With `conflict_policy` set to first-wins or last-wins, one whole "
     "copy is used and this is a warning.",
 )
-UNSUPPORTED_TRANSPORT = Code(
+UNSUPPORTED_TRANSPORT = _unsupported(
     "UNSUPPORTED_TRANSPORT",
     "note",
     "mcpglue does not speak this transport",
     "WebSocket and socket URLs may work in the client, but mcpglue cannot connect to them.",
 )
-UNSUPPORTED_URL = Code(
+UNSUPPORTED_URL = _unsupported(
     "UNSUPPORTED_URL",
     "warning",
     "The URL holds a user name or a password",
     "URLs end up in logs. Send the credential in a header, from a variable.",
 )
-UNSUPPORTED_AUTH_OR_POLICY = Code(
+UNSUPPORTED_AUTH_OR_POLICY = _unsupported(
     "UNSUPPORTED_AUTH_OR_POLICY",
     "note",
     "mcpglue cannot honour a setting for authentication or isolation",
     "Header helpers, sandboxes, remote execution and vendor sign-in may work in the client. "
     "mcpglue does not start such a server, since it would run with less protection than declared.",
 )
-UNSUPPORTED_VARIABLE = Code(
+UNSUPPORTED_VARIABLE = _unsupported(
     "UNSUPPORTED_VARIABLE",
     "note",
     "mcpglue cannot expand this reference",
@@ -223,7 +227,6 @@ UNSUPPORTED_VARIABLE = Code(
 )
 # What mcpglue cannot connect, though the entry's own client may.
 _BEYOND = (UNSUPPORTED_TRANSPORT, UNSUPPORTED_URL, UNSUPPORTED_AUTH_OR_POLICY, UNSUPPORTED_VARIABLE)
-UNSUPPORTED = frozenset(code.name for code in _BEYOND)
 MISSING_ENVIRONMENT_VARIABLE = Code(
     "MISSING_ENVIRONMENT_VARIABLE",
     "error",
