@@ -1,12 +1,13 @@
 """The short form that `edit` shows on a terminal when no flag says what to change."""
 
 import shlex
+import sys
 from collections.abc import Callable
 from typing import Any
 
 from mcpglue_cli.cli.options import usage_errors
 from mcpglue_cli.cli.prompts import ask, confirm
-from mcpglue_cli.cli.render.changes import print_changes, print_diff
+from mcpglue_cli.cli.render.changes import print_changes, write_diff
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
 from mcpglue_cli.cli.render.output import print_err, print_out, report_notes
 from mcpglue_cli.cli.translation import _
@@ -62,7 +63,7 @@ def _save(request: EditRequest, change: EntryChange, *, dry_run: bool) -> bool:
     if dry_run or not plan.changes.files:
         print_changes(plan.changes, written=False, as_json=False)
         return True
-    print_diff(plan.changes)
+    write_diff(sys.stdout, plan.changes.files)
     report_notes(*plan.changes.notes)
     if not confirm(_("Save?"), default=True):
         return False

@@ -5,7 +5,6 @@ import io
 import os
 import sys
 from itertools import pairwise
-from typing import Annotated
 
 import typer
 
@@ -32,12 +31,9 @@ def _print_version(wanted: bool) -> None:
 
 
 def _top(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Print the version."
-        ),
-    ] = False,
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
 ) -> None:
     """Read, validate, edit and supervise the MCP servers that a repository declares.
 

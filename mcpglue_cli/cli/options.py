@@ -11,19 +11,19 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 
-def option(flag: str, metavar: str, help: str) -> object:
-    """Declare an option that takes a value."""
-    return typer.Option(flag, metavar=metavar, help=help)
+def option(flag: str, metavar: str, help: str, default: object = None) -> Any:
+    """Declare an option that takes a value. With a default of `...` it is required."""
+    return typer.Option(default, flag, metavar=metavar, help=help)
 
 
-def switch(flag: str, help: str) -> object:
-    """Declare an option that takes none."""
-    return typer.Option(flag, help=help)
+def switch(flag: str, help: str) -> Any:
+    """Declare an option that takes no value."""
+    return typer.Option(False, flag, help=help)
 
 
-def argument(metavar: str, help: str) -> object:
-    """Declare a positional argument."""
-    return typer.Argument(metavar=metavar, help=help)
+def argument(metavar: str, help: str, default: object = None) -> Any:
+    """Declare a positional argument. With a default of `...` it is required."""
+    return typer.Argument(default, metavar=metavar, help=help)
 
 
 Directory = Annotated[
@@ -37,17 +37,13 @@ Directory = Annotated[
     ),
 ]
 PresetsFile = Annotated[
-    Path | None, option("--presets", "FILE", "Also use the [[presets]] of this TOML file.")
+    Path | None,
+    typer.Option("--presets", metavar="FILE", help="Also use the [[presets]] of this TOML file."),
 ]
-JsonFlag = Annotated[bool, switch("--json", "Print JSON.")]
-DryRun = Annotated[bool, switch("--dry-run", "Print the diff and change nothing.")]
-Drop = Annotated[
-    list[str] | None, option("--drop", "FIELD", "Agree to go without this field. Repeatable.")
-]
-WithSecrets = Annotated[
-    bool, switch("--with-secrets", "Carry inline credentials into other files too.")
-]
-
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DRY_RUN = switch("--dry-run", "Print the diff and change nothing.")
+DROP = option("--drop", "FIELD", "Agree to go without this field. Repeatable.")
+WITH_SECRETS = switch("--with-secrets", "Carry inline credentials into other files too.")
 HERE = Path()
 
 
@@ -84,11 +80,11 @@ def hint(directory: Path, presets_file: Path | None, *words: str) -> str:
     return shlex.join(["mcpglue", *words, *where, *presets])
 
 
-def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
+def pairs(flag: str, given: list[str] | None) -> list[tuple[str, str]]:
     """Split each KEY=VALUE. The error does not quote it, since it may be a secret."""
     split = [each.partition("=") for each in given or ()]
     if not all(key and sign for key, sign, _ in split):
-        raise typer.BadParameter("it takes the form KEY=VALUE", param_hint=option)
+        raise typer.BadParameter("it takes the form KEY=VALUE", param_hint=flag)
     return [(key, value) for key, _, value in split]
 
 

@@ -1,7 +1,6 @@
 """`mcpglue allow`."""
 
 from collections.abc import Iterator
-from typing import Annotated
 
 import typer
 
@@ -24,26 +23,15 @@ from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 
 def run(
     common: Common,
-    servers: Annotated[
-        list[str] | None, option("--server", "NAME", "A server. Repeatable.")
-    ] = None,
-    everything: Annotated[
-        bool, switch("--all", "Every server that is declared now. Grants no tool.")
-    ] = False,
-    tools: Annotated[
-        list[str] | None,
-        option(
-            "--tool",
-            "TOOL",
-            "A tool of --server, or mcp__SERVER__TOOL, to call without asking. Repeatable.",
-        ),
-    ] = None,
-    all_tools: Annotated[
-        bool, switch("--all-tools", "Every tool that the project's filter admits now.")
-    ] = False,
-    revoke: Annotated[
-        bool, switch("--revoke", "Withdraw the named tools, or else the servers.")
-    ] = False,
+    servers: list[str] | None = option("--server", "NAME", "A server. Repeatable."),
+    everything: bool = switch("--all", "Every server that is declared now. Grants no tool."),
+    tools: list[str] | None = option(
+        "--tool",
+        "TOOL",
+        "A tool of --server, or mcp__SERVER__TOOL, to call without asking. Repeatable.",
+    ),
+    all_tools: bool = switch("--all-tools", "Every tool that the project's filter admits now."),
+    revoke: bool = switch("--revoke", "Withdraw the named tools, or else the servers."),
 ) -> None:
     """Let servers start, as they are declared now.
 
@@ -74,9 +62,8 @@ def run(
     _grant(snapshot, wanted, all_tools=all_tools, as_json=common.as_json)
     if everything:
         _report_left_out(snapshot)
-    if not common.as_json and any(
-        snapshot.workspace.servers[name].state == "ready" for name in wanted
-    ):
+    is_ready = any(snapshot.workspace.servers[name].state == "ready" for name in wanted)
+    if is_ready and not common.as_json:
         print_err(f"Next: {common.hint('connect')}")
 
 
@@ -98,25 +85,19 @@ def _grant(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: bool
         _print_json(snapshot, wanted)
     for server, tools in () if as_json else chosen:
         named = f" and its tool{'s' * (len(tools) > 1)} {', '.join(tools)}" if tools else ""
-        print_out(
-            ("Allowed", "good"),
-            f" {server.shown_name}",
-            " and all its tools" if all_tools else named,
-        )
+        extent = " and all its tools" if all_tools else named
+        print_out(("Allowed", "good"), f" {server.shown_name}{extent}")
     for server, _tools in chosen:
         _report_caveats(snapshot, server, all_tools=all_tools)
 
 
 def _report_caveats(before: Snapshot, server: Server, *, all_tools: bool = False) -> None:
+    name, notes = server.shown_name, []
     if loses_tools(before, server) and not all_tools:
-        output.report_notes(
-            _("{name} has changed, so its earlier tools have lapsed").format(name=server.shown_name)
-        )
-    if server.obstacle:
-        reason = server.obstacle.message
-        output.report_notes(
-            _("{name} cannot start yet: {reason}").format(name=server.shown_name, reason=reason)
-        )
+        notes.append(_("{name} has changed, so its earlier tools have lapsed").format(name=name))
+    if reason := server.obstacle and server.obstacle.message:
+        notes.append(_("{name} cannot start yet: {reason}").format(name=name, reason=reason))
+    output.report_notes(*notes)
 
 
 def _revoke(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: bool) -> None:

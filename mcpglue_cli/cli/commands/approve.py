@@ -1,7 +1,5 @@
 """`mcpglue approve`."""
 
-from typing import Annotated
-
 import typer
 
 from mcpglue_cli.cli import prompts
@@ -16,13 +14,9 @@ from mcpglue_cli.storage.fence import workspace_root
 
 def run(
     common: Common,
-    request: Annotated[
-        str | None, argument("[REQUEST]", "The request, or its plugin's id.")
-    ] = None,
-    future: Annotated[
-        bool, switch("--future", "Approve this plugin's later versions too.")
-    ] = False,
-    reject: Annotated[bool, switch("--reject", "Refuse this version.")] = False,
+    request: str | None = argument("[REQUEST]", "The request, or its plugin's id."),
+    future: bool = switch("--future", "Approve this plugin's later versions too."),
+    reject: bool = switch("--reject", "Refuse this version."),
 ) -> None:
     """Approve or refuse a plugin version that has a view.
 
@@ -38,9 +32,8 @@ def run(
     root = workspace_root(common.directory)
     waiting = list(waiting_versions(root, _warn))
     if request is not None:
-        _decide(
-            find_version(waiting, request, common.hint("approve")), future, reject, common.as_json
-        )
+        chosen = find_version(waiting, request, common.hint("approve"))
+        _decide(chosen, future, reject, common.as_json)
     elif common.as_json:
         output.print_json({"requests": [{**w.details, "session": w.session.id} for w in waiting]})
     elif waiting:

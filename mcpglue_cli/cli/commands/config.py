@@ -4,15 +4,11 @@ import json
 import re
 import stat
 import sys
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
-from mcpglue_cli.cli.options import (
-    Common,
-    argument,
-    switch,
-)
+from mcpglue_cli.cli.options import Common, argument, switch
 from mcpglue_cli.cli.prompts import ask
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.output import print_out, warn
@@ -35,7 +31,7 @@ They apply to every workspace, and no repository can supply them.
 Example: mcpglue config set conflict_policy first-wins
 """
 
-Key = Annotated[str, argument("KEY", "Such as trust_mode, limits.servers or inputs.ID.")]
+_KEY = argument("KEY", "Such as trust_mode, limits.servers or inputs.ID.", ...)
 
 _WARNINGS = {
     ("trust_mode", "all"): (
@@ -61,7 +57,7 @@ def list_(common: Common) -> None:
         _print_values(values)
 
 
-def get(common: Common, key: Key) -> None:
+def get(common: Common, key: str = _KEY) -> None:
     """Print one setting, or all of `limits` or `inputs`.
 
     Example: mcpglue config get limits.servers
@@ -81,16 +77,13 @@ def get(common: Common, key: Key) -> None:
 
 def set_(
     common: Common,
-    key: Key,
-    words: Annotated[
-        list[str],
-        argument(
-            "VALUE", "A list takes a,b or several words. '-' reads a hidden value from stdin."
-        ),
-    ],
-    from_variable: Annotated[
-        bool, switch("--env", "VALUE names the variable that holds this input.")
-    ] = False,
+    key: str = _KEY,
+    words: list[str] = argument(
+        "VALUE",
+        "A list takes a,b or several words. '-' reads a hidden value from stdin.",
+        default=...,
+    ),
+    from_variable: bool = switch("--env", "VALUE names the variable that holds this input."),
 ) -> None:
     """Change one setting. Your comments in the file stay.
 
@@ -109,7 +102,7 @@ def set_(
         warn(f"other users may read {settings_path()}. Give it mode 600.")
 
 
-def unset(common: Common, key: Key) -> None:
+def unset(common: Common, key: str = _KEY) -> None:
     """Put a setting back to its default, or remove an input.
 
     Example: mcpglue config unset trust_mode

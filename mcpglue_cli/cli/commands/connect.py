@@ -1,13 +1,11 @@
 """`mcpglue connect`."""
 
-from typing import Annotated
-
 import typer
 
-from mcpglue_cli.cli.live.by_hand import report_consented
 from mcpglue_cli.cli.options import Common, option, switch
 from mcpglue_cli.cli.render import output, overview
-from mcpglue_cli.cli.render.diagnostics import print_refusal
+from mcpglue_cli.cli.render.consent import report_consented
+from mcpglue_cli.cli.render.diagnostics import report_diagnostics
 from mcpglue_cli.diagnostics.codes.supervising import NOTHING_SELECTED
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
@@ -16,15 +14,10 @@ from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 
 def run(
     common: Common,
-    servers: Annotated[
-        list[str] | None,
-        option(
-            "--server",
-            "NAME",
-            "Connect just this one. Naming it is consent, for this run. Repeatable.",
-        ),
-    ] = None,
-    once: Annotated[bool, switch("--once", "Try each server once, report, and exit.")] = False,
+    servers: list[str] | None = option(
+        "--server", "NAME", "Connect just this one. Naming it is consent, for this run. Repeatable."
+    ),
+    once: bool = switch("--once", "Try each server once, report, and exit."),
 ) -> None:
     """Start the granted servers, and keep them connected.
 
@@ -55,7 +48,7 @@ def _check(snapshot: Snapshot, named: list[str], common: Common) -> None:
     statuses = connect_once(snapshot, named, as_json=common.as_json)
     if not statuses:
         # Standard output has its lines of state already, so this is a message even with --json.
-        print_refusal(Refusal(_nothing_selected(snapshot, common)), as_json=False)
+        report_diagnostics([_nothing_selected(snapshot, common)])
         raise typer.Exit(1)
     down = [mask_tokens(status.server) for status in statuses if not status.up]
     if not common.as_json:
@@ -68,11 +61,9 @@ def _check(snapshot: Snapshot, named: list[str], common: Common) -> None:
 
 
 def _nothing_selected(snapshot: Snapshot, common: Common) -> Diagnostic:
-    command = common.hint
+    grant = common.hint("allow", "--all")
     if any(server.state != "disabled" for server in snapshot.workspace.servers.values()):
-        remedy = (
-            f"Review them with `{command('scan')}`, then grant them: {command('allow', '--all')}"
-        )
+        remedy = f"Review them with `{common.hint('scan')}`, then grant them: {grant}"
         return NOTHING_SELECTED("no server is granted, so none was started", remedy)
-    remedy = f"Add or enable one with `mcpglue edit`, then grant it: {command('allow', '--all')}"
+    remedy = f"Add or enable one with `mcpglue edit`, then grant it: {grant}"
     return NOTHING_SELECTED("no enabled server is declared", remedy)

@@ -1,15 +1,10 @@
 """`mcpglue control`."""
 
-from typing import Annotated
-
 import typer
 
-from mcpglue_cli.cli.live.by_hand import report_consented
-from mcpglue_cli.cli.options import (
-    Common,
-    option,
-)
+from mcpglue_cli.cli.options import Common, option
 from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.consent import report_consented
 from mcpglue_cli.cli.render.state_lines import describe
 from mcpglue_cli.diagnostics.codes.supervising import AMBIGUOUS_SESSION, NO_SESSION
 from mcpglue_cli.diagnostics.model import Refusal
@@ -21,11 +16,9 @@ from mcpglue_cli.supervisor.status import Action
 
 def run(
     common: Common,
-    action: Annotated[Action, typer.Argument(metavar="connect|disconnect|retry|reload|auto")],
-    server: Annotated[str | None, option("--server", "NAME", "Only this server.")] = None,
-    session_id: Annotated[
-        str | None, option("--session", "ID", "Which session, when several are running.")
-    ] = None,
+    action: Action = typer.Argument(..., metavar="connect|disconnect|retry|reload|auto"),
+    server: str | None = option("--server", "NAME", "Only this server."),
+    session_id: str | None = option("--session", "ID", "Which session, when several are running."),
 ) -> None:
     """Steer a running session, as the keys of its view do.
 

@@ -1,10 +1,8 @@
 """`mcpglue edit`."""
 
-from typing import Annotated
-
 import typer
 
-from mcpglue_cli.cli.options import Common, DryRun, option, pairs, switch, usage_errors
+from mcpglue_cli.cli.options import DRY_RUN, Common, option, pairs, switch, usage_errors
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import print_changes
 from mcpglue_cli.declarations.entry import Part
@@ -15,38 +13,31 @@ from mcpglue_cli.operations.edit import EditRequest, edit
 
 def run(
     common: Common,
-    server: Annotated[str, option("--server", "NAME", "The server.")],
-    preset: Annotated[str | None, option("--preset", "ID", "Only this preset's file.")] = None,
-    create: Annotated[bool, switch("--create", "Add the server.")] = False,
-    remove: Annotated[bool, switch("--remove", "Take the server out.")] = False,
-    rename: Annotated[str | None, option("--rename", "NEW", "Give it this name.")] = None,
-    enable: Annotated[bool, switch("--enable", "Switch it on.")] = False,
-    disable: Annotated[bool, switch("--disable", "Switch it off.")] = False,
-    transport: Annotated[str | None, option("--transport", "T", "stdio, http or sse.")] = None,
-    command: Annotated[str | None, option("--command", "C", "The program to run.")] = None,
-    args: Annotated[
-        list[str] | None, option("--arg", "A", "An argument. Together they replace the list.")
-    ] = None,
-    cwd: Annotated[str | None, option("--cwd", "D", "The directory to run in.")] = None,
-    env: Annotated[list[str] | None, option("--env", "K=V", "Set a variable. Repeatable.")] = None,
-    url: Annotated[str | None, option("--url", "U", "The server's URL.")] = None,
-    headers: Annotated[
-        list[str] | None, option("--header", "K=V", "Set a header. Repeatable.")
-    ] = None,
-    fields: Annotated[
-        list[str] | None, option("--set", "FIELD=VALUE", "Set a field, or a part such as args.0.")
-    ] = None,
-    unset: Annotated[
-        list[str] | None, option("--unset", "FIELD", "Remove a field, or a part such as env.TOKEN.")
-    ] = None,
-    dry_run: DryRun = False,
-    if_version: Annotated[
-        list[str] | None,
-        option(
-            "--if-version", "V", "Refuse unless the file is at this version. One for each file."
-        ),
-    ] = None,
-    connect: Annotated[bool, switch("--connect", "Connect it once it is saved.")] = False,
+    server: str = option("--server", "NAME", "The server.", default=...),
+    preset: str | None = option("--preset", "ID", "Only this preset's file."),
+    create: bool = switch("--create", "Add the server."),
+    remove: bool = switch("--remove", "Take the server out."),
+    rename: str | None = option("--rename", "NEW", "Give it this name."),
+    enable: bool = switch("--enable", "Switch it on."),
+    disable: bool = switch("--disable", "Switch it off."),
+    transport: str | None = option("--transport", "T", "stdio, http or sse."),
+    command: str | None = option("--command", "C", "The program to run."),
+    args: list[str] | None = option("--arg", "A", "An argument. Together they replace the list."),
+    cwd: str | None = option("--cwd", "D", "The directory to run in."),
+    env: list[str] | None = option("--env", "K=V", "Set a variable. Repeatable."),
+    url: str | None = option("--url", "U", "The server's URL."),
+    headers: list[str] | None = option("--header", "K=V", "Set a header. Repeatable."),
+    fields: list[str] | None = option(
+        "--set", "FIELD=VALUE", "Set a field, or a part such as args.0."
+    ),
+    unset: list[str] | None = option(
+        "--unset", "FIELD", "Remove a field, or a part such as env.TOKEN."
+    ),
+    dry_run: bool = DRY_RUN,
+    if_version: list[str] | None = option(
+        "--if-version", "V", "Refuse unless the file is at this version. One for each file."
+    ),
+    connect: bool = switch("--connect", "Connect it once it is saved."),
 ) -> None:
     """Change, create, remove or rename a server.
 
@@ -91,7 +82,7 @@ def run(
     if connect:
         from mcpglue_cli.cli.commands.connect import run as run_connect
 
-        run_connect(common, [rename or server])
+        run_connect(common, [rename or server], once=False)
 
 
 def _assignments(args: list[str] | None, named: list[tuple[str, str]]) -> list[Assignment]:

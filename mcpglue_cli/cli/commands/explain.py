@@ -1,11 +1,8 @@
 """`mcpglue explain`."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from mcpglue_cli.cli.options import (
-    Common,
-    argument,
-)
+from mcpglue_cli.cli.options import Common, argument
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.text import wrap
@@ -15,7 +12,7 @@ from mcpglue_cli.diagnostics.model import Code
 
 def run(
     common: Common,
-    code: Annotated[str | None, argument("[CODE]", "Without one, every code is listed.")] = None,
+    code: str | None = argument("[CODE]", "Without one, every code is listed."),
 ) -> None:
     """Say what a diagnostic's code means.
 

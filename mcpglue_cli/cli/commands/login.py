@@ -2,18 +2,14 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 from urllib.parse import unquote_plus
 
 import typer
 
-from mcpglue_cli.cli.live.by_hand import report_consented
-from mcpglue_cli.cli.options import (
-    Common,
-    option,
-    switch,
-)
+from mcpglue_cli.cli.options import Common, option, switch
 from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.consent import report_consented
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.operations.logins import sign_in, spec_for_login
@@ -26,20 +22,19 @@ if TYPE_CHECKING:
 
 def run(
     common: Common,
-    name: Annotated[
-        str, option("--server", "NAME", "The server. Naming it is consent, for this run.")
-    ],
-    more_scopes: Annotated[
-        list[str] | None, option("--scope", "SCOPE", "Ask for this scope too. Repeatable.")
-    ] = None,
-    no_browser: Annotated[bool, switch("--no-browser", "Only print the address to visit.")] = False,
-    redirect_uri: Annotated[
-        str | None,
-        typer.Option(metavar="URI", help="The loopback URI that a declared client registered."),
-    ] = None,
-    timeout: Annotated[
-        int, typer.Option(metavar="SECONDS", min=1, max=1800, help="How long to wait for you.")
-    ] = 300,
+    name: str = option(
+        "--server", "NAME", "The server. Naming it is consent, for this run.", default=...
+    ),
+    more_scopes: list[str] | None = option(
+        "--scope", "SCOPE", "Ask for this scope too. Repeatable."
+    ),
+    no_browser: bool = switch("--no-browser", "Only print the address to visit."),
+    redirect_uri: str | None = option(
+        "--redirect-uri", "URI", "The loopback URI that a declared client registered."
+    ),
+    timeout: int = typer.Option(
+        300, metavar="SECONDS", min=1, max=1800, help="How long to wait for you."
+    ),
 ) -> None:
     """Sign in to a remote server with OAuth, in your browser.
 

@@ -1,7 +1,5 @@
 """`mcpglue logout`."""
 
-from typing import Annotated
-
 import typer
 
 from mcpglue_cli.cli.options import Common, option, switch
@@ -14,10 +12,8 @@ from mcpglue_cli.upstream.http.oauth.files import delete_all_logins
 
 def run(
     common: Common,
-    name: Annotated[str | None, option("--server", "NAME", "The server.")] = None,
-    everything: Annotated[
-        bool, switch("--all", "Delete every login, of any workspace, without revoking.")
-    ] = False,
+    name: str | None = option("--server", "NAME", "The server."),
+    everything: bool = switch("--all", "Delete every login, of any workspace, without revoking."),
 ) -> None:
     """Delete a server's stored tokens, and ask their issuer to revoke them.
 

@@ -1,14 +1,12 @@
 """`mcpglue migrate`."""
 
-from typing import Annotated
-
 import typer
 
 from mcpglue_cli.cli.options import (
+    DROP,
+    DRY_RUN,
+    WITH_SECRETS,
     Common,
-    Drop,
-    DryRun,
-    WithSecrets,
     option,
     pairs,
     switch,
@@ -22,22 +20,19 @@ from mcpglue_cli.operations.migrate import migrate
 
 def run(
     common: Common,
-    to: Annotated[str, option("--to", "ID", "The preset to write to.")],
-    server: Annotated[str | None, option("--server", "NAME", "The server.")] = None,
-    everything: Annotated[bool, switch("--all", "Every server.")] = False,
-    origin: Annotated[str | None, option("--from", "ID", "The preset whose copy is taken.")] = None,
-    copy: Annotated[bool, switch("--copy", "Keep the source.")] = False,
-    new_name: Annotated[str | None, option("--as", "NEW", "Its name in the target.")] = None,
-    overwrite: Annotated[
-        bool, switch("--overwrite", "Replace an entry of that name in the target.")
-    ] = False,
-    drop: Drop = None,
-    inputs: Annotated[
-        list[str] | None,
-        option("--input", "ID=VARIABLE", "Take ${input:ID} from a variable. Repeatable."),
-    ] = None,
-    with_secrets: WithSecrets = False,
-    dry_run: DryRun = False,
+    to: str = option("--to", "ID", "The preset to write to.", default=...),
+    server: str | None = option("--server", "NAME", "The server."),
+    everything: bool = switch("--all", "Every server."),
+    origin: str | None = option("--from", "ID", "The preset whose copy is taken."),
+    copy: bool = switch("--copy", "Keep the source."),
+    new_name: str | None = option("--as", "NEW", "Its name in the target."),
+    overwrite: bool = switch("--overwrite", "Replace an entry of that name in the target."),
+    drop: list[str] | None = DROP,
+    inputs: list[str] | None = option(
+        "--input", "ID=VARIABLE", "Take ${input:ID} from a variable. Repeatable."
+    ),
+    with_secrets: bool = WITH_SECRETS,
+    dry_run: bool = DRY_RUN,
 ) -> None:
     """Move or copy servers to another client's file.
 

@@ -1,7 +1,5 @@
 """`mcpglue presets`."""
 
-from typing import Annotated
-
 import typer
 
 from mcpglue_cli.cli.options import Common, argument, option, pairs, switch
@@ -20,7 +18,7 @@ A preset says where one kind of file lives and how its entries are spelt.
 Example: mcpglue presets disable cursor
 """
 
-Id = Annotated[str, argument("ID", "A preset's id.")]
+_ID = argument("ID", "A preset's id.", ...)
 
 
 def list_(common: Common) -> None:
@@ -46,7 +44,7 @@ def list_(common: Common) -> None:
     print_table(("PRESET", "STATE", "SOURCE", "FORMAT", "FOUND", "FILES"), rows, elastic=(0, 5))
 
 
-def show(common: Common, preset_id: Id) -> None:
+def show(common: Common, preset_id: str = _ID) -> None:
     """Show one preset, with all that it inherits.
 
     Example: mcpglue presets show codex
@@ -68,14 +66,14 @@ def show(common: Common, preset_id: Id) -> None:
             "servers under": ", ".join(path or "(the top)" for path in preset["servers_paths"]),
             "dialect": preset["dialect"],
             "variables": " ".join(preset["variables"]) or "(none)",
-        }.items()
+        }
     )
     print_out()
     rows = [[field, ", ".join(paths)] for field, paths in preset["fields"].items()]
     print_table(("FIELD", "KEY IN AN ENTRY"), rows)
 
 
-def enable(common: Common, preset_id: Id) -> None:
+def enable(common: Common, preset_id: str = _ID) -> None:
     """Read a preset's files again.
 
     Example: mcpglue presets enable cursor
@@ -83,7 +81,7 @@ def enable(common: Common, preset_id: Id) -> None:
     _switch(preset_id, common, enabled=True)
 
 
-def disable(common: Common, preset_id: Id) -> None:
+def disable(common: Common, preset_id: str = _ID) -> None:
     """Stop reading a preset's files, in every workspace.
 
     Example: mcpglue presets disable cursor
@@ -93,40 +91,23 @@ def disable(common: Common, preset_id: Id) -> None:
 
 def add(
     common: Common,
-    preset_id: Id,
-    files: Annotated[
-        list[str] | None, option("--file", "PATH", "Relative to a workspace. Repeatable.")
-    ] = None,
-    file_format: Annotated[
-        str | None,
-        option(
-            "--format",
-            "FORMAT",
-            "json, jsonc, json5, toml or yaml. [default: by the first file's name]",
-        ),
-    ] = None,
-    servers_paths: Annotated[
-        list[str] | None,
-        option(
-            "--servers-path",
-            "PATH",
-            "Where the servers are: a.b, /a/b, or '' for the top. Repeatable.",
-        ),
-    ] = None,
-    fields: Annotated[
-        list[str] | None,
-        option("--field", "FIELD=PATH", "Where an entry keeps a field. Repeatable."),
-    ] = None,
-    extends: Annotated[str | None, option("--extends", "ID", "Start from this preset.")] = None,
-    dialect: Annotated[
-        str | None, option("--dialect", "NAME", "standard, codex or gemini.")
-    ] = None,
-    interpolation: Annotated[
-        str | None, option("--interpolation", "NAME", "standard, shell or none.")
-    ] = None,
-    overwrite: Annotated[
-        bool, switch("--overwrite", "Replace your preset, or adjust a built-in one.")
-    ] = False,
+    preset_id: str = _ID,
+    files: list[str] | None = option("--file", "PATH", "Relative to a workspace. Repeatable."),
+    file_format: str | None = option(
+        "--format",
+        "FORMAT",
+        "json, jsonc, json5, toml or yaml. [default: by the first file's name]",
+    ),
+    servers_paths: list[str] | None = option(
+        "--servers-path", "PATH", "Where the servers are: a.b, /a/b, or '' for the top. Repeatable."
+    ),
+    fields: list[str] | None = option(
+        "--field", "FIELD=PATH", "Where an entry keeps a field. Repeatable."
+    ),
+    extends: str | None = option("--extends", "ID", "Start from this preset."),
+    dialect: str | None = option("--dialect", "NAME", "standard, codex or gemini."),
+    interpolation: str | None = option("--interpolation", "NAME", "standard, shell or none."),
+    overwrite: bool = switch("--overwrite", "Replace your preset, or adjust a built-in one."),
 ) -> None:
     """Add a preset to your settings.
 
@@ -145,12 +126,11 @@ def add(
         "fields": dict(pairs("--field", fields)) or None,
     }
     table = {key: value for key, value in given.items() if value is not None}
-    _report(
-        preset_id, "Added", common.as_json, changed=editor.add_preset(table, overwrite=overwrite)
-    )
+    changed = editor.add_preset(table, overwrite=overwrite)
+    _report(preset_id, "Added", common.as_json, changed=changed)
 
 
-def remove(common: Common, preset_id: Id) -> None:
+def remove(common: Common, preset_id: str = _ID) -> None:
     """Remove your preset, or your changes to a built-in one.
 
     Example: mcpglue presets remove team

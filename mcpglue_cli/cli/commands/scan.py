@@ -2,12 +2,8 @@
 
 import sys
 from collections.abc import Iterator
-from typing import Annotated
 
-from mcpglue_cli.cli.options import (
-    Common,
-    option,
-)
+from mcpglue_cli.cli.options import Common, option
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.consent import consent_lines
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
@@ -26,7 +22,7 @@ NextStep = tuple[list[str], str]
 
 def run(
     common: Common,
-    server: Annotated[str | None, option("--server", "NAME", "Show this server in full.")] = None,
+    server: str | None = option("--server", "NAME", "Show this server in full."),
 ) -> None:
     """Show what is declared, where, and what differs.
 
@@ -71,7 +67,7 @@ def _print_server(snapshot: Snapshot, server: Server) -> None:
             "allowed tools": "all" if tools is None else ", ".join(tools),
             "id": "" if server.id == server.name else mask_tokens(server.id),
             "fingerprint": server.fingerprint or "",
-        }.items()
+        }
     )
     if server.differences:
         print_out()

@@ -4,9 +4,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mcpglue_cli.cli.options import (
-    Common,
-)
+from mcpglue_cli.cli.options import Common
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.output import print_out, write_wrapped
 from mcpglue_cli.cli.render.tables import print_table

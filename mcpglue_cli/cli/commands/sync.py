@@ -1,10 +1,16 @@
 """`mcpglue sync`."""
 
-from typing import Annotated
-
 import typer
 
-from mcpglue_cli.cli.options import Common, Drop, DryRun, WithSecrets, option, switch, usage_errors
+from mcpglue_cli.cli.options import (
+    DROP,
+    DRY_RUN,
+    WITH_SECRETS,
+    Common,
+    option,
+    switch,
+    usage_errors,
+)
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import print_changes
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
@@ -14,21 +20,13 @@ from mcpglue_cli.operations.sync import has_drifted, sync
 
 def run(
     common: Common,
-    origin: Annotated[
-        str | None, option("--from", "ID", "The preset whose copies are right.")
-    ] = None,
-    to: Annotated[
-        list[str] | None, option("--to", "ID", "Write only this preset's file. Repeatable.")
-    ] = None,
-    prune: Annotated[
-        bool, switch("--prune", "Remove the servers that --from does not have.")
-    ] = False,
-    drop: Drop = None,
-    with_secrets: WithSecrets = False,
-    check: Annotated[
-        bool, switch("--check", "Exit 1 if a sync would change a file, or copies conflict.")
-    ] = False,
-    dry_run: DryRun = False,
+    origin: str | None = option("--from", "ID", "The preset whose copies are right."),
+    to: list[str] | None = option("--to", "ID", "Write only this preset's file. Repeatable."),
+    prune: bool = switch("--prune", "Remove the servers that --from does not have."),
+    drop: list[str] | None = DROP,
+    with_secrets: bool = WITH_SECRETS,
+    check: bool = switch("--check", "Exit 1 if a sync would change a file, or copies conflict."),
+    dry_run: bool = DRY_RUN,
 ) -> None:
     """Give every client's file the same servers.
 

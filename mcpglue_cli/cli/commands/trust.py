@@ -2,14 +2,10 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from mcpglue_cli.cli.options import (
-    Common,
-    switch,
-)
+from mcpglue_cli.cli.options import Common, switch
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import print_consent
 from mcpglue_cli.cli.render.output import print_err, print_err_wrapped, print_out, warn
@@ -23,8 +19,8 @@ from mcpglue_cli.storage.fence import real_path
 
 def run(
     common: Common,
-    revoke: Annotated[bool, switch("--revoke", "Stop trusting it.")] = False,
-    listing: Annotated[bool, switch("--list", "List the trusted directories.")] = False,
+    revoke: bool = switch("--revoke", "Stop trusting it."),
+    listing: bool = switch("--list", "List the trusted directories."),
 ) -> None:
     """Trust this exact directory, whatever it declares.
 

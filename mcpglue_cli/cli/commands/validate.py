@@ -1,16 +1,11 @@
 """`mcpglue validate`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
-from mcpglue_cli.cli.options import (
-    HERE,
-    Common,
-    option,
-    switch,
-)
+from mcpglue_cli.cli.options import HERE, Common, option, switch
 from mcpglue_cli.cli.render import output, validation
 from mcpglue_cli.cli.render.validation import Report, ReportFormat
 from mcpglue_cli.diagnostics.model import Refusal
@@ -28,29 +23,19 @@ _WRITERS = {
 
 def run(
     common: Common,
-    paths: Annotated[
-        list[Path] | None,
-        typer.Argument(
-            readable=False,
-            metavar="[PATH]...",
-            help="Workspaces or declaration files. [default: the workspace]",
-            show_default=False,
-        ),
-    ] = None,
-    format: Annotated[
-        ReportFormat, typer.Option("--format", help="How to print findings.")
-    ] = "text",
-    strict: Annotated[bool, switch("--strict", "Fail on warnings too.")] = False,
-    check_env: Annotated[
-        bool, switch("--check-env", "Also report unset variables, envFiles and programs.")
-    ] = False,
-    ignore: Annotated[
-        list[str] | None, option("--ignore", "CODE", "Leave out this code. Repeatable.")
-    ] = None,
-    fix: Annotated[bool, switch("--fix", "Make the repairs whose meaning is certain.")] = False,
-    dry_run: Annotated[
-        bool, switch("--dry-run", "With --fix: print the diff and change nothing.")
-    ] = False,
+    paths: list[Path] | None = typer.Argument(
+        None,
+        readable=False,
+        metavar="[PATH]...",
+        help="Workspaces or declaration files. [default: the workspace]",
+        show_default=False,
+    ),
+    format: ReportFormat = typer.Option("text", "--format", help="How to print findings."),
+    strict: bool = switch("--strict", "Fail on warnings too."),
+    check_env: bool = switch("--check-env", "Also report unset variables, envFiles and programs."),
+    ignore: list[str] | None = option("--ignore", "CODE", "Leave out this code. Repeatable."),
+    fix: bool = switch("--fix", "Make the repairs whose meaning is certain."),
+    dry_run: bool = switch("--dry-run", "With --fix: print the diff and change nothing."),
 ) -> None:
     """Say what each file's own client will make of it, and what puts a team at risk.
 

@@ -1,7 +1,8 @@
 """Show a change set: as a diff before it is written, or as the keys that it changed."""
 
-from collections.abc import Sequence
-from typing import Any
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any, TextIO
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json
@@ -12,19 +13,17 @@ from mcpglue_cli.declarations.files import version_of
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
+from mcpglue_cli.editing.diffs import masked_diff
 
 _LINE_TONES: dict[str, Tone] = {"+": "good", "-": "error", "@": "note"}
 
 
-def print_diff(changes: ChangeSet) -> None:
-    """Print a masked diff of each file."""
-    from mcpglue_cli.editing.diffs import masked_diff
-
-    for change in changes.files:
+def write_diff(stream: TextIO, files: Iterable[FileChange]) -> None:
+    """Write a masked diff of each file."""
+    for change in files:
         for number, line in enumerate(masked_diff(change)):
-            print_out(
-                (line.expandtabs(4), "strong" if number < 2 else _LINE_TONES.get(line[0], "plain"))
-            )
+            tone = "strong" if number < 2 else _LINE_TONES.get(line[0], "plain")
+            output.write_line(stream, [(line.expandtabs(4), tone)])
 
 
 def print_changes(
@@ -44,7 +43,7 @@ def print_changes(
     if not changes.files:
         print_out("Nothing to change.")
     elif not written:
-        print_diff(changes)
+        write_diff(sys.stdout, changes.files)
     for change in changes.files if written else ():
         for action, path in change.changed_keys() or [("changed", ("its spelling only",))]:
             print_out((f"{change.path}:", "strong"), f" {action} {mask_tokens(dotted(path))}")
@@ -52,8 +51,6 @@ def print_changes(
 
 
 def _file_json(change: FileChange, *, written: bool) -> dict[str, Any]:
-    from mcpglue_cli.editing.diffs import masked_diff
-
     data = change.new_bytes if written else change.old_bytes
     return {
         "path": change.path,

@@ -1,9 +1,9 @@
 """What a person is shown before a server may start: what will run, and what it receives."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from mcpglue_cli.cli.render.output import print_out, write_wrapped
+from mcpglue_cli.cli.render.output import print_err, print_out, write_wrapped
 from mcpglue_cli.cli.render.text import StyledLine
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
@@ -33,6 +33,14 @@ def print_consent(snapshot: Snapshot, server: Server) -> None:
     for line in consent_lines(snapshot, server):
         write_wrapped(sys.stdout, line, 6)
     print_out()
+
+
+def report_consented(snapshot: Snapshot, names: Iterable[str]) -> None:
+    """Show what each ungranted server runs, when typing its name was the only consent."""
+    for server in filter(None, map(snapshot.workspace.get, names)):
+        if server.state == "ready" and snapshot.access(server) == "unauthorized":
+            for line in consent_lines(snapshot, server):
+                print_err(*line)
 
 
 def change_lines(snapshot: Snapshot, server: Server) -> list[StyledLine]:

@@ -1,7 +1,7 @@
 """Tables: fitted to a terminal, and whole and plain anywhere else."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.text import Piece, StyledLine, Tone, clip, spelt_out, width_of
@@ -48,9 +48,9 @@ def print_table(
             output.print_out(*clip(["  ", (row[moved][0], "faint")], room))
 
 
-def print_facts(facts: Iterable[tuple[str, str]]) -> None:
+def print_facts(facts: Mapping[str, str]) -> None:
     """Print one indented line for each fact that has a text."""
-    for name, text in facts:
+    for name, text in facts.items():
         if text:
             output.write_wrapped(sys.stdout, ["  ", (f"{name}: ", "faint"), text], 6)
 

@@ -98,13 +98,9 @@ def _named(diagnostic: Diagnostic) -> Diagnostic:
 def _print_repairs(report: Report, stream: TextIO) -> None:
     for result in (each for each in report.results if each.changes):
         if report.dry_run:
-            from contextlib import redirect_stdout
+            from mcpglue_cli.cli.render.changes import write_diff
 
-            from mcpglue_cli.cli.render.changes import print_diff
-            from mcpglue_cli.editing.changes import ChangeSet
-
-            with redirect_stdout(stream):
-                print_diff(ChangeSet(result.changes))
+            write_diff(stream, result.changes)
         for each in () if report.dry_run else result.fixed:
             # The lines have moved since the finding was made.
             where: Piece = (f"{each.place and each.place.path}:", "strong")
