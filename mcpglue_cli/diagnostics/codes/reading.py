@@ -225,8 +225,6 @@ UNSUPPORTED_VARIABLE = _unsupported(
     "Forms such as `${command:id}`, `${config:key}` and `{file:path}` have a value only inside "
     "their own client, so mcpglue does not start the server.",
 )
-# What mcpglue cannot connect, though the entry's own client may.
-_BEYOND = (UNSUPPORTED_TRANSPORT, UNSUPPORTED_URL, UNSUPPORTED_AUTH_OR_POLICY, UNSUPPORTED_VARIABLE)
 MISSING_ENVIRONMENT_VARIABLE = Code(
     "MISSING_ENVIRONMENT_VARIABLE",
     "error",
