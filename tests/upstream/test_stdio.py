@@ -183,7 +183,7 @@ def test_sigkill_of_the_owner_leaves_nothing_even_of_a_server_still_starting(whe
     options = ["--stubborn", "--mute", "--grandchild", where, "--record", str(record)]
     owner = f"""if True:
         import asyncio
-        from tests.supervisor.upstream.connections import fault_of, stdio_spec
+        from tests.upstream.connections import fault_of, stdio_spec
         asyncio.run(fault_of(stdio_spec(*{options!r}), seconds=600))"""
     with subprocess.Popen([sys.executable, "-c", owner], cwd=Path(__file__).parents[2]) as process:
         try:
