@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
-Kind = Literal[
+RefKind = Literal[
     "env", "input", "workspace", "workspace_name", "home", "separator", "config_dir", "foreign"
 ]
 
@@ -13,7 +13,7 @@ _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _MARK = re.compile("[${%]")
 # Each syntax is named by how it is written. Presets list these names, and the first of a kind
 # that a client understands is the one that is written for it. Earlier patterns win.
-SYNTAXES: dict[str, tuple[Kind, str]] = {
+SYNTAXES: dict[str, tuple[RefKind, str]] = {
     "${workspaceFolder}": ("workspace", r"\$\{workspaceFolder\}"),
     "${workspaceFolderBasename}": ("workspace_name", r"\$\{workspaceFolderBasename\}"),
     "${userHome}": ("home", r"\$\{userHome\}"),
@@ -47,7 +47,7 @@ STANDARD = INTERPOLATIONS["standard"]
 class Ref(NamedTuple):
     """What a reference means. A foreign one is named by its whole text."""
 
-    kind: Kind
+    kind: RefKind
     name: str = ""
     default: str | None = None
 
