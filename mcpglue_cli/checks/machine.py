@@ -17,8 +17,7 @@ from mcpglue_cli.processes.program import SEARCH_VARIABLES, find_program, is_pat
 
 def check_machine(workspace: Workspace) -> Iterator[Diagnostic]:
     """Find what each enabled copy lacks here, since each client starts its own."""
-    options = workspace.options
-    resolver = Resolver(workspace.root, options.surroundings, options.file_bytes)
+    resolver = workspace.options.resolver()
     for server in workspace.servers.values():
         for copy in counted(server.copies):
             yield from resolver.resolve(copy).machine_diagnostics

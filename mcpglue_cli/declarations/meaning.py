@@ -77,6 +77,7 @@ def connections_of(*copies: Declaration) -> list[ConnectionParts]:
 
 
 def differing_parts(*connections: ConnectionParts) -> list[Part]:
+    """The parts that are not the same in all of them."""
     absent = object()
     first = connections[0]
     return [

@@ -59,8 +59,7 @@ class Resolution(NamedTuple):
 class Resolver:
     """Resolves the declarations of one workspace, reading each envFile once."""
 
-    def __init__(self, root: Path, surroundings: Surroundings, file_bytes: int) -> None:
-        self.root = root
+    def __init__(self, surroundings: Surroundings, file_bytes: int) -> None:
         self.surroundings = surroundings
         self._file_bytes = file_bytes
         self._env_files: dict[Path, dict[str, str] | None] = {}
@@ -79,24 +78,17 @@ class Resolver:
     def _env_file(self, declaration: Declaration, path: str) -> Resolution:
         shown = masked(declaration.entry)["env_file"]
         place, name = declaration.place_of(Part("env_file")), declaration.name
-        file = declaration.file.source.base / path
+        source = declaration.file.source
+        file = source.base / path
         found = Resolution(env_file_path=file)
         try:
             if file not in self._env_files:
-                self._env_files[file] = read_env_file(self.root, file, shown, self._file_bytes)
+                self._env_files[file] = read_env_file(source.root, file, shown, self._file_bytes)
         except Refusal as refusal:
-            (diagnostic,) = refusal.diagnostics
-            line = (
-                f", line {diagnostic.place.line}"
-                if diagnostic.place and diagnostic.place.line
-                else ""
-            )
-            message = f"envFile {shown}{line}: {diagnostic.message}"
-            return found._replace(
-                diagnostics=(
-                    diagnostic._replace(place=place).reworded(message=message, server=name),
-                )
-            )
+            (error,) = refusal.diagnostics
+            line = f", line {error.place.line}" if error.place and error.place.line else ""
+            error = error.reworded(message=f"envFile {shown}{line}: {error.message}", server=name)
+            return found._replace(diagnostics=(error._replace(place=place),))
         if self._env_files[file] is None:
             diagnostic = codes.ENV_FILE_NOT_FOUND(
                 f"the envFile {shown} does not exist", "Create it.", place, server=name

@@ -29,8 +29,13 @@ class ReadOptions(NamedTuple):
     file_bytes: int = 1024 * 1024
     most_servers: int = 256
 
+    def resolver(self) -> Resolver:
+        return Resolver(self.surroundings, self.file_bytes)
+
 
 class Workspace(NamedTuple):
+    """The sources of one directory as they were read, and the servers in them."""
+
     root: Path
     options: ReadOptions
     # Every place that was looked at, whether or not a file is there.
@@ -120,10 +125,10 @@ def assemble(
             copies[declaration.name].append(declaration)
         if beyond:
             diagnostics.append(_too_many(declarations(file, beyond[:1])[0], len(beyond), options))
-    resolver = Resolver(root, options.surroundings, options.file_bytes)
+    resolver, policy = options.resolver(), options.conflict_policy
     hashed = {server_id(name): name for name in copies if server_id(name) != name}
     servers = {
-        name: build_server(_unless_taken(found, hashed), resolver, options.conflict_policy)
+        name: build_server([_unless_taken(copy, hashed) for copy in found], resolver, policy)
         for name, found in copies.items()
     }
     looked_at = tuple(sources) or project_sources(root, options.presets)
@@ -140,18 +145,10 @@ def _too_many(first: Declaration, count: int, options: ReadOptions) -> Diagnosti
     )
 
 
-def _unless_taken(copies: list[Declaration], hashed: Mapping[str, str]) -> list[Declaration]:
+def _unless_taken(copy: Declaration, hashed: Mapping[str, str]) -> Declaration:
     """A name that is another server's id could receive that server's calls."""
-    name = copies[0].name
-    if name not in hashed:
-        return copies
-    message = f"this name is the id of the server '{hashed[name]}'"
-    return [
-        copy._replace(
-            diagnostics=(
-                *copy.diagnostics,
-                codes.INVALID_SERVER(message, "Rename it.", copy.origin, server=name),
-            )
-        )
-        for copy in copies
-    ]
+    if copy.name not in hashed:
+        return copy
+    message = f"this name is the id of the server '{hashed[copy.name]}'"
+    error = codes.INVALID_SERVER(message, "Rename it.", copy.origin, server=copy.name)
+    return copy._replace(diagnostics=(*copy.diagnostics, error))

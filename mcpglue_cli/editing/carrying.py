@@ -46,14 +46,6 @@ class Terms(NamedTuple):
     if_connection_changes: str = ""
 
 
-class Carried(NamedTuple):
-    entry: Entry
-    parts: list[Part]
-    encoded: Encoded
-    # Everything that stands in the way, each with its way out.
-    refusals: list[Diagnostic]
-
-
 def in_force(
     chosen: Sequence[Declaration], copies: Sequence[Declaration], target: DeclarationFile
 ) -> tuple[list[Declaration], Entry]:
@@ -83,8 +75,8 @@ def carry(
     terms: Terms,
     old: Declaration | None = None,
     parts: list[Part] | None = None,
-) -> Carried:
-    """A whole new entry, or with `old` just these `parts` of an existing one.
+) -> tuple[Encoded, list[Diagnostic]]:
+    """Encode a new entry, or with `old` just these `parts` of it, and say what stands in the way.
 
     The first of `sources` is the one that is carried. The others add their tool filters
     and timeouts. `entry` is in the target's terms already; see `rebased`.
@@ -95,9 +87,10 @@ def carry(
     encoded = encode(entry, wanted, target.preset, old)
     for part, *_ in encoded.unwritable:
         if note := _dispensable(part, entry, sources, target):
-            carried = carry(sources, with_part(entry, part, ABSENT), target, terms, old, parts)
-            carried.encoded.notes.append(note)
-            return carried
+            lesser, refusals = carry(
+                sources, with_part(entry, part, ABSENT), target, terms, old, parts
+            )
+            return lesser._replace(notes=[*lesser.notes, note]), refusals
     refusals = [
         _refusal(unwritable, _holder(unwritable.part, sources), target, terms)
         for unwritable in encoded.unwritable
@@ -118,7 +111,7 @@ def carry(
         encoded.notes.append(
             f"only {eager.client.name} takes a default for a variable that is empty"
         )
-    return Carried(entry, wanted, encoded, refusals)
+    return encoded, refusals
 
 
 def left_behind(

@@ -143,8 +143,7 @@ def _write(
         remove_path(encoded.data, path)
     others = old is not None and len(planner.workspace.servers[name].copies) > 1
     if not encoded.unwritable:
-        planner.write(file, name, encoded.data, entry, [*parts, *unset], old)
-        planner.notes += encoded.notes
+        planner.write(file, name, encoded, [*parts, *unset], old)
         planner.notes += [
             f"'{field_name(part)}' looks like a credential, in plain text; prefer '${{VARIABLE}}'"
             for part in inline_credentials(entry, parts)

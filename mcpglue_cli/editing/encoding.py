@@ -40,6 +40,9 @@ class Unwritable(NamedTuple):
 
 
 class Encoded(NamedTuple):
+    """An entry as a file will hold it, and the parts that it cannot hold."""
+
+    entry: Entry
     data: dict[str, Any]
     unwritable: list[Unwritable]
     notes: list[str]
@@ -64,7 +67,7 @@ def encode(
         encoder.write(part)
     if old is None and preset.client.needs_args and entry.transport == "stdio" and not entry.args:
         encoder.data.put("args", [])
-    return Encoded(encoder.data.table, encoder.unwritable, encoder.notes)
+    return Encoded(entry, encoder.data.table, encoder.unwritable, encoder.notes)
 
 
 class _Encoder:

@@ -13,7 +13,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.assignments import check_removable
 from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, in_force, left_behind, without
 from mcpglue_cli.editing.edits import copies_to_edit
-from mcpglue_cli.editing.parts import ENABLED
+from mcpglue_cli.editing.parts import ENABLED, parts_of
 from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, file_of
 from mcpglue_cli.editing.verification import new_conflicts
 
@@ -94,19 +94,17 @@ def _migrate(
     if name == server.name and (migration.copy or len(server.copies) > 1 + bool(old)):
         caveat = "That changes the connection, so it needs --as NEW, or a move of the only copy."
         terms = terms._replace(if_connection_changes=caveat)
-    carried = carry(copies, entry, target, terms)
+    encoded, unwritable = carry(copies, entry, target, terms)
     notes, refusals = left_behind(source, terms, moving=not migration.copy)
-    refusals = [*carried.refusals, *refusals]
+    refusals = [*unwritable, *refusals]
     if old and not migration.overwrite:
         remedy = "Replace it with --overwrite, or give the new one another name with --as."
         refusals.insert(
             0, codes.DECLARATION_EXISTS(f"'{name}' exists", remedy, old.origin, server=name)
         )
     if not refusals:
-        planner.write(
-            target, name, carried.encoded.data, carried.entry, [*carried.parts, ENABLED], old
-        )
-        planner.notes += [*carried.encoded.notes, *notes]
+        planner.write(target, name, encoded, [*parts_of(encoded.entry), ENABLED], old)
+        planner.notes += notes
         if not migration.copy:
             planner.remove(source)
     return refusals

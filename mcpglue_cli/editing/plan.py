@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.declarations.workspace import Workspace, reload
 from mcpglue_cli.diagnostics.codes import editing as codes
@@ -14,6 +14,7 @@ from mcpglue_cli.documents.edit import Delete, EditError, Operation, Rename, Set
 from mcpglue_cli.documents.tree import Document
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.editing.commit import check_writable, commit
+from mcpglue_cli.editing.encoding import Encoded
 from mcpglue_cli.editing.parts import ENABLED
 from mcpglue_cli.editing.switches import Switches
 from mcpglue_cli.editing.verification import Expectation, foresee, verify
@@ -79,6 +80,8 @@ class _Pending:
 
 
 class Planner:
+    """Collects changes to the entries of any of a workspace's sources."""
+
     def __init__(self, workspace: Workspace, made_tables: MadeTables | None = None) -> None:
         self.workspace = workspace
         self.notes: list[str] = []
@@ -90,12 +93,12 @@ class Planner:
         self,
         file: DeclarationFile,
         name: str,
-        data: dict[str, Any],
-        entry: Entry,
+        new: Encoded,
         parts: list[Part],
-        old: Declaration | None = None,
+        old: Declaration | None,
     ) -> None:
-        """Give the entry this data, by which `parts` must come to mean what they do in `entry`."""
+        """Write `new` under this name. Its `parts` must then be read back as they are meant."""
+        self.notes += new.notes
         table = file.tables[-1] if file.tables else file.source.servers_paths[0]
         path = old.path if old else (*table, name)
         if not (pending := self._claim(file, path)):
@@ -104,12 +107,12 @@ class Planner:
         missing = [path[:end] for end in range(1, len(path)) if not root.find(path[:end])]
         if missing and file.document:
             self._made_tables[file.path] = missing[0]
-        pending.operations.append(Set(path, data))
+        pending.operations.append(Set(path, new.data))
         if old is None:
             self._note_name(file, name)
         if old is None or ENABLED in parts:
-            pending.switches.switch(name, on=entry.enabled)
-        self._expectations.append(Expectation(file, name, entry, parts, old))
+            pending.switches.switch(name, on=new.entry.enabled)
+        self._expectations.append(Expectation(file, name, new.entry, parts, old))
 
     def remove(self, old: Declaration) -> None:
         if pending := self._claim(old.file, old.path):

@@ -106,14 +106,10 @@ def _settle(
     parts: list[Part] = [spelt.get(part, part) for part in differing]
     parts.sort(key=lambda part: part != TRANSPORT)
     entry = rebased(right.entry, right.file.source, wrong.file.source)
-    carried = carry([right], entry, wrong.file, terms, wrong, parts)
-    if not carried.refusals:
-        everything = [*parts, *wanted]
-        planner.write(
-            wrong.file, wrong.name, carried.encoded.data, carried.entry, everything, wrong
-        )
-        planner.notes += carried.encoded.notes
-    return carried.refusals
+    encoded, refusals = carry([right], entry, wrong.file, terms, wrong, parts)
+    if not refusals:
+        planner.write(wrong.file, wrong.name, encoded, [*parts, *wanted], wrong)
+    return refusals
 
 
 def _add(
@@ -124,23 +120,19 @@ def _add(
     terms: Terms,
 ) -> list[Diagnostic]:
     source = sources[0]
-    carried = carry(sources, entry, target, terms)
+    encoded, refusals = carry(sources, entry, target, terms)
     # Only a target that cannot express a field goes without it.
-    blocked = {part.field for part, *_ in carried.encoded.unwritable}
+    blocked = {each.part.field for each in encoded.unwritable}
     if dropped := [part for part in dropped_parts(sources, terms) if part.field in blocked]:
-        carried = carry(sources, without(entry, dropped), target, terms)
-    changed = meaning.differing_parts(
-        *(meaning.connection(each, target.source) for each in (entry, carried.entry))
-    )
-    if not entry.enabled and carried.refusals:
-        return []  # A server that is off is as good as absent.
-    if changed and not carried.refusals:
-        message = (
-            f"without '{changed[0].field}', the copy in {target.path} would conflict with this one"
-        )
+        encoded, refusals = carry(sources, without(entry, dropped), target, terms)
+    if refusals:
+        return refusals if entry.enabled else []  # A server that is off is as good as absent.
+    before, after = (meaning.connection(each, target.source) for each in (entry, encoded.entry))
+    if changed := meaning.differing_parts(before, after):
+        field = changed[0].field
+        message = f"without '{field}', the copy in {target.path} would conflict with this one"
         remedy = "Give it another name there, with `mcpglue migrate --copy --as NEW`."
         return [codes.DECLARATION_CONFLICT(message, remedy, source.origin, server=source.name)]
-    if not carried.refusals:
-        planner.write(target, source.name, carried.encoded.data, carried.entry, carried.parts)
-        planner.notes += [*carried.encoded.notes, *left_behind(source, terms, moving=False)[0]]
-    return carried.refusals
+    planner.write(target, source.name, encoded, parts_of(encoded.entry), None)
+    planner.notes += left_behind(source, terms, moving=False)[0]
+    return []

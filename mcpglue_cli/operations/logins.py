@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mcpglue_cli.declarations.resolving import Resolver
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import AUTH_REQUIRED
@@ -61,10 +60,9 @@ def sign_out(snapshot: Snapshot, server: Server) -> bool | None:
 
 def _spec_for_logout(snapshot: Snapshot, server: Server) -> ServerSpec | None:
     """Logging out needs only the URL, so it works for a disabled or changed server too."""
-    spec, options = server.spec, snapshot.workspace.options
+    spec = server.spec
     if not spec and server.source.usable:
-        resolver = Resolver(snapshot.root, options.surroundings, options.file_bytes)
-        spec = resolver.resolve(server.source).spec
+        spec = snapshot.workspace.options.resolver().resolve(server.source).spec
     if not spec and (obstacle := server.obstacle):
         remedy = f"{obstacle.help} Or delete every login: mcpglue logout --all"
         raise Refusal(obstacle._replace(severity="error").reworded(help=remedy))

@@ -36,7 +36,7 @@ def plan_repairs(
         for file in current.files:
             own, real = [each for each in found if _stands_in(each, file)], file.real_path
             # Under a second name, a file waits for the next round: its findings are stale.
-            if own and real and real not in fresh and (after := _repaired(file, own)):
+            if own and real not in fresh and (after := _repaired(file, own)):
                 change = FileChange(file.path, real, file.document, after, file.preset)
                 fresh[real] = changes.get(real, change)._replace(after=after)
                 fixed += [each.diagnostic for each in own]

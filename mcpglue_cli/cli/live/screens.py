@@ -114,7 +114,9 @@ class Main:
 
     def _connect_all(self) -> Screen | None:
         self._supervisor.command("connect")
-        ungranted = [m for m in self._supervisor.members if _needs_consent(m) and m.server.spec]
+        ungranted = [
+            m for m in self._supervisor.members if _needs_consent(m) and m.server.state == "ready"
+        ]
         return self._ask_consent(ungranted) if ungranted else None
 
     def _ask_consent(self, members: Sequence[SupervisedServer]) -> Screen:

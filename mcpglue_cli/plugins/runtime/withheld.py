@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from mcpglue_cli.declarations.resolving import Resolver
 from mcpglue_cli.plugins.runtime.ignores import Ignores
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.storage.fence import real_path
@@ -112,7 +111,7 @@ def _declared_paths(snapshot: Snapshot) -> Iterator[Path]:
     workspace, options = snapshot.workspace, snapshot.workspace.options
     yield from snapshot.watched_paths()
     yield from (workspace.root / p for preset in snapshot.settings.presets for p in preset.files)
-    resolver = Resolver(workspace.root, options.surroundings, options.file_bytes)
+    resolver = options.resolver()
     for server in workspace.servers.values():
         for copy in server.copies:
             if copy.entry.env_file and (path := resolver.resolve(copy).env_file_path):
