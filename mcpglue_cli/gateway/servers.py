@@ -1,8 +1,7 @@
 """The supervised servers as the gateway uses them: finding one, listing it, forwarding to it."""
 
 import asyncio
-import math
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -87,30 +86,25 @@ class Servers:
         return [(m, item) for m, items in zip(members, lists, strict=True) for item in items]
 
     async def forward(
-        self,
-        member: SupervisedServer,
-        request: Request,
-        method: str,
-        params: Json,
-        last_check: Callable[[], None] | None = None,
-        seconds: float = math.inf,
+        self, member: SupervisedServer, request: Request, method: str, params: Json
     ) -> Json:
-        """`last_check` may refuse, at the moment when nothing more can change before sending."""
-        caller = Caller(
+        """Send a client's request on to a server. A tool call goes through `call_tool` instead."""
+        async with self.supervisor.borrow(member.server.name) as connection:
+            caller, seconds = await self.caller(member, request), member.call_seconds
+            return await connection.request(method, params, seconds=seconds, caller=caller)
+
+    async def caller(self, member: SupervisedServer, request: Request) -> Caller:
+        """Link the server's questions and notifications to a request, at its log level."""
+        if request.log_level and member.connection:
+            self.log_levels.want([request.log_level, self.log_levels.level])
+            await self.log_levels.tell(member.connection)
+        return Caller(
             request.client,
             partial(self._answer_server, request),
             partial(self._pass_on, member, request),
             offer(request.capabilities),
             partial(self._answer_round, request),
         )
-        async with self.supervisor.borrow(member.server.name) as connection:
-            if request.log_level:
-                self.log_levels.want([request.log_level, self.log_levels.level])
-                await self.log_levels.tell(connection)
-            if last_check:
-                last_check()
-            seconds = min(seconds, member.call_seconds)
-            return await connection.request(method, params, seconds=seconds, caller=caller)
 
     def in_background(self, work: Coroutine[Any, Any, object]) -> None:
         task = asyncio.create_task(work)

@@ -15,7 +15,7 @@ from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
-from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
+from mcpglue_cli.supervisor.tool_calls import PreparedCall, UnknownTool, call_tool
 
 _VIEW_KEYS = {"ui", "ui/resourceUri", "openai/outputTemplate"}
 
@@ -79,7 +79,7 @@ class Tools:
         else:
             member, name = self._owner_for_view(public), public
         tool = self._index(member).shown.get(name, {})
-        result = await self._call(request, member, {**request.params, "name": name})
+        result = await self._call(request, member, name, request.params)
         return result if request.modern else eras.legacy_tool_result(tool, result)
 
     async def call_on(
@@ -93,43 +93,44 @@ class Tools:
         """
         member = self._servers.supervisor.member(server)
         await self._servers.supervisor.started(member)
-        return await self._call(request, member, {"name": tool, "arguments": arguments}, seconds)
+        return await self._call(request, member, tool, {"arguments": arguments}, seconds)
 
     async def _call(
-        self, request: Request, member: SupervisedServer, params: Json, seconds: float = math.inf
+        self,
+        request: Request,
+        member: SupervisedServer,
+        tool: str,
+        params: Json,
+        seconds: float = math.inf,
     ) -> Json:
-        supervisor, tool = self._servers.supervisor, params["name"]
-        try:
-            self._check(member, tool)
-            approved = await gate.admit(supervisor, member, request, params)
+        supervisor = self._servers.supervisor
 
-            def check_again() -> None:
-                self._check(member, tool)
+        async def prepare(_: Json) -> PreparedCall:
+            self._check_required(member)
+            approved = await gate.admit(supervisor, member, request, tool, params)
+            caller = await self._servers.caller(member, request)
+
+            def last_check() -> None:
+                self._check_required(member)
                 gate.confirm(supervisor, member, tool, approved)
 
-            result = await self._servers.forward(
-                member, request, "tools/call", params, check_again, seconds
-            )
-        except (ConnectionFailed, CallFailed) as error:
-            return error_result(explain(error.diagnostic))
+            return PreparedCall(params, caller, last_check)
+
+        try:
+            result = await call_tool(supervisor, member, tool, prepare, seconds)
+        except UnknownTool:
+            raise self._unknown(self._servers.public_name(member, tool)) from None
         except Refusal as refusal:
             return error_result(explain(refusal.diagnostics[0]))
         self._uris.rename_in_content(member.server.id, result.get("content"))
         return self._uris.in_view_meta(member.server.id, result)
 
-    def _check(self, member: SupervisedServer, tool: str) -> None:
-        """Nobody is asked about a call that cannot be made."""
-        gate.check_filter(member, tool)
+    def _check_required(self, member: SupervisedServer) -> None:
         for required in self._required:
             if required is not member and required.status.down:
                 why = required.unavailable()
                 message = f"no tool is called while a required server is down: {why.message}"
                 raise Refusal(REQUIRED_SERVER_DOWN(message, why.help))
-        if member.connection is None:
-            raise Refusal(member.unavailable())
-        # A server may well accept a name that the filters do not know, such as `DELETE`.
-        if tool not in self._index(member).shown:
-            raise self._unknown(self._servers.public_name(member, tool))
 
     def _owner_for_view(self, name: str) -> SupervisedServer:
         """A view calls its server's tools by their own names, and nothing says whose view it is."""

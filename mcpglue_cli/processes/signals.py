@@ -6,20 +6,19 @@ import select
 import signal
 import stat
 import sys
-
-import anyio
+from collections.abc import Callable
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
-def cancel_on_signals(scope: anyio.CancelScope) -> None:
-    """Cancel the scope on each ending signal, so a second Ctrl-C cannot cut the clean-up short."""
+def on_signals(end: Callable[[], None]) -> None:
+    """Call `end` on each signal while the loop lives, so a second Ctrl-C cuts no clean-up short."""
     for number in _SIGNALS:
-        asyncio.get_running_loop().add_signal_handler(number, scope.cancel)
+        asyncio.get_running_loop().add_signal_handler(number, end)
 
 
-def cancel_when_reader_leaves(scope: anyio.CancelScope) -> None:
-    """Cancel the scope when the other end of standard output is closed."""
+def on_reader_gone(end: Callable[[], None]) -> None:
+    """Call `end` when the other end of standard output is closed."""
     loop = asyncio.get_running_loop()
     mode = os.fstat(sys.stdout.fileno()).st_mode
     if sys.platform == "linux" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)):
@@ -30,6 +29,6 @@ def cancel_when_reader_leaves(scope: anyio.CancelScope) -> None:
 
         def reader_gone() -> None:
             loop.remove_reader(hangup)
-            scope.cancel()
+            end()
 
         loop.add_reader(hangup, reader_gone)

@@ -11,7 +11,7 @@ from mcpglue_cli.diagnostics.codes.supervising import TOOLS_NOT_LISTED
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.supervisor import events
-from mcpglue_cli.supervisor.eligibility import Launch
+from mcpglue_cli.supervisor.state import Launch
 from mcpglue_cli.upstream.connection import new_connection
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed, Hooks
 
@@ -93,7 +93,8 @@ class Attempt:
             self._draining.cancel()
 
     async def close(self) -> None:
-        self._tell(events.Closed(self.token, await self.connection.close(self._reason)))
+        with anyio.CancelScope(shield=True):
+            self._tell(events.Closed(self.token, await self.connection.close(self._reason)))
 
     async def probe(self, seconds: float) -> None:
         alive = await self.connection.probe(seconds)
@@ -126,9 +127,7 @@ class Attempt:
             self._stale = anyio.Event()
             try:
                 await self._list(seconds)
-            except (
-                ConnectionFailed
-            ) as failure:  # The old list stands; a lost connection tells of itself.
+            except ConnectionFailed as failure:  # The old list stands. A loss is reported apart.
                 if self._hooks.on_stderr:
                     self._hooks.on_stderr(f"mcpglue: {failure.diagnostic.message}")
             await anyio.sleep(_RELIST_PAUSE)

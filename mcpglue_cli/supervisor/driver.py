@@ -6,19 +6,17 @@ Get one from `session.supervise`. Everything here runs on the session's event lo
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import NamedTuple
 
 import anyio
 from anyio.abc import TaskGroup
 
 from mcpglue_cli.declarations.servers import Server
-from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.reading import SERVER_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.jsonrpc import Json
-from mcpglue_cli.supervisor import events
+from mcpglue_cli.supervisor import events, recursion
 from mcpglue_cli.supervisor.attempt import Slots
 from mcpglue_cli.supervisor.eligibility import (
     eligibility_of,
@@ -27,31 +25,15 @@ from mcpglue_cli.supervisor.eligibility import (
 )
 from mcpglue_cli.supervisor.file_watch import FileWatcher
 from mcpglue_cli.supervisor.machine import refusal_of, wake_at
+from mcpglue_cli.supervisor.options import SessionOptions, roots_only
 from mcpglue_cli.supervisor.state import Intent
-from mcpglue_cli.supervisor.status import Action, SessionKind, StateChange
+from mcpglue_cli.supervisor.status import Action, StateChange
 from mcpglue_cli.supervisor.supervised_server import SessionContext, SupervisedServer
-from mcpglue_cli.supervisor.timing import Timing
-from mcpglue_cli.upstream.contract import Connection, ConnectionFailed, Hooks
-
-
-class SessionOptions(NamedTuple):
-    """What a session is for. Servers are given by name or by id."""
-
-    # With a kind, `status` and `control` can reach the session. A one-shot command needs none.
-    kind: SessionKind | None = None
-    # Start just these, and take their naming as consent. `control` can add the others.
-    by_hand: tuple[str, ...] = ()
-    # No other server is part of the session. This grants nothing.
-    only: tuple[str, ...] = ()
-    # Servers to leave out, such as the gateway itself.
-    skip: Callable[[ServerSpec], bool] = lambda spec: False
-    # Called with the server's name for each new connection.
-    hooks: Callable[[str], Hooks] = lambda name: Hooks()
-    timing: Timing = Timing()
+from mcpglue_cli.upstream.contract import Connection, ConnectionFailed
 
 
 class Supervisor:
-    def __init__(self, snapshot: Snapshot, plan: SessionOptions, tasks: TaskGroup) -> None:
+    def __init__(self, snapshot: Snapshot, options: SessionOptions, tasks: TaskGroup) -> None:
         # The latest reading that had usable settings.
         self.snapshot = snapshot
         # Why `status` and `control` cannot reach the session, if they should but cannot.
@@ -59,23 +41,28 @@ class Supervisor:
         # What else other terminals may ask the session about, with `registry.consult`.
         self.topics: dict[str, Callable[[Json], Json]] = {}
         self._file_diagnostics: tuple[Diagnostic, ...] = ()
-        self._plan = plan
-        self._only = {snapshot.workspace.find(name).name for name in plan.only}
-        self._by_hand = [snapshot.workspace.find(name).name for name in plan.by_hand]
-        self._newcomers: Intent = "aside" if plan.by_hand else "auto"
+        self._options = options
+        self._only = {snapshot.workspace.find(name).name for name in options.only}
+        self._by_hand = [snapshot.workspace.find(name).name for name in options.by_hand]
+        self._newcomers: Intent = "aside" if options.by_hand else "auto"
+        # A gateway never starts itself. Another session starts it only when it is named.
+        serves = options.kind == "serve"
+        self._exempt = set() if serves else {*self._only, *self._by_hand}
+        self._nested = serves and recursion.mark_serving(snapshot.root)
+        self._skipped: list[Diagnostic] = []
         self._members: dict[str, SupervisedServer] = {}
         self._viewed = False
         self._subscribers: list[Callable[[StateChange], None]] = []
         self._watchers: list[Callable[[], None]] = []
         self._stepped: anyio.Event | None = None
         self._alarm = anyio.CancelScope()
-        self._file_watcher = FileWatcher(snapshot, self._apply, plan.timing)
+        self._file_watcher = FileWatcher(snapshot, self._apply, options.timing)
         self._context = SessionContext(
             tasks,
             Slots(),
-            plan.timing,
+            options.timing,
             lambda: self.snapshot.settings.limits,
-            plan.hooks,
+            options.hooks or (lambda _: roots_only(snapshot.root)),
             self._file_watcher.ask,
             self._after_step,
         )
@@ -87,8 +74,8 @@ class Supervisor:
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        """What is wrong with whole files or with the session, as opposed to one server."""
-        return (*self._file_diagnostics, *filter(None, [self.unreachable]))
+        """What no server's state tells: of whole files, of the session, of entries left out."""
+        return (*self._file_diagnostics, *filter(None, [self.unreachable]), *self._skipped)
 
     def member(self, name: str) -> SupervisedServer:
         """By name or id. Raises `Refusal`."""
@@ -152,7 +139,7 @@ class Supervisor:
         if member.state.eligibility.remote and member.connection:
             member.catch_up()
             member.send(events.Calling(member.state.token))
-            if member.state.health.in_doubt(time.monotonic(), self._plan.timing):
+            if member.state.health.in_doubt(time.monotonic(), self._options.timing):
                 await self.until(
                     lambda: not member.connection or member.state.health.probing_since is None
                 )
@@ -218,11 +205,7 @@ class Supervisor:
         snapshot = self.snapshot
         self._file_diagnostics = (trouble,) if trouble else session_diagnostics(snapshot)
         self._context.slots.resize(snapshot.settings.limits.concurrent_starts)
-        declared = {
-            name: server
-            for name, server in snapshot.workspace.servers.items()
-            if self._belongs(server)
-        }
+        declared, self._skipped = self._select(snapshot)
         for name, member in self._members.items():
             found = declared.pop(name, None)
             member.server, eligibility = updated_eligibility(
@@ -236,15 +219,24 @@ class Supervisor:
             member.declare_first(eligibility_of(snapshot, server), self._viewed)
         self._tell_watchers()
 
-    def _belongs(self, server: Server) -> bool:
-        if self._only and server.name not in self._only:
-            return False
-        return not (server.spec and self._plan.skip(server.spec))
+    def _select(self, snapshot: Snapshot) -> tuple[dict[str, Server], list[Diagnostic]]:
+        """The servers that are part of the session, and a note for each that is skipped."""
+        declared, notes = {}, []
+        for name, server in snapshot.workspace.servers.items():
+            if self._only and name not in self._only:
+                continue
+            spec = None if name in self._exempt else server.spec
+            port = self._options.port
+            if spec and (note := recursion.skip_note(spec, snapshot.root, port, self._nested)):
+                notes.append(note)
+            else:
+                declared[name] = server
+        return declared, notes
 
     def _after_step(
         self, member: SupervisedServer, changes: list[StateChange], otherwise_changed: bool
     ) -> None:
-        due = wake_at(member.state, self._plan.timing)
+        due = wake_at(member.state, self._options.timing)
         if due is not None and due < self._alarm.deadline:
             self._alarm.deadline = due
         for change in changes:

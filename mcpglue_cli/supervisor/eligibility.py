@@ -1,25 +1,16 @@
 """From a reading of the files and the policy to what the state machine needs to know."""
 
 import shlex
-from collections.abc import Mapping
-from dataclasses import dataclass
 
 from mcpglue_cli.declarations.copies import filter_errors
 from mcpglue_cli.declarations.servers import Server
-from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.reading import INVALID_ENV_FILE
 from mcpglue_cli.diagnostics.codes.supervising import DECLARATION_REMOVED, SERVER_DISABLED
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.decisions import may_start
 from mcpglue_cli.policy.environment import child_environment
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.supervisor.state import Eligibility
-
-
-@dataclass(frozen=True, repr=False)
-class Launch:
-    spec: ServerSpec
-    environment: Mapping[str, str]
+from mcpglue_cli.supervisor.state import Eligibility, Launch
 
 
 def eligibility_of(snapshot: Snapshot, server: Server) -> Eligibility:

@@ -8,15 +8,29 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.diagnostics.codes.gateway import GATEWAY_SKIPPED
+from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.storage.locks import path_key
 
 
-def marker(root: Path) -> str:
-    """A variable that the servers inherit. It betrays a gateway that a script started for us."""
-    return f"MCPGLUE_SERVING_{path_key(root)[:12].upper()}"
+def mark_serving(root: Path) -> bool:
+    """Set a variable that the servers inherit. True if a gateway above this one has set it."""
+    marker = f"MCPGLUE_SERVING_{path_key(root)[:12].upper()}"
+    nested = marker in os.environ
+    os.environ[marker] = "1"
+    return nested
 
 
-def leads_back(spec: ServerSpec, root: Path, port: int | None) -> bool:
+def skip_note(spec: ServerSpec, root: Path, port: int | None, nested: bool) -> Diagnostic | None:
+    """Why starting this entry would start the workspace's servers a second time, if it would."""
+    if not nested and not _leads_back(spec, root, port):
+        return None
+    why = "a gateway above this one serves it" if nested else "it is this workspace's own gateway"
+    message = f"'{spec.name}' is not started: {why}"
+    return GATEWAY_SKIPPED(message, "Nothing needs to be done.", server=spec.name)
+
+
+def _leads_back(spec: ServerSpec, root: Path, port: int | None) -> bool:
     with suppress(ValueError, OSError):
         if spec.transport != "stdio":
             url = urlsplit(spec.url)

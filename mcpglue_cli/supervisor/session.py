@@ -1,7 +1,8 @@
-"""Run a session: supervise a workspace's servers for as long as a block lasts."""
+"""Run a session: supervise a workspace's servers for as long as a job lasts."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager
+from typing import TypeVar
 
 import anyio
 from anyio.abc import TaskGroup
@@ -9,13 +10,48 @@ from anyio.abc import TaskGroup
 from mcpglue_cli.diagnostics.codes.supervising import SESSION_UNREACHABLE
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.supervisor.driver import SessionOptions, Supervisor
+from mcpglue_cli.processes.signals import on_signals
+from mcpglue_cli.supervisor.driver import Supervisor
+from mcpglue_cli.supervisor.options import SessionOptions
 from mcpglue_cli.supervisor.status import SessionKind
+
+T = TypeVar("T")
+
+
+class Interrupted(KeyboardInterrupt):
+    """A session was ended from outside before its job was done. Its servers are gone."""
+
+
+def run_session(
+    snapshot: Snapshot,
+    options: SessionOptions,
+    job: Callable[[Supervisor], Awaitable[T]],
+    also_end: Callable[[Callable[[], None]], None] | None = None,
+) -> T:
+    """Start the servers, run the job and stop them. Every command's session begins here.
+
+    A signal cancels the job, and so does the function that `also_end` is given on the session's
+    loop. Raises `Interrupted` then, and otherwise what `supervise` raises.
+    """
+
+    async def session() -> tuple[T] | None:
+        running = anyio.CancelScope()
+        on_signals(running.cancel)
+        if also_end:
+            also_end(running.cancel)
+        async with supervise(snapshot, options) as supervisor:
+            with running:
+                return (await job(supervisor),)
+        return None
+
+    if (outcome := anyio.run(session)) is None:
+        raise Interrupted
+    return outcome[0]
 
 
 @asynccontextmanager
-async def supervise(snapshot: Snapshot, plan: SessionOptions) -> AsyncIterator[Supervisor]:
-    """Needs an asyncio loop. The servers start at the block's first await, and end with it.
+async def supervise(snapshot: Snapshot, options: SessionOptions) -> AsyncIterator[Supervisor]:
+    """Supervise the servers from the block's first await to its end, on an asyncio loop.
 
     An exception from the block comes out as it is, not in a group. Raises `Refusal` before
     anything starts if a named server is unknown, disabled or changed, and at the end if some
@@ -25,11 +61,11 @@ async def supervise(snapshot: Snapshot, plan: SessionOptions) -> AsyncIterator[S
     with ExitStack() as published:
         async with anyio.create_task_group() as connections, anyio.create_task_group() as services:
             try:
-                supervisor = Supervisor(snapshot, plan, connections)
+                supervisor = Supervisor(snapshot, options, connections)
                 try:
                     supervisor.start(services)
-                    if plan.kind:
-                        _publish(supervisor, plan.kind, services, published)
+                    if options.kind:
+                        _publish(supervisor, options.kind, services, published)
                     yield supervisor
                 finally:
                     services.cancel_scope.cancel()

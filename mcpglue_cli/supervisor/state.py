@@ -1,7 +1,10 @@
 """All that the supervisor knows about one server. Only `machine.step` makes the next state."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.supervising import CLOSE_UNCONFIRMED, DECLARATION_REMOVED
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.supervisor.health import Health
@@ -13,12 +16,20 @@ Intent = Literal["auto", "off", "aside"]
 Link = Literal["none", "opening", "open", "draining", "closing", "stuck"]
 
 
+@dataclass(frozen=True, repr=False)
+class Launch:
+    """All that is needed to start a server. It holds expanded secrets, so it has no repr."""
+
+    spec: ServerSpec
+    environment: Mapping[str, str]
+
+
 class Eligibility(NamedTuple):
     """What the files and the policy say about a server now."""
 
     fingerprint: str = ""
-    # Only compared here: a running server restarts when it differs.
-    launch: object = None
+    # A running server restarts when it differs.
+    launch: Launch | None = None
     grant: Literal["granted", "changed", "none"] = "none"
     # Why policy does not start it, unless it is granted.
     refusal: Diagnostic | None = None

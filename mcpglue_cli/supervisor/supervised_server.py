@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from anyio.abc import TaskGroup
 
@@ -14,7 +14,6 @@ from mcpglue_cli.policy.settings import Limits
 from mcpglue_cli.protocol.jsonrpc import Json
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.attempt import Attempt, Slots
-from mcpglue_cli.supervisor.eligibility import Launch
 from mcpglue_cli.supervisor.machine import step
 from mcpglue_cli.supervisor.state import ConnectionState, Eligibility, Intent
 from mcpglue_cli.supervisor.status import StateChange, Status
@@ -47,6 +46,7 @@ class SupervisedServer:
         self.last_failure: StateChange | None = None
         # The latest list, unfiltered. It is kept while the server is down.
         self.tools: list[Json] = []
+        self.tools_by_name: dict[str, Json] = {}
         # Masked, and kept across restarts.
         self.stderr: deque[str] = deque(maxlen=STDERR_LINES)
         self.attempt: Attempt | None = None
@@ -104,6 +104,7 @@ class SupervisedServer:
         listed = isinstance(event, events.Listed) and self.state.link == "open"
         if listed and self.attempt:
             self.tools = self.attempt.tools
+            self.tools_by_name = {tool["name"]: tool for tool in self.tools}
         changes = []
         for effect in effects:
             if isinstance(effect, events.Announce):
@@ -139,7 +140,8 @@ class SupervisedServer:
         context, attempt = self._context, self.attempt
         match effect:
             case events.Open(token):
-                launch = cast(Launch, self.state.eligibility.launch)
+                launch = self.state.eligibility.launch
+                assert launch, "a server that cannot be launched has an obstacle"
                 self.attempt = Attempt(token, launch, self._hooks(), self.send)
                 troubled = self.state.attempt > 1
                 deadlines = self.startup_seconds, self.call_seconds

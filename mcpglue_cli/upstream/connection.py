@@ -5,8 +5,6 @@ import importlib
 import time
 from collections.abc import Mapping
 
-import anyio
-
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes import connecting as codes
 from mcpglue_cli.diagnostics.model import Code
@@ -129,13 +127,14 @@ class _Connection:
             message, remedy = "the connection was closed", "The call may have taken effect."
             self._exchange.lose(reason or self._failure(codes.CONNECTION_CLOSED, message, remedy))
             self._closing = asyncio.create_task(self._close(politely))
-        closing = self._closing
-        with anyio.CancelScope(shield=True):
+        closing, cancellation = self._closing, None
+        while not closing.done():
             try:
                 await asyncio.wait([closing])
-            except asyncio.CancelledError:  # anyio's shield does not hold against `Task.cancel`.
-                await asyncio.wait([closing])
-                raise
+            except asyncio.CancelledError as error:
+                cancellation = error
+        if cancellation:
+            raise cancellation
         return closing.result()
 
     async def probe(self, seconds: float) -> bool:

@@ -118,8 +118,8 @@ class Connection(Protocol):
     async def close(self, reason: ConnectionFailed | None = None) -> bool:
         """Fail what is in flight (with `reason`), and end the process group or the session.
 
-        Shielded from cancellation, bounded in time and safe to repeat. True when nothing is left
-        of the process group. After False, call it again to kill and look once more.
+        A cancellation waits for it. It is bounded in time and safe to repeat. True when nothing is
+        left of the process group. After False, call it again to kill and look once more.
         """
 
     async def probe(self, seconds: float) -> bool:

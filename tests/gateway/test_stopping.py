@@ -8,14 +8,13 @@ import pytest
 
 from mcpglue_cli.gateway.frontend.http_access import listen
 from mcpglue_cli.gateway.serving import Http, Options, Serving
-from mcpglue_cli.supervisor import recursion
+from mcpglue_cli.supervisor.options import SessionOptions
+from mcpglue_cli.supervisor.session import supervise
 
 
 @pytest.mark.anyio
-async def test_a_reload_after_the_listener_has_closed(repo, monkeypatch):
+async def test_a_reload_after_the_listener_has_closed(repo):
     repo.declare(old={"command": "x"})
-    monkeypatch.setenv(recursion.marker(repo.root), "")  # So that the gateway's mark is undone.
-    monkeypatch.delenv(recursion.marker(repo.root))
     seen = []
 
     @asynccontextmanager
@@ -33,7 +32,8 @@ async def test_a_reload_after_the_listener_has_closed(repo, monkeypatch):
 
     with listen(0) as listener, anyio.CancelScope() as running:
         options = Options(
-            Http(listener, listener.getsockname()[1], "t"), local=reloading_at_the_end
+            Http(listener, listener.getsockname()[1], "t"), extension=reloading_at_the_end
         )
-        await Serving(repo.snapshot(), options, Mock()).run()
+        async with supervise(repo.snapshot(), SessionOptions()) as supervisor:
+            await Serving(repo.snapshot(), options, Mock()).serve(supervisor)
     assert seen == ["new"]

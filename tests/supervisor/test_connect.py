@@ -9,6 +9,7 @@ from datetime import datetime
 import pytest
 
 from tests.servers.launch import is_running, listening
+from tests.supervisor.project import COMMAND
 
 
 def once(project, *args, status=0):
@@ -63,6 +64,23 @@ def test_a_changed_server_is_refused_by_name_with_the_difference(project, mode):
     [refusal] = json.loads(done.stdout)["diagnostics"]
     assert refusal["code"] == "ALLOWANCE_CHANGED" and "swapped" in refusal["message"]
     assert project.starts("db") == project.starts("fine") == []
+
+
+def test_the_workspaces_own_gateway_is_started_only_by_name(project):
+    project.declare(db=project.server("db"), glue={"command": COMMAND, "args": ["serve"]})
+    project.trust_all()
+    assert list(once(project)) == ["db"]
+    assert len(project.starts("db")) == 1
+
+    session = project.connect()
+    session.expect("db", "connected")
+    session.expect_message("GATEWAY_SKIPPED")
+    project.run("control", "reload")
+    assert session.events("glue") == []
+    assert len(project.starts("db")) == 2
+
+    assert once(project, "--server", "glue")["glue"]["tools"] > 0
+    project.connect("--server", "glue").expect("glue", "connected")
 
 
 def test_an_unknown_or_disabled_name_is_refused(project):

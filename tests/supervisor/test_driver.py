@@ -13,7 +13,7 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import load_snapshot
 from mcpglue_cli.processes.reaper import reaper
 from mcpglue_cli.supervisor.control.registry import consult, live_sessions
-from mcpglue_cli.supervisor.driver import SessionOptions
+from mcpglue_cli.supervisor.options import SessionOptions
 from mcpglue_cli.supervisor.session import supervise
 from mcpglue_cli.supervisor.timing import Timing
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed, Hooks
@@ -36,10 +36,10 @@ def trusting(project):
 
 
 @asynccontextmanager
-async def session(project, timing=QUICK, **plan):
+async def session(project, timing=QUICK, **options):
     snapshot = load_snapshot(project.root, None)
     with anyio.fail_after(PATIENCE * 2):
-        async with supervise(snapshot, SessionOptions(timing=timing, **plan)) as supervisor:
+        async with supervise(snapshot, SessionOptions(timing=timing, **options)) as supervisor:
             supervisor.changes = []
             supervisor.subscribe(supervisor.changes.append)
             yield supervisor
@@ -247,8 +247,12 @@ async def test_a_429_is_one_failed_call_but_a_forgotten_session_is_initialised_a
 
 
 async def test_narrowing_grants_nothing_and_skipped_servers_are_left_out(project):
+    gateway = {"command": "mcpglue", "args": ["serve"]}
+    project.declare(a=project.server("a"), b=gateway)
+    async with session(project) as supervisor:
+        assert [member.server.name for member in supervisor.members] == ["a"]
     project.declare(**{name: project.server(name) for name in "abc"})
-    async with session(project, only=("a", "b"), skip=lambda spec: spec.name == "b") as supervisor:
+    async with session(project, only=("a",)) as supervisor:
         assert [member.server.name for member in supervisor.members] == ["a"]
     project.configure("")
     async with session(project, only=("c",)) as supervisor:

@@ -47,13 +47,14 @@ def run(
     from mcpglue_cli.cli.render.diagnostics import report_server_stderr
     from mcpglue_cli.cli.render.tool_results import print_result
     from mcpglue_cli.operations.one_shot import run_once
-    from mcpglue_cli.operations.tools.call import Call, ServerDown, check_filter, make_call
+    from mcpglue_cli.operations.tools.call import Call, make_call
     from mcpglue_cli.supervisor.secrets import Secrets
+    from mcpglue_cli.supervisor.tool_calls import ServerDown, check_filter
 
     pairs, base = _pairs(words or []), _object(given)
     snapshot = load_snapshot(directory, presets)
     server = granted_server(snapshot, name, output.warn)
-    check_filter(snapshot, server, tool)
+    check_filter(server, tool)  # So that nothing is started for an excluded tool.
     call = Call(server.name, tool, pairs, base)
     try:
         with spinner() as show:

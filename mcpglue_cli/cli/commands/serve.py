@@ -16,7 +16,6 @@ from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import load_snapshot
 
 if TYPE_CHECKING:
-    from mcpglue_cli.gateway.serving import Serving
     from mcpglue_cli.supervisor.driver import Supervisor
 
 _STALL_SECONDS = 5
@@ -52,8 +51,6 @@ def run(
 
     Example: claude mcp add mcpglue -- mcpglue serve
     """
-    import asyncio
-
     from mcpglue_cli.gateway.frontend.over_stdio import protocol_descriptors
     from mcpglue_cli.gateway.serving import Http, Options, Serving, Stdio
     from mcpglue_cli.plugins.loading import load_plugin_host
@@ -85,17 +82,7 @@ def run(
         log = _StderrLog()
         stack.callback(log.writer.close, 1)
         options = Options(front, only, not no_prefix, extension)
-        asyncio.run(_until_signalled(Serving(snapshot, options, log)))
-
-
-async def _until_signalled(serving: "Serving") -> None:
-    import anyio
-
-    from mcpglue_cli.processes.signals import cancel_on_signals
-
-    with anyio.CancelScope() as scope:
-        cancel_on_signals(scope)
-        await serving.run()
+        Serving(snapshot, options, log).run()
 
 
 class _StderrLog:
@@ -110,12 +97,12 @@ class _StderrLog:
         supervisor.subscribe(
             lambda change: self._write(text_lines(change._replace(stderr=()).as_json()))
         )
-        supervisor.subscribe_to_diagnostics(self.note)
+        supervisor.subscribe_to_diagnostics(self._note)
 
     def server_line(self, server: str, line: str) -> None:
         self._write(f"[{printable(mask_tokens(server))}] {line}\n")
 
-    def note(self, diagnostic: Diagnostic) -> None:
+    def _note(self, diagnostic: Diagnostic) -> None:
         place = f"{diagnostic.place}: " if diagnostic.place else ""
         text = f"{diagnostic.severity}: {place}{diagnostic.message} [{diagnostic.code}]"
         self._write(printable(f"{text} {diagnostic.help}") + "\n")

@@ -76,7 +76,10 @@ def dashboard(
 
 def _banner(diagnostic: Diagnostic, width: int) -> list[StyledLine]:
     place = f"{diagnostic.place}: " if diagnostic.place else ""
-    return paragraph(f"! {place}{diagnostic.message} ({diagnostic.code})", width, "error")
+    text = f"{place}{diagnostic.message} ({diagnostic.code})"
+    if diagnostic.severity == "note":
+        return paragraph(text, width, "faint")
+    return paragraph(f"! {text}", width, "error")
 
 
 def _columns(name_width: int, transport: int) -> StyledLine:

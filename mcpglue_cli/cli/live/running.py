@@ -6,8 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-
-import anyio
+from functools import partial
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
@@ -16,21 +15,26 @@ from mcpglue_cli.cli.render.state_lines import json_line, text_lines
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.processes.signals import cancel_on_signals, cancel_when_reader_leaves
-from mcpglue_cli.supervisor.driver import SessionOptions, Supervisor
-from mcpglue_cli.supervisor.session import supervise
+from mcpglue_cli.processes.signals import (
+    on_reader_gone,
+)
+from mcpglue_cli.supervisor.driver import Supervisor
+from mcpglue_cli.supervisor.options import SessionOptions, one_attempt
+from mcpglue_cli.supervisor.session import Interrupted, run_session
 from mcpglue_cli.supervisor.status import StateChange, Status
-from mcpglue_cli.supervisor.timing import Timing
 
 _LAST_WORDS_SECONDS = 2
 _SLOW_STOP_SECONDS = 0.4
 
 
 def connect(snapshot: Snapshot, named: Sequence[str], *, as_json: bool = False) -> None:
-    """Until it is ended. Named servers are the only ones started, and naming one is consent."""
+    """Stay connected until ended. If servers are named, only they start, and that is consent."""
     writer = BackgroundWriter(sys.stdout)
     try:
-        anyio.run(_connect, snapshot, tuple(named), as_json, writer)
+        with suppress(Interrupted):
+            options = SessionOptions("connect", by_hand=tuple(named))
+            job = partial(_stay_connected, as_json, writer)
+            run_session(snapshot, options, job, partial(_end_with_output, writer))
     finally:
         writer.close(_LAST_WORDS_SECONDS)
     # A reader or a terminal that goes away is a way to end a session. A full disk is a failure.
@@ -45,7 +49,10 @@ def connect_once(
     writer = BackgroundWriter(sys.stdout)
     statuses = None
     try:
-        statuses = anyio.run(_connect_once, snapshot, tuple(named), as_json, writer)
+        with suppress(Interrupted):
+            options = one_attempt(tuple(named), consent=True)
+            job = partial(_first_attempts, as_json, writer)
+            statuses = run_session(snapshot, options, job, partial(_end_with_output, writer))
     finally:
         writer.close(_LAST_WORDS_SECONDS if statuses is None else None)
     if writer.error:
@@ -55,42 +62,31 @@ def connect_once(
     return statuses
 
 
-async def _connect(
-    snapshot: Snapshot, named: tuple[str, ...], as_json: bool, writer: BackgroundWriter
-) -> None:
-    running = anyio.CancelScope()
-    _cancel_when_ended(running, writer)
-    async with supervise(snapshot, SessionOptions("connect", by_hand=named)) as supervisor:
-        with running:
-            if as_json or not _has_terminal():
-                _report(supervisor, _logged(as_json), writer)
-                await anyio.sleep_forever()
-            from mcpglue_cli.cli.live.view import show
+async def _stay_connected(as_json: bool, writer: BackgroundWriter, supervisor: Supervisor) -> None:
+    loop = asyncio.get_running_loop()
+    if as_json or not _has_terminal():
+        _report(supervisor, _logged(as_json), writer)
+        await loop.create_future()  # Until it is cancelled.
+    from mcpglue_cli.cli.live.view import show
 
-            try:
-                await show(supervisor, writer)
-            finally:
-                waiting = _("Waiting for the servers to stop…") + "\n"
-                asyncio.get_running_loop().call_later(_SLOW_STOP_SECONDS, writer.write, waiting)
+    try:
+        await show(supervisor, writer)
+    finally:
+        waiting = _("Waiting for the servers to stop…") + "\n"
+        loop.call_later(_SLOW_STOP_SECONDS, writer.write, waiting)
 
 
-async def _connect_once(
-    snapshot: Snapshot, named: tuple[str, ...], as_json: bool, writer: BackgroundWriter
-) -> list[Status] | None:
-    running = anyio.CancelScope()
-    _cancel_when_ended(running, writer)
-    plan = SessionOptions(by_hand=named, only=named, timing=Timing(backoff=()))
+async def _first_attempts(
+    as_json: bool, writer: BackgroundWriter, supervisor: Supervisor
+) -> list[Status]:
     render = _logged(as_json)
     if sys.stdout.isatty() and not as_json:
         from mcpglue_cli.cli.live.progress import progress_lines
 
         render = progress_lines
-    async with supervise(snapshot, plan) as supervisor:
-        _report(supervisor, render, writer)
-        with running:
-            await supervisor.settled()
-            return [member.status for member in supervisor.members if member.status.selected]
-    return None
+    _report(supervisor, render, writer)
+    await supervisor.settled()
+    return [member.status for member in supervisor.members if member.status.selected]
 
 
 def _has_terminal() -> bool:
@@ -118,8 +114,7 @@ def _report(
     supervisor.subscribe(lambda change: writer.write(render(change)))
 
 
-def _cancel_when_ended(scope: anyio.CancelScope, writer: BackgroundWriter) -> None:
-    cancel_on_signals(scope)
-    cancel_when_reader_leaves(scope)
+def _end_with_output(writer: BackgroundWriter, end: Callable[[], None]) -> None:
+    on_reader_gone(end)
     loop = asyncio.get_running_loop()
-    writer.on_broken = lambda: None if loop.is_closed() else loop.call_soon_threadsafe(scope.cancel)
+    writer.on_broken = lambda: None if loop.is_closed() else loop.call_soon_threadsafe(end)

@@ -33,9 +33,9 @@ REQUIRED_SERVER_DOWN = Code(
 GATEWAY_SKIPPED = Code(
     "GATEWAY_SKIPPED",
     "note",
-    "A declaration that leads back to this gateway is not started by it",
-    "A workspace may declare `mcpglue serve` for its clients. The gateway leaves that entry out, "
-    "since it would otherwise start itself without end.",
+    "A declaration of this workspace's own gateway is not started",
+    "A workspace may declare `mcpglue serve` for its clients. A session leaves that entry out, "
+    "since it would otherwise start every server a second time.",
 )
 PORT_UNAVAILABLE = Code(
     "PORT_UNAVAILABLE",

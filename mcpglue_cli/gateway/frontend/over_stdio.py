@@ -13,6 +13,8 @@ from mcpglue_cli.protocol.jsonrpc import Json, Payload, is_notification, table
 
 # At the end of input, for requests under way and for output that is not written yet.
 PARTING_SECONDS = 2.0
+# How long the servers' handshakes wait for the client to say what it can do.
+FIRST_MESSAGE_SECONDS = 1.0
 _CHUNK = 64 * 1024
 
 
@@ -38,12 +40,17 @@ class StdioFront:
     def __init__(self, incoming: int, outgoing: int) -> None:
         self.client = Client(self)
         self._loop = asyncio.get_running_loop()
-        # From the client's first message, so that servers are offered what it can do.
-        self.capabilities: asyncio.Future[Json] = self._loop.create_future()
+        self._capabilities: asyncio.Future[Json] = self._loop.create_future()
         self._incoming, self._outgoing = incoming, outgoing
         self._framer = Framer(repairing=False)
         self._backlog = bytearray()
         self._ended, self._flushed = asyncio.Event(), asyncio.Event()
+
+    async def client_capabilities(self) -> Json | None:
+        """What the client's first message says that it can do. None if that is slow to come."""
+        if not self._capabilities.done():
+            await asyncio.wait([self._capabilities], timeout=FIRST_MESSAGE_SECONDS)
+        return self._capabilities.result() if self._capabilities.done() else None
 
     async def serve(self, endpoint: Endpoint) -> None:
         """Until the client closes either stream."""
@@ -95,10 +102,10 @@ class StdioFront:
             self._end()
 
     def _note_capabilities(self, message: Json) -> None:
-        if not self.capabilities.done() and message.get("method") != "ping":
+        if not self._capabilities.done() and message.get("method") != "ping":
             params = table(message, "params")
             modern = table(table(params, "_meta"), jsonrpc.CAPABILITIES_KEY)
-            self.capabilities.set_result(modern or table(params, "capabilities"))
+            self._capabilities.set_result(modern or table(params, "capabilities"))
 
     def _write(self) -> bool:
         """True when nothing is left to write."""

@@ -12,7 +12,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
-import anyio
 import pydantic_monty as monty
 
 from mcpglue_cli.diagnostics.codes import plugins as codes
@@ -120,7 +119,11 @@ class Sandbox:
                 printed.append(text[:room])
                 room -= len(text)
                 if room < 0:  # An exception from here would wait for the code to end.
-                    loop.call_soon_threadsafe(flooded.cancel)
+                    loop.call_soon_threadsafe(interrupt)
+
+        def interrupt() -> None:
+            with suppress(RuntimeError):  # The block has ended already.
+                flooded.reschedule(loop.time())
 
         async def feed(code: str, inputs: dict[str, Any]) -> Any:
             try:
@@ -131,10 +134,14 @@ class Sandbox:
             except monty.MontyError as error:
                 raise _raised(error) from None
 
-        loop = asyncio.get_running_loop()
+        loop, flooded = asyncio.get_running_loop(), asyncio.timeout(None)
         async with _entered(self._pool.checkout(limits=_LIMITS)) as session:
-            with anyio.CancelScope() as flooded:
-                yield feed
+            try:
+                async with flooded:
+                    yield feed
+            except TimeoutError:
+                if not flooded.expired():
+                    raise
         if room < 0:
             raise Raised("MemoryError", "print limit exceeded")
 

@@ -9,21 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.diagnostics.masking import printable
+from mcpglue_cli.gateway.approval_form import CHOICES, ask_approval
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.plugins.runtime.registry import Package, Plugin
 from mcpglue_cli.plugins.tools.results import status_line
-from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 
 TOPIC = "approvals"
 
-_DECISIONS = ("once", "always", "deny")
-_DECISION = {
-    "type": "string",
-    "title": "Decision",
-    "description": "once: this version. always: this plugin's later versions too. deny: refuse.",
-    "enum": list(_DECISIONS),
-}
-_FORM = {"type": "object", "properties": {"decision": _DECISION}, "required": ["decision"]}
 # Of the code and of the view, in a form. The command shows all.
 _SHOWN_CHARACTERS = 3000
 
@@ -72,19 +65,16 @@ class Approvals:
         if not body:
             return {"requests": [_details(approval) for approval in self._waiting.values()]}
         approval = next((a for a in self._waiting.values() if a.id == body.get("request")), None)
-        if approval is None or body.get("decision") not in _DECISIONS:
+        if approval is None or body.get("decision") not in CHOICES:
             return {}
         self._decide(approval, body["decision"])
         approval.plugin.notices[_notice(approval, body["decision"])] += 1
         return {"state": approval.plugin.states[approval.package.id]}
 
     async def _ask(self, request: Request, approval: Approval, root: Path) -> None:
-        question = {"message": _question(approval, root), "requestedSchema": _FORM}
         with suppress(RpcError):
-            answer = await request.ask("elicitation/create", question)
-            action, chosen = answer.get("action"), table(answer, "content").get("decision")
-            decision = "deny" if action == "decline" else chosen if action == "accept" else None
-            if decision in _DECISIONS and not approval.ended.done():
+            decision = await ask_approval(request, "plugin", _question(approval, root))
+            if decision in CHOICES and not approval.ended.done():
                 self._decide(approval, decision)
 
     def _decide(self, approval: Approval, decision: str) -> None:

@@ -12,7 +12,7 @@ import anyio
 from anyio.abc import SocketListener, SocketStream, TaskGroup
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
+from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.storage.homes import make_private
 from mcpglue_cli.supervisor.control import registry
 from mcpglue_cli.supervisor.driver import Supervisor
@@ -99,9 +99,8 @@ class Publication:
     async def _obey(self, action: Action, name: str | None) -> dict[str, Any]:
         await self._supervisor.reload(if_changed=action == "disconnect")
         members: list[SupervisedServer] = []
-        diagnostics: tuple[Diagnostic, ...] = (
-            self._supervisor.diagnostics if action == "reload" else ()
-        )
+        reported = self._supervisor.diagnostics if action == "reload" else ()
+        diagnostics = tuple(each for each in reported if each.severity != "note")
         try:
             members = self._supervisor.command(action, name)
         except Refusal as refusal:

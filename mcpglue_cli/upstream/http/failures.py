@@ -14,7 +14,7 @@ from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes import connecting as codes
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES
+from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES, Json, table
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 from mcpglue_cli.upstream.transport import diagnose
 
@@ -54,6 +54,16 @@ def session_expired(spec: ServerSpec) -> ConnectionFailed:
 def stream_ended(spec: ServerSpec) -> ConnectionFailed:
     message, remedy = "the server closed the connection", "Check that it is still running."
     return ConnectionFailed(diagnose(spec, codes.CONNECTION_LOST, message, remedy))
+
+
+def untyped_sdk_failure(spec: ServerSpec, response: Json) -> CallFailed | None:
+    """Recognise the two errors that the SDK marks with nothing but their text."""
+    text = table(response, "error").get("message", "")
+    if text.startswith("SSE stream failed"):
+        return too_large(spec)
+    if text.startswith("Failed to parse SSE message"):
+        return not_mcp(spec, "an unreadable event")
+    return None
 
 
 def failure_from(spec: ServerSpec, error: BaseException) -> ConnectionFailed:

@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
-import anyio
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared import inbound
@@ -75,12 +74,12 @@ class HttpTransport:
             self._client = ReportingClient(self._spec, self._receiver, auth)
             async with (
                 self._streams(self._client) as (incoming, outgoing),
-                anyio.create_task_group() as tasks,
+                asyncio.TaskGroup() as tasks,
             ):
-                tasks.start_soon(self._read, incoming, self._client, tasks)
+                reading = tasks.create_task(self._read(incoming, self._client))
                 while (message := await self._outbox.get()) is not None:
                     await self._write(outgoing, message)
-                tasks.cancel_scope.cancel()
+                reading.cancel()
         except Exception as error:
             self._receiver.lose(failures.failure_from(self._spec, error))
 
@@ -114,23 +113,22 @@ class HttpTransport:
         current_request.set(id)
         await outgoing.send(SessionMessage(typed, metadata))
 
-    async def _read(self, incoming: Any, client: ReportingClient, tasks: Any) -> None:
-        async for item in incoming:
-            if isinstance(item, Exception):
-                continue
-            during = incoming.last_context.get(current_request)
-            message = item.message.model_dump(by_alias=True, exclude_unset=True)
-            # The SDK reports its own troubles as if the server had sent them.
-            text = table(message, "error").get("message", "")
-            if getattr(item.metadata, "error_type", None) is ConnectionClosedError:
-                tasks.start_soon(client.report_break, during, failures.stream_ended(self._spec))
-            elif during and text.startswith("SSE stream failed"):
-                self._receiver.fail(during, failures.too_large(self._spec))
-            elif during and text.startswith("Failed to parse SSE message"):
-                self._receiver.fail(during, failures.not_mcp(self._spec, "an unreadable event"))
-            else:
-                self._receiver.receive(message, during)
-        self._receiver.lose(failures.stream_ended(self._spec))
+    async def _read(self, incoming: Any, client: ReportingClient) -> None:
+        ended = failures.stream_ended(self._spec)
+        async with asyncio.TaskGroup() as reports:
+            async for item in incoming:
+                if isinstance(item, Exception):
+                    continue
+                during = incoming.last_context.get(current_request)
+                message = item.message.model_dump(by_alias=True, exclude_unset=True)
+                # The SDK reports its own troubles as if the server had sent them.
+                if getattr(item.metadata, "error_type", None) is ConnectionClosedError:
+                    reports.create_task(client.report_break(during, ended))
+                elif during and (failure := failures.untyped_sdk_failure(self._spec, message)):
+                    self._receiver.fail(during, failure)
+                else:
+                    self._receiver.receive(message, during)
+            self._receiver.lose(ended)
 
     def _routing_headers(self, message: Json) -> dict[str, str]:
         params = table(message, "params")

@@ -1,0 +1,46 @@
+"""What a session is for, and what its servers are offered when there is no client."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.jsonrpc import Json
+from mcpglue_cli.supervisor.status import SessionKind
+from mcpglue_cli.supervisor.timing import Timing
+from mcpglue_cli.upstream.contract import Hooks
+
+
+class SessionOptions(NamedTuple):
+    """All that differs between the commands' sessions. Servers are given by name or by id."""
+
+    # With a kind, `status` and `control` can reach the session. A one-shot command needs none.
+    kind: SessionKind | None = None
+    # Start just these, and take their naming as consent. `control` can add the others.
+    by_hand: tuple[str, ...] = ()
+    # No other server is part of the session. This grants nothing.
+    only: tuple[str, ...] = ()
+    # Where the session itself serves HTTP, so that a declaration of that URL is left out.
+    port: int | None = None
+    # Called with the server's name for each new connection. By default, `roots_only`.
+    hooks: Callable[[str], Hooks] | None = None
+    timing: Timing = Timing()
+
+
+def one_attempt(only: tuple[str, ...], *, consent: bool = False) -> SessionOptions:
+    """The options of a one-shot command: a server that fails is not tried again."""
+    return SessionOptions(by_hand=only if consent else (), only=only, timing=Timing(backoff=()))
+
+
+def roots_only(root: Path) -> Hooks:
+    """Hooks that give a server the workspace as its root, as the gateway does."""
+
+    async def capabilities() -> Json:
+        return {"roots": {}}
+
+    async def answer(method: str, _: Json) -> Json:
+        if method != jsonrpc.ROOTS:
+            raise jsonrpc.method_not_found(method)
+        return jsonrpc.roots_result(root)
+
+    return Hooks(capabilities, answer)

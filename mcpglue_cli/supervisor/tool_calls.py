@@ -1,0 +1,93 @@
+"""Call a server's tool. The gateway, its plugins and `mcpglue call` all come through here."""
+
+import math
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.diagnostics.codes.gateway import TOOL_EXCLUDED
+from mcpglue_cli.diagnostics.codes.shell import TOOL_NOT_FOUND
+from mcpglue_cli.diagnostics.masking import printable
+from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
+from mcpglue_cli.diagnostics.suggestions import choices
+from mcpglue_cli.protocol.jsonrpc import Json
+from mcpglue_cli.supervisor.driver import Supervisor
+from mcpglue_cli.supervisor.supervised_server import STDERR_LINES_IN_A_FAILURE, SupervisedServer
+from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed
+
+
+class PreparedCall(NamedTuple):
+    """What a caller sends, once it has whatever consent it needs."""
+
+    params: Json
+    caller: Caller
+    # May raise `Refusal`, at the moment when nothing more can change before sending.
+    last_check: Callable[[], None] = lambda: None
+
+
+class ServerDown(Refusal):
+    """The server is not connected, or was lost during the call. Holds the end of its stderr."""
+
+    def __init__(self, diagnostic: Diagnostic, member: SupervisedServer) -> None:
+        super().__init__(diagnostic)
+        self.stderr = tuple(member.stderr)[-STDERR_LINES_IN_A_FAILURE:]
+
+
+class UnknownTool(Refusal):
+    """The server lists no tool of that name."""
+
+
+async def call_tool(
+    supervisor: Supervisor,
+    member: SupervisedServer,
+    tool: str,
+    prepare: Callable[[Json], Awaitable[PreparedCall]],
+    seconds: float = math.inf,
+) -> Json:
+    """Check the call, let the caller prepare it, check it again, and send it once.
+
+    `prepare` gets the tool's definition, and only for a call that can be made, so that nobody is
+    asked about one that cannot. `seconds` can only shorten the server's timeout. Raises `Refusal`,
+    or `RpcError` for the server's own error.
+    """
+    params, caller, last_check = await prepare(_callable(member, tool))
+    try:
+        async with supervisor.borrow(member.server.name) as connection:
+            _callable(member, tool)  # The files or the server may have changed meanwhile.
+            last_check()
+            return await connection.request(
+                "tools/call",
+                {**params, "name": tool},
+                seconds=min(seconds, member.call_seconds),
+                caller=caller,
+            )
+    except ConnectionFailed as error:
+        raise ServerDown(error.diagnostic, member) from None
+    except CallFailed as error:
+        raise Refusal(error.diagnostic) from None
+
+
+def check_filter(server: Server, tool: str) -> None:
+    """Raise `Refusal` if the project's filter excludes the tool."""
+    if not server.entry.tools.admits(tool):
+        message = f"{tool_label(server, tool)} is excluded by the project's filter"
+        remedy = "No grant overrides that. Do without it; `mcpglue tools` shows what may be called."
+        raise Refusal(TOOL_EXCLUDED(message, remedy, server.source.origin, server=server.name))
+
+
+def tool_label(server: Server, tool: str) -> str:
+    """How a message names a tool."""
+    return printable(f"the tool '{tool[:200]}' of the server '{server.name}'")
+
+
+def _callable(member: SupervisedServer, tool: str) -> Json:
+    server = member.server
+    check_filter(server, tool)
+    if member.connection is None:
+        raise ServerDown(member.unavailable(), member)
+    # A server may well accept a name that the filters do not know, such as `DELETE`.
+    if tool not in member.tools_by_name:
+        message = f"'{server.name}' has no tool named '{tool[:200]}'"
+        admitted = list(filter(server.entry.tools.admits, member.tools_by_name))
+        raise UnknownTool(TOOL_NOT_FOUND(message, choices(tool, admitted), server=server.name))
+    return member.tools_by_name[tool]
