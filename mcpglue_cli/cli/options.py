@@ -40,7 +40,6 @@ PresetsFile = Annotated[
     Path | None,
     typer.Option("--presets", metavar="FILE", help="Also use the [[presets]] of this TOML file."),
 ]
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DRY_RUN = switch("--dry-run", "Print the diff and change nothing.")
 DROP = option("--drop", "FIELD", "Agree to go without this field. Repeatable.")
 WITH_SECRETS = switch("--with-secrets", "Carry inline credentials into other files too.")
@@ -52,11 +51,13 @@ class Common(NamedTuple):
 
     directory: Directory = HERE
     presets: PresetsFile = None
-    as_json: JsonFlag = False
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
 
     def hint(self, *words: str) -> str:
         """A command to suggest, aimed at the workspace that this one was."""
-        return hint(self.directory, self.presets, *words)
+        where = [] if self.directory == HERE else ["-C", str(self.directory)]
+        presets = ["--presets", str(self.presets)] if self.presets else []
+        return shlex.join(["mcpglue", *words, *where, *presets])
 
 
 def with_common(command: Callable[..., None]) -> Callable[..., None]:
@@ -71,13 +72,6 @@ def with_common(command: Callable[..., None]) -> Callable[..., None]:
 
     vars(run)["__signature__"] = Signature([*own.values(), *signature(Common).parameters.values()])
     return run
-
-
-def hint(directory: Path, presets_file: Path | None, *words: str) -> str:
-    """A command to suggest, aimed at the workspace that this one was."""
-    where = [] if directory == HERE else ["-C", str(directory)]
-    presets = ["--presets", str(presets_file)] if presets_file else []
-    return shlex.join(["mcpglue", *words, *where, *presets])
 
 
 def pairs(flag: str, given: list[str] | None) -> list[tuple[str, str]]:

@@ -62,6 +62,7 @@ def test_no_session_shows_it(tmp_path):
         talker = project.server("talker", "--stderr", "hello\n")
         project.declare(a=BROKEN, **{TOKEN: talker, f"{TOKEN}2": {"command": 1}})
         runs = [project.run("connect", "--once", *flag, status=1) for flag in ((), ("--json",))]
+        runs += [project.run("tools", *flag, status=1) for flag in ((), ("--json",))]
         texts = [done.stdout + done.stderr for done in runs]
         gateway = project.spawn("serve", stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         log = ""

@@ -2,40 +2,31 @@
 
 import sys
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile
+from mcpglue_cli.cli.options import Common, argument, switch
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.diagnostics import print_refusal
+from mcpglue_cli.cli.render.diagnostics import print_refusal, report_server_stderr
 from mcpglue_cli.cli.render.spinner import spinner
 from mcpglue_cli.operations.granted import granted_server
 from mcpglue_cli.policy.snapshot import load_snapshot
 
 
 def run(
-    name: Annotated[str, typer.Argument(metavar="SERVER", help="A granted server.")],
-    tool: Annotated[str, typer.Argument(metavar="TOOL", help="As `mcpglue tools` names it.")],
-    words: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[KEY=VALUE]...", help="Typed by the tool's schema."),
-    ] = None,
-    given: Annotated[
-        str,
-        typer.Option(
-            "--args",
-            metavar="JSON",
-            help="Arguments as an object, or - to read one from stdin.",
-            show_default=False,
-        ),
-    ] = "{}",
-    unmasked: Annotated[
-        bool, typer.Option("--unmasked", help="Leave the server's own secrets in the result.")
-    ] = False,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
+    common: Common,
+    name: str = argument("SERVER", "A granted server.", default=...),
+    tool: str = argument("TOOL", "As `mcpglue tools` names it.", default=...),
+    words: list[str] | None = argument("[KEY=VALUE]...", "Typed by the tool's schema."),
+    given: str = typer.Option(
+        "{}",
+        "--args",
+        metavar="JSON",
+        help="Arguments as an object, or - to read one from stdin.",
+        show_default=False,
+    ),
+    unmasked: bool = switch("--unmasked", "Leave the server's own secrets in the result."),
 ) -> None:
     """Call one tool of a granted server, and print its result.
 
@@ -44,7 +35,6 @@ def run(
 
     Example: mcpglue call github search_issues query=crash limit=5
     """
-    from mcpglue_cli.cli.render.diagnostics import report_server_stderr
     from mcpglue_cli.cli.render.tool_results import print_result
     from mcpglue_cli.operations.one_shot import run_once
     from mcpglue_cli.operations.tools.call import Call, make_call
@@ -52,7 +42,7 @@ def run(
     from mcpglue_cli.supervisor.tool_calls import ServerDown, check_filter
 
     pairs, base = _pairs(words or []), _object(given)
-    snapshot = load_snapshot(directory, presets)
+    snapshot = load_snapshot(common.directory, common.presets)
     server = granted_server(snapshot, name, output.warn)
     check_filter(server, tool)  # So that nothing is started for an excluded tool.
     call = Call(server.name, tool, pairs, base)
@@ -60,12 +50,12 @@ def run(
         with spinner() as show:
             member, result = run_once(snapshot, (server.name,), partial(make_call, call), show)
     except ServerDown as down:
-        print_refusal(down, as_json=as_json)
+        print_refusal(down, as_json=common.as_json)
         report_server_stderr(down.stderr)
         raise typer.Exit(1) from None
     shown = result if unmasked else Secrets(member).in_data(result)
-    if as_json:
-        output.print_json({"server": server.name, "tool": tool, "result": shown})
+    if common.as_json:
+        output.print_json({"server": server.shown_name, "tool": tool, "result": shown})
     else:
         print_result(shown)
     if shown != result:

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 import typer
 
@@ -12,14 +12,12 @@ from mcpglue_cli.cli.render import output
 
 
 def run(
-    shell: Annotated[
-        Literal["bash", "zsh", "fish"] | None, typer.Argument(metavar="[bash|zsh|fish]")
-    ] = None,
-    into: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write all three scripts there instead.")
-    ] = None,
+    shell: Literal["bash", "zsh", "fish"] | None = typer.Argument(None, metavar="[bash|zsh|fish]"),
+    into: Path | None = typer.Option(
+        None, metavar="DIR", help="Write all three scripts there instead."
+    ),
     # For the scripts, which send the words typed so far on stdin, one a line.
-    offer: Annotated[OfferKind | None, typer.Option(hidden=True)] = None,
+    offer: OfferKind | None = typer.Option(None, hidden=True),
     directory: Directory = HERE,
     presets: PresetsFile = None,
 ) -> None:

@@ -3,11 +3,11 @@
 import sys
 import time
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, PresetsFile, hint
+from mcpglue_cli.cli.options import HERE, Common, Directory, PresetsFile, option, switch
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
 from mcpglue_cli.cli.render.output import print_err
 from mcpglue_cli.cli.render.state_lines import text_lines
@@ -22,26 +22,19 @@ _STALL_SECONDS = 5
 
 
 def run(
-    port: Annotated[
-        int | None,
-        typer.Option(
-            "--http",
-            metavar="PORT",
-            min=0,
-            max=65535,
-            help="Serve Streamable HTTP on 127.0.0.1, with a bearer token, in place of stdio.",
-        ),
-    ] = None,
-    servers: Annotated[
-        list[str] | None,
-        typer.Option("--server", metavar="NAME", help="Serve only this one. It grants nothing."),
-    ] = None,
-    no_prefix: Annotated[
-        bool, typer.Option("--no-prefix", help="Keep the names of the one --server.")
-    ] = False,
-    plugins: Annotated[
-        bool, typer.Option("--plugins", help="Let the model write tools, which run in a sandbox.")
-    ] = False,
+    port: int | None = typer.Option(
+        None,
+        "--http",
+        metavar="PORT",
+        min=0,
+        max=65535,
+        help="Serve Streamable HTTP on 127.0.0.1, with a bearer token, in place of stdio.",
+    ),
+    servers: list[str] | None = option(
+        "--server", "NAME", "Serve only this one. It grants nothing."
+    ),
+    no_prefix: bool = switch("--no-prefix", "Keep the names of the one --server."),
+    plugins: bool = switch("--plugins", "Let the model write tools, which run in a sandbox."),
     directory: Directory = HERE,
     presets: PresetsFile = None,
 ) -> None:
@@ -63,7 +56,7 @@ def run(
     for name in only:
         snapshot.workspace.find(name)
     if not snapshot.workspace.servers and not plugins:
-        scan = hint(directory, presets, "scan")
+        scan = Common(directory, presets).hint("scan")
         print_err(f"{snapshot.root} declares no server. Name the project with -C, or see: {scan}")
     with ExitStack() as stack:
         front: Stdio | Http

@@ -1,17 +1,21 @@
 """`mcpglue tools`."""
 
-import shutil
 import sys
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Directory, JsonFlag, PresetsFile, hint
+from mcpglue_cli.cli.options import Common, option
 from mcpglue_cli.cli.render import output, overview
-from mcpglue_cli.cli.render.diagnostics import diagnostic_json, write_diagnostic
+from mcpglue_cli.cli.render.diagnostics import (
+    diagnostic_json,
+    report_diagnostics,
+    report_server_stderr,
+)
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.spinner import spinner
 from mcpglue_cli.cli.render.text import StyledLine, Tone, clip, counted
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.operations.granted import granted_server
 from mcpglue_cli.operations.tools.signatures import parameter_texts, signature
@@ -38,13 +42,8 @@ class _Listing(NamedTuple):
 
 
 def run(
-    servers: Annotated[
-        list[str] | None,
-        typer.Option("--server", metavar="NAME", help="Only this server. Repeatable."),
-    ] = None,
-    directory: Directory = HERE,
-    presets: PresetsFile = None,
-    as_json: JsonFlag = False,
+    common: Common,
+    servers: list[str] | None = option("--server", "NAME", "Only this server. Repeatable."),
 ) -> None:
     """Start the granted servers, and list their tools.
 
@@ -55,30 +54,27 @@ def run(
 
     Example: mcpglue tools --server github
     """
-    from mcpglue_cli.cli.render.diagnostics import report_server_stderr
     from mcpglue_cli.operations.one_shot import run_once
 
-    snapshot = load_snapshot(directory, presets)
+    snapshot = load_snapshot(common.directory, common.presets)
     only = tuple(granted_server(snapshot, name, output.warn).name for name in servers or ())
     with spinner() as show:
         listings = run_once(snapshot, only, _list, show)
     diagnostics = () if only else session_diagnostics(snapshot)
     failures = [each.failure for each in listings if each.failure]
-    if as_json:
+    if common.as_json:
         items = [{key: getattr(each, key) for key in _Listing._fields[:4]} for each in listings]
         found = [*map(diagnostic_json, (*diagnostics, *failures))]
         output.print_json({"servers": items, "diagnostics": found})
     else:
-        for diagnostic in diagnostics:
-            write_diagnostic(sys.stderr, diagnostic)
+        report_diagnostics(diagnostics)
         for each in listings:
             _print_server(each, first=each is listings[0])
             if each.failure:
-                sys.stdout.flush()
-                write_diagnostic(sys.stderr, each.failure)
+                report_diagnostics([each.failure])
                 report_server_stderr(each.stderr)
     if not only:
-        _report_left_out(snapshot, listings, hint(directory, presets, "allow", "--all"))
+        _report_left_out(snapshot, listings, common.hint("allow", "--all"))
     if failures:
         raise typer.Exit(1)
 
@@ -95,9 +91,8 @@ async def _list(supervisor: "Supervisor", _: object) -> list[_Listing]:
             shown = secrets.in_tool(tool)
             tools.append({**shown, "access": access, "signature": signature(shown)})
         why = None if status.up else failure(member)
-        listings.append(
-            _Listing(server.name, server.id, status.state, tools, why, member.latest.stderr)
-        )
+        names = server.shown_name, mask_tokens(server.id)
+        listings.append(_Listing(*names, status.state, tools, why, member.latest.stderr))
     return listings
 
 
@@ -106,7 +101,8 @@ def _print_server(listing: _Listing, *, first: bool) -> None:
         print_out()
     summary = "down" if listing.failure else counted(len(listing.tools), "tool")
     print_out((listing.name, "strong"), "  ", (summary, "error" if listing.failure else "faint"))
-    room = shutil.get_terminal_size().columns - len(_INDENT) if sys.stdout.isatty() else None
+    columns = output.columns(sys.stdout)
+    room = columns and columns - len(_INDENT)
     for tool in listing.tools:
         access = ("  " + tool["access"].ljust(len(_INDENT) - 2), _TONES[tool["access"]])
         texts = parameter_texts(tool)
@@ -126,12 +122,11 @@ def _print_server(listing: _Listing, *, first: bool) -> None:
 
 def _report_left_out(snapshot: Snapshot, listings: list[_Listing], allow_all: str) -> None:
     workspace = snapshot.workspace
-    if not workspace.servers and not workspace.file_diagnostics:
-        overview.report_nothing_declared(workspace)
+    overview.report_if_empty(workspace)
     enabled = [server for server in workspace.servers.values() if server.state != "disabled"]
-    ungranted = [s.name for s in enabled if snapshot.access(s) in ("unauthorized", "changed")]
+    ungranted = [s.shown_name for s in enabled if snapshot.access(s) in ("unauthorized", "changed")]
     explained = {*ungranted, *(each.name for each in listings)}
-    if gateways := [server.name for server in enabled if server.name not in explained]:
+    if gateways := [each.shown_name for each in enabled if each.shown_name not in explained]:
         output.print_err(f"Left out, as this workspace's own gateway: {', '.join(gateways)}")
     if ungranted:
         output.print_err(f"Not granted, so not started: {', '.join(ungranted)}")

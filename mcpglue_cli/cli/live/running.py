@@ -15,9 +15,7 @@ from mcpglue_cli.cli.render.state_lines import json_line, text_lines
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.processes.signals import (
-    on_reader_gone,
-)
+from mcpglue_cli.processes.signals import on_reader_gone
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.options import SessionOptions, one_attempt
 from mcpglue_cli.supervisor.session import Interrupted, run_session
