@@ -17,12 +17,16 @@ from mcpglue_cli.protocol.jsonrpc import Json
 
 
 class Extension(Protocol):
-    def tools(self, client: Client) -> list[Json]: ...
+    """Tools and resources that the gateway serves beside those of its servers."""
+
+    def tools(self, client: Client) -> list[Json]:
+        """The tools that this client is shown."""
 
     async def call(self, request: Request, name: str, arguments: Json) -> Json | None:
         """The result, or None when the name is not its own. It is asked before any server."""
 
-    def resources(self, client: Client) -> list[Json]: ...
+    def resources(self, client: Client) -> list[Json]:
+        """The resources that this client is shown."""
 
     async def read(self, request: Request, uri: str) -> Json | None:
         """The result of `resources/read`, or None when the URI is not its own."""

@@ -11,6 +11,8 @@ from mcpglue_cli.upstream.contract import ConnectionFailed
 
 
 class Prompts:
+    """Lists all servers' prompts, and routes requests for one to its server."""
+
     def __init__(self, servers: Servers, uris: Uris, resources: Resources) -> None:
         self._servers, self._uris, self._resources = servers, uris, resources
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from mcpglue_cli.gateway.frontend.request import Request
-from mcpglue_cli.gateway.servers import TROUBLE, Servers
+from mcpglue_cli.gateway.servers import REQUEST_ERRORS, Servers
 from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
@@ -15,12 +15,16 @@ UPDATED = "notifications/resources/updated"
 
 
 class Address(NamedTuple):
+    """A resource, and the server that has it."""
+
     member: SupervisedServer
     # As the server knows it.
     uri: str
 
 
 class Resources:
+    """Lists all servers' resources, and routes requests for one to its server."""
+
     def __init__(self, servers: Servers, uris: Uris) -> None:
         self._servers, self._uris = servers, uris
         # For each resource, who listens, and by which URI they know it.
@@ -78,7 +82,7 @@ class Resources:
         try:
             params = {"uri": address.uri}
             await self._servers.forward(address.member, request, "resources/subscribe", params)
-        except TROUBLE:
+        except REQUEST_ERRORS:
             listeners.pop(listener, None)
             if not listeners:
                 self._subscribers.pop(address, None)
@@ -122,6 +126,6 @@ def _has_resources(member: SupervisedServer) -> bool:
 
 async def _tell(address: Address, method: str) -> None:
     if connection := address.member.connection:
-        with suppress(*TROUBLE):
+        with suppress(*REQUEST_ERRORS):
             seconds = address.member.startup_seconds
             await connection.request(method, {"uri": address.uri}, seconds=seconds)

@@ -16,7 +16,7 @@ from mcpglue_cli.gateway.frontend.eras import legacy_tool
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.prompts import Prompts
 from mcpglue_cli.gateway.resources import UPDATED, Resources
-from mcpglue_cli.gateway.servers import TROUBLE, VIEWS_EXTENSION, Servers, explain
+from mcpglue_cli.gateway.servers import REQUEST_ERRORS, VIEWS_EXTENSION, Servers, explain
 from mcpglue_cli.gateway.tools import Tools
 from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.protocol import jsonrpc
@@ -44,6 +44,8 @@ _STREAM_FLAGS = {
 
 
 class Gateway:
+    """Routes each client's requests to the servers, and their announcements back."""
+
     def __init__(self, supervisor: Supervisor, *, prefixed: bool) -> None:
         self.supervisor = supervisor
         self.servers = Servers(supervisor, prefixed=prefixed)
@@ -75,6 +77,7 @@ class Gateway:
         supervisor.watch(self._servers_changed)
 
     async def answer(self, request: Request) -> Json:
+        """The result of a request. Raises `RpcError`."""
         if request.method not in self._methods:
             raise jsonrpc.method_not_found(request.method)
         if request.method in SHAPES and request.params.get("cursor"):
@@ -85,6 +88,7 @@ class Gateway:
             raise RpcError(jsonrpc.INTERNAL_ERROR, explain(error.diagnostic)) from None
 
     def leave(self, client: Client) -> None:
+        """Forget a client, and cancel what it had open."""
         self.clients.discard(client)
         client.stop_asking()
         for cancel in list(client.open_requests.values()):
@@ -160,7 +164,7 @@ class Gateway:
 
     async def _list_tools(self, request: Request) -> Json:
         await self.servers.first_settled()
-        self.tools.doubt()
+        self.tools.mark_stale()
         extension = self.extension.tools(request.client) if self.extension else []
         # Without a prefix, a local tool can have the name of a server's, and is the one called.
         tools = {tool["name"]: tool for tool in (*self.tools.listed(), *extension)}.values()
@@ -227,7 +231,7 @@ class Gateway:
         try:
             uris = wanted.get("resourceSubscriptions")
             for uri in uris if isinstance(uris, list) else ():
-                with suppress(*TROUBLE):
+                with suppress(*REQUEST_ERRORS):
                     await self._resources.subscribe(request, str(uri), send)
                     honoured.setdefault("resourceSubscriptions", []).append(uri)
             acknowledged = True

@@ -28,10 +28,12 @@ ANY_CLIENT: Json = {
     "extensions": {VIEWS_EXTENSION: {"mimeTypes": ["text/html;profile=mcp-app"]}},
 }
 # What a request to a server can raise.
-TROUBLE = (ConnectionFailed, CallFailed, RpcError)
+REQUEST_ERRORS = (ConnectionFailed, CallFailed, RpcError)
 
 
 class Servers:
+    """A session's servers, by the ids and prefixed names that clients use."""
+
     def __init__(self, supervisor: Supervisor, *, prefixed: bool) -> None:
         self.supervisor, self.prefixed = supervisor, prefixed
         self.has_settled = False
@@ -74,7 +76,7 @@ class Servers:
     async def listing(self, member: SupervisedServer, method: Listing) -> list[Json]:
         """Asked afresh. A server that is down or fails to list keeps its last listing."""
         if connection := member.connection:
-            with suppress(*TROUBLE):
+            with suppress(*REQUEST_ERRORS):
                 items = await connection.list_all(method, seconds=member.startup_seconds)
                 self._listings[member.server.id, method] = items
         return self.last_listing(member, method)

@@ -33,6 +33,8 @@ class ToolIndex(NamedTuple):
 
 
 class Tools:
+    """Lists all servers' tools, and routes a call to its server through the gate."""
+
     def __init__(self, servers: Servers, uris: Uris) -> None:
         self._servers, self._uris = servers, uris
         self._indexes: dict[str, ToolIndex] = {}
@@ -49,14 +51,15 @@ class Tools:
         return before is not None and self._settled_list != before
 
     def listed(self) -> list[Json]:
+        """Every tool that is not excluded, under its public name."""
         indexes = map(self._index, self._servers.selected())
         return [tool for index in indexes for tool in index.shown.values()]
 
-    def doubt(self) -> None:
+    def mark_stale(self) -> None:
         """List again the servers that announce no changes. What differs is announced."""
         for member in self._servers.selected():
             if member.connection:
-                member.connection.doubt_tools()
+                member.connection.mark_tools_stale()
 
     def by_server(self) -> dict[str, list[Json]]:
         """By server name, the tools that are not excluded, as their servers list them."""
@@ -66,12 +69,14 @@ class Tools:
         }
 
     def input_schema(self, public: str) -> Json:
+        """The schema of a tool by its public name. Empty for an unknown one."""
         if (member := self._servers.owner_of(public)) is None:
             return {}
         index = self._index(member)
         return table(index.shown.get(index.names.get(public, ""), {}), "inputSchema")
 
     async def call(self, request: Request, public: str) -> Json:
+        """Answer a client's `tools/call`. What the gateway refuses is an error result."""
         if member := self._servers.owner_of(public):
             await self._servers.supervisor.started(member)
             plain = public.partition("__")[2] if self._servers.prefixed else public
@@ -144,7 +149,7 @@ class Tools:
         return owners[0]
 
     def _unknown(self, public: str) -> RpcError:
-        self.doubt()
+        self.mark_stale()
         near = nearest(public, (tool["name"] for tool in self.listed()))
         hint = f" Did you mean {near}?" if near else ""
         return RpcError(jsonrpc.INVALID_PARAMS, f"Unknown tool: {public[:200]}.{hint}")
@@ -171,4 +176,5 @@ class Tools:
 
 
 def error_result(text: str) -> Json:
+    """A tool result that reports a failure."""
     return {"content": [{"type": "text", "text": text}], "isError": True}

@@ -16,6 +16,8 @@ _ALIAS = re.compile(r"(mcpglue://|ui://mcpglue\.)([A-Za-z0-9_-]+)/(.*)", re.DOTA
 
 
 class Uris:
+    """Maps between the servers' own URIs and those that clients see."""
+
     def __init__(self, *, renaming: bool) -> None:
         self._renaming = renaming
         self._owners: dict[str, str] = {}

@@ -10,7 +10,7 @@ from mcpglue_cli.supervisor.eligibility import eligibility_of
 
 
 def granted_server(snapshot: Snapshot, name: str, warn: Callable[[str], None]) -> Server:
-    """Raises `Refusal` unless it is enabled and granted."""
+    """Find a server, and warn of its broken filters. Raises `Refusal` unless it may start."""
     server = snapshot.workspace.find(name)
     eligibility = eligibility_of(snapshot, server)
     if eligibility.absence:

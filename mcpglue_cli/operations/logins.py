@@ -16,7 +16,7 @@ from mcpglue_cli.supervisor.eligibility import eligibility_of
 from mcpglue_cli.upstream.http.oauth.files import login_path
 
 if TYPE_CHECKING:
-    from mcpglue_cli.upstream.http.oauth.login import Visit, Wishes
+    from mcpglue_cli.upstream.http.oauth.login import AuthorizationPage, LoginOptions
 
 
 def spec_for_login(snapshot: Snapshot, server: Server) -> ServerSpec:
@@ -29,7 +29,10 @@ def spec_for_login(snapshot: Snapshot, server: Server) -> ServerSpec:
 
 
 def sign_in(
-    snapshot: Snapshot, server: Server, wishes: "Wishes", send_user: Callable[["Visit"], None]
+    snapshot: Snapshot,
+    server: Server,
+    options: "LoginOptions",
+    send_user: Callable[["AuthorizationPage"], None],
 ) -> list[str]:
     """Run the OAuth flow, and retry the server in sessions that wait for it. Gives the scopes."""
     import anyio
@@ -37,7 +40,7 @@ def sign_in(
     from mcpglue_cli.upstream.http.oauth.login import log_in
 
     spec = spec_for_login(snapshot, server)
-    scopes = anyio.run(log_in, spec, wishes, send_user)
+    scopes = anyio.run(log_in, spec, options, send_user)
     waiting = server.shown_name, AUTH_REQUIRED.name
     for session in live_sessions(snapshot.root):
         if any((each["server"], each["code"]) == waiting for each in session.servers):

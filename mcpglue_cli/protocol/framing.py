@@ -14,7 +14,7 @@ _HOLDERS = (dict, list)
 _TOO_DEEP = f"nested more than {MAX_DEPTH} deep"
 
 
-class Noise(NamedTuple):
+class NonMessage(NamedTuple):
     """A line that is no message."""
 
     text: str
@@ -35,7 +35,7 @@ class Oversized(NamedTuple):
     value: object = None
 
 
-Frame = Json | Noise | Oversized
+Frame = Json | NonMessage | Oversized
 
 
 class Framer:
@@ -50,6 +50,7 @@ class Framer:
         self._discarding = False
 
     def feed(self, data: bytes) -> Iterator[Frame]:
+        """Take the next bytes, and yield a frame for each line that they complete."""
         *lines, rest = data.split(b"\n")
         for line in lines:
             if self._partial or self._discarding or len(line) > self._limit:
@@ -61,7 +62,7 @@ class Framer:
                 text = line.decode(errors="replace")
             if text and not text.isspace():
                 frame = parse(text.removeprefix("\ufeff"))
-                if self._repairing and isinstance(frame, Noise):
+                if self._repairing and isinstance(frame, NonMessage):
                     yield from _repaired(frame)
                 else:
                     yield frame
@@ -80,21 +81,22 @@ class Framer:
 
 
 def parse(text: str) -> Frame:
+    """Read one line as a message, or say in what way it is none."""
     try:
         value = _decode(text)
     except json.JSONDecodeError:
-        return Noise(text)
+        return NonMessage(text)
     except RecursionError:
-        return Oversized(_TOO_DEEP) if '"jsonrpc"' in text else Noise(text)
+        return Oversized(_TOO_DEEP) if '"jsonrpc"' in text else NonMessage(text)
     except ValueError:
         return (
             Oversized("written with a number too long to read")
             if '"jsonrpc"' in text
-            else Noise(text)
+            else NonMessage(text)
         )
     if text.count("{") + text.count("[") > MAX_DEPTH and _is_too_deep(value):
-        return Oversized(_TOO_DEEP, value) if '"jsonrpc"' in text else Noise(text)
-    return value if is_message(value) else Noise(text, value)
+        return Oversized(_TOO_DEEP, value) if '"jsonrpc"' in text else NonMessage(text)
+    return value if is_message(value) else NonMessage(text, value)
 
 
 def _is_too_deep(value: object) -> bool:
@@ -106,17 +108,17 @@ def _is_too_deep(value: object) -> bool:
     return True
 
 
-def _repaired(noise: Noise) -> Sequence[Frame]:
-    line, value = noise
+def _repaired(frame: NonMessage) -> Sequence[Frame]:
+    line, value = frame
     if isinstance(value, dict) and "method" not in value:
         # What a JavaScript handler that returns nothing sends. Its call must fail, not hang.
         empty = {**value, "result": None}
-        return [empty if is_message(empty) else noise]
+        return [empty if is_message(empty) else frame]
     if value is None:
         # Text printed without a newline runs into the next message. Only a response is rescued:
         # a request in the middle of a line is more likely a log of one.
         for start in islice(_OBJECT_START.finditer(line, 1), 4):
             rescued = parse(line[start.start() :])
             if isinstance(rescued, dict) and "method" not in rescued:
-                return Noise(line[: start.start()]), rescued
-    return noise.batch() or [noise]
+                return NonMessage(line[: start.start()]), rescued
+    return frame.batch() or [frame]

@@ -27,7 +27,7 @@ RESOURCE: Json = {
 
 
 class Malformed(ValueError):
-    pass
+    """A field does not have the type that the protocol gives it."""
 
 
 def fitted(raw: Json, key: str, optional: Json, note: Callable[[str], None]) -> Json:
@@ -45,7 +45,7 @@ def fitted(raw: Json, key: str, optional: Json, note: Callable[[str], None]) -> 
 
 
 def with_usable_schemas(tool: Json) -> Json:
-    """Raises `Malformed`."""
+    """The tool, with schemas that every client accepts. Raises `Malformed`."""
     declared = tool.get("inputSchema")
     # Arguments are always an object, so a schema that does not say so means the same.
     schema = {"type": "object", **_fit({} if declared is None else declared, _SCHEMA)}

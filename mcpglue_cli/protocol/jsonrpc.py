@@ -71,6 +71,7 @@ def encode(message: Payload) -> bytes:
 
 
 def is_id(value: object) -> bool:
+    """Whether the value can be a request's id."""
     return type(value) in (str, int)
 
 
@@ -82,6 +83,7 @@ def own_number(echoed: object) -> int:
 
 
 def is_message(value: Any) -> bool:
+    """Whether the value is a well-formed request, notification or response."""
     if not isinstance(value, dict) or value.get("jsonrpc") != "2.0":
         return False
     if "method" not in value:
@@ -95,14 +97,17 @@ def is_message(value: Any) -> bool:
 
 
 def is_request(message: Json) -> bool:
+    """Whether the message expects a response."""
     return "id" in message and "method" in message
 
 
 def is_notification(message: Payload) -> bool:
+    """Whether the payload is one message without an id."""
     return isinstance(message, dict) and "id" not in message
 
 
 def roots_result(root: Path) -> Json:
+    """The answer to `roots/list` that names one directory."""
     return {"roots": [{"uri": root.as_uri(), "name": root.name}]}
 
 
@@ -113,10 +118,12 @@ def table(value: Json, key: str) -> Json:
 
 
 def with_meta(value: Json, meta: Json) -> Json:
+    """A copy with these keys added to its `_meta`."""
     return {**value, "_meta": {**table(value, "_meta"), **meta}}
 
 
 def without_meta(value: Json, *keys: str) -> Json:
+    """The value without these keys in its `_meta`, which is dropped if that empties it."""
     meta = table(value, "_meta")
     if meta.keys().isdisjoint(keys):
         return value
@@ -126,24 +133,29 @@ def without_meta(value: Json, *keys: str) -> Json:
 
 
 def notification(method: str, params: Json | None = None) -> Json:
+    """Build a notification. Empty params are left out."""
     return {"jsonrpc": "2.0", "method": method, **({"params": params} if params else {})}
 
 
 def request(id: RequestId, method: str, params: Json) -> Json:
+    """Build a request."""
     return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
 
 
 def success(id: RequestId, result: Json) -> Json:
+    """Build a response that carries a result."""
     return {"jsonrpc": "2.0", "id": id, "result": result}
 
 
 def failure(id: RequestId | None, error: RpcError) -> Json:
+    """Build a response that carries an error."""
     data = {} if error.data is None else {"data": error.data}
     body = {"code": error.code, "message": error.message, **data}
     return {"jsonrpc": "2.0", "id": id, "error": body}
 
 
 def error_of(response: Json) -> RpcError:
+    """The error in a response, however malformed it is."""
     error = table(response, "error")
     code = error.get("code")
     message = str(error.get("message", response.get("error")))
@@ -151,6 +163,7 @@ def error_of(response: Json) -> RpcError:
 
 
 def method_not_found(method: str) -> RpcError:
+    """The error for a method that is not offered."""
     return RpcError(METHOD_NOT_FOUND, "Method not found", method)
 
 

@@ -18,6 +18,8 @@ MAX_PAGES = 10_000
 
 
 class ListShape(NamedTuple):
+    """For one kind of list: its capability, its field, and its items' key and other fields."""
+
     capability: str
     field: str
     key: str
@@ -37,6 +39,7 @@ SHAPES: dict[Listing, ListShape] = {
 async def read_pages(
     method: Listing, fetch: Callable[[Json], Awaitable[Json]], note: Callable[[str], None]
 ) -> list[Json]:
+    """Fetch every page and return the usable items, each once. `note` hears of the rest."""
     shape = SHAPES[method]
     items: dict[str, Json] = {}
     cursors: set[str] = set()

@@ -29,11 +29,13 @@ class Slots:
         self._all, self._troubled = anyio.CapacityLimiter(1), anyio.CapacityLimiter(1)
 
     def resize(self, count: int) -> None:
+        """Set the number of slots."""
         # Servers that keep failing may hang until their deadline. They leave a slot to the others.
         self._all.total_tokens, self._troubled.total_tokens = count, max(count - 1, 1)
 
     @asynccontextmanager
     async def take(self, troubled: bool) -> AsyncIterator[None]:
+        """Hold a slot for the length of the block."""
         async with AsyncExitStack() as held:
             if troubled:
                 await held.enter_async_context(self._troubled)
@@ -42,6 +44,8 @@ class Slots:
 
 
 class Attempt:
+    """Owns one connection, and reports what happens to it to the state machine."""
+
     def __init__(
         self,
         token: int,
@@ -65,6 +69,7 @@ class Attempt:
     async def run(
         self, slots: Slots, troubled: bool, startup_seconds: float, call_seconds: float
     ) -> None:
+        """Connect, keep the tool list current until lost or stopped, and close."""
         try:
             with self._serving:
                 try:
@@ -86,6 +91,7 @@ class Attempt:
             gc.collect()
 
     def stop(self, order: events.Close) -> None:
+        """Make `run` close the connection, after the calls in flight if it is to drain."""
         if order.reason:
             self._reason = ConnectionFailed(order.reason)
         self._serving.cancel()
@@ -93,19 +99,23 @@ class Attempt:
             self._draining.cancel()
 
     async def close(self) -> None:
+        """Close the connection, and report whether its processes are gone."""
         with anyio.CancelScope(shield=True):
             self._tell(events.Closed(self.token, await self.connection.close(self._reason)))
 
     async def probe(self, seconds: float) -> None:
+        """Probe the server once, and report the outcome."""
         alive = await self.connection.probe(seconds)
         # An answer that came meanwhile, to a call still in flight, outweighs a miss.
         self._tell(events.Heard(self.token, self.connection.last_heard))
         self._tell(events.Probed(self.token, alive, random.random()))
 
     def begin_call(self) -> None:
+        """Count a call in flight, which a draining connection waits for."""
         self._calls += 1
 
     def end_call(self) -> None:
+        """Count a call as ended. The last one lets a draining connection close."""
         self._calls -= 1
         if not self._calls and self._serving.cancel_called:
             self._draining.cancel()

@@ -24,7 +24,7 @@ from mcpglue_cli.supervisor.eligibility import (
     updated_eligibility,
 )
 from mcpglue_cli.supervisor.file_watch import FileWatcher
-from mcpglue_cli.supervisor.machine import refusal_of, wake_at
+from mcpglue_cli.supervisor.machine import command_refusal, wake_at
 from mcpglue_cli.supervisor.options import SessionOptions, roots_only
 from mcpglue_cli.supervisor.state import Intent
 from mcpglue_cli.supervisor.status import Action, StateChange
@@ -33,6 +33,8 @@ from mcpglue_cli.upstream.contract import Connection, ConnectionFailed
 
 
 class Supervisor:
+    """Keeps a session's servers in step with the files, the policy and the user's commands."""
+
     def __init__(self, snapshot: Snapshot, options: SessionOptions, tasks: TaskGroup) -> None:
         # The latest reading that had usable settings.
         self.snapshot = snapshot
@@ -165,7 +167,7 @@ class Supervisor:
         """
         if name is not None:
             members = [self.member(name)]
-            if refusal := refusal_of(members[0].state, action):
+            if refusal := command_refusal(members[0].state, action):
                 raise Refusal(refusal._replace(severity="error"))
         else:
             members = [member for member in self.members if _applies(action, member)]
@@ -185,7 +187,7 @@ class Supervisor:
         """For `supervise`. A refusal comes before anything is started."""
         self._apply(self.snapshot)
         named = [self.member(name) for name in self._by_hand]
-        if refusals := [found for m in named if (found := refusal_of(m.state, "connect"))]:
+        if refusals := [found for m in named if (found := command_refusal(m.state, "connect"))]:
             raise Refusal(*(refusal._replace(severity="error") for refusal in refusals))
         for member in named:
             member.send(events.Command("connect"))
@@ -269,7 +271,7 @@ class Supervisor:
 
 
 def _applies(action: Action, member: SupervisedServer) -> bool:
-    if refusal_of(member.state, action):
+    if command_refusal(member.state, action):
         return False
     if action == "retry":
         return member.status.down

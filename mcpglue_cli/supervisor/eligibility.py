@@ -14,6 +14,7 @@ from mcpglue_cli.supervisor.state import Eligibility, Launch
 
 
 def eligibility_of(snapshot: Snapshot, server: Server) -> Eligibility:
+    """Whether a server may start now, and with what."""
     decision, spec = may_start(snapshot, server), server.spec
     remote = server.entry.transport != "stdio"
     environment = child_environment(spec, snapshot.settings.pass_env) if spec and not remote else {}

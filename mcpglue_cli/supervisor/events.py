@@ -16,6 +16,8 @@ class Declared:
 
 @dataclass(frozen=True)
 class Command:
+    """The user asked for an action."""
+
     action: Action
 
 
@@ -38,6 +40,8 @@ class ConnectionEvent:
 
 @dataclass(frozen=True)
 class Spawned(ConnectionEvent):
+    """The server's process started."""
+
     pid: int
 
 
@@ -50,6 +54,8 @@ class Listed(ConnectionEvent):
 
 @dataclass(frozen=True)
 class Lost(ConnectionEvent):
+    """The connection could not be made, or broke."""
+
     diagnostic: Diagnostic
     permanent: bool
     # A random number from 0 to 1, for the backoff's jitter.
@@ -70,12 +76,16 @@ class Heard(ConnectionEvent):
 
 @dataclass(frozen=True)
 class Probed(ConnectionEvent):
+    """A probe was answered, or missed."""
+
     alive: bool
     chance: float
 
 
 @dataclass(frozen=True)
 class Closed(ConnectionEvent):
+    """The connection ended. `confirmed` says that none of its processes is left."""
+
     confirmed: bool
 
 
@@ -84,6 +94,8 @@ Event = Declared | Command | Watched | Tick | ConnectionEvent
 
 @dataclass(frozen=True)
 class Open:
+    """Start a connection with this number."""
+
     token: int
 
 
@@ -108,6 +120,8 @@ class Reread:
 
 @dataclass(frozen=True)
 class Announce:
+    """Tell the listeners of a new status."""
+
     status: Status
 
 

@@ -22,6 +22,8 @@ Signature = dict[Path, Stamp | None]
 
 
 class FileWatcher:
+    """Polls a workspace's files, and hands each new reading to `apply`."""
+
     def __init__(
         self, first: Snapshot, apply: Callable[[Snapshot | Refusal], None], timing: Timing
     ) -> None:
@@ -38,6 +40,7 @@ class FileWatcher:
         self._asked.set()
 
     async def run(self) -> None:
+        """Poll until cancelled."""
         while True:
             with anyio.move_on_after(self._timing.file_poll):
                 await self._asked.wait()
@@ -46,6 +49,7 @@ class FileWatcher:
             await self.read(if_changed=not asked)
 
     async def read(self, *, if_changed: bool) -> None:
+        """Read the files once they have stopped changing, and apply the result."""
         if if_changed and self._signature() == self._seen:
             return
         async with self._reading:

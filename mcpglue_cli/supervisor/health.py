@@ -6,6 +6,8 @@ from mcpglue_cli.supervisor.timing import Timing
 
 
 class Health(NamedTuple):
+    """What is known of whether a remote server is alive."""
+
     # The latest proof of life, and the latest MCP activity.
     proof_at: float = 0.0
     active_at: float = 0.0
@@ -16,6 +18,7 @@ class Health(NamedTuple):
     watched: bool = False
 
     def next_probe(self, timing: Timing) -> float | None:
+        """When the next probe is due, if one is."""
         if self.probing_since is not None:
             return None
         if self.missed_at is not None:

@@ -1,5 +1,29 @@
 """The supervisor's decisions about one server, without I/O and without a clock.
 
+From                  On                                        To
+--------------------  ----------------------------------------  -----------------------------
+any                   disabled, removed, `disconnect`           disconnected
+any                   no grant and no consent                   unauthorized
+any                   only others were named by hand            disconnected
+any                   invalid, unresolved or in conflict        failed
+any                   its declaration changed                   stopped, then judged afresh
+unauthorized,         none of the above holds                   connecting
+  disconnected
+connecting            `Listed`                                  connected
+connected             a missed probe (remote servers only)      unverified
+unverified            a probe or a call is answered             connected
+unverified            a second missed probe                     as for `Lost`
+connecting,           `Lost`                                    reconnecting
+  connected,          `Lost` for good, with no grant, or in a   failed
+  unverified            session that makes one attempt
+reconnecting          the retry is due, and the files reread    connecting
+failed, reconnecting  `connect`, `retry`                        connecting
+failed                newly granted                             connecting
+
+Those are the phases; of the first four rows, the first that holds applies. The link goes
+from none to opening (`Open`), open (`Listed`), draining or closing (`Close`), and back to none
+(`Closed`). If a process survives, the link is stuck, shown as failed, until another kill works.
+
 A step first records what the event says, then brings the connection in line with what is wanted.
 These hold after every step:
 
@@ -27,6 +51,7 @@ Step = tuple[ConnectionState, list[Effect]]
 
 
 def step(state: ConnectionState, event: Event, now: float, timing: Timing) -> Step:
+    """The state after an event, and the effects that the driver must carry out."""
     recorded, effects = _record(state, event, now, timing)
     aligned, more = _align(recorded)
     return aligned, [*effects, *_announce(state, recorded), *more, *_announce(recorded, aligned)]
@@ -41,7 +66,7 @@ def wake_at(state: ConnectionState, timing: Timing) -> float | None:
     return state.retry_at if state.link == "none" and not state.rereading else None
 
 
-def refusal_of(state: ConnectionState, action: Action) -> Diagnostic | None:
+def command_refusal(state: ConnectionState, action: Action) -> Diagnostic | None:
     """Why a command is refused. `step` ignores such a command."""
     eligibility = state.eligibility
     if action not in ("connect", "retry"):
@@ -61,7 +86,7 @@ def _record(state: ConnectionState, event: Event, now: float, timing: Timing) ->
     match event:
         case events.Declared(eligibility):
             return _declared(state, eligibility, now)
-        case events.Command(action) if not refusal_of(state, action):
+        case events.Command(action) if not command_refusal(state, action):
             return _commanded(state, action)
         case events.Watched():
             return state._replace(health=state.health._replace(watched=True)), []

@@ -15,17 +15,22 @@ _NAMING_KEYS = frozenset(("type", "mimeType", "resultType", "$ref", "required"))
 
 
 class Secrets:
+    """Masks the values that a server's latest connection was given."""
+
     def __init__(self, member: SupervisedServer) -> None:
         self._server = member.server.name
         self._values = member.attempt.spec.known_secrets if member.attempt else ()
 
     def in_text(self, text: str) -> str:
+        """The text, masked."""
         return self._mask(text, _SHORTEST_IN_TEXT)
 
     def in_tool(self, tool: Json) -> Json:
+        """A tool's definition, masked so that its name can still be typed."""
         return {**self.in_data(tool), "name": self._mask(tool["name"], _SHORTEST_IN_NAME)}
 
     def in_data(self, data: Json) -> Json:
+        """A masked copy. Raises `Refusal` if it is nested too deeply."""
         try:
             return dict(self._walk(data, _SHORTEST_IN_TEXT))
         except RecursionError:

@@ -44,10 +44,13 @@ class Eligibility(NamedTuple):
 
     @property
     def removed(self) -> bool:
+        """Whether no file declares it any more."""
         return self.absence is not None and self.absence.code == DECLARATION_REMOVED.name
 
 
 class ConnectionState(NamedTuple):
+    """The state machine's state for one server."""
+
     name: str
     eligibility: Eligibility = Eligibility()
     intent: Intent = "auto"
@@ -78,10 +81,12 @@ class ConnectionState(NamedTuple):
 
     @property
     def selected(self) -> bool:
+        """Whether the session wants it running."""
         return self.intent == "auto" and self.admitted and not self.eligibility.absence
 
     @property
     def status(self) -> Status:
+        """The part of the state that is shown outside."""
         if self.link == "stuck":
             return Status(self.name, "failed", self.selected, self.pid, diagnostic=self._stuck())
         retrying = self.phase in ("connecting", "reconnecting")

@@ -19,7 +19,7 @@ SessionKind = Literal["connect", "serve"]
 
 
 class Status(NamedTuple):
-    """Times are those of `time.monotonic()`."""
+    """One server's state as it is shown. Times are those of `time.monotonic()`."""
 
     server: str
     state: Phase
@@ -36,6 +36,7 @@ class Status(NamedTuple):
 
     @property
     def up(self) -> bool:
+        """Whether it has an open connection."""
         return self.state in ("connected", "unverified")
 
     @property
@@ -45,9 +46,11 @@ class Status(NamedTuple):
 
     @property
     def starting(self) -> bool:
+        """Whether it is on its first attempt."""
         return self.state == "connecting" and self.attempt is None
 
     def retry_in(self, now: float) -> float | None:
+        """The seconds until the next retry, if one is planned."""
         return None if self.retry_at is None else max(self.retry_at - now, 0.0)
 
 
@@ -62,6 +65,7 @@ class StateChange(NamedTuple):
     stderr: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
+        """The change as `connect --json` prints it."""
         status, diagnostic = self.status, self.status.diagnostic
         retry_in = status.retry_in(self.now)
         return {
@@ -82,6 +86,7 @@ class StateChange(NamedTuple):
 
 
 def timestamp(time: float) -> str:
+    """A wall-clock time in ISO 8601, in the local zone."""
     from datetime import datetime  # `status` reads times that are written already
 
     return datetime.fromtimestamp(time).astimezone().isoformat(timespec="milliseconds")

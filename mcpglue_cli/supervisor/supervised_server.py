@@ -38,6 +38,8 @@ class SessionContext(NamedTuple):
 
 
 class SupervisedServer:
+    """One server of a session: its state, its connection, its tools and its stderr."""
+
     def __init__(self, server: Server, intent: Intent, context: SessionContext) -> None:
         # As last read. It outlasts its declaration while the server stops.
         self.server = server
@@ -54,6 +56,7 @@ class SupervisedServer:
 
     @property
     def status(self) -> Status:
+        """Its state as it is shown."""
         return self.state.status
 
     @property
@@ -74,10 +77,12 @@ class SupervisedServer:
 
     @property
     def startup_seconds(self) -> float:
+        """The entry's start-up timeout, or else the user's setting."""
         return self.server.entry.startup_timeout or self._context.limits().startup_seconds
 
     @property
     def call_seconds(self) -> float:
+        """The entry's call timeout, or else the user's setting."""
         return self.server.entry.call_timeout or self._context.limits().call_seconds
 
     def redact(self, text: str) -> str:
@@ -99,6 +104,7 @@ class SupervisedServer:
         return NOT_CONNECTED(message, cause.help if cause else "Try again shortly.", server=name)
 
     def send(self, event: events.Event) -> None:
+        """Step the state machine with an event, and carry out the effects."""
         before, now = self.state, time.monotonic()
         self.state, effects = step(before, event, now, self._context.timing)
         listed = isinstance(event, events.Listed) and self.state.link == "open"

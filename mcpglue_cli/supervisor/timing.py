@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Timing(NamedTuple):
+    """The delays and intervals of a session."""
+
     # The last delay repeats for ever. Without any, a server gets a single attempt.
     backoff: tuple[float, ...] = (1, 2, 4, 8, 16, 30, 60)
     # A connection that lasts this long resets the backoff.

@@ -107,7 +107,7 @@ class _Connection:
             self._input_schemas.update((tool["name"], tool["inputSchema"]) for tool in items)
         return items
 
-    def doubt_tools(self) -> None:
+    def mark_tools_stale(self) -> None:
         announces = jsonrpc.table(self.handshake.capabilities, "tools").get("listChanged")
         is_fresh = time.monotonic() - self._tools_listed_at < FRESH_SECONDS
         if not announces and not is_fresh and self._hooks.on_notification:

@@ -36,6 +36,8 @@ class CallFailed(Exception):
 
 
 class Handshake(NamedTuple):
+    """What a server said about itself when the connection opened."""
+
     revision: str
     capabilities: Json
     instructions: str | None
@@ -72,6 +74,8 @@ class Caller(NamedTuple):
 
 
 class Connection(Protocol):
+    """One connection to one server, over any transport and in either era."""
+
     @property
     def pid(self) -> int | None:
         """Known as soon as the process is spawned; None over HTTP."""
@@ -106,7 +110,7 @@ class Connection(Protocol):
         Stops at a looping cursor. Raises what `request` raises.
         """
 
-    def doubt_tools(self) -> None:
+    def mark_tools_stale(self) -> None:
         """Someone wants the tools. If the server announces no changes, one is presumed."""
 
     async def lost(self) -> ConnectionFailed:

@@ -26,10 +26,12 @@ class Clock:
         self._timer: asyncio.TimerHandle | None = None
 
     def start(self) -> None:
+        """Run the clock. `on_expiry` is called when no time is left."""
         if self._left is not None:
             self._timer = asyncio.get_running_loop().call_later(self._left, self.on_expiry)
 
     def stop(self) -> None:
+        """Pause the clock, and keep the time that is left."""
         if self._timer:
             self._left = self._timer.when() - time.monotonic()
             self._timer.cancel()
@@ -49,6 +51,8 @@ class _Call:
 
 
 class Exchange:
+    """Matches responses to requests, and routes the server's own messages. A `Receiver`."""
+
     def __init__(self, spec: ServerSpec, hooks: Hooks, send: Callable[[Json], None]) -> None:
         self.last_heard = 0.0
         self.failure: ConnectionFailed | None = None
@@ -59,6 +63,7 @@ class Exchange:
         self._questions: dict[RequestId, asyncio.Task[None]] = {}
 
     async def request(self, method: str, params: Json, clock: Clock, caller: Caller) -> Json:
+        """Send a request and await its result. Cancelling it tells the server."""
         if self.failure:
             raise self._own_failure(self.failure)
         id = next(self._ids)
@@ -88,7 +93,7 @@ class Exchange:
         if "method" not in message:
             self._settle(message)
         elif "id" in message:
-            self._take_question(message, self._suspects(during))
+            self._take_question(message, self._candidates(during))
         else:
             self._take_notification(message["method"], table(message, "params"), during)
 
@@ -108,6 +113,7 @@ class Exchange:
             question.cancel()
 
     def invalid_reply(self, method: str, flaw: str) -> CallFailed:
+        """The failure for an answer that breaks the protocol."""
         message, remedy = f"the server's answer to {method} {flaw}", "Report this to its authors."
         return CallFailed(diagnose(self._spec, INVALID_REPLY, message, remedy))
 
@@ -138,7 +144,7 @@ class Exchange:
         if not self.failure and call.method != "initialize":
             self._send(jsonrpc.notification(jsonrpc.CANCELLED, {**params, "requestId": id}))
 
-    def _suspects(self, during: int | None) -> list[_Call]:
+    def _candidates(self, during: int | None) -> list[_Call]:
         """The calls that may have caused a message, newest first; none if they differ in owner."""
         if during in self._calls:
             return [self._calls[during]]
@@ -163,8 +169,8 @@ class Exchange:
         elif method == jsonrpc.ACKNOWLEDGED:
             call = self._call_named(table(params, "_meta").get(jsonrpc.SUBSCRIPTION_KEY, during))
             listener = call.caller.on_notification if call else None
-        elif method == jsonrpc.LOG and (suspects := self._suspects(during)):
-            listener = suspects[0].caller.on_notification or listener
+        elif method == jsonrpc.LOG and (candidates := self._candidates(during)):
+            listener = candidates[0].caller.on_notification or listener
         if listener:
             listener(method, jsonrpc.without_meta(params, jsonrpc.SUBSCRIPTION_KEY))
 
@@ -179,7 +185,7 @@ class Exchange:
     def _call_named(self, id: object) -> _Call | None:
         return self._calls.get(jsonrpc.own_number(id))
 
-    def _take_question(self, message: Json, suspects: list[_Call]) -> None:
+    def _take_question(self, message: Json, candidates: list[_Call]) -> None:
         id = message["id"]
         if message["method"] == "ping":
             self._send(jsonrpc.success(id, {}))
@@ -187,13 +193,13 @@ class Exchange:
             error = RpcError(jsonrpc.INVALID_REQUEST, "Too many open requests, or a repeated id")
             self._send(jsonrpc.failure(id, error))
         else:
-            task = self._questions[id] = asyncio.create_task(self._answer(message, suspects))
+            task = self._questions[id] = asyncio.create_task(self._answer(message, candidates))
             task.add_done_callback(lambda _: self._questions.pop(id))
 
-    async def _answer(self, message: Json, suspects: list[_Call]) -> None:
-        asked = min(suspects, key=lambda call: call.open_questions, default=None)
+    async def _answer(self, message: Json, candidates: list[_Call]) -> None:
+        asked = min(candidates, key=lambda call: call.open_questions, default=None)
         respond = (asked and asked.caller.on_request) or self._hooks.on_request
-        for call in suspects:
+        for call in candidates:
             call.open_questions += 1
             call.clock.stop()
         try:
@@ -204,7 +210,7 @@ class Exchange:
         except RpcError as error:
             self._send(jsonrpc.failure(message["id"], error))
         finally:
-            for call in suspects:
+            for call in candidates:
                 call.open_questions -= 1
                 if not call.open_questions and not call.answer.done():
                     call.clock.start()

@@ -16,6 +16,8 @@ _LISTS = ("tools", "prompts", "resources")
 
 
 class ModernDialect:
+    """Translates one connection's requests to 2026-07-28, and keeps its subscriptions."""
+
     def __init__(self, exchange: Exchange, hooks: Hooks, capabilities: Json) -> None:
         self._exchange, self._hooks, self._capabilities = exchange, hooks, capabilities
         self._log_level: Json = {}
@@ -23,6 +25,7 @@ class ModernDialect:
         self._streams: dict[str | None, asyncio.Task[None]] = {}
 
     async def discover(self) -> Handshake:
+        """Shake hands by `server/discover`, and listen for list changes."""
         result = await self._send("server/discover", {}, Clock(None), NOBODY)
         revisions, instructions = result.get("supportedVersions"), result.get("instructions")
         if not isinstance(revisions, list) or jsonrpc.MODERN_REVISION not in revisions:
@@ -40,6 +43,7 @@ class ModernDialect:
         )
 
     async def request(self, method: str, params: Json, clock: Clock, caller: Caller) -> Json:
+        """Send a request, or do what takes its place in this revision."""
         if method == "ping":
             await self._send("server/discover", {}, clock, caller)
         elif method == "logging/setLevel":
@@ -53,6 +57,7 @@ class ModernDialect:
         return {}
 
     def close(self) -> None:
+        """End the subscriptions."""
         for stream in self._streams.values():
             stream.cancel()
 

@@ -16,6 +16,8 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class StderrLog:
+    """Keeps a server's last lines, and passes new ones on, masked, at a limited rate."""
+
     def __init__(self, spec: ServerSpec, on_line: Callable[[str], None] | None) -> None:
         self._spec, self._on_line = spec, on_line
         # More is kept than is shown, so that a secret is masked before the line is cut.
@@ -26,6 +28,7 @@ class StderrLog:
         self._allowance = self._skipped = 0
 
     def feed(self, data: bytes) -> None:
+        """Take the next bytes of stderr."""
         *lines, rest = (self._partial + data).split(b"\n")
         self._partial = rest[: self._kept]
         self._add(lines)
@@ -35,10 +38,12 @@ class StderrLog:
         self._add([f"mcpglue: {text[: self._kept]}".encode(errors="replace")])
 
     def finish(self) -> None:
+        """Flush the last line when the stream ends."""
         self.feed(b"\n")
         self._report_skipped()
 
     def tail(self) -> list[str]:
+        """The last lines, masked and printable."""
         return [self._shown(line) for line in (*self._lines, self._partial) if line.strip()]
 
     def _add(self, lines: list[bytes]) -> None:

@@ -9,7 +9,7 @@ from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST, MESSAGE_TOO_LARGE
 from mcpglue_cli.processes.process_tree import ProcessTree, new_tree
 from mcpglue_cli.processes.reaper import reaper
-from mcpglue_cli.protocol.framing import Framer, Noise
+from mcpglue_cli.protocol.framing import Framer, NonMessage
 from mcpglue_cli.protocol.jsonrpc import Json, encode
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 from mcpglue_cli.upstream.spawning import program_of, spawn_failure
@@ -25,6 +25,8 @@ _STDIN, _STDOUT, _STDERR = range(3)
 
 
 class StdioTransport(asyncio.SubprocessProtocol):
+    """The `MessageTransport` for a child process, and asyncio's protocol for its pipes."""
+
     def __init__(
         self, spec: ServerSpec, environment: Mapping[str, str], receiver: Receiver, log: StderrLog
     ) -> None:
@@ -88,7 +90,7 @@ class StdioTransport(asyncio.SubprocessProtocol):
         for frame in self._framer.feed(data):
             if isinstance(frame, dict):
                 self._receiver.receive(frame)
-            elif isinstance(frame, Noise):
+            elif isinstance(frame, NonMessage):
                 self._log.note(f"skipped a line on stdout that is not JSON-RPC: {frame.text}")
             else:
                 message = f"the server sent a message {frame.reason}"

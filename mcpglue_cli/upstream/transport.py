@@ -12,6 +12,8 @@ MESSAGE_WIDTH = 600
 
 
 class MessageTransport(Protocol):
+    """Carries messages to one server. What comes back goes to a `Receiver`."""
+
     pid: int | None
 
     async def start(self) -> None:
@@ -20,19 +22,24 @@ class MessageTransport(Protocol):
     def send(self, message: Json) -> None:
         """Queue a message. Trouble is reported to the receiver."""
 
-    async def close(self, *, politely: bool) -> bool: ...
+    async def close(self, *, politely: bool) -> bool:
+        """End it, giving the server time to leave if `politely`. True if nothing is left."""
 
-    async def probe(self, seconds: float) -> bool: ...
+    async def probe(self, seconds: float) -> bool:
+        """Whether the server still seems to be there."""
 
 
 class Receiver(Protocol):
+    """Takes the messages and failures that a transport brings."""
+
     def receive(self, message: Json, during: int | None = None) -> None:
         """`during` is the request on whose HTTP response the message came."""
 
     def fail(self, id: int | None, error: CallFailed) -> None:
         """Fail one request, or with None all that are in flight."""
 
-    def lose(self, failure: ConnectionFailed) -> None: ...
+    def lose(self, failure: ConnectionFailed) -> None:
+        """End the connection, and fail all requests in flight."""
 
 
 def diagnose(spec: ServerSpec, code: Code, message: str, remedy: str) -> Diagnostic:

@@ -7,7 +7,7 @@ import anyio
 import pytest
 
 from mcpglue_cli.gateway.frontend.http_access import listen
-from mcpglue_cli.gateway.serving import Http, Options, Serving
+from mcpglue_cli.gateway.session import GatewaySession, Http, Options
 from mcpglue_cli.supervisor.options import SessionOptions
 from mcpglue_cli.supervisor.session import supervise
 
@@ -35,5 +35,5 @@ async def test_a_reload_after_the_listener_has_closed(repo):
             Http(listener, listener.getsockname()[1], "t"), extension=reloading_at_the_end
         )
         async with supervise(repo.snapshot(), SessionOptions()) as supervisor:
-            await Serving(repo.snapshot(), options, Mock()).serve(supervisor)
+            await GatewaySession(repo.snapshot(), options, Mock()).serve(supervisor)
     assert seen == ["new"]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcpglue_cli.protocol.framing import Framer, Noise, Oversized
+from mcpglue_cli.protocol.framing import Framer, NonMessage, Oversized
 from mcpglue_cli.protocol.jsonrpc import encode
 from tests.fuzz.framing import check
 
@@ -30,7 +30,7 @@ def test_the_limit_is_exact():
 
 def test_a_logged_request_is_not_taken_for_one():
     line = 'received {"jsonrpc":"2.0","id":1,"method":"tools/call"}'
-    assert list(Framer().feed(line.encode() + b"\n")) == [Noise(line)]
+    assert list(Framer().feed(line.encode() + b"\n")) == [NonMessage(line)]
 
 
 @pytest.mark.parametrize("value", [b"[" * 100_000, b"9" * 100_000])

@@ -2,7 +2,7 @@ import pytest
 
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.events import Close, Open, Reread
-from mcpglue_cli.supervisor.machine import refusal_of
+from mcpglue_cli.supervisor.machine import command_refusal
 from mcpglue_cli.supervisor.timing import Timing
 from tests.supervisor.fake_clock import Machine, diagnostic, eligibility
 
@@ -94,13 +94,13 @@ def test_consent_covers_one_fingerprint():
 
 def test_a_changed_allowance_cannot_be_overridden_by_hand():
     machine = Machine(eligibility(grant="changed"))
-    assert refusal_of(machine.state, "connect").code == "REFUSED_CHANGED"
+    assert command_refusal(machine.state, "connect").code == "REFUSED_CHANGED"
     assert machine.command("connect") == []
 
 
 def test_a_retry_is_no_consent():
     machine = Machine(eligibility(grant="none"))
-    assert refusal_of(machine.state, "retry").code == "REFUSED_NONE"
+    assert command_refusal(machine.state, "retry").code == "REFUSED_NONE"
     assert machine.command("retry") == []
 
 
@@ -126,7 +126,7 @@ def test_an_unconfirmed_close_locks_the_server_until_the_group_is_gone():
     machine.lose()
     machine.close(confirmed=False)
     assert (machine.shown, machine.status.pid) == (("failed", "CLOSE_UNCONFIRMED"), 4001)
-    assert refusal_of(machine.state, "retry").code == "CLOSE_UNCONFIRMED"
+    assert command_refusal(machine.state, "retry").code == "CLOSE_UNCONFIRMED"
     assert machine.command("retry") == machine.command("connect") == machine.declare("v2") == []
     assert machine.wait() == [Close()]
     assert machine.close() == [Open(2)]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from mcpglue_cli.supervisor import events
-from mcpglue_cli.supervisor.machine import refusal_of
+from mcpglue_cli.supervisor.machine import command_refusal
 from tests.supervisor.fake_clock import Machine, diagnostic, eligibility
 
 
@@ -73,7 +73,7 @@ class World(RuleBasedStateMachine):
 
     @rule(action=st.sampled_from(["connect", "disconnect", "retry", "auto"]))
     def command(self, action):
-        if action != "retry" and not refusal_of(self.machine.state, action):
+        if action != "retry" and not command_refusal(self.machine.state, action):
             self.disconnected = action == "disconnect"
             by_hand = action == "connect" and self.declared.grant == "none"
             self.consent = self.declared.fingerprint if by_hand else None

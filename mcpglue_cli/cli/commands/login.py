@@ -17,7 +17,7 @@ from mcpglue_cli.policy.decisions import allow_command
 from mcpglue_cli.policy.snapshot import load_snapshot
 
 if TYPE_CHECKING:
-    from mcpglue_cli.upstream.http.oauth.login import Visit
+    from mcpglue_cli.upstream.http.oauth.login import AuthorizationPage
 
 
 def run(
@@ -50,15 +50,15 @@ def run(
         report_consented(snapshot, [server.name])
         output.print_err("Contacting ", (target(server.entry), "strong"))
 
-    from mcpglue_cli.upstream.http.oauth.login import Wishes
+    from mcpglue_cli.upstream.http.oauth.login import LoginOptions
 
-    def send_user(visit: "Visit") -> None:
-        url = _announce(spec, visit)
+    def send_user(page: "AuthorizationPage") -> None:
+        url = _announce(spec, page)
         if not no_browser:
             _open_browser(url)
 
-    wishes = Wishes(tuple(more_scopes or ()), redirect_uri, timeout)
-    scopes = sign_in(snapshot, server, wishes, send_user)
+    options = LoginOptions(tuple(more_scopes or ()), redirect_uri, timeout)
+    scopes = sign_in(snapshot, server, options, send_user)
     if common.as_json:
         output.print_json({"server": server.shown_name, "scopes": scopes})
     else:
@@ -68,14 +68,14 @@ def run(
         output.print_err(f"To let it connect: {allow_command(snapshot, server)}")
 
 
-def _announce(spec: ServerSpec, visit: "Visit") -> str:
+def _announce(spec: ServerSpec, page: "AuthorizationPage") -> str:
     """The address names the server's URL and the client, either of which can hold a secret."""
-    is_private = any(secret in unquote_plus(visit.url) for secret in spec.secrets)
-    url = visit.detour if is_private else visit.url
-    output.print_err("It signs you in at ", (spec.redact(visit.issuer), "strong"))
-    if visit.scopes:
-        output.print_err(f"  scopes: {spec.redact(' '.join(visit.scopes))}")
-    output.print_err(f"  returns to: {visit.redirect_uri}")
+    is_private = any(secret in unquote_plus(page.url) for secret in spec.secrets)
+    url = page.local_url if is_private else page.url
+    output.print_err("It signs you in at ", (spec.redact(page.issuer), "strong"))
+    if page.scopes:
+        output.print_err(f"  scopes: {spec.redact(' '.join(page.scopes))}")
+    output.print_err(f"  returns to: {page.redirect_uri}")
     output.print_err("Waiting for you to approve it at this address:")
     output.print_err(url)
     return url

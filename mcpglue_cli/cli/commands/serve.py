@@ -44,8 +44,8 @@ def run(
 
     Example: claude mcp add mcpglue -- mcpglue serve
     """
-    from mcpglue_cli.gateway.frontend.over_stdio import protocol_descriptors
-    from mcpglue_cli.gateway.serving import Http, Options, Serving, Stdio
+    from mcpglue_cli.gateway.frontend.stdio import protocol_descriptors
+    from mcpglue_cli.gateway.session import GatewaySession, Http, Options, Stdio
     from mcpglue_cli.plugins.loading import load_plugin_host
 
     only = tuple(dict.fromkeys(servers or ()))
@@ -75,7 +75,7 @@ def run(
         log = _StderrLog()
         stack.callback(log.writer.close, 1)
         options = Options(front, only, not no_prefix, extension)
-        Serving(snapshot, options, log).run()
+        GatewaySession(snapshot, options, log).run()
 
 
 class _StderrLog:

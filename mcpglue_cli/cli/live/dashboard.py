@@ -16,7 +16,7 @@ from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTED
 from mcpglue_cli.diagnostics.codes.supervising import DISCONNECTED_BY_HAND
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.supervisor.machine import refusal_of
+from mcpglue_cli.supervisor.machine import command_refusal
 from mcpglue_cli.supervisor.status import StateChange, Status
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
@@ -143,7 +143,7 @@ def diagnostic_lines(diagnostic: Diagnostic, tone: Tone, width: int) -> list[Sty
 
 def key_hint(member: SupervisedServer) -> str:
     state = member.state
-    if refusal_of(state, "connect") or state.eligibility.obstacle:
+    if command_refusal(state, "connect") or state.eligibility.obstacle:
         return ""
     if not state.admitted:
         return _("Press c to connect it for this session. To grant it, run: mcpglue allow")

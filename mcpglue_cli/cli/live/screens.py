@@ -14,7 +14,7 @@ from mcpglue_cli.policy import allowances
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.grants import set_trust
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.supervisor.machine import refusal_of
+from mcpglue_cli.supervisor.machine import command_refusal
 from mcpglue_cli.supervisor.status import Action, StateChange
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
@@ -147,15 +147,15 @@ class Main:
 
 
 class Page:
-    """Text to scroll through. With a deed, it is a question, which only `y` answers with yes."""
+    """Text to scroll through. With an action, it is a question, which only `y` answers with yes."""
 
     def __init__(
         self,
         text: Callable[[int], list[StyledLine]],
         yes: str = "",
-        deed: Callable[[], Awaitable[None]] | None = None,
+        action: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
-        self._text, self._yes, self._deed = text, yes, deed
+        self._text, self._yes, self._action = text, yes, action
         self._top = 0
 
     def lines(self, width: int, height: int) -> list[StyledLine]:
@@ -168,15 +168,15 @@ class Page:
         return [*rest[: height - 1], ((f" {more}", "warning"),)]
 
     def keys(self) -> KeyHints:
-        answers = [("y", self._yes), ("n", _("cancel"))] if self._deed else [("Esc", _("back"))]
+        answers = [("y", self._yes), ("n", _("cancel"))] if self._action else [("Esc", _("back"))]
         return [("↑↓", _("scroll")), *answers]
 
     async def press(self, key: str) -> Screen | None:
         if key in _MOVES:
             self._top += _MOVES[key]
             return self
-        if key in ("y", "Y") and self._deed:
-            await self._deed()
+        if key in ("y", "Y") and self._action:
+            await self._action()
         return None
 
 
@@ -223,4 +223,4 @@ class ToolsScreen:
 
 
 def _needs_consent(member: SupervisedServer) -> bool:
-    return not member.state.admitted and not refusal_of(member.state, "connect")
+    return not member.state.admitted and not command_refusal(member.state, "connect")

@@ -20,7 +20,8 @@ MAX_NOTICES = 20
 class Channel(Protocol):
     """Standard output, or one HTTP response."""
 
-    def send(self, message: Payload) -> None: ...
+    def send(self, message: Payload) -> None:
+        """Queue a message for the client, without blocking."""
 
     def finish(self) -> None:
         """The request that came this way is over."""
@@ -46,7 +47,7 @@ class Client:
         self._notices: dict[str, int] = {}
         self._ids = itertools.count(1)
         self._answers: dict[RequestId, asyncio.Future[Json]] = {}
-        self._deaf = False
+        self._gone = False
 
     def announce(self, method: str) -> None:
         """Tell it that a list has changed, in whichever way it listens."""
@@ -76,6 +77,7 @@ class Client:
             self._notices[text] = self._notices.get(text, 0) + 1
 
     def with_notices(self, result: Json) -> Json:
+        """The tool result with the waiting notices appended, which uses them up."""
         if not self._notices or not isinstance(content := result.get("content", []), list):
             return result
         notices, self._notices = self._notices, {}
@@ -84,7 +86,7 @@ class Client:
 
     async def ask(self, channel: Channel | None, method: str, params: Json) -> Json:
         """Send a request, as the `initialize` revisions allow. Raises `RpcError`."""
-        if channel is None or self._deaf:
+        if channel is None or self._gone:
             raise RpcError(jsonrpc.INTERNAL_ERROR, "The client cannot be reached")
         id = next(self._ids)
         answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
@@ -99,6 +101,7 @@ class Client:
             del self._answers[id]
 
     def take_response(self, response: Json) -> None:
+        """Hand the client's response to the `ask` that awaits it."""
         answer = self._answers.get(jsonrpc.own_number(response.get("id")))
         if answer is None or answer.done():
             return
@@ -109,13 +112,14 @@ class Client:
 
     def stop_asking(self) -> None:
         """No answer can come any more."""
-        self._deaf = True
+        self._gone = True
         for answer in self._answers.values():
             if not answer.done():
                 answer.set_exception(RpcError(jsonrpc.INTERNAL_ERROR, "The client has gone"))
 
 
 def is_logged(message: Json, threshold: str | None) -> bool:
+    """Whether a log message is at or above the level that a client asked for."""
     level = message.get("level")
     if threshold is None or level not in LOG_LEVELS:
         return True
@@ -123,6 +127,7 @@ def is_logged(message: Json, threshold: str | None) -> bool:
 
 
 def can_answer(capabilities: Json, method: str, params: Json) -> bool:
+    """Whether a client with these capabilities can take a server's request."""
     if method == jsonrpc.SAMPLE:
         has_means = not params.get("tools") or "tools" in table(capabilities, "sampling")
         return has_means and capabilities.get("sampling") is not None

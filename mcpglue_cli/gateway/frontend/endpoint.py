@@ -9,7 +9,7 @@ from mcpglue_cli.gateway.frontend.batch import BATCHING_REVISION, Batch
 from mcpglue_cli.gateway.frontend.client import LOG_LEVELS, Channel, Client
 from mcpglue_cli.gateway.frontend.request import Request, Round
 from mcpglue_cli.protocol import jsonrpc
-from mcpglue_cli.protocol.framing import Noise, Oversized
+from mcpglue_cli.protocol.framing import NonMessage, Oversized
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 
 MAX_OPEN_REQUESTS = 4096
@@ -21,6 +21,8 @@ _MODERN_ONLY = frozenset(("server/discover", jsonrpc.LISTEN))
 
 
 class Endpoint:
+    """Runs each request of any client as a task, and sends its response."""
+
     def __init__(
         self, answer: Callable[[Request], Awaitable[Json]], report: Callable[[Exception], None]
     ) -> None:
@@ -47,10 +49,10 @@ class Endpoint:
         return True
 
     def receive_batch(
-        self, client: Client, frame: Noise | Oversized, channel: Channel
+        self, client: Client, frame: NonMessage | Oversized, channel: Channel
     ) -> list[Json]:
         """The messages taken: none unless the frame is a batch and the client may send one."""
-        if not isinstance(frame, Noise) or client.revision != BATCHING_REVISION:
+        if not isinstance(frame, NonMessage) or client.revision != BATCHING_REVISION:
             return []
         messages = frame.batch()
         batch = Batch(messages, channel)
@@ -81,6 +83,7 @@ class Endpoint:
             request.cancel({"reason": "the gateway is closing"})
 
     async def close(self) -> None:
+        """Dismiss the open requests, and wait for their tasks to end."""
         self.dismiss()
         if self._working:
             await asyncio.wait(self._working)
@@ -120,7 +123,7 @@ class Endpoint:
             request.conclude(RpcError(jsonrpc.INTERNAL_ERROR, "Internal error in mcpglue"))
 
 
-def refusal_of(frame: Noise | Oversized) -> Json:
+def invalid_message_response(frame: NonMessage | Oversized) -> Json:
     """The response to input that is no message."""
     if isinstance(frame, Oversized):
         error = RpcError(jsonrpc.INVALID_REQUEST, f"The message is refused: it is {frame.reason}")

@@ -14,12 +14,14 @@ _NAMED = ("properties", "patternProperties", "dependentSchemas", "$defs", "defin
 
 
 def modern_result(method: str, result: Json) -> Json:
+    """A result with the fields that 2026-07-28 requires."""
     caching = {"ttlMs": 0, "cacheScope": "private"} if method in _CACHEABLE else {}
     result = {**caching, **result, "resultType": "complete"}
     return jsonrpc.with_meta(result, {jsonrpc.SERVER_KEY: jsonrpc.IDENTITY})
 
 
 def error_for(error: RpcError, *, modern: bool) -> RpcError:
+    """An error with a code that means the same to this client."""
     if modern and error.code == jsonrpc.RESOURCE_NOT_FOUND:
         return RpcError(jsonrpc.INVALID_PARAMS, error.message, error.data)
     if modern and error.code == jsonrpc.URL_ELICITATION_REQUIRED:
@@ -31,6 +33,7 @@ def error_for(error: RpcError, *, modern: bool) -> RpcError:
 
 
 def legacy_question(method: str, params: Json) -> Json:
+    """A server's question with the id that older revisions require for a URL."""
     if method == jsonrpc.ELICIT and params.get("mode") == "url":
         return {"elicitationId": os.urandom(16).hex(), **params}
     return params
@@ -47,6 +50,7 @@ def legacy_tool(tool: Json) -> Json:
 
 
 def legacy_tool_result(tool: Json, result: Json) -> Json:
+    """A result whose structured content is wrapped as `legacy_tool` announces."""
     value = result.get("structuredContent")
     if "structuredContent" in result and (_is_wrapped(tool) or not isinstance(value, dict | None)):
         return {**result, "structuredContent": {"result": value}}

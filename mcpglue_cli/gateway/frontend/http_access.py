@@ -23,6 +23,7 @@ _ORIGIN = re.compile(f"https?://{_LOOPBACK}", re.IGNORECASE)
 
 
 def listen(port: int) -> socket.socket:
+    """Listen on a loopback port. Raises `Refusal`."""
     try:
         listener = socket.create_server(("127.0.0.1", port), backlog=1024)
     except OSError as error:
@@ -52,7 +53,7 @@ def load_token() -> tuple[str, str]:
     return token, str(path)
 
 
-def refusal_of_headers(headers: Mapping[str, str], token: str) -> tuple[int, str] | None:
+def access_denial(headers: Mapping[str, str], token: str) -> tuple[int, str] | None:
     """The status and the reason with which to refuse a request."""
     if not _HOST.fullmatch(headers.get("host", "")):
         return 421, "The Host must be 127.0.0.1 or localhost"

@@ -12,6 +12,7 @@ REVISION_HEADER = "mcp-protocol-version"
 
 
 def routing_mismatch(headers: Mapping[str, str], request: Json) -> str | None:
+    """What is wrong, if the revision, method or name header differs from the body."""
     params, method = table(request, "params"), request["method"]
     expected = {
         REVISION_HEADER: table(params, "_meta").get(jsonrpc.REVISION_KEY),
@@ -27,6 +28,7 @@ def routing_mismatch(headers: Mapping[str, str], request: Json) -> str | None:
 async def argument_mismatch(
     headers: Mapping[str, str], schema: Json, arguments: Json
 ) -> str | None:
+    """What is wrong, if a header that mirrors an argument differs from it."""
     if b'"x-mcp-header"' not in jsonrpc.encode(schema):  # Few tools are worth loading the SDK for.
         return None
     inbound = await asyncio.to_thread(importlib.import_module, "mcp.shared.inbound")

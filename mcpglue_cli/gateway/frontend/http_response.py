@@ -21,6 +21,8 @@ Send = Callable[[Any], Awaitable[None]]
 
 
 class Rejection(Exception):
+    """Ends an exchange with an HTTP status and a JSON-RPC error."""
+
     def __init__(self, status: int, error: str | Json) -> None:
         self.status = status
         if isinstance(error, str):
@@ -29,7 +31,7 @@ class Rejection(Exception):
 
 
 class HttpExchange:
-    """Also the `Channel` of the request that it carries."""
+    """One HTTP request and its response. Also the `Channel` of the message it carries."""
 
     def __init__(self, scope: Mapping[str, Any], receive: Receive, send: Send) -> None:
         self.verb, self.path = scope["method"], scope["path"]
@@ -50,6 +52,7 @@ class HttpExchange:
         self._unsent.put_nowait(None)
 
     async def body(self) -> str:
+        """Read the whole body. Raises `Rejection` if it is too large or incomplete."""
         body, more = bytearray(), True
         declared = int(self.headers.get("content-length", "0").partition(",")[0])
         while more:
@@ -63,6 +66,7 @@ class HttpExchange:
         return body.decode("utf-8-sig", "replace")
 
     async def reply(self, status: int, message: Json | None = None) -> None:
+        """Respond with a status and at most one message."""
         headers = {"content-type": "application/json"} if message else {}
         await self._whole(status, headers, jsonrpc.encode(message) if message else b"")
 

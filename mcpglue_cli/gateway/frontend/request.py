@@ -38,6 +38,8 @@ class Round(NamedTuple):
 
 
 class Request:
+    """A client's request, with the means to notify and question that client meanwhile."""
+
     def __init__(
         self, method: str, first: Round, modern: bool, parked: dict[str, "Request"]
     ) -> None:
@@ -111,6 +113,7 @@ class Request:
             raise RpcError(jsonrpc.INTERNAL_ERROR, message) from None
 
     def conclude(self, outcome: Json | RpcError) -> None:
+        """Respond with a result or an error, as soon as a round is open."""
         self._outcome = outcome
         self._respond()
 
@@ -123,12 +126,18 @@ class Request:
             self.task.cancel(notification)
 
     def is_continued_by(self, method: str, later: Round) -> bool:
+        """Whether a later message repeats this request, from the same client."""
         same_client = later.client is self.client or (
             later.client.anonymous and self.client.anonymous
         )
-        return same_client and method == self.method and _gist(later.params) == _gist(self.params)
+        return (
+            same_client
+            and method == self.method
+            and _identity(later.params) == _identity(self.params)
+        )
 
     def resume(self, later: Round) -> None:
+        """Go on with the answers that a repeated request brings."""
         self._unpark()
         self._begin(later)
         answers = table(later.params, "inputResponses")
@@ -203,5 +212,5 @@ class Request:
             self._round = None
 
 
-def _gist(params: Json) -> tuple[Any, ...]:
+def _identity(params: Json) -> tuple[Any, ...]:
     return params.get("name"), params.get("uri"), params.get("arguments") or {}

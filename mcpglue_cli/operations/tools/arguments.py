@@ -22,7 +22,7 @@ class _Misfit(Exception):
 
 
 def strict_json(text: str) -> Any:
-    """Raises `ValueError`, also for the numbers that JSON cannot carry."""
+    """Parse JSON. Raises `ValueError`, also for the numbers that JSON cannot carry."""
 
     def finite(number: str) -> float:
         if not math.isfinite(value := float(number)):

@@ -15,6 +15,8 @@ from mcpglue_cli.upstream.contract import Caller
 
 
 class Call(NamedTuple):
+    """A call as it was typed."""
+
     server: str
     tool: str
     pairs: list[tuple[str, str]]

@@ -27,6 +27,8 @@ class Alternative(NamedTuple):
 
 
 class Parameter(NamedTuple):
+    """One of a tool's parameters."""
+
     name: str
     forms: list[Alternative]
     required: bool
@@ -34,11 +36,12 @@ class Parameter(NamedTuple):
 
 
 def type_of(value: object) -> str:
+    """The JSON Schema type of a JSON value."""
     return _TYPES[type(value)]
 
 
 def parameters(root: Json) -> dict[str, Parameter]:
-    """Those that are required come first."""
+    """A schema's parameters by name, the required ones first."""
     required = dict.fromkeys(name for name in root.get("required", ()) if isinstance(name, str))
     properties = table(root, "properties")
     return {
@@ -50,6 +53,7 @@ def parameters(root: Json) -> dict[str, Parameter]:
 
 
 def forms(schema: object, root: Json) -> list[Alternative]:
+    """What a value may be, with references and unions followed."""
     found: list[Alternative] = []
     pending = [schema]
     for _ in range(_MOST_STEPS):

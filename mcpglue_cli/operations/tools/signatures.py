@@ -7,15 +7,18 @@ from mcpglue_cli.protocol.jsonrpc import Json
 
 
 def signature(tool: Json) -> str:
+    """The tool's name with its parameters."""
     return f"{tool['name']}({', '.join(parameter_texts(tool))})"
 
 
 def parameter_texts(tool: Json) -> list[str]:
+    """Each parameter with its type and default."""
     root = tool["inputSchema"]
     return [_parameter(each, root) for each in parameters(root).values()]
 
 
 def type_text(options: list[Alternative], root: Json, *, nested: bool = False) -> str:
+    """The alternatives as a type, such as `string | integer[]`."""
     texts: list[str] = []
     for form in options:
         if form.choices:

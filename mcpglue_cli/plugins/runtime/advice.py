@@ -29,6 +29,7 @@ _INSTEAD_OF = {
 
 
 def missing_module(name: str, place: Place | None) -> Diagnostic:
+    """The error for importing a module that the sandbox lacks."""
     instead = _INSTEAD_OF.get(name.partition(".")[0], "Do without it; nothing can be installed.")
     return codes.PLUGIN_MODULE_MISSING(
         f"the sandbox has no module '{name}'",
@@ -38,6 +39,7 @@ def missing_module(name: str, place: Place | None) -> Diagnostic:
 
 
 def not_injected(function: str, place: Place | None, service: str | None = None) -> Diagnostic:
+    """The error for using a service that is not in `inject`."""
     service = service or SERVICE_OF[function]
     return codes.PLUGIN_NOT_INJECTED(
         f"{function} needs the service '{service}', which is not in inject",
@@ -47,6 +49,7 @@ def not_injected(function: str, place: Place | None, service: str | None = None)
 
 
 def no_direct_access(operation: str, place: Place | None) -> Diagnostic:
+    """The error for reaching for the environment or the system."""
     if "env" in operation:
         message = f"{operation} is not available: a plugin has no environment"
         return codes.PLUGIN_DENIED(message, "Take the value as an argument of the tool.", place)
@@ -55,6 +58,7 @@ def no_direct_access(operation: str, place: Place | None) -> Diagnostic:
 
 
 def no_return(function: str | None, place: Place | None) -> Diagnostic:
+    """The error for a function that can end without a result."""
     return codes.PLUGIN_NO_RETURN(
         f"{function or 'this function'} can reach its end without a return",
         "End every path with `return <the result>`; what is printed is not a result. "

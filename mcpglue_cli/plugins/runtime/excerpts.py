@@ -11,6 +11,7 @@ _WINDOW = 160
 
 
 def in_code(line: int, column: int = 1, width: int = 1) -> Place:
+    """A place in a plugin's code."""
     return Place("code", line, column, max(width, 1))
 
 
@@ -20,6 +21,7 @@ def normalised(source: str) -> str:
 
 
 def shortened(text: str, longest: int) -> str:
+    """The text, cut to a length, with a note of how much is hidden."""
     hidden = len(text) - longest
     return f"{text[:longest]} [{hidden:,} more characters]" if hidden > 0 else text
 

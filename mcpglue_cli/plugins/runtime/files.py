@@ -32,10 +32,13 @@ class ServiceError(Exception):
 
 
 class Files:
+    """The workspace's files, without those that are withheld from plugins."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self._root, self._withheld = snapshot.root, Withheld(snapshot)
 
     def list(self, pattern: str) -> list[str]:
+        """The sorted relative paths that match a glob. Raises `ServiceError`."""
         segments = [part for part in _checked(pattern).split("/") if part not in ("", ".")]
         if ".." in segments:
             raise _outside(pattern)
@@ -52,6 +55,7 @@ class Files:
         return sorted(found)
 
     def read(self, path: str) -> str:
+        """The text of a UTF-8 file. Raises `ServiceError`."""
         real = self._admitted(path)
         try:
             data = _read_regular(real)
@@ -114,6 +118,7 @@ class Files:
 
 
 def too_slow(function: str) -> ServiceError:
+    """The error for a service that passed its time limit."""
     message = f"{function} took more than {limits.SERVICE_SECONDS} s"
     return ServiceError(TimeoutError, codes.PLUGIN_LIMIT, message, "Ask it for less at a time.")
 

@@ -13,6 +13,8 @@ States = frozenset[int]
 
 
 class Glob:
+    """A compiled pattern, given as its segments."""
+
     def __init__(self, segments: Sequence[str]) -> None:
         """`**` stands for any number of names, and at the end for one or more."""
         if segments and segments[-1] == "**":
@@ -22,6 +24,7 @@ class Glob:
         self.start = self._closed([0])
 
     def advance(self, states: States, name: str) -> States:
+        """The states after one more name."""
         reached = []
         for at in states - {len(self._steps)}:
             if (step := self._steps[at]) is None:
@@ -31,12 +34,15 @@ class Glob:
         return self._closed(reached)
 
     def is_match(self, states: States) -> bool:
+        """Whether the names so far match the whole pattern."""
         return len(self._steps) in states
 
     def goes_deeper(self, states: States) -> bool:
+        """Whether more names could still match."""
         return any(at < len(self._steps) for at in states)
 
     def matches(self, names: Iterable[str]) -> bool:
+        """Whether a path, given as its names, matches."""
         states = self.start
         for name in names:
             states = self.advance(states, name)

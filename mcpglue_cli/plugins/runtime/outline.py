@@ -25,6 +25,8 @@ _LONGEST_DEFAULT = 1000
 
 
 class Function(NamedTuple):
+    """A top-level function that is offered as a tool."""
+
     name: str
     description: str
     schema: Schema
@@ -37,6 +39,8 @@ class Function(NamedTuple):
 
 
 class Outline:
+    """A plugin's parsed code."""
+
     def __init__(self, code: str) -> None:
         """Raises `Refusal` for a syntax error."""
         self.tree = _parse(code)
@@ -50,7 +54,7 @@ class Outline:
         return in_code(node.lineno, len(before.decode()) + 1, len(marked.decode()))
 
     def tools(self) -> tuple[Function, ...]:
-        """Raises `Refusal`."""
+        """Its public functions. Raises `Refusal` if they cannot be tools."""
         public = [n for n in self.tree.body if isinstance(n, Definition) and n.name[0] != "_"]
         if not public:
             message = "the code has no top-level function without a leading underscore"
@@ -126,6 +130,7 @@ def _parse(code: str) -> ast.Module:
 
 
 def too_nested() -> Refusal:
+    """The refusal for code that is too deep to parse."""
     remedy = "Break the longest expression into several statements."
     return Refusal(codes.PLUGIN_LIMIT("the code is nested too deeply", remedy))
 

@@ -40,14 +40,18 @@ class Package(NamedTuple):
 
     @property
     def sources(self) -> dict[str, str]:
+        """The code and the view, by the names that places use."""
         return {"code": self.code, "view": self.view or ""}
 
     @property
     def size(self) -> int:
+        """The characters that count against the storage limit."""
         return len(self.code) + len(self.view or "")
 
 
 class Failure(NamedTuple):
+    """An error of one version, kept for `glue_inspect_self`."""
+
     package: str
     phase: Literal["load", "call", "view"]
     text: str
@@ -55,6 +59,8 @@ class Failure(NamedTuple):
 
 @dataclass(eq=False)
 class Plugin:
+    """A plugin's versions and their states."""
+
     id: str
     # None for a client without a session.
     owner: Hashable | None
@@ -76,10 +82,12 @@ class Plugin:
 
     @property
     def serving(self) -> Package | None:
+        """The version that is running, if one is."""
         return self.current if self.current and self.states[self.current.id] == "running" else None
 
     @property
     def latest(self) -> Package:
+        """The version that was defined last."""
         return next(reversed(self.packages.values()))
 
     def package(self, id: str | None) -> Package:
@@ -94,9 +102,11 @@ class Plugin:
         return {served_name(self.id, function.name): function for function in package.functions}
 
     def mode_for(self, package: Package) -> Literal["run", "update"]:
+        """The mode that `glue_run` needs to start this version."""
         return "run" if self.current is None or self.current is package else "update"
 
     def needs_approval(self, package: Package) -> bool:
+        """Whether the version has a view that the user has not agreed to."""
         return bool(package.view) and not self.future_approved and package.id not in self.started
 
     def mark(self, package: Package, state: PackageState) -> None:
@@ -105,6 +115,7 @@ class Plugin:
             self.states[package.id] = state
 
     def serve(self, package: Package | None) -> None:
+        """Stop the running version, and run this one if one is given."""
         if self.serving:
             self.states[self.serving.id] = "stopped"
         if package:
@@ -112,6 +123,7 @@ class Plugin:
             self.started.add(package.id)
 
     def record(self, failure: Failure) -> None:
+        """Count a failure, and keep only the most recent kinds."""
         self.failures[failure] = self.failures.pop(failure, 0) + 1
         if len(self.failures) > MOST_FAILURES:
             del self.failures[next(iter(self.failures))]
@@ -125,6 +137,8 @@ class Plugin:
 
 
 class Registry:
+    """All plugins, by owner and id."""
+
     def __init__(self) -> None:
         # For each owner, so that an id says nothing of what other clients do, and is never reused.
         self._minted: dict[Hashable, int] = {}
@@ -135,6 +149,7 @@ class Registry:
         return [] if owner is None else list(self._owned.get(owner, {}).values())
 
     def get(self, owner: Hashable | None, id: str) -> Plugin | None:
+        """The owner's plugin, if it exists. Finding it counts as a use."""
         if plugin := self._owned.get(owner, {}).get(id):
             plugin.used = time.monotonic()
         return plugin
@@ -164,6 +179,7 @@ class Registry:
         return plugin
 
     def add(self, plugin: Plugin, package: Package) -> None:
+        """Store a new version. Raises `Refusal` at a limit."""
         if len(plugin.packages) >= limits.PACKAGES_PER_PLUGIN:
             message = f"{plugin.id} has reached the limit of {limits.PACKAGES_PER_PLUGIN} packages"
             remedy = "Define a new plugin with `prefix`, and remove this one with glue_undefine."
@@ -173,6 +189,7 @@ class Registry:
         plugin.packages[id], plugin.states[id] = package._replace(id=id), "defined"
 
     def remove(self, plugin: Plugin) -> None:
+        """Forget a plugin and all its versions."""
         del self._owned[plugin.owner][plugin.id]
 
     def forget(self, owner: Hashable) -> list[Plugin]:

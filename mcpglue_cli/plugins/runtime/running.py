@@ -67,6 +67,8 @@ _SUBSET = (
 
 
 class Outcome(NamedTuple):
+    """What a run returned or failed with, and what it logged and printed."""
+
     value: Any
     error: Diagnostic | None
     logged: list[str]
@@ -74,6 +76,7 @@ class Outcome(NamedTuple):
 
     @property
     def log(self) -> str:
+        """The logged lines under a heading, or nothing."""
         return "\n".join(["Log:", *self.logged]) if self.logged else ""
 
     @property
@@ -91,7 +94,7 @@ async def execute(
     function: Function | None = None,
     arguments: dict[str, Any] | None = None,
 ) -> Outcome:
-    """Without a function, only the top-level code runs."""
+    """Run the top-level code, and then the function if one is given."""
     printed: list[str] = []
     value, diagnostic = None, None
     try:

@@ -75,11 +75,14 @@ class Host(Protocol):
     """What is outside. It says no with `Declined`, which the code may catch."""
 
     @property
-    def functions(self) -> Collection[str]: ...
+    def functions(self) -> Collection[str]:
+        """The names that the code may call."""
 
-    async def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any: ...
+    async def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Run one of those functions for the code."""
 
-    def deny(self, operation: str) -> NoReturn: ...
+    def deny(self, operation: str) -> NoReturn:
+        """Refuse an operation on the system."""
 
 
 class Declined(Exception):
@@ -93,13 +96,17 @@ Feed = Callable[[str, dict[str, Any]], Awaitable[Any]]
 
 
 class Sandbox:
+    """Checks and runs code in a pool of workers."""
+
     def __init__(self, pool: monty.AsyncMonty) -> None:
         self._pool = pool
 
     async def check_syntax(self, code: str) -> list[TypeCheckError]:
+        """The code's syntax errors, without running it."""
         return await _check(self._pool.checkout(limits=_LIMITS), code)
 
     async def check_types(self, code: str, stubs: str) -> list[TypeCheckError]:
+        """The code's type errors, given the services' stubs, without running it."""
         checkout = self._pool.checkout(
             limits=_LIMITS,
             type_check=True,
@@ -148,6 +155,7 @@ class Sandbox:
 
 @asynccontextmanager
 async def open_sandbox(program: Path) -> AsyncIterator[Sandbox]:
+    """Keep a pool of workers for the length of the block. Raises `Refusal`."""
     pool = monty.AsyncMonty(
         binary_path=program,
         max_processes=limits.WORKERS,

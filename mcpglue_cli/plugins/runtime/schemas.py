@@ -23,12 +23,14 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
 
 
 class UnsupportedAnnotation(Exception):
+    """An annotation has no JSON Schema here."""
+
     def __init__(self, node: ast.expr) -> None:
         self.node = node
 
 
 def schema_of(node: ast.expr | None) -> Schema:
-    """Raises `UnsupportedAnnotation`. No annotation admits anything."""
+    """An annotation's schema; none admits anything. Raises `UnsupportedAnnotation`."""
     match node:
         case None:
             return {}
@@ -49,6 +51,7 @@ def schema_of(node: ast.expr | None) -> Schema:
 
 
 def object_schema(properties: dict[str, Schema], *required: str) -> Schema:
+    """The schema of an object with these properties and no others."""
     needed = {"required": list(required)} if required else {}
     return {"type": "object", "properties": properties, **needed, "additionalProperties": False}
 

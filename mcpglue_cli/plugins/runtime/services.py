@@ -39,11 +39,13 @@ class Injection(NamedTuple):
 
     @property
     def functions(self) -> list[str]:
+        """The names of the functions that these services provide."""
         plain = [name for name, service in advice.SERVICE_OF.items() if service in self.names]
         return [*plain, "mcp_call"] if self.servers else plain
 
     @property
     def stubs(self) -> str:
+        """Their signatures, for the type checker."""
         return "\n".join(f"{SIGNATURES[name]}: ..." for name in self.functions)
 
 
@@ -64,6 +66,8 @@ def injection_of(names: Iterable[str], server_ids: Mapping[str, str]) -> Injecti
 
 
 class Services:
+    """The sandbox's `Host` for one call: it runs the injected services within their limits."""
+
     def __init__(
         self, injection: Injection, snapshot: Callable[[], Awaitable[Snapshot]], call_tool: CallTool
     ) -> None:

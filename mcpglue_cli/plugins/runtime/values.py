@@ -18,7 +18,7 @@ class NotJson(ValueError):
 
 
 class TooLarge(ValueError):
-    pass
+    """A value is past a limit of size or depth."""
 
 
 def as_json(value: object, name: str, characters: int) -> Any:
@@ -36,15 +36,15 @@ def as_json(value: object, name: str, characters: int) -> Any:
             return [copy(part, (*path, index)) for index, part in enumerate(item)]
         if isinstance(item, dict) and all(isinstance(key, str) for key in item):
             return {copy(key, path): copy(part, (*path, key)) for key, part in item.items()}
-        if diagnostic := _diagnostic_of(item):
+        if reason := _why_not_json(item):
             steps = "".join(f"[{step[:40] if isinstance(step, str) else step!r}]" for step in path)
-            raise NotJson(f"{name}{steps} {diagnostic}")
+            raise NotJson(f"{name}{steps} {reason}")
         return item
 
     return copy(value, ())
 
 
-def _diagnostic_of(item: object) -> str | None:
+def _why_not_json(item: object) -> str | None:
     if isinstance(item, float):
         return None if math.isfinite(item) else f"is the float {item}"
     if isinstance(item, int):

@@ -31,6 +31,7 @@ def ids_in(address: str) -> tuple[str, str] | None:
 
 
 def resource(plugin: str, package: str) -> dict[str, Any]:
+    """A view as `resources/list` shows it, with a policy that allows no network."""
     meta: dict[str, Any] = {"ui": {"csp": {key: [] for key in _NO_DOMAINS}}}
     return {"uri": uri(plugin, package), "mimeType": _MIME_TYPE, "_meta": meta}
 

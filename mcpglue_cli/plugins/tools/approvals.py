@@ -22,6 +22,8 @@ _SHOWN_CHARACTERS = 3000
 
 
 class Approval(NamedTuple):
+    """A version that waits for the user's decision."""
+
     id: str
     plugin: Plugin
     package: Package
@@ -29,10 +31,13 @@ class Approval(NamedTuple):
     ended: asyncio.Future[None]
 
     def command(self, root: Path) -> str:
+        """The command that decides it in a terminal."""
         return shlex.join(["mcpglue", "approve", self.id, "-C", str(root)])
 
 
 class Approvals:
+    """The open approvals, at most one for each plugin."""
+
     def __init__(self, activate: Callable[[Plugin, Package], None]) -> None:
         self._activate = activate
         self._waiting: dict[Plugin, Approval] = {}
@@ -48,6 +53,7 @@ class Approvals:
         return self._waiting[plugin]
 
     def withdraw(self, plugin: Plugin) -> None:
+        """Close the plugin's open approval, if it has one, without a decision."""
         if approval := self._waiting.pop(plugin, None):
             plugin.mark(approval.package, "defined")
             approval.ended.set_result(None)

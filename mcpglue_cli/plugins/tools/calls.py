@@ -17,6 +17,7 @@ from mcpglue_cli.protocol.jsonrpc import Json
 
 
 async def glue_call(context: PluginContext, request: Request, arguments: Json) -> Json:
+    """Answer `glue_call`, which reaches a plugin's tool that a client does not list."""
     id, separator, _ = arguments["tool"].partition("__")
     if not separator:
         message = f"'{id[:80]}' is not of the form <plugin>__<function>"
@@ -28,6 +29,7 @@ async def glue_call(context: PluginContext, request: Request, arguments: Json) -
 async def call(
     context: PluginContext, request: Request, plugin: Plugin, tool: str, arguments: Json
 ) -> Json:
+    """Run one of a plugin's tools, and give its result or its failure."""
     if (package := plugin.serving) is None:
         state = plugin.states[plugin.latest.id]
         remedy = "Wait for the user." if state == "awaiting-approval" else "Start it with glue_run."
@@ -51,6 +53,7 @@ async def call(
 
 
 async def from_view(context: PluginContext, request: Request, arguments: Json) -> Json:
+    """Answer a view, which calls its plugin's function or reports an error."""
     plugin = context.plugin(request, arguments["plugin"])
     if "function" in arguments:
         tool = f"{plugin.id}__{arguments['function']}"

@@ -21,17 +21,20 @@ from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 
 
 def owner(client: Client) -> Client | None:
+    """Whom a client's plugins belong to: nobody, if it has no session."""
     return None if client.anonymous else client
 
 
 class PluginContext:
+    """The state that the `glue_*` tools work on."""
+
     def __init__(self, gateway: Gateway, sandbox: Sandbox) -> None:
         self.gateway, self.sandbox = gateway, sandbox
         self.registry = Registry()
         self.approvals = Approvals(self.switch)
 
     def plugin(self, request: Request, id: str) -> Plugin:
-        """Raises `Refusal`."""
+        """The requesting client's plugin. Raises `Refusal`."""
         return self.registry.find(owner(request.client), id)
 
     def server_ids(self) -> dict[str, str]:
@@ -48,11 +51,13 @@ class PluginContext:
                 plugin.owner.announce(RESOURCES_CHANGED)
 
     def stop(self, plugin: Plugin) -> None:
+        """Stop a plugin, and any start of it that is under way."""
         plugin.turn += 1
         self.approvals.withdraw(plugin)
         self.switch(plugin, None)
 
     def erase(self, plugin: Plugin) -> None:
+        """Stop a plugin and forget it."""
         self.stop(plugin)
         self.registry.remove(plugin)
 
@@ -64,7 +69,7 @@ class PluginContext:
         function: Function | None = None,
         arguments: Json | None = None,
     ) -> Outcome:
-        """Without a function, only the top-level code runs."""
+        """Run a version's top-level code and then the function, if any. Record a failure."""
         services = Services(package.injection, self._snapshot, partial(self._call_server, request))
         outcome = await execute(self.sandbox, package.code, services, function, arguments)
         plugin.last_output = outcome.output

@@ -35,6 +35,7 @@ _HANDLERS = {
 
 @asynccontextmanager
 async def open_plugin_host(program: Path, gateway: Gateway) -> AsyncIterator["PluginHost"]:
+    """Give a gateway its plugin host and sandbox for the length of the block."""
     async with open_sandbox(program) as sandbox:
         context = PluginContext(gateway, sandbox)
         gateway.supervisor.topics[TOPIC] = context.approvals.answer_terminal
@@ -42,6 +43,8 @@ async def open_plugin_host(program: Path, gateway: Gateway) -> AsyncIterator["Pl
 
 
 class PluginHost:
+    """The gateway's `Extension` for plugins."""
+
     def __init__(self, context: PluginContext) -> None:
         self._context, self._registry = context, context.registry
 

@@ -29,6 +29,7 @@ _NEXT = (
 
 
 async def overview(context: PluginContext, request: Request, arguments: Json) -> Json:
+    """Answer `glue_inspect_list` with the services and the language."""
     servers = [
         f"- {MCP}{name}: {', '.join(tool['name'] for tool in tools) or 'no tools now'}"
         for name, tools in (await _mounted(context)).items()
@@ -45,6 +46,7 @@ async def overview(context: PluginContext, request: Request, arguments: Json) ->
 
 
 async def query(context: PluginContext, request: Request, arguments: Json) -> Json:
+    """Answer `glue_inspect_query` with one topic, or with all."""
     topic = arguments.get("topic")
     if topic in _TOPICS:
         return text_result(_TOPICS[topic])
@@ -61,6 +63,7 @@ async def query(context: PluginContext, request: Request, arguments: Json) -> Js
 
 
 async def own_plugins(context: PluginContext, request: Request, arguments: Json) -> Json:
+    """Answer `glue_inspect_self` with the client's plugins, or one with its source."""
     if "plugin" in arguments:
         plugin = context.plugin(request, arguments["plugin"])
         package = plugin.package(arguments.get("package"))

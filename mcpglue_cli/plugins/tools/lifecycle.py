@@ -18,6 +18,7 @@ _NO_SESSION = (
 
 
 async def define(context: PluginContext, request: Request, arguments: Json) -> Json:
+    """Check and store a new plugin or version. Nothing runs."""
     if ("prefix" in arguments) == ("plugin" in arguments):
         remedy = "Give `prefix` for a new plugin, or `plugin` for a new version of one."
         raise Refusal(codes.PLUGIN_ARGUMENTS("glue_define needs either prefix or plugin", remedy))
@@ -44,6 +45,7 @@ async def define(context: PluginContext, request: Request, arguments: Json) -> J
 
 
 async def run(context: PluginContext, request: Request, arguments: Json) -> Json:
+    """Load a version and serve it, once the user has approved its view if it has one."""
     plugin = context.plugin(request, arguments["plugin"])
     package = plugin.package(arguments.get("package"))
     if (mode := arguments.get("mode", "run")) != (right := plugin.mode_for(package)):
@@ -68,6 +70,7 @@ async def run(context: PluginContext, request: Request, arguments: Json) -> Json
 
 
 async def stop(context: PluginContext, request: Request, arguments: Json) -> Json:
+    """Stop serving a plugin, and keep its versions."""
     plugin = context.plugin(request, arguments["plugin"])
     context.stop(plugin)
     package = plugin.current or plugin.latest
@@ -76,6 +79,7 @@ async def stop(context: PluginContext, request: Request, arguments: Json) -> Jso
 
 
 async def undefine(context: PluginContext, request: Request, arguments: Json) -> Json:
+    """Erase a plugin and its versions."""
     plugin = context.plugin(request, arguments["plugin"])
     context.erase(plugin)
     message = f"{plugin.id} and all its packages are erased."

@@ -9,6 +9,7 @@ from mcpglue_cli.protocol.jsonrpc import Json
 
 
 def text_result(*texts: str, data: Json | None = None) -> Json:
+    """A tool result of text blocks, with optional structured content."""
     content = [{"type": "text", "text": text} for text in texts]
     return {"content": content, **({} if data is None else {"structuredContent": data})}
 
@@ -41,6 +42,7 @@ def failure(
 
 
 def status_line(plugin: Plugin, attempted: Package | None = None) -> str:
+    """One line on which version is current, and which was tried."""
     current = "none"
     if plugin.current:
         current = f"{plugin.current.id} ({'still serving' if plugin.serving else 'stopped'})"

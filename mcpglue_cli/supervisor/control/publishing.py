@@ -25,6 +25,8 @@ _PUBLISH_PAUSE = 0.02
 
 
 class Publication:
+    """A session's state file and control socket."""
+
     def __init__(self, supervisor: Supervisor, kind: SessionKind) -> None:
         self.id = os.urandom(4).hex()
         self._supervisor = supervisor
@@ -56,6 +58,7 @@ class Publication:
             _remove(self.id)
 
     async def serve(self, listener: socket.socket, tasks: TaskGroup) -> None:
+        """Keep the state file current and answer other terminals, until cancelled."""
         self._supervisor.watch(lambda: self._stale.set())
         tasks.start_soon(self._keep_published)
         await (await SocketListener.from_socket(listener)).serve(self._answer)
@@ -91,12 +94,12 @@ class Publication:
     async def _route(self, request: object) -> dict[str, Any]:
         match request:
             case {"action": action, "server": str() | None as name} if action in get_args(Action):
-                return await self._obey(action, name)
+                return await self._carry_out(action, name)
             case {"topic": str(topic), "body": dict(body)} if topic in self._supervisor.topics:
                 return self._supervisor.topics[topic](body)
         return {}
 
-    async def _obey(self, action: Action, name: str | None) -> dict[str, Any]:
+    async def _carry_out(self, action: Action, name: str | None) -> dict[str, Any]:
         await self._supervisor.reload(if_changed=action == "disconnect")
         members: list[SupervisedServer] = []
         reported = self._supervisor.diagnostics if action == "reload" else ()

@@ -26,6 +26,8 @@ _LONGEST_ADDRESS = 100
 
 
 class Session(NamedTuple):
+    """A live session, as it published itself."""
+
     id: str
     kind: SessionKind
     pid: int
@@ -35,17 +37,20 @@ class Session(NamedTuple):
 
 
 class Answer(NamedTuple):
+    """A session's reply to a command."""
+
     # The state objects of the servers that the command applied to.
     servers: list[dict[str, Any]]
     diagnostics: list[Diagnostic]
 
 
 def sessions_directory() -> Path:
+    """Where sessions keep their files."""
     return state_home() / "sessions"
 
 
 def live_sessions(root: Path) -> list[Session]:
-    """Oldest first."""
+    """The live sessions of a workspace, oldest first."""
     found = []
     for path in sessions_directory().glob("*.json"):
         # It may end while it is read, or be the work of another version.
@@ -60,6 +65,7 @@ def live_sessions(root: Path) -> list[Session]:
 
 
 def is_alive(session_id: str) -> bool:
+    """Whether the session's socket accepts connections."""
     try:
         with _dial(session_id, 0):
             return True
@@ -70,6 +76,7 @@ def is_alive(session_id: str) -> bool:
 
 
 def send_command(session: Session, action: Action, server: str | None) -> Answer:
+    """Have a session carry out an action. Raises `Refusal` if it does not answer."""
     answer = _ask(session, {"action": action, "server": server})
     diagnostics = [
         Diagnostic(**{**fields, "place": fields["place"] and Place(*fields["place"])})

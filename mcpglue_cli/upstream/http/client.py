@@ -50,6 +50,7 @@ class ReportingClient(httpx2.AsyncClient):
         )
 
     async def probe(self, seconds: float) -> bool:
+        """Whether anything answers a HEAD that has no credentials and no query."""
         url = httpx2.URL(self._spec.url).copy_with(userinfo=b"", query=None, fragment=None)
         request = httpx2.Request("HEAD", url, headers={"Connection": "close"})
         with suppress(httpx2.HTTPError, TimeoutError):
@@ -66,6 +67,7 @@ class ReportingClient(httpx2.AsyncClient):
             self._receiver.fail(id, CallFailed(failure.diagnostic))
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        """Send one of the SDK's requests, and report what its response means."""
         if request.method == "POST":
             return await self._post(request, options)
         if request.method == "GET" and self._spec.transport == "sse":
@@ -82,7 +84,7 @@ class ReportingClient(httpx2.AsyncClient):
             if streams or _stays_in_origin(response):
                 return response
             body = await self._read(response)
-            self._judge(id, response, body)
+            self._deliver(id, response, body)
             # The SDK takes the session's id from the answer to `initialize`.
             if response.status_code == 200 and "mcp-session-id" in response.headers:
                 kept = {"mcp-session-id": response.headers["mcp-session-id"]}
@@ -110,7 +112,7 @@ class ReportingClient(httpx2.AsyncClient):
         else:
             await self.report_break(id, failure)
 
-    def _judge(self, id: int | None, response: httpx2.Response, body: str) -> None:
+    def _deliver(self, id: int | None, response: httpx2.Response, body: str) -> None:
         """Deliver a response that is not a stream, or raise what its status means."""
         status, is_legacy_sse = response.status_code, self._spec.transport == "sse"
         in_session = is_legacy_sse or "mcp-session-id" in response.request.headers

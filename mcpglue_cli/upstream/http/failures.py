@@ -23,6 +23,7 @@ _CHECK_URL = "Check the entry's URL, and whether its type should be http or sse.
 
 
 def status_error(spec: ServerSpec, status: int) -> ConnectionFailed | CallFailed:
+    """What an HTTP status means. Only 401 and 403 end the connection."""
     message = f"the server answered HTTP {status} {_PHRASES.get(status, '')}".rstrip()
     if status in (401, 403):
         return _auth_required(spec, message)
@@ -33,11 +34,13 @@ def status_error(spec: ServerSpec, status: int) -> ConnectionFailed | CallFailed
 
 
 def not_mcp(spec: ServerSpec, what: str) -> CallFailed:
+    """The URL answered, but with something else."""
     message = f"the server answered with {what}, not with MCP"
     return CallFailed(diagnose(spec, codes.HTTP_ERROR, message, _CHECK_URL))
 
 
 def too_large(spec: ServerSpec) -> CallFailed:
+    """A response was over the size limit."""
     message = f"the server sent a message over {MAX_MESSAGE_BYTES >> 20} MiB"
     return CallFailed(
         diagnose(spec, codes.MESSAGE_TOO_LARGE, message, "Ask it for less at a time.")
@@ -45,6 +48,7 @@ def too_large(spec: ServerSpec) -> CallFailed:
 
 
 def session_expired(spec: ServerSpec) -> ConnectionFailed:
+    """The server no longer knows our session id."""
     message = "the server has forgotten the session"
     return ConnectionFailed(
         diagnose(spec, codes.SESSION_EXPIRED, message, "Call again once it is back.")
@@ -52,6 +56,7 @@ def session_expired(spec: ServerSpec) -> ConnectionFailed:
 
 
 def stream_ended(spec: ServerSpec) -> ConnectionFailed:
+    """The server closed its stream of events."""
     message, remedy = "the server closed the connection", "Check that it is still running."
     return ConnectionFailed(diagnose(spec, codes.CONNECTION_LOST, message, remedy))
 
@@ -67,6 +72,7 @@ def untyped_sdk_failure(spec: ServerSpec, response: Json) -> CallFailed | None:
 
 
 def failure_from(spec: ServerSpec, error: BaseException) -> ConnectionFailed:
+    """Explain an exception of the SDK or the HTTP library by the types of its causes."""
     causes = list(_causes(error))
     for cause in causes:
         if isinstance(cause, ConnectionFailed | CallFailed):
@@ -87,6 +93,7 @@ def failure_from(spec: ServerSpec, error: BaseException) -> ConnectionFailed:
 
 
 def lacks_scope(error: BaseException) -> bool:
+    """Whether the server wants a scope that the login does not have."""
     return isinstance(error, AuthorizationRequiredError) and error.reason == "insufficient_scope"
 
 

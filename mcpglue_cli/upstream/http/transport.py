@@ -31,6 +31,8 @@ for _name in ("mcp", "httpx2", "httpcore2"):
 
 
 class HttpTransport:
+    """The `MessageTransport` for a server at a URL."""
+
     def __init__(
         self,
         spec: ServerSpec,

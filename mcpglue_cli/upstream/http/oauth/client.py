@@ -54,10 +54,12 @@ def auth_for_stored(spec: ServerSpec) -> UserAuth:
 def user_auth(
     spec: ServerSpec, settings: ServerSettings, steps: OAuthSteps | None = None
 ) -> UserAuth:
+    """The OAuth client for a server, with these settings and its stored login."""
     return _auth(spec, server_settings={spec.url: settings}, steps=steps)
 
 
 def declared_client(spec: ServerSpec, issuer: str) -> RegisteredClient | None:
+    """The pre-registered client that the entry declares, if it has one."""
     declared = spec.oauth or OAuthClient()
     if not declared.client_id:
         return None

@@ -16,10 +16,12 @@ _LARGEST_FILE = 1024 * 1024
 
 
 def logins_directory() -> Path:
+    """Where logins are stored."""
     return config_home() / "logins"
 
 
 def login_path(spec: ServerSpec) -> Path:
+    """The file of this server's login, named by a hash of its URL."""
     digest = hashlib.sha256(spec.url.encode(errors="surrogatepass")).hexdigest()
     return logins_directory() / f"{digest}.json"
 
@@ -53,6 +55,7 @@ def write_login(spec: ServerSpec, record: str) -> None:
 
 
 def delete_all_logins() -> int:
+    """Delete every stored login, and return how many there were."""
     paths = list(logins_directory().glob("*.json"))
     for path in paths:
         path.unlink(missing_ok=True)

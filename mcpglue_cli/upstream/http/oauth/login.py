@@ -41,7 +41,7 @@ _REMEDIES = {
 }
 
 
-class Wishes(NamedTuple):
+class LoginOptions(NamedTuple):
     """What the user may choose beyond the declaration."""
 
     more_scopes: tuple[str, ...]
@@ -49,14 +49,14 @@ class Wishes(NamedTuple):
     seconds: float
 
 
-class Visit(NamedTuple):
+class AuthorizationPage(NamedTuple):
     """Where the user has to go. The SDK has checked that these are https, or http on loopback."""
 
     issuer: str
     scopes: tuple[str, ...]
     url: str
     # On loopback. It redirects to `url`, and holds nothing of the declaration.
-    detour: str
+    local_url: str
     redirect_uri: str
 
 
@@ -86,21 +86,21 @@ class _Steps(OAuthSteps):
 
 
 async def log_in(
-    spec: ServerSpec, wishes: Wishes, send_user: Callable[[Visit], None]
+    spec: ServerSpec, options: LoginOptions, send_user: Callable[[AuthorizationPage], None]
 ) -> tuple[str, ...]:
     """Returns the scopes that were granted. Raises `Refusal`."""
     _check_applicable(spec)
     read_login(spec)  # What cannot be read must not be overwritten.
-    steps = _Steps(wishes.more_scopes)
+    steps = _Steps(options.more_scopes)
 
-    async def open_url(detour: str) -> None:
+    async def open_url(local_url: str) -> None:
         asked = steps.pending
         issuer = asked.discovery.authorization_server.issuer
-        send_user(Visit(issuer, asked.scopes, asked.url, detour, asked.redirect_uri))
+        send_user(AuthorizationPage(issuer, asked.scopes, asked.url, local_url, asked.redirect_uri))
 
     try:
-        auth = user_auth(spec, await _settings(spec, wishes), steps)
-        await authorize_in_browser(auth, open_url=open_url, timeout=wishes.seconds)
+        auth = user_auth(spec, await _settings(spec, options), steps)
+        await authorize_in_browser(auth, open_url=open_url, timeout=options.seconds)
         return (await auth.status()).scopes
     except OAuthError as error:
         raise Refusal(_explain(spec, error)) from None
@@ -129,7 +129,7 @@ def _check_applicable(spec: ServerSpec) -> None:
     raise Refusal(LOGIN_NOT_APPLICABLE(message, remedy, server=spec.name))
 
 
-async def _settings(spec: ServerSpec, wishes: Wishes) -> ServerSettings:
+async def _settings(spec: ServerSpec, options: LoginOptions) -> ServerSettings:
     declared, client = spec.oauth or OAuthClient(), None
     port = declared.callback_port
     # A path for each issuer keeps one from passing off another's code as its own.
@@ -140,11 +140,11 @@ async def _settings(spec: ServerSpec, wishes: Wishes) -> ServerSettings:
         # Its redirect URI was registered beforehand, most likely for one of the clients.
         default = f"http://localhost:{port}/callback" if port else "http://127.0.0.1:0/callback"
     try:
-        ServerSettings(scopes=wishes.more_scopes)  # Only to have them checked.
+        ServerSettings(scopes=options.more_scopes)  # Only to have them checked.
         return ServerSettings(
             client=client,
             scopes=declared.scopes or None,
-            redirect_uri=wishes.redirect_uri or default,
+            redirect_uri=options.redirect_uri or default,
             allow_fixed_redirect_uri=True,
         )
     except ValueError:

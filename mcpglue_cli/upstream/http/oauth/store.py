@@ -17,6 +17,8 @@ from mcpglue_cli.upstream.http.oauth.files import login_path, read_login, write_
 
 
 class LoginStore:
+    """Keeps tokens in the login's file, and the SDK's other records in memory."""
+
     def __init__(self, spec: ServerSpec) -> None:
         self._spec = spec
         # A login in progress lasts no longer than its command.
@@ -29,11 +31,13 @@ class LoginStore:
         }
 
     async def get(self, key: StoreKey, /) -> str | None:
+        """The stored record, if there is one."""
         return self._read() if key.kind == "tokens" else await self._passing.get(key)
 
     async def compare_and_set(
         self, key: StoreKey, expected: str | None, value: str | None, ttl: int | None, /
     ) -> bool:
+        """Replace the record if it is still `expected`, and say whether it was."""
         if key.kind != "tokens":
             return await self._passing.compare_and_set(key, expected, value, ttl)
         return await anyio.to_thread.run_sync(self._swap, expected, value)

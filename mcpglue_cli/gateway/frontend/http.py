@@ -15,12 +15,12 @@ import uvicorn
 
 from mcpglue_cli.gateway.frontend import http_headers
 from mcpglue_cli.gateway.frontend.client import Client
-from mcpglue_cli.gateway.frontend.endpoint import Endpoint, refusal_of
-from mcpglue_cli.gateway.frontend.http_access import refusal_of_headers
+from mcpglue_cli.gateway.frontend.endpoint import Endpoint, invalid_message_response
+from mcpglue_cli.gateway.frontend.http_access import access_denial
 from mcpglue_cli.gateway.frontend.http_response import HttpExchange, Receive, Rejection, Send
 from mcpglue_cli.gateway.router import Gateway
 from mcpglue_cli.protocol import jsonrpc
-from mcpglue_cli.protocol.framing import Frame, Noise, Oversized, parse
+from mcpglue_cli.protocol.framing import Frame, NonMessage, Oversized, parse
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 
 MAX_SESSIONS = 1024
@@ -57,12 +57,14 @@ class _Server(uvicorn.Server):
 
 
 class HttpFront:
+    """The ASGI application, which keeps the sessions of its clients."""
+
     def __init__(self, gateway: Gateway, endpoint: Endpoint, token: str) -> None:
         self._gateway, self._endpoint, self._token = gateway, endpoint, token
         self._sessions: dict[str, _Session] = {}
 
     async def serve(self, listener: socket.socket) -> None:
-        """Until it is cancelled."""
+        """Accept connections until it is cancelled."""
         config = uvicorn.Config(
             self,
             interface="asgi3",
@@ -93,7 +95,7 @@ class HttpFront:
             await exchange.reply(rejection.status, rejection.response)
 
     async def _route(self, exchange: HttpExchange) -> None:
-        if refusal := refusal_of_headers(exchange.headers, self._token):
+        if refusal := access_denial(exchange.headers, self._token):
             if refusal[0] == 401:
                 exchange.response_headers["www-authenticate"] = 'Bearer realm="mcpglue"'
             raise Rejection(*refusal)
@@ -126,11 +128,11 @@ class HttpFront:
         self._endpoint.receive(session.client, message, exchange)
         await session.respond(exchange, [message])
 
-    async def _post_batch(self, exchange: HttpExchange, frame: Noise | Oversized) -> None:
+    async def _post_batch(self, exchange: HttpExchange, frame: NonMessage | Oversized) -> None:
         session = self._sessions.get(exchange.headers.get(_SESSION_HEADER, ""))
         messages = self._endpoint.receive_batch(session.client, frame, exchange) if session else []
         if session is None or not messages:
-            raise Rejection(400, refusal_of(frame))
+            raise Rejection(400, invalid_message_response(frame))
         await session.respond(exchange, messages)
 
     async def _post_modern(self, exchange: HttpExchange, message: Json) -> None:

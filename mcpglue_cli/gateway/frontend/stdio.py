@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from mcpglue_cli.gateway.frontend.client import Client
-from mcpglue_cli.gateway.frontend.endpoint import Endpoint, refusal_of
+from mcpglue_cli.gateway.frontend.endpoint import Endpoint, invalid_message_response
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.framing import Framer
 from mcpglue_cli.protocol.jsonrpc import Json, Payload, is_notification, table
@@ -35,7 +35,10 @@ def protocol_descriptors() -> Iterator[tuple[int, int]]:
 
 
 class StdioFront:
-    """asyncio's own pipes refuse regular files, and mistake input on a socket for its end."""
+    """The `Channel` to the client on stdio, and the reader of its messages.
+
+    asyncio's own pipes refuse regular files, and mistake input on a socket for its end.
+    """
 
     def __init__(self, incoming: int, outgoing: int) -> None:
         self.client = Client(self)
@@ -53,7 +56,7 @@ class StdioFront:
         return self._capabilities.result() if self._capabilities.done() else None
 
     async def serve(self, endpoint: Endpoint) -> None:
-        """Until the client closes either stream."""
+        """Read messages until the client closes either stream."""
         try:
             try:
                 self._loop.add_reader(self._incoming, self._read, endpoint)
@@ -97,7 +100,7 @@ class StdioFront:
                 self._note_capabilities(frame)
                 endpoint.receive(self.client, frame, self)
             elif not endpoint.receive_batch(self.client, frame, self):
-                self.send(refusal_of(frame))
+                self.send(invalid_message_response(frame))
         if not data:
             self._end()
 

@@ -12,7 +12,7 @@ import anyio
 from mcpglue_cli.gateway.extension import Extension
 from mcpglue_cli.gateway.frontend.client import can_answer
 from mcpglue_cli.gateway.frontend.endpoint import Endpoint
-from mcpglue_cli.gateway.frontend.over_stdio import StdioFront
+from mcpglue_cli.gateway.frontend.stdio import StdioFront
 from mcpglue_cli.gateway.router import Gateway
 from mcpglue_cli.gateway.servers import ANY_CLIENT, answer_unaided, offer
 from mcpglue_cli.policy.snapshot import Snapshot
@@ -24,11 +24,15 @@ from mcpglue_cli.upstream.contract import Hooks
 
 
 class Stdio(NamedTuple):
+    """The descriptors on which the one client is served."""
+
     incoming: int
     outgoing: int
 
 
 class Http(NamedTuple):
+    """Where HTTP clients are served, and the token that they must send."""
+
     listener: socket.socket
     # Kept apart, since a reload may need it after the listener has closed.
     port: int
@@ -36,6 +40,8 @@ class Http(NamedTuple):
 
 
 class Options(NamedTuple):
+    """What `mcpglue serve` was asked for."""
+
     front: Stdio | Http
     only: tuple[str, ...] = ()
     prefixed: bool = True
@@ -45,14 +51,19 @@ class Options(NamedTuple):
 class Log(Protocol):
     """What the person who runs the gateway is told. None of these may block."""
 
-    def follow(self, supervisor: Supervisor) -> None: ...
+    def follow(self, supervisor: Supervisor) -> None:
+        """Report the session's state changes and diagnostics from now on."""
 
-    def server_line(self, server: str, line: str) -> None: ...
+    def server_line(self, server: str, line: str) -> None:
+        """Report a line of a server's stderr."""
 
-    def bug(self, error: Exception) -> None: ...
+    def bug(self, error: Exception) -> None:
+        """Report an unexpected exception."""
 
 
-class Serving:
+class GatewaySession:
+    """One run of the gateway, from starting its servers to stopping them."""
+
     def __init__(self, snapshot: Snapshot, options: Options, log: Log) -> None:
         self._snapshot, self._options, self._log = snapshot, options, log
         self._stdio: StdioFront | None = None
@@ -92,7 +103,7 @@ class Serving:
         elif isinstance(front := self._options.front, Http):
             # In a thread, so that the servers start while uvicorn loads.
             http = await anyio.to_thread.run_sync(
-                importlib.import_module, f"{__package__}.frontend.over_http"
+                importlib.import_module, f"{__package__}.frontend.http"
             )
             await http.HttpFront(gateway, endpoint, front.token).serve(front.listener)
 
