@@ -101,3 +101,20 @@ def test_the_readme_lists_every_page():
     assert [
         page.name for page in CHECKOUT.glob("docs/*.md") if f"docs/{page.name}" not in readme
     ] == []
+
+
+def test_the_map_names_every_module_and_no_other():
+    page, source = (CHECKOUT / "docs/architecture.md").read_text("utf-8"), CHECKOUT / "mcpglue_cli"
+    sections = dict(re.findall(r"^### (\w+)\n(.*?)(?=^##)", page, re.DOTALL | re.MULTILINE))
+    for package in (path.parent for path in source.glob("*/__init__.py")):
+        named = set(re.findall(r"`([a-z0-9_/]+)`", sections[package.name]))
+        folders = tuple(name for name in named if name.endswith("/"))
+        modules = {
+            path.relative_to(package).with_suffix("").as_posix()
+            for path in package.rglob("[!_]*.py")
+        }
+        assert {name for name in modules - named if not name.startswith(folders)} == set()
+        commands = {path.stem for path in source.glob("cli/commands/*.py")}
+        assert named - modules - commands - set(folders) == set()
+    for path in re.findall(r"`((?:\w+/)+\w+\.py)`", page):
+        assert (source / path).exists() or (CHECKOUT / path).exists(), path
