@@ -50,7 +50,7 @@ class Supervisor:
         # A gateway never starts itself. Another session starts it only when it is named.
         serves = options.kind == "serve"
         self._exempt = set() if serves else {*self._only, *self._by_hand}
-        self._nested = serves and recursion.mark_serving(snapshot.root)
+        self._nested = not self._exempt and recursion.mark_serving(snapshot.root) and serves
         self._skipped: list[Diagnostic] = []
         self._members: dict[str, SupervisedServer] = {}
         self._viewed = False

@@ -14,7 +14,7 @@ from mcpglue_cli.storage.locks import path_key
 
 
 def mark_serving(root: Path) -> bool:
-    """Set a variable that the servers inherit. True if a gateway above this one has set it."""
+    """Set a variable that the servers inherit. True if a session above this one has set it."""
     marker = f"MCPGLUE_SERVING_{path_key(root)[:12].upper()}"
     nested = marker in os.environ
     os.environ[marker] = "1"
@@ -25,7 +25,7 @@ def skip_note(spec: ServerSpec, root: Path, port: int | None, nested: bool) -> D
     """Why starting this entry would start the workspace's servers a second time, if it would."""
     if not nested and not _leads_back(spec, root, port):
         return None
-    why = "a gateway above this one serves it" if nested else "it is this workspace's own gateway"
+    why = "a session above this one runs it" if nested else "it is this workspace's own gateway"
     message = f"'{spec.name}' is not started: {why}"
     return GATEWAY_SKIPPED(message, "Nothing needs to be done.", server=spec.name)
 

@@ -66,6 +66,14 @@ def test_a_changed_server_is_refused_by_name_with_the_difference(project, mode):
     assert project.starts("db") == project.starts("fine") == []
 
 
+def test_a_gateway_behind_a_script_starts_no_server_twice(project):
+    (project.root / "glue.sh").write_text(f'exec "{COMMAND}" serve\n')
+    project.declare(db=project.server("db"), glue={"command": "sh", "args": ["glue.sh"]})
+    project.trust_all()
+    assert once(project)["glue"]["tools"] == 0
+    assert len(project.starts("db")) == 1
+
+
 def test_the_workspaces_own_gateway_is_started_only_by_name(project):
     project.declare(db=project.server("db"), glue={"command": COMMAND, "args": ["serve"]})
     project.trust_all()
