@@ -182,6 +182,9 @@ class _Connection:
         }
         result = await self._exchange.request("initialize", params, Clock(None), NOBODY)
         revision, instructions = result.get("protocolVersion"), result.get("instructions")
+        if revision == jsonrpc.MODERN_REVISION:
+            message = f"It chose {revision}, but does not answer server/discover"
+            raise RpcError(jsonrpc.UNSUPPORTED_REVISION, message)
         if revision not in jsonrpc.LEGACY_REVISIONS:
             raise self._unsupported(f"revision {revision!r}")
         self._send(jsonrpc.notification("notifications/initialized"))

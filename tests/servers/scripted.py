@@ -121,6 +121,8 @@ class Server:
         return {"result": result}
 
     def answer(self, method, call):
+        if method == "initialize" and self.options.revision == MODERN:
+            return {"protocolVersion": MODERN, "capabilities": {}}
         if self.modern != (PREFIX + "protocolVersion" in call.meta):
             data = {"supported": [MODERN]} if self.modern else None
             raise tools.Error(

@@ -187,3 +187,10 @@ async def test_an_unusable_answer_fails_the_call_which_is_not_sent_again(rest, r
 async def test_an_unknown_revision_is_permanent():
     failure = await fault_of(stdio_spec("--revision", "1999-01-01"))
     assert (failure.diagnostic.code, failure.permanent) == ("UNSUPPORTED_PROTOCOL", True)
+
+
+@pytest.mark.parametrize("way", ["stdio-modern", "http-modern"])
+async def test_a_server_that_answers_initialize_with_the_modern_revision_is_discovered(way):
+    async with connected_by(way, "--revision", "2026-07-28") as connection:
+        assert connection.handshake.revision == "2026-07-28"
+        assert await call(connection, "echo", {"text": "hi"}) == "hi"
