@@ -7,6 +7,18 @@ import pytest
 from tests.repository import Repository
 from tests.supervisor.project import Project
 
+CLIENT_VARIABLES = ("CLAUDE_", "CLINE_", "CODEX_", "COPILOT_", "GEMINI_", "OPENCODE_")
+HOME_VARIABLES = {
+    "HOME": "",
+    "USERPROFILE": "",
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_CACHE_HOME": ".cache",
+    "XDG_DATA_HOME": ".local/share",
+    "XDG_STATE_HOME": ".local/state",
+    "APPDATA": "AppData/Roaming",
+    "LOCALAPPDATA": "AppData/Local",
+}
+
 
 @pytest.fixture(autouse=True)
 def mcpglue_home(tmp_path_factory, monkeypatch):
@@ -15,6 +27,26 @@ def mcpglue_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("MCPGLUE_HOME", str(home))
     monkeypatch.setenv("LANGUAGE", "en")
     return home
+
+
+@pytest.fixture(autouse=True)
+def user_home(tmp_path_factory, monkeypatch):
+    """No test reads or writes a client's files on this machine either."""
+    home = tmp_path_factory.mktemp("user").resolve()
+    for name in list(os.environ):
+        if name.startswith(CLIENT_VARIABLES):
+            monkeypatch.delenv(name)
+    for name, path in HOME_VARIABLES.items():
+        monkeypatch.setenv(name, str(home / path))
+    return home
+
+
+@pytest.fixture(autouse=True)
+def system_root(tmp_path_factory, monkeypatch):
+    """What stands for `/` in every system-wide path."""
+    root = tmp_path_factory.mktemp("system").resolve()
+    monkeypatch.setenv("MCPGLUE_SYSTEM_ROOT", str(root))
+    return root
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import Document, DocumentError, Duplicate, Node
 from mcpglue_cli.storage.fence import inside, read_regular
 
+_RAISE_PERSONAL_LIMIT = "Raise the limit: mcpglue config set limits.personal_file_bytes N"
+
 
 class Reading(NamedTuple):
     file: DeclarationFile
@@ -56,8 +58,9 @@ def is_current(source: Source, version: str | None, limit: int) -> bool:
 
 
 def _bytes_of(source: Source, limit: int) -> bytes | None:
-    if source.scope == "project":
-        inside(source.root, source.real_path, source.path)
+    if source.scope != "project":
+        return read_regular(source.real_path, source.path, limit, _RAISE_PERSONAL_LIMIT)
+    inside(source.root, source.real_path, source.path)
     return read_regular(source.real_path, source.path, limit)
 
 

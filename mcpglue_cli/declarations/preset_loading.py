@@ -12,6 +12,7 @@ from mcpglue_cli.declarations import shapes
 from mcpglue_cli.declarations.clients import build_client
 from mcpglue_cli.declarations.entry import Transport
 from mcpglue_cli.declarations.fields import FIELDS, OAUTH_FIELDS, split_path
+from mcpglue_cli.declarations.personal_files import PersonalFile, build_personal_file
 from mcpglue_cli.declarations.presets import Keys, Preset, UnsupportedKey
 from mcpglue_cli.declarations.shapes import FLAG, TABLE, TEXT, TEXTS, ShapeError, check_table
 from mcpglue_cli.declarations.templates import INTERPOLATIONS, SYNTAXES
@@ -50,6 +51,7 @@ _SHAPES = {
     "types": shapes.table_of(shapes.one_of((*get_args(Transport), "ws"))),
     "unsupported": shapes.table_of(TABLE),
     "clients": shapes.TABLES,
+    "personal": shapes.TABLES,
 }
 _FIELD_SHAPES = dict.fromkeys(FIELDS, shapes.either(TEXT, TEXTS))
 _UNSUPPORTED_SHAPES = {"does": TEXT, "unless": shapes.LIST, "whole_file": FLAG, "kind": TEXT}
@@ -113,6 +115,9 @@ def _with_dialect(table: Table, at: KeyPath) -> Table:
 
 def _inherit(parent: Preset, table: Table, at: KeyPath) -> Table:
     base = {**parent.table, "enabled": parent.enabled or parent.id != table["id"]}
+    if parent.id != table["id"]:
+        # It borrows the format. The client's own files stay with the parent.
+        base.pop("personal", None)
     if table.get("dialect", base["dialect"]) != base["dialect"]:
         location = {key: base[key] for key in ("enabled", "files", "format", "servers_paths")}
         return _with_dialect({**location, **table}, at)
@@ -167,6 +172,13 @@ def _implied_client(table: Table, fields: Mapping[str, tuple[Keys, ...]]) -> Tab
     }
 
 
+def _personal_file(table: Table, client: Table, at: KeyPath) -> PersonalFile:
+    file = build_personal_file(table, at)
+    if file.client:
+        build_client({**client, **file.client}, (*at, "client"))
+    return file._replace(client=shapes.frozen(file.client))
+
+
 def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
     if "format" not in table and "files" in table:
         suffix = PurePosixPath(table["files"][0]).suffix[1:]
@@ -198,6 +210,10 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
         ),
         clients=tuple(
             build_client(client, (*at, "clients", index)) for index, client in enumerate(clients)
+        ),
+        personal=tuple(
+            _personal_file(file, clients[0], (*at, "personal", index))
+            for index, file in enumerate(table.get("personal", ()))
         ),
         table=table,
         **shapes.frozen({key: table[key] for key in Preset._field_defaults if key in table}),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations.clients import ClientProfile
+from mcpglue_cli.declarations.personal_files import PersonalFile
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
@@ -46,6 +47,8 @@ class Preset(NamedTuple):
     unsupported: tuple[UnsupportedKey, ...]
     # The programs that read this file. Entries are written for the first.
     clients: tuple[ClientProfile, ...]
+    # The main client's user, local and system files, strongest first.
+    personal: tuple[PersonalFile, ...]
     # The table that this was built from, with all that it inherits.
     table: Mapping[str, Any]
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
+from mcpglue_cli.declarations.personal_files import PersonalFile
+from mcpglue_cli.declarations.personal_files import Scope as Scope
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.storage.fence import real_path
-
-Scope = Literal["project", "local", "user", "system"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,8 @@ class Source:
     base: Path
     # Where in the file the table of servers may be. A new one is made at the first.
     servers_paths: tuple[Keys, ...]
+    # What the preset says of a file outside the repository. None for a project's.
+    personal: PersonalFile | None = field(default=None, hash=False, repr=False)
 
 
 def project_sources(root: Path, presets: Iterable[Preset]) -> tuple[Source, ...]:

@@ -28,6 +28,11 @@ class ReadOptions(NamedTuple):
     conflict_policy: ConflictPolicy = "error"
     file_bytes: int = 1024 * 1024
     most_servers: int = 256
+    personal_file_bytes: int = 32 * 1024 * 1024
+
+    def size_limit(self, source: Source) -> int:
+        """The most bytes that a source's file may have. A client keeps much else in its own."""
+        return self.file_bytes if source.scope == "project" else self.personal_file_bytes
 
     def resolver(self) -> Resolver:
         return Resolver(self.surroundings, self.file_bytes)
@@ -91,7 +96,7 @@ def load_workspace(root: Path, options: ReadOptions) -> Workspace:
 
 def read_sources(root: Path, options: ReadOptions, sources: Sequence[Source]) -> Workspace:
     """Read these sources as peers: the entries of one name are copies of one server."""
-    readings = filter(None, (read_file(source, options.file_bytes) for source in sources))
+    readings = filter(None, (read_file(source, options.size_limit(source)) for source in sources))
     return assemble(root, options, list(readings), sources)
 
 
@@ -100,7 +105,7 @@ def reload(workspace: Workspace) -> Workspace:
     sources = tuple(replace(each, real_path=real_path(each.location)) for each in workspace.sources)
     versions = {file.source: file.version for file in workspace.files}
     if sources == workspace.sources and all(
-        is_current(each, versions.get(each), workspace.options.file_bytes) for each in sources
+        is_current(each, versions.get(each), workspace.options.size_limit(each)) for each in sources
     ):
         return workspace
     return read_sources(workspace.root, workspace.options, sources)

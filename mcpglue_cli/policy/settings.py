@@ -33,6 +33,7 @@ class Limits(NamedTuple):
     startup_seconds: float = 15
     call_seconds: float = 600
     concurrent_starts: int = 6
+    personal_file_bytes: int = 32 * 1024 * 1024
 
 
 class BadSetting(Refusal):
@@ -64,6 +65,7 @@ class Settings(NamedTuple):
             self.conflict_policy,
             self.limits.file_bytes,
             self.limits.servers,
+            personal_file_bytes=self.limits.personal_file_bytes,
         )
 
 

@@ -1,0 +1,53 @@
+"""Where a git checkout starts, and which one a worktree belongs to. Git is never run."""
+
+import os
+from pathlib import Path
+
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.storage.fence import read_regular, real_path
+
+_POINTER_BYTES = 8192
+
+
+def git_root(directory: Path) -> Path | None:
+    """The nearest directory, at or above this one, that holds `.git`. None outside git."""
+    enclosing = (directory, *directory.parents)
+    # pathlib raises without permission.
+    return next((each for each in enclosing if os.path.exists(each / ".git")), None)  # noqa: PTH110
+
+
+def common_directory(root: Path) -> Path:
+    """The git directory that the checkout at `root` shares with its worktrees."""
+    own = _own_directory(root)
+    return real_path(own / _pointer(own / "commondir"))
+
+
+def main_checkout(directory: Path) -> Path | None:
+    """The git root with links resolved or, in a linked worktree, that of the main checkout.
+
+    A submodule is a checkout of its own, and a bare repository stands for its worktrees. A worktree
+    counts only if the repository names it too: any archive can hold a `.git` file that points at
+    another project.
+    """
+    if (root := git_root(real_path(directory))) is None:
+        return None
+    own, common = _own_directory(root), common_directory(root)
+    if own.parent != common / "worktrees":
+        return root
+    if real_path(own / _pointer(own / "gitdir")) != root / ".git":
+        return root
+    return common.parent if common.name == ".git" else common
+
+
+def _own_directory(root: Path) -> Path:
+    target = _pointer(root / ".git").removeprefix("gitdir:").strip()
+    return real_path(root / (target or ".git"))
+
+
+def _pointer(file: Path) -> str:
+    """The path that a small file holds. Empty when it is absent, a directory or unreadable."""
+    try:
+        data = read_regular(file, file.name, _POINTER_BYTES) or b""
+    except Refusal:
+        return ""
+    return "" if b"\0" in data else os.fsdecode(data).strip()
