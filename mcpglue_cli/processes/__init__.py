@@ -1,1 +1,1 @@
-"""Find a program, end its process tree, and handle signals."""
+"""Find a program, start and end its process tree, and handle signals."""

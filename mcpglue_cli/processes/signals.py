@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+_LOOK_SECONDS = 0.3
 
 
 def on_signals(end: Callable[[], None]) -> None:
@@ -21,14 +22,16 @@ def on_reader_gone(end: Callable[[], None]) -> None:
     """Call `end` when the other end of standard output is closed."""
     loop = asyncio.get_running_loop()
     mode = os.fstat(sys.stdout.fileno()).st_mode
-    if sys.platform == "linux" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)):
-        # A quiet session writes nothing that could fail. With no events asked for, epoll still
-        # reports that the other end is gone.
-        hangup = select.epoll()
-        hangup.register(sys.stdout, 0)
+    if not stat.S_ISFIFO(mode) and not stat.S_ISSOCK(mode):
+        return
+    # A quiet session writes nothing that could fail, so it has to look.
+    output = select.poll()
+    output.register(sys.stdout, select.POLLOUT)
 
-        def reader_gone() -> None:
-            loop.remove_reader(hangup)
+    def look() -> None:
+        if any(events & (select.POLLERR | select.POLLHUP) for _, events in output.poll(0)):
             end()
+        else:
+            loop.call_later(_LOOK_SECONDS, look)
 
-        loop.add_reader(hangup, reader_gone)
+    loop.call_soon(look)

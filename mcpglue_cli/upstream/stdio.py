@@ -1,14 +1,13 @@
 """A server as a child process, in a session of its own."""
 
 import asyncio
-import signal
 from collections.abc import Mapping
 from typing import cast
 
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST, MESSAGE_TOO_LARGE
-from mcpglue_cli.processes.process_tree import ProcessTree, new_tree
-from mcpglue_cli.processes.reaper import reaper
+from mcpglue_cli.processes.platforms import new_tree
+from mcpglue_cli.processes.tree import Invocation
 from mcpglue_cli.protocol.framing import Framer, NonMessage
 from mcpglue_cli.protocol.jsonrpc import Json, encode
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
@@ -34,7 +33,7 @@ class StdioTransport(asyncio.SubprocessProtocol):
         self._spec, self._environment, self._receiver, self._log = spec, environment, receiver, log
         self._loop = asyncio.get_running_loop()
         self._framer = Framer()
-        self._tree: ProcessTree | None = None
+        self._tree = new_tree()
         self._process: asyncio.SubprocessTransport | None = None
         self._stdin: asyncio.WriteTransport | None = None
         self._exited: asyncio.Future[None] = self._loop.create_future()
@@ -43,20 +42,10 @@ class StdioTransport(asyncio.SubprocessProtocol):
     async def start(self) -> None:
         try:
             program = program_of(self._spec, self._environment)
-            self._tree = new_tree()
-            reaper.watch(self._tree)
-            self._process, _ = await self._loop.subprocess_exec(
-                lambda: self,
-                program,
-                *self._spec.args,
-                cwd=self._spec.cwd,
-                env={**self._environment, self._tree.marker: "1"},
-                start_new_session=True,
-            )
-            self.pid = self._process.get_pid()
+            invocation = Invocation(program, self._spec.args, self._spec.cwd, self._environment)
+            self._process = await self._tree.start(invocation, self)
+            self.pid = self._tree.pid
             self._stdin = cast(asyncio.WriteTransport, self._process.get_pipe_transport(_STDIN))
-            self._tree = self._tree._replace(group=self.pid)
-            reaper.watch(self._tree)
         except (OSError, ValueError) as error:
             raise spawn_failure(self._spec, error) from None
 
@@ -69,9 +58,8 @@ class StdioTransport(asyncio.SubprocessProtocol):
             self._stdin.close()
             if politely:
                 await asyncio.wait([self._exited], timeout=EOF_SECONDS)
-        if self._tree and not await reaper.end(self._tree):
+        if not await self._tree.end():
             return False
-        self._tree = None
         if self._process and self._stdin:
             await asyncio.wait([self._exited], timeout=_EXIT_SECONDS)
             await asyncio.wait([self._drained], timeout=_DRAIN_SECONDS)
@@ -113,22 +101,19 @@ class StdioTransport(asyncio.SubprocessProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._drained.set_result(None)
-        self._report_loss()
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._process = cast(asyncio.SubprocessTransport, transport)
+        # Not at once: after a very quick exit, `start` has yet to resume.
+        self._loop.call_soon(self._report_loss)
 
     def _report_loss(self) -> None:
-        status = self._process.get_returncode() if self._process else None
+        status = self._tree.exit_status()
         if status is None:
             message = "the server closed its standard input or output"
-        elif status >= 0:
-            message = f"the server exited with status {status}"
+        elif status.signal is None:
+            message = f"the server exited with status {status.code}"
         else:
-            names = {number.value: number.name for number in signal.Signals}
-            message = f"the server was killed by {names.get(-status, f'signal {-status}')}"
+            message = f"the server was killed by {status.signal}"
         remedy = "See its stderr, or run its command by hand."
-        if status == -signal.SIGKILL:
+        if status and status.signal == "SIGKILL":
             remedy = "Unless you did that, check whether the system ran out of memory."
         self._receiver.lose(
             ConnectionFailed(diagnose(self._spec, CONNECTION_LOST, message, remedy))

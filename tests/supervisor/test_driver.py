@@ -11,7 +11,7 @@ import pytest
 
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import load_snapshot
-from mcpglue_cli.processes.reaper import reaper
+from mcpglue_cli.processes.posix.reaper import reaper
 from mcpglue_cli.supervisor.control.registry import consult, live_sessions
 from mcpglue_cli.supervisor.options import SessionOptions
 from mcpglue_cli.supervisor.session import supervise

@@ -12,7 +12,7 @@ from pathlib import Path
 import anyio
 import pytest
 
-from mcpglue_cli.processes import reaper
+from mcpglue_cli.processes.posix import reaper
 from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES
 from mcpglue_cli.upstream.connection import new_connection
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed, Hooks

@@ -1,0 +1,1 @@
+"""Process trees on Linux and other POSIX systems."""
