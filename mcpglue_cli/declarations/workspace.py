@@ -17,6 +17,7 @@ from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.unfinished import unfinished_edit
 
 
 class ReadOptions(NamedTuple):
@@ -91,7 +92,9 @@ class Workspace(NamedTuple):
 
 def load_workspace(root: Path, options: ReadOptions) -> Workspace:
     """Read what the project in the canonical `root` declares. Nothing is started or contacted."""
-    return read_sources(root, options, project_sources(root, options.presets))
+    workspace = read_sources(root, options, project_sources(root, options.presets))
+    diagnostics = (*unfinished_edit(root), *workspace.file_diagnostics)
+    return workspace._replace(file_diagnostics=diagnostics)
 
 
 def read_sources(root: Path, options: ReadOptions, sources: Sequence[Source]) -> Workspace:

@@ -18,6 +18,8 @@ class FileChange(NamedTuple):
     preset: Preset | None = None
     # For a new file. One that exists keeps its own.
     mode: int | None = None
+    # Whether a server is taken out, which may be on its way to another file.
+    loses_server: bool = False
 
     @property
     def old_bytes(self) -> bytes | None:

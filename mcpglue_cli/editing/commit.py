@@ -2,39 +2,93 @@
 
 import os
 import stat
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from mcpglue_cli.diagnostics.codes import editing as codes
-from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.storage.atomic import replace_file
 from mcpglue_cli.storage.fence import read_regular, real_path
+from mcpglue_cli.storage.interruption import signals_held
+from mcpglue_cli.storage.journal import (
+    JournalEntry,
+    close_journal,
+    read_journal,
+    undo,
+    write_journal,
+)
 from mcpglue_cli.storage.locks import locked
 
 
 def commit(changes: ChangeSet, subject: Path, verify: Callable[[], object]) -> None:
-    """Write under the lock of `subject`, then call `verify`, which refuses to have it undone."""
-    with locked(subject):
+    """Write the files, then call `verify`, which refuses to have them put back.
+
+    `subject` is the workspace, or the one file of mcpglue's own, whose lock is held and whose
+    journal is kept. The files may lie anywhere. A signal puts them back too.
+    """
+    paths = [change.real_path for change in changes.files]
+    with locked(subject), _directories_locked(paths), signals_held() as stop_if_signalled:
         check_writable(changes)
-        begun: list[FileChange] = []
-        new_directories: list[Path] = []
+        begun: list[JournalEntry] = []
         try:
             for change in changes.files:
                 _check_unchanged(change)
-                begun.append(change)
-                _write(change, new_directories)
+                begun.append(_journal_entry(change))
+                # One file is replaced in one step, and no command looks for its journal.
+                if subject.is_dir():
+                    write_journal(subject, begun)
+                _write(change, begun)
+                stop_if_signalled()
             verify()
+            stop_if_signalled()
+            close_journal(subject)
         except BaseException as error:
-            left = _roll_back(begun, new_directories)
-            if left:
+            if left := undo(subject, begun).left:
                 causes = error.diagnostics if isinstance(error, Refusal) else ()
                 raise Refusal(*causes, *left) from error
             raise
 
 
+def undo_unfinished(root: Path) -> list[str]:
+    """Undo the edit that a kill or a power cut left in a workspace, and give notes on it."""
+    with locked(root):
+        if not (entries := read_journal(root)):
+            return []
+        with _directories_locked(Path(entry.real_path) for entry in entries), signals_held():
+            outcome = undo(root, entries)
+    if outcome.failed:
+        message = "an edit was cut short, and it could not be undone"
+        remedy = "Check the free space and the permissions, and try again."
+        raise Refusal(codes.UNFINISHED_EDIT(message, remedy, severity="error"), *outcome.left)
+    restored = ", ".join(outcome.restored)
+    what = f"it is now undone in {restored}" if restored else "no file was put back"
+    return [
+        f"an earlier edit was cut short; {what}",
+        *(f"{each.place}: {each.message}. {each.help}" for each in outcome.left),
+    ]
+
+
+@contextmanager
+def _directories_locked(files: Iterable[Path]) -> Iterator[None]:
+    """Lock each file's directory, or the nearest that exists. Two workspaces may share a file."""
+    directories = {next(each for each in file.parents if each.is_dir()) for file in files}
+    with ExitStack() as stack:
+        for directory in sorted(directories):
+            stack.enter_context(locked(directory))
+        yield
+
+
+def _journal_entry(change: FileChange) -> JournalEntry:
+    return JournalEntry.of(
+        change.path, change.real_path, change.old_bytes, change.new_bytes, change.loses_server
+    )
+
+
 def check_writable(changes: ChangeSet) -> None:
+    """Refuse a file that has changed since it was read, or that must not be replaced."""
     for change in changes.files:
         _check_unchanged(change)
         if change.before is None:
@@ -68,13 +122,14 @@ def _check_unchanged(change: FileChange) -> None:
         )
 
 
-def _write(change: FileChange, new_directories: list[Path]) -> None:
+def _write(change: FileChange, begun: list[JournalEntry]) -> None:
+    mode = None if change.before else change.mode
     try:
-        for directory in reversed(change.real_path.parents):
-            if not directory.exists():
-                directory.mkdir()
-                new_directories.append(directory)
-        replace_file(change.real_path, change.new_bytes, None if change.before else change.mode)
+        change.real_path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(change.real_path, change.new_bytes, mode, partial(_check_unchanged, change))
+    except Refusal:
+        begun.pop()  # Someone else's save came first, so there is nothing of ours to undo.
+        raise
     except OSError as error:
         raise Refusal(
             codes.WRITE_FAILED(
@@ -83,34 +138,3 @@ def _write(change: FileChange, new_directories: list[Path]) -> None:
                 Place(change.path),
             )
         ) from None
-
-
-def _roll_back(begun: list[FileChange], new_directories: list[Path]) -> list[Diagnostic]:
-    """In reverse, stopping at the first failure: a moved server is then still in its new file."""
-    for index, change in reversed(list(enumerate(begun))):
-        if reason := _restore(change):
-            kept = ", ".join(each.path for each in begun[: index + 1])
-            message = f"the file was not put back, because {reason}"
-            remedy = f"Look over {kept}, which may still hold the change."
-            return [codes.ROLLBACK_INCOMPLETE(message, remedy, Place(change.path))]
-    for directory in reversed(new_directories):
-        with suppress(OSError):  # Someone else has put a file in it.
-            directory.rmdir()
-    return []
-
-
-def _restore(change: FileChange) -> str | None:
-    """Why the file could not be restored."""
-    old = change.old_bytes
-    if _holds(change, old):
-        return None
-    if not _holds(change, change.new_bytes):
-        return "someone else has changed it since"
-    try:
-        if old is None:
-            change.real_path.unlink()
-        else:
-            replace_file(change.real_path, old)
-    except OSError as error:
-        return f"writing failed: {error.strerror}"
-    return None

@@ -179,7 +179,8 @@ class Planner:
         if len(after.source.encode()) > (limit := self.workspace.options.file_bytes):
             message = f"the file would grow past the limit of {limit:,} bytes"
             raise Refusal(codes.DECLARATION_INVALID(message, RAISE_LIMIT, Place(file.path)))
-        return FileChange(file.path, file.real_path, file.document, after, file.preset)
+        change = FileChange(file.path, file.real_path, file.document, after, file.preset)
+        return change._replace(loses_server=bool(pending.removed))
 
     def _without_made_table(self, pending: _Pending) -> list[Operation]:
         """Taking out the last server takes out the table too, if it was made for a server."""

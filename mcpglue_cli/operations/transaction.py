@@ -5,19 +5,23 @@ with transaction(directory, presets_file, dry_run=dry_run) as work:
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.presets import Preset, find_preset
 from mcpglue_cli.declarations.workspace import Workspace, load_workspace
+from mcpglue_cli.diagnostics.codes.editing import UNFINISHED_EDIT
 from mcpglue_cli.diagnostics.masking import mask_tokens
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.editing.commit import undo_unfinished
 from mcpglue_cli.editing.history import History, load_history, save_history
 from mcpglue_cli.editing.plan import Plan
 from mcpglue_cli.policy.grants import load_grants
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.storage.fence import workspace_root
 from mcpglue_cli.storage.locks import locked
+from mcpglue_cli.storage.posix import changes_owner
 
 
 class Transaction(NamedTuple):
@@ -26,6 +30,8 @@ class Transaction(NamedTuple):
     workspace: Workspace
     history: History
     dry_run: bool
+    # Notes on the unfinished edit that was undone first, if there was one.
+    undone: tuple[str, ...] = ()
 
     def preset(self, preset_id: str) -> Preset:
         """Find an enabled preset, or refuse."""
@@ -37,13 +43,21 @@ class Transaction(NamedTuple):
         The plan comes back with a note on each grant that lapses, and with its notes masked.
         `used` is the preset that gets the next new server.
         """
+        plan = plan.with_notes(_new_owners(plan))
         if not self.dry_run and plan.changes.files:
             with locked(self.workspace.root):
                 plan.commit()
                 last = used.id if used else self.history.last_preset
                 save_history(self.workspace.root, History(last, plan.made_tables))
-        notes = tuple(map(mask_tokens, (*plan.changes.notes, *_lapsing(plan))))
+        notes = tuple(map(mask_tokens, (*self.undone, *plan.changes.notes, *_lapsing(plan))))
         return plan._replace(changes=plan.changes._replace(notes=notes))
+
+
+def _new_owners(plan: Plan) -> Iterator[str]:
+    for change in plan.changes.files:
+        with suppress(OSError):  # A new file, or one that the commit will refuse.
+            if changes_owner(change.real_path):
+                yield f"{change.path} becomes yours, since only root can keep another's ownership"
 
 
 def _lapsing(plan: Plan) -> Iterator[str]:
@@ -56,8 +70,19 @@ def _lapsing(plan: Plan) -> Iterator[str]:
 
 @contextmanager
 def transaction(directory: Path, presets: Path | None, *, dry_run: bool) -> Iterator[Transaction]:
-    """Lock a workspace and read it, so that commands take turns. A dry run takes no lock."""
+    """Lock a workspace and read it, so that commands take turns.
+
+    An edit that was cut short is undone first. A dry run takes no lock, and undoes nothing.
+    """
     root = workspace_root(directory)
     options = load_settings(presets).read_options()
     with nullcontext() if dry_run else locked(root):
-        yield Transaction(load_workspace(root, options), load_history(root), dry_run)
+        undone = () if dry_run else tuple(undo_unfinished(root))
+        try:
+            yield Transaction(load_workspace(root, options), load_history(root), dry_run, undone)
+        except Refusal as refusal:
+            if not undone:
+                raise
+            remedy = "That was done before this command was refused, and it stands."
+            notes = (UNFINISHED_EDIT(note, remedy, severity="note") for note in undone)
+            raise Refusal(*refusal.diagnostics, *notes) from None

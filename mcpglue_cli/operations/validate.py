@@ -11,6 +11,7 @@ from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_workspace
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal, in_file_order
 from mcpglue_cli.operations.targets import Target
+from mcpglue_cli.storage.unfinished import unfinished_edit
 
 if TYPE_CHECKING:
     from mcpglue_cli.editing.changes import FileChange
@@ -70,7 +71,7 @@ class Validation(NamedTuple):
 def validate(target: Target, request: ValidateOptions) -> Validation:
     """Check one workspace. With `fix`, repair it first and report what remains."""
     result = _checked(target, request)
-    if not request.fix or not result.fixable:
+    if not request.fix or not (result.fixable or unfinished_edit(target.root)):
         return result
     from mcpglue_cli.operations.repairs import plan_repairs
     from mcpglue_cli.operations.transaction import transaction

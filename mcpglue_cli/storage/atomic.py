@@ -1,33 +1,60 @@
 """Replace a file so that a crash or a full disk leaves it whole, old or new."""
 
+import glob
 import os
-import stat
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from mcpglue_cli.storage.posix import copy_access, sync_directory
 
-def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
-    """Write `data` at `path`, keeping its mode and owner unless `mode` is given.
+_SUFFIX = ".mcpglue-tmp"
 
-    The caller holds the file's lock. That lets the temporary name be fixed, so that the next
-    write clears away what a kill left behind.
+
+def replace_file(
+    path: Path, data: bytes, mode: int | None = None, check: Callable[[], None] = lambda: None
+) -> None:
+    """Write `data` at `path`, keeping who may read and write it unless `mode` is given.
+
+    `check` is called at the last moment, and may raise to leave the file alone. The caller holds
+    the file's lock, so any other temporary file of it was left by a kill, and is cleared away.
     """
-    temporary = path.with_name(f".{path.name}.mcpglue-tmp")
-    old = path.stat() if path.exists() else None
-    if mode is None and old:
-        mode = stat.S_IMODE(old.st_mode)
-    temporary.unlink(missing_ok=True)
+    remove_leftovers(path)
+    temporary = path.with_name(f".{path.name}.{os.urandom(6).hex()}{_SUFFIX}")
+    exists = path.exists()
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    first_mode = 0o600 if exists else 0o666 if mode is None else mode
     try:
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-        with os.fdopen(os.open(temporary, flags, 0o666 if mode is None else 0o600), "wb") as file:
+        with os.fdopen(os.open(temporary, flags, first_mode), "wb") as file:
             file.write(data)
             file.flush()
+            if exists:
+                copy_access(path, file.fileno(), mode)
             os.fsync(file.fileno())
-        if old and hasattr(os, "chown"):
-            with suppress(PermissionError):  # Only root may give a file away.
-                os.chown(temporary, old.st_uid, old.st_gid)
-        if mode is not None:
-            temporary.chmod(mode)
+        check()
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+    sync_directory(path.parent)
+
+
+def remove_file(path: Path) -> None:
+    """Remove a file, if it is there, so that a power cut does not bring it back."""
+    with suppress(FileNotFoundError):
+        path.unlink()
+        sync_directory(path.parent)
+
+
+def leftovers(path: Path) -> list[Path]:
+    """The temporary files that killed writes of `path` have left beside it."""
+    prefix = glob.escape(f".{path.name}")
+    # The second is the name that release 1 used.
+    patterns = (f"{prefix}.{'[0-9a-f]' * 12}{_SUFFIX}", prefix + _SUFFIX)
+    return [found for pattern in patterns for found in path.parent.glob(pattern)]
+
+
+def remove_leftovers(path: Path) -> None:
+    """Call it under the file's lock."""
+    for leftover in leftovers(path):
+        with suppress(OSError):  # Another user's, in a directory with the sticky bit.
+            leftover.unlink()

@@ -12,8 +12,8 @@ from tests.repository import CODEX, CURSOR, ROOT
 
 MOVE = ("migrate", "--server", "s", "--to", "codex", "--json")
 MCPGLUE = (sys.executable, "-m", "mcpglue_cli")
-# Each file is synced and then renamed into place.
-STEPS = [(call, number) for call in ("fsync", "replace") for number in (1, 2)]
+# For each file, the journal and then the file are synced, renamed, and their directory synced.
+STEPS = [*(("fsync", n) for n in range(1, 10)), *(("replace", n) for n in range(1, 5))]
 
 
 @pytest.fixture(params=["a new file", "an old file"])

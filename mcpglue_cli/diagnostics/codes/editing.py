@@ -73,3 +73,11 @@ ROLLBACK_INCOMPLETE = Code(
     "A rollback never overwrites someone else's newer change. The named file is whole, and holds "
     "either that change or mcpglue's.",
 )
+UNFINISHED_EDIT = Code(
+    "UNFINISHED_EDIT",
+    "warning",
+    "An edit was cut short by a kill or a power cut",
+    "Some of its files may have the change and others not. `mcpglue validate --fix`, or any other "
+    "write, first puts them back from a journal in your state directory. A file that has been "
+    "saved since is left as it is.",
+)

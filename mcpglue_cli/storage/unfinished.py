@@ -1,0 +1,33 @@
+"""Notice an edit that was cut short. Every command asks, so the usual answer costs one stat."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.storage.homes import state_home
+
+
+def journal_path(root: Path) -> Path:
+    """Where the journal of the canonical `root` is while an edit is being written."""
+    return state_home() / "journals" / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:32]}.json"
+
+
+def unfinished_edit(root: Path) -> tuple[Diagnostic, ...]:
+    """A warning, if the workspace has a journal that no running command is writing."""
+    journal = journal_path(root)
+    if not os.path.exists(journal):  # noqa: PTH110 - pathlib raises without permission
+        return ()
+    from mcpglue_cli.diagnostics.codes import editing as codes
+    from mcpglue_cli.storage.posix import try_lock
+
+    with suppress(OSError), try_lock(root, shared=True) as idle:
+        if not (idle and journal.exists()):
+            return ()
+    return (
+        codes.UNFINISHED_EDIT(
+            "an edit was cut short, so some files may have the change and others not",
+            "Undo it with `mcpglue validate --fix`. Any other write also undoes it first.",
+        ),
+    )
