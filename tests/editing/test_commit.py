@@ -13,7 +13,7 @@ from tests.repository import CODEX, CURSOR, ROOT
 MOVE = ("migrate", "--server", "s", "--to", "codex", "--json")
 MCPGLUE = (sys.executable, "-m", "mcpglue_cli")
 # For each file, the journal and then the file are synced, renamed, and their directory synced.
-STEPS = [*(("fsync", n) for n in range(1, 10)), *(("replace", n) for n in range(1, 5))]
+STEPS = [*(("fsync", n) for n in range(1, 9)), *(("replace", n) for n in range(1, 5))]
 
 
 @pytest.fixture(params=["a new file", "an old file"])
