@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from mcpglue_cli.checks import launchers
 from mcpglue_cli.checks.finding import Finding, Text, found_in, readers, texts
+from mcpglue_cli.declarations import launchers
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part
+from mcpglue_cli.declarations.launches import line_of, parse_launch
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.masking import mask
 
@@ -19,7 +20,7 @@ _LOCAL_PATH = (
 def check_portability(declaration: Declaration) -> Iterator[Finding]:
     if declaration.entry.transport != "stdio":
         return
-    line = launchers.words(declaration.entry)
+    line = line_of(declaration.entry)
     elsewhere = launchers.runs_elsewhere(line)
     for text in texts(declaration):
         if text.field == "command":
@@ -73,7 +74,7 @@ def _shell_syntax(declaration: Declaration, text: Text) -> Iterator[Finding]:
     # A path may have spaces in it, but no option or second path after one.
     is_path = "/" in first or "\\" in first
     has_arguments = any(re.match(r"--?\w|\.{0,2}/|@", word) for word in rest)
-    is_interpreter = launchers.program_name(first) in launchers.KNOWN["interpreters"]
+    is_interpreter = launchers.program_name(first) in launchers.known()["interpreters"]
     if rest and (not is_path or has_arguments or is_interpreter):
         problem = "holds a whole command line"
         in_list = "command_line" in declaration.fields
@@ -94,19 +95,15 @@ def _shell_syntax(declaration: Declaration, text: Text) -> Iterator[Finding]:
 
 
 def _unpinned(declaration: Declaration, line: list[str]) -> Iterator[Finding]:
-    if not (fetched := launchers.fetched_package(line)):
-        return
-    runner, index, package = fetched
-    # Paths, URLs and references do not match, and neither does anything with an exact version.
-    named = re.fullmatch(r"((?:@[\w.-]+/)?\w[\w.-]*(?:\[[\w,-]+\])?)(?:@(.*)|[<>~!].*)?", package)
-    written = declaration.parts.get(Part("args", str(index - 1)))
-    version, pin = launchers.RUNNERS[runner]["exact"], launchers.RUNNERS[runner]["pin"]
-    if named and written and not re.match(rf"{version}|\$", named[2] or ""):
-        name = mask(named[1])[:100]
-        yield found_in(
-            declaration,
-            written.node.span,
-            codes.UNPINNED_PACKAGE,
-            f"{runner} may fetch any release of {name}",
-            f"Pin it: {name}{pin}VERSION",
-        )
+    launch = parse_launch(line)
+    for package in launch.packages:
+        written = declaration.parts.get(Part("args", str(package.word.at - 1)))
+        if written and package.floats and package.registry != "oci":
+            name = mask(package.name)[:100]
+            yield found_in(
+                declaration,
+                written.node.span,
+                codes.UNPINNED_PACKAGE,
+                f"{package.runner} may fetch any release of {name}",
+                f"Pin it: {name}{package.sign}VERSION",
+            )

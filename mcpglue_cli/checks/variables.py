@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator
 
-from mcpglue_cli.checks import launchers
 from mcpglue_cli.checks.finding import (
     Finding,
     Fix,
@@ -14,9 +13,11 @@ from mcpglue_cli.checks.finding import (
     quoted,
     texts,
 )
+from mcpglue_cli.declarations import launchers
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.fields import split_path
+from mcpglue_cli.declarations.launches import line_of, parse_launch
 from mcpglue_cli.declarations.templates import SYNTAXES, Spelling, spell, spellings
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.codes import reading
@@ -27,7 +28,7 @@ from mcpglue_cli.diagnostics.suggestions import nearest
 _EVERY_SYNTAX = tuple(SYNTAXES)
 # Without braces, these are as likely to be a piece of a password or of a format string.
 _BARE = ("$NAME", "%NAME%")
-_SHELL_SYNTAXES = launchers.KNOWN["syntaxes"]
+_SHELL_SYNTAXES = launchers.known()["syntaxes"]
 _WORD_ENDS = " \t:=/,;\"'([{}"
 
 
@@ -76,9 +77,9 @@ class _Judge:
     ) -> None:
         self._declaration = declaration
         self._client = client
-        self._line = launchers.words(declaration.entry)
+        self._line = line_of(declaration.entry)
         self._shell = launchers.shell_of(self._line)
-        self._has_proxy = any(word.startswith("mcp-remote") for word in self._line)
+        self._bridged = {each.at for each in parse_launch(self._line).values("header")}
         self._inputs = inputs
 
     def findings(self, text: Text) -> Iterator[Finding]:
@@ -125,8 +126,7 @@ class _Judge:
             return False
         if self._shell and int(text.key) + 1 >= self._shell[1]:
             return spelling.syntax in _SHELL_SYNTAXES.get(self._shell[0], _SHELL_SYNTAXES["sh"])
-        is_header = self._is_argument(text) and self._line[int(text.key)] == "--header"
-        return self._has_proxy and is_header and spelling.syntax == "${NAME}"
+        return int(text.key) + 1 in self._bridged and spelling.syntax == "${NAME}"
 
     def _report(
         self, text: Text, code: Code, message: str, remedy: str, *, is_sure: bool = True

@@ -7,6 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from mcpglue_cli.declarations.launchers import program_name, runs_elsewhere, shell_of
+from mcpglue_cli.declarations.packages import package_name
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.gateway import GATEWAY_SKIPPED
 from mcpglue_cli.diagnostics.model import Diagnostic
@@ -36,8 +38,9 @@ def _leads_back(spec: ServerSpec, root: Path, port: int | None) -> bool:
             url = urlsplit(spec.url)
             return url.hostname in ("127.0.0.1", "localhost") and (url.port or 80) == port
         words = [spec.command, *spec.args]
-        if Path(spec.command).stem in ("sh", "bash", "zsh") and spec.args:
-            words = shlex.split(spec.args[-1])
+        shell = shell_of(words)
+        if shell and not runs_elsewhere(words) and shell[1] == len(words) - 1:
+            words = shlex.split(words[-1])
         served = _workspace_served(words)
         return served is not None and os.path.samefile(spec.cwd / served, root)  # noqa: PTH121
     return False
@@ -45,7 +48,7 @@ def _leads_back(spec: ServerSpec, root: Path, port: int | None) -> bool:
 
 def _workspace_served(words: list[str]) -> str | None:
     """Also through a launcher: `uvx mcpglue@1 serve`, `python -m mcpglue_cli serve`."""
-    programs = (Path(word).name.partition("@")[0].removesuffix(".exe") for word in words)
+    programs = (package_name(program_name(word), "pypi") for word in words)
     start = next((i for i, name in enumerate(programs) if name in ("mcpglue", "mcpglue_cli")), None)
     if start is None or "serve" not in words[start:]:
         return None
