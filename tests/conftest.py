@@ -3,6 +3,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from platformdirs import user_cache_path, user_config_path
 
 from tests.repository import Repository
 from tests.supervisor.project import Project
@@ -74,5 +75,14 @@ def corpus_workspaces():
 
 
 def pytest_configure():
+    # The tests that install packages still need the person's way to their registries.
+    for name, path in {
+        "PIP_CONFIG_FILE": user_config_path("pip") / "pip.conf",
+        "UV_CONFIG_FILE": user_config_path("uv") / "uv.toml",
+        "NPM_CONFIG_USERCONFIG": Path.home() / ".npmrc",
+    }.items():
+        if path.is_file():
+            os.environ.setdefault(name, str(path))
+    os.environ.setdefault("PIP_CACHE_DIR", str(user_cache_path("pip")))
     # A shell ignores SIGINT in a background job, and every child would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,6 +1,7 @@
 """Read one declaration file, and find the entries in it."""
 
 import hashlib
+from functools import lru_cache
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
@@ -12,9 +13,12 @@ from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.documents.parse import parse
+from mcpglue_cli.documents.partial import is_kept
 from mcpglue_cli.documents.tree import Document, DocumentError, Duplicate, Node
 from mcpglue_cli.storage.fence import inside, read_regular
 
+# One personal file may hold two scopes, and be large.
+_parse_shared = lru_cache(maxsize=2)(parse)
 _RAISE_PERSONAL_LIMIT = "Raise the limit: mcpglue config set limits.personal_file_bytes N"
 
 
@@ -38,11 +42,15 @@ def read_file(source: Source, limit: int) -> Reading | None:
         return None
     file = file._replace(version=version_of(data))
     try:
-        return open_document(file, parse(data, source.preset.format))
+        read = parse if source.kept is None else _parse_shared
+        return open_document(file, read(data, source.preset.format, source.kept))
     except DocumentError as error:
         file = file._replace(content=error.source, parse_error=error.kind)
         related = (file.place(error.related),) if error.related else ()
         place = file.place(error.span)
+        if source.kept is not None:
+            # In text that does not parse, there is no telling a server's line from any other.
+            file = file._replace(content=None)
         return Reading(
             file, (codes.INVALID_DECLARATION(error.reason, error.remedy, place, related=related),)
         )
@@ -71,7 +79,11 @@ def open_document(file: DeclarationFile, document: Document) -> Reading:
         tables = _tables(file, document.root)
     except Refusal as refusal:
         return Reading(file, refusal.diagnostics)
-    stray = [twice for twice in document.duplicates if not _entry_holding(twice, tables)]
+    stray = [
+        twice
+        for twice in document.duplicates
+        if not _entry_holding(twice, tables) and is_kept(document, twice.path)
+    ]
     # A table written twice hides the servers of the first, so none of them is taken on trust.
     broken = any(table[: len(twice.path)] == twice.path for twice in stray for table in tables)
     diagnostics = tuple(_duplicate_error(file, twice, None) for twice in stray[:MOST_DIAGNOSTICS])

@@ -26,6 +26,11 @@ class PersonalFile(NamedTuple):
     instead: tuple[PathPattern, ...] = ()
     # Where its servers are, if not where a project's file has them.
     servers_paths: tuple[str, ...] = ()
+    # Its lists of names that switch servers on and off, likewise.
+    allowed_path: str = ""
+    excluded_path: str = ""
+    # Further switches that may be read and shown. Nothing else outside the tables is.
+    switches: tuple[str, ...] = ()
     # Where the client treats this file unlike a project's: keys of its `[[clients]]` table.
     client: Mapping[str, Any] = MappingProxyType({})
     # While the client writes, it holds a directory with the file's name and this ending.

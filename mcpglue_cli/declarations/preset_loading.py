@@ -13,7 +13,7 @@ from mcpglue_cli.declarations.clients import build_client
 from mcpglue_cli.declarations.entry import Transport
 from mcpglue_cli.declarations.fields import FIELDS, OAUTH_FIELDS, split_path
 from mcpglue_cli.declarations.personal_files import PersonalFile, build_personal_file
-from mcpglue_cli.declarations.presets import Keys, Preset, UnsupportedKey
+from mcpglue_cli.declarations.presets import Keys, Preset, UnsupportedKey, canonical_id
 from mcpglue_cli.declarations.shapes import FLAG, TABLE, TEXT, TEXTS, ShapeError, check_table
 from mcpglue_cli.declarations.templates import INTERPOLATIONS, SYNTAXES
 from mcpglue_cli.diagnostics.suggestions import choices
@@ -72,7 +72,7 @@ def add_presets(known: Iterable[Preset], tables: list[Table], at: KeyPath) -> tu
         here = (*at, index)
         check_table(table, _SHAPES, here, needs=("id",))
         check_table(table.get("fields", {}), _FIELD_SHAPES, (*here, "fields"))
-        parent = table.get("extends", table["id"])
+        parent = canonical_id(presets.values(), table.get("extends", "")) or table["id"]
         if parent in presets:
             whole = _inherit(presets[parent], table, here)
         elif "extends" in table:
@@ -116,10 +116,12 @@ def _with_dialect(table: Table, at: KeyPath) -> Table:
 def _inherit(parent: Preset, table: Table, at: KeyPath) -> Table:
     base = {**parent.table, "enabled": parent.enabled or parent.id != table["id"]}
     if parent.id != table["id"]:
-        # It borrows the format. The client's own files stay with the parent.
+        # It borrows the format. The client's own id and files stay with the parent.
         base.pop("personal", None)
+        base.pop("client_id", None)
     if table.get("dialect", base["dialect"]) != base["dialect"]:
-        location = {key: base[key] for key in ("enabled", "files", "format", "servers_paths")}
+        keys = ("enabled", "files", "format", "servers_paths", "client_id", "personal")
+        location = {key: base[key] for key in keys if key in base}
         return _with_dialect({**location, **table}, at)
     whole = _overlay(base, table)
     if "clients" in base and "clients" not in table:
@@ -131,7 +133,7 @@ def _inherit(parent: Preset, table: Table, at: KeyPath) -> Table:
             main.pop("expands", None)
         # A file that only borrows a client's format may never be read by that client.
         whole["clients"] = [
-            {"reads": base["files"], **each} for each in (main, *base["clients"][1:])
+            {"reads": base.get("files", []), **each} for each in (main, *base["clients"][1:])
         ]
     return whole
 
@@ -183,7 +185,9 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
     if "format" not in table and "files" in table:
         suffix = PurePosixPath(table["files"][0]).suffix[1:]
         table = {**table, "format": suffix.replace("yml", "yaml")}
-    check_table(table, _SHAPES, at, needs=("files", "format", "servers_paths"))
+    # A client may have no file in a project.
+    needs = ("clients",) if table.get("personal") and "files" not in table else ("files",)
+    check_table(table, _SHAPES, at, needs=(*needs, "format", "servers_paths"))
     for key, rule in table["unsupported"].items():
         check_table(rule, _UNSUPPORTED_SHAPES, (*at, "unsupported", key), needs=("does",))
     fields = _field_paths(table)
@@ -195,7 +199,7 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
     return Preset(
         id=table["id"],
         builtin=builtin,
-        files=tuple(dict.fromkeys(str(PurePosixPath(path)) for path in table["files"])),
+        files=tuple(dict.fromkeys(str(PurePosixPath(path)) for path in table.get("files", ()))),
         format=table["format"],
         servers_paths=tuple(dict.fromkeys(map(split_path, table["servers_paths"]))),
         allowed_path=split_path(table.get("allowed_path", "")) or None,

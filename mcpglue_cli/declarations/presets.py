@@ -1,6 +1,6 @@
 """A preset: where one kind of file lives, and how its entries are spelt."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations.clients import ClientProfile
@@ -72,6 +72,12 @@ class Preset(NamedTuple):
     # What marks a table of servers, and an entry, that stands in the wrong place.
     table_names: tuple[str, ...] = ()
     entry_keys: tuple[str, ...] = ()
+    # In a personal file, the only wrong places that are looked at.
+    foreign_tables: tuple[str, ...] = ()
+    # Keys of an entry in which the client keeps sign-in state. They are never shown.
+    sign_in_keys: tuple[str, ...] = ()
+    # The main client's id, where it is not the preset's. Either is accepted.
+    client_id: str = ""
 
     @property
     def client(self) -> ClientProfile:
@@ -79,14 +85,23 @@ class Preset(NamedTuple):
         return self.clients[0]
 
 
+def canonical_id(presets: Iterable[Preset], name: str) -> str:
+    """The id of the preset that a client's id stands for. A preset of that very id comes first."""
+    known = list(presets)
+    if not name or any(preset.id == name for preset in known):
+        return name
+    return next((preset.id for preset in known if preset.client_id == name), name)
+
+
 def find_preset(presets: tuple[Preset, ...], preset_id: str) -> Preset:
-    """The preset with this id. Raises a `Refusal` that suggests the nearest."""
+    """The preset with this id, or its client's. Raises a `Refusal` that suggests the nearest."""
+    preset_id = canonical_id(presets, preset_id)
     for preset in presets:
         if preset.id == preset_id:
             return preset
     raise Refusal(
         codes.PRESET_NOT_FOUND(
             f"there is no enabled preset '{preset_id}'",
-            choices(preset_id, (preset.id for preset in presets)),
+            choices(preset_id, (each for p in presets for each in (p.id, p.client_id) if each)),
         )
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.diagnostics.masking import Range, flag_before, secret_ranges, token_ranges
+from mcpglue_cli.documents.partial import kept_root, private_spans
 from mcpglue_cli.documents.tree import Document, Node, Span
 
 _TOKEN = re.compile(
@@ -18,14 +19,21 @@ _HARMLESS_WORDS = ("-", "true", "false", "null", "//", "#", "/*", "*/")
 
 
 def document_ranges(document: Document, preset: Preset | None = None) -> list[Range]:
-    """Every stretch of a parsed file that may be a credential, in or out of a server's entry."""
-    text = document.source.text
+    """Every stretch of a parsed file that may be a credential, in or out of a server's entry.
+
+    Of a personal file, that is also all that lies outside the server tables and their switches.
+    """
+    text, root = document.source.text, kept_root(document)
+    private = private_spans(document)
+    if preset and preset.sign_in_keys:
+        private += [n.span for path, n in root.walk() if path and path[-1] in preset.sign_in_keys]
     if document.duplicates:  # The tree lacks the values that were overwritten.
         lines = re.finditer(r"[^\n]+", text)
-        return [found for line in lines for found in line_ranges(text, Span(*line.span()))]
+        guessed = (found for line in lines for found in line_ranges(text, Span(*line.span())))
+        return sorted([*guessed, *private])
     header_keys = {path[-1] for path in preset.fields.get("headers", ())} if preset else set()
-    found = list(_node_ranges(text, document.root, "", header_keys, header=False))
-    nodes = [node for _, node in document.root.walk()]
+    found = list(_node_ranges(text, root, "", header_keys, header=False))
+    nodes = [node for _, node in root.walk()]
     scalars = [node for node in nodes if not isinstance(node.value, dict | list)]
     # A YAML alias under a secret name has its text at the anchor, under any name.
     hidden = set(found)
@@ -33,14 +41,14 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
     found += [_unquoted(text, node.span) for node in scalars if node.value in aliased]
     for start, end in (node.key for node in nodes if node.key):
         found += _shifted(token_ranges(text[start:end]), start)
-    tokens = [node.span for node in scalars]
+    tokens = [node.span for node in scalars] + private
     position = 0
     for start, end in [*sorted(tokens + [n.key for n in nodes if n.key]), (len(text), len(text))]:
         between = text[position:start]
         if "#" in between or "/" in between:  # People comment out their old token.
             found += _shifted(secret_ranges(between), position)
         position = max(position, end)
-    return sorted(found)
+    return sorted([*found, *private])
 
 
 def line_ranges(text: str, line: Span) -> list[Range]:

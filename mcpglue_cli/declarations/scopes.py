@@ -119,16 +119,48 @@ def _sources_of(
 
     # pathlib raises without permission.
     instead = [path for each in file.instead for path in paths(each) if os.path.exists(path)]  # noqa: PTH110
-    tables = tuple(expand_keys(path, directory) for path in file.servers_paths)
-    tables = tables or preset.servers_paths
-    # Only the main client reads this file, and it expects more than servers there.
-    client = preset.client._replace(reads=None, tables=None, needs_table=False)
-    own = preset._replace(
-        servers_paths=tables, bare_map=False, clients=(client._replace(**file.client),)
-    )
+    locations = instead[:1] or paths(file.path)
+    own, kept = _preset_for(preset, file, directory), _kept(preset, file, directory)
     return [
         Source(
-            file.scope, own, directory, str(path), path, real_path(path), directory, tables, file
+            scope=file.scope,
+            preset=own._replace(files=(str(path),)),
+            root=directory,
+            path=str(path),
+            location=path,
+            real_path=real_path(path),
+            base=directory,
+            servers_paths=own.servers_paths,
+            personal=file,
+            kept=kept,
         )
-        for path in instead[:1] or paths(file.path)
+        for path in locations
     ]
+
+
+def _preset_for(preset: Preset, file: PersonalFile, directory: Path) -> Preset:
+    """The preset as it applies to one of its personal files."""
+    tables = tuple(expand_keys(path, directory) for path in file.servers_paths)
+    # Only the main client reads this file, and it does not mind the lack of a table.
+    client = preset.client._replace(reads=None, tables=None, needs_table=False)
+    return preset._replace(
+        servers_paths=tables or preset.servers_paths,
+        allowed_path=expand_keys(file.allowed_path, directory) or preset.allowed_path,
+        excluded_path=expand_keys(file.excluded_path, directory) or preset.excluded_path,
+        bare_map=False,
+        clients=(client._replace(**file.client),),
+    )
+
+
+def _kept(preset: Preset, file: PersonalFile, directory: Path) -> tuple[Keys, ...]:
+    """The server tables and their switches. Scopes that share a file share one parse of it."""
+    paths: list[Keys | None] = [split_path(preset.client.inputs_path) or None]
+    paths += [key.path for key in preset.unsupported if key.whole_file]
+    # A table under another client's name is kept, so that `validate` can point it out.
+    paths += map(split_path, preset.foreign_tables)
+    for each in preset.personal:
+        if each.path == file.path:
+            own = _preset_for(preset, each, directory)
+            paths += [*own.servers_paths, own.allowed_path, own.excluded_path]
+            paths += [expand_keys(path, directory) for path in each.switches]
+    return tuple(dict.fromkeys(path for path in paths if path is not None))

@@ -28,6 +28,8 @@ class Source:
     servers_paths: tuple[Keys, ...]
     # What the preset says of a file outside the repository. None for a project's.
     personal: PersonalFile | None = field(default=None, hash=False, repr=False)
+    # All of such a file that is read into the tree, or ever shown: it holds sign-in state too.
+    kept: tuple[Keys, ...] | None = None
 
 
 def project_sources(root: Path, presets: Iterable[Preset]) -> tuple[Source, ...]:

@@ -103,7 +103,8 @@ def _verified(document: Document, text: str, meant: Any) -> Document:
     result = document
     if text != document.source.text:
         try:
-            result = parse_source(SourceText(text, document.source.bom), document.format)
+            source = SourceText(text, document.source.bom)
+            result = parse_source(source, document.format, document.kept)
         except DocumentError as error:
             reason = f"the edited file would not parse: {error.reason}"
             raise EditError(reason, remedy, document.root.span) from None

@@ -2,15 +2,17 @@
 
 import re
 from functools import lru_cache
-from json import JSONDecodeError, loads
+from json import JSONDecodeError, JSONDecoder, loads
 from typing import Any
 
+from mcpglue_cli.documents.partial import Skipped, wanted_below
 from mcpglue_cli.documents.tree import (
     MAX_DEPTH,
     Document,
     DocumentError,
     Duplicate,
     Format,
+    KeyPath,
     Node,
     SourceText,
     Span,
@@ -40,11 +42,15 @@ _JSON5_ESCAPE = r"(?s)\\(?:\r\n|u\w{4}|x\w{2}|0[0-9]|.)"
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?"
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _CLOSERS = {"{": "}", "[": "]"}
+# `int` raises for NaN and Infinity, which are not JSON.
+_STRICT = JSONDecoder(parse_constant=int)
 
 
-def read_json(source: SourceText, format: Format) -> Document:
+def read_json(
+    source: SourceText, format: Format, kept: tuple[KeyPath, ...] | None = None
+) -> Document:
     """Parse text of the JSON family. Raises `DocumentError`."""
-    return _Parser(source, format).document()
+    return _Parser(source, format, kept).document()._replace(kept=kept)
 
 
 @lru_cache(maxsize=4096)
@@ -70,11 +76,17 @@ def _unescaped(escape: re.Match[str]) -> str:
 class _Parser:
     """Recursive descent. Each method starts at its first token and stops at its last."""
 
-    def __init__(self, source: SourceText, format: Format) -> None:
+    def __init__(
+        self, source: SourceText, format: Format, kept: tuple[KeyPath, ...] | None
+    ) -> None:
         self.source = source
         self.format = format
         pattern = _JSON5_TOKEN if format == "json5" else _JSON_TOKEN
-        self.tokens = re.finditer(pattern, source.text, re.VERBOSE | re.DOTALL)
+        self.pattern = re.compile(pattern, re.VERBOSE | re.DOTALL)
+        self.tokens = self.pattern.finditer(source.text)
+        self.wanted = wanted_below(kept)
+        # Each failure of the strict decoder costs a pass over the text, so only a few are risked.
+        self.strict_tries = 8
         self.path: list[str | int] = []
         self.duplicates: list[Duplicate] = []
         self.comments: list[Span] = []
@@ -159,8 +171,26 @@ class _Parser:
         self.path.append(name)
         if name in members:
             self.duplicates.append(Duplicate(tuple(self.path), members[name].key or key, key))
-        members[name] = self.value(key)
+        if (wanted := self.wanted) is None:
+            members[name] = self.value(key)
+        else:
+            self.wanted = wanted.get(name)
+            members[name] = self.value(key) if name in wanted else self.skipped(key)
+            self.wanted = wanted
         self.path.pop()
+
+    def skipped(self, key: Span) -> Node:
+        """Pass over a value. Ours is the slow way, for comments and for the wording of errors."""
+        text, start = self.source.text, self.here().start
+        end = None
+        if self.strict_tries and self.token in _CLOSERS:
+            try:
+                end = _STRICT.raw_decode(text, start)[1]
+                self.tokens = self.pattern.finditer(text, end)
+            except (ValueError, RecursionError):
+                self.strict_tries -= 1
+        end = end or self.value(key).span.end
+        return Node(Skipped(hash(text[start:end])), Span(start, end), key)
 
     def bare_key(self) -> str:
         if self.kind != _WORD:

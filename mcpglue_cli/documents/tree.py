@@ -116,6 +116,8 @@ class Document(NamedTuple):
     trailing_commas: tuple[Span, ...] = ()
     # What the format's editor needs to know beyond the tree.
     layout: Any = None
+    # The only paths that may be shown, or None for all. See `partial`.
+    kept: tuple[KeyPath, ...] | None = None
 
 
 class DocumentError(Exception):

@@ -3,9 +3,10 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
+from typing import Any
 
 from mcpglue_cli.declarations.redaction import document_ranges
-from mcpglue_cli.diagnostics.masking import mask_ranges, merged
+from mcpglue_cli.diagnostics.masking import MASK, mask_ranges, merged
 from mcpglue_cli.documents.tree import Document
 from mcpglue_cli.editing.changes import FileChange
 
@@ -25,6 +26,8 @@ def masked_diff(change: FileChange) -> Iterator[str]:
     yield f"--- a/{change.path}" if change.before else "--- /dev/null"
     yield f"+++ b/{change.path}"
     for hunk in matcher.get_grouped_opcodes(_CONTEXT):
+        if change.before and change.before.kept is not None:
+            _trim(hunk, lambda line: show_old(head + line).strip(" \t,") == MASK)
         old_range = _range(head + hunk[0][1], head + hunk[-1][2])
         yield f"@@ -{old_range} +{_range(head + hunk[0][3], head + hunk[-1][4])} @@"
         for tag, old_start, old_end, new_start, new_end in hunk:
@@ -32,6 +35,21 @@ def masked_diff(change: FileChange) -> Iterator[str]:
             yield from (sign + show_old(head + line) for line in range(old_start, old_end))
             if tag != "equal":
                 yield from ("+" + show_new(head + line) for line in range(new_start, new_end))
+
+
+def _trim(hunk: list[Any], is_hidden: Callable[[int], bool]) -> None:
+    """Take the lines of context that show nothing off both ends of a hunk."""
+    for index, (tag, old_start, old_end, new_start, new_end) in ((0, hunk[0]), (-1, hunk[-1])):
+        while (
+            tag == "equal"
+            and old_start < old_end
+            and is_hidden(old_end - 1 if index else old_start)
+        ):
+            if index:
+                old_end, new_end = old_end - 1, new_end - 1
+            else:
+                old_start, new_start = old_start + 1, new_start + 1
+            hunk[index] = (tag, old_start, old_end, new_start, new_end)
 
 
 def _lines(document: Document | None) -> list[str]:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from mcpglue_cli.declarations.presets import Keys, Preset
+from mcpglue_cli.declarations.presets import Keys, Preset, canonical_id
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.editing import settings as editor
@@ -27,6 +27,11 @@ def describe_presets(directory: Path, presets_file: Path | None) -> dict[str, di
         state = {"id": preset.id, "enabled": preset.enabled, "source": source, "found": found}
         described[preset.id] = state | facts
     return described
+
+
+def preset_id_of(name: str, presets_file: Path | None) -> str:
+    """The preset's id for a name that may be its client's."""
+    return canonical_id(load_settings(presets_file).presets, name)
 
 
 def switch_preset(preset_id: str, presets_file: Path | None, *, enabled: bool) -> tuple[bool, bool]:

@@ -104,4 +104,4 @@ def _wrapped(document: Document, key: str) -> Document:
     else:
         body = f"{{{opening}{body}}}"
     source = SourceText(text[:start] + body + text[end:], document.source.bom)
-    return parse_source(source, document.format)
+    return parse_source(source, document.format, document.kept)

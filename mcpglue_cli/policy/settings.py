@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from mcpglue_cli.declarations import shapes
 from mcpglue_cli.declarations.declaration import place_in
 from mcpglue_cli.declarations.preset_loading import add_presets, builtin_presets
-from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.presets import Preset, canonical_id
 from mcpglue_cli.declarations.resolving import Surroundings
 from mcpglue_cli.declarations.servers import ConflictPolicy
 from mcpglue_cli.declarations.shapes import ShapeError, check_table
@@ -162,6 +162,7 @@ def _selected(ids: list[str] | None) -> list[Preset]:
     rest = {preset.id: preset for preset in builtin_presets()}
     if ids is None:
         return list(rest.values())
+    ids = [canonical_id(rest.values(), each) for each in ids]
     for index, preset_id in enumerate(ids):
         if preset_id not in rest:
             reason = f"'{preset_id}' is not a built-in preset"

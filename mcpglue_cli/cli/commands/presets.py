@@ -8,7 +8,12 @@ from mcpglue_cli.cli.render.output import print_out, warn
 from mcpglue_cli.cli.render.tables import print_facts, print_table
 from mcpglue_cli.cli.render.text import Piece
 from mcpglue_cli.editing import settings as editor
-from mcpglue_cli.operations.presets import describe_presets, remove_preset, switch_preset
+from mcpglue_cli.operations.presets import (
+    describe_presets,
+    preset_id_of,
+    remove_preset,
+    switch_preset,
+)
 from mcpglue_cli.policy.settings import settings_path
 
 HELP = """Choose which files are read, and describe new ones.
@@ -50,6 +55,7 @@ def show(common: Common, preset_id: str = _ID) -> None:
     Example: mcpglue presets show codex
     """
     described = describe_presets(common.directory, common.presets)
+    preset_id = preset_id_of(preset_id, common.presets)
     if (preset := described.get(preset_id)) is None:
         raise editor.preset_not_found(preset_id, list(described))
     if common.as_json:
@@ -135,6 +141,7 @@ def remove(common: Common, preset_id: str = _ID) -> None:
 
     Example: mcpglue presets remove team
     """
+    preset_id = preset_id_of(preset_id, common.presets)
     changed, is_builtin = remove_preset(preset_id, common.presets)
     _report(preset_id, "Reset" if is_builtin else "Removed", common.as_json, changed=changed)
 
@@ -143,6 +150,7 @@ SUBCOMMANDS = (list_, show, enable, disable, add, remove)
 
 
 def _switch(preset_id: str, common: Common, *, enabled: bool) -> None:
+    preset_id = preset_id_of(preset_id, common.presets)
     changed, overridden = switch_preset(preset_id, common.presets, enabled=enabled)
     _report(preset_id, "Enabled" if enabled else "Disabled", common.as_json, changed=changed)
     if overridden:
