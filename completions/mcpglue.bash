@@ -5,7 +5,7 @@
 _mcpglue_lookup() {
     case $1 in
         'flags mcpglue') entry='--version -h --help' ;;
-        '0 mcpglue') entry='scan validate explain allow trust connect status control edit migrate sync tools call login logout serve approve completions presets config' ;;
+        '0 mcpglue') entry='scan validate explain allow trust connect status control edit migrate sync pin tools call login logout serve approve completions presets config' ;;
         'flags mcpglue scan') entry='--server -C --workspace --presets --json -h --help' ;;
         'mcpglue scan --server') entry=@servers ;;
         'mcpglue scan -C'|'mcpglue scan --workspace') entry=@directories ;;
@@ -72,6 +72,10 @@ _mcpglue_lookup() {
         'mcpglue sync --drop') entry=@fields ;;
         'mcpglue sync -C'|'mcpglue sync --workspace') entry=@directories ;;
         'mcpglue sync --presets') entry=@files ;;
+        'flags mcpglue pin') entry='--server --upgrade --check --dry-run -C --workspace --presets --json -h --help' ;;
+        'mcpglue pin --server') entry=@servers ;;
+        'mcpglue pin -C'|'mcpglue pin --workspace') entry=@directories ;;
+        'mcpglue pin --presets') entry=@files ;;
         'flags mcpglue tools') entry='--server -C --workspace --presets --json -h --help' ;;
         'mcpglue tools --server') entry=@servers ;;
         'mcpglue tools -C'|'mcpglue tools --workspace') entry=@directories ;;

@@ -42,6 +42,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a control -d 'Steer a running
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a edit -d 'Change, create, remove or rename a server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a migrate -d 'Move or copy servers to another client\'s file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a sync -d 'Give every client\'s file the same servers'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a pin -d 'Write the current version of each npm and PyPI package into every copy'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a tools -d 'Start the granted servers, and list their tools'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a call -d 'Call one tool of a granted server, and print its result'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a login -d 'Sign in to a remote server with OAuth, in your browser'
@@ -188,6 +189,17 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l presets -r -F -d 'Also u
 complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l json -d 'Print JSON'
 complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue sync '{--from,--to,--drop,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue pin'
+complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l server -x -a '(__mcpglue_offer servers)' -d 'Pin only this server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l upgrade -d 'Also move each pin to the latest release'
+complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l check -d 'Exit 1 if something is not pinned'
+complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l dry-run -d 'Print the diff and change nothing'
+complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue pin '{--server,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue tools'
 complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -l server -x -a '(__mcpglue_offer servers)' -d 'Only this server'

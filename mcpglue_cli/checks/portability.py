@@ -8,8 +8,11 @@ from mcpglue_cli.declarations import launchers
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.launches import line_of, parse_launch
+from mcpglue_cli.declarations.packages import PackageSpec
 from mcpglue_cli.diagnostics.codes import checking as codes
+from mcpglue_cli.diagnostics.codes.pinning import UNPINNED_IMAGE
 from mcpglue_cli.diagnostics.masking import mask
+from mcpglue_cli.diagnostics.model import Diagnostic
 
 _LOCAL_PATH = (
     r"(?:/(?:home|Users)/(?!(?:node|vscode|linuxbrew|Shared)(?:/|$))[^/\s${%]|/root/|/Volumes/"
@@ -41,8 +44,22 @@ def check_portability(declaration: Declaration) -> Iterator[Finding]:
                 "this command runs only on Windows, so the server fails on Linux and macOS",
                 "Name a program that every platform has, such as npx, uv or node.",
             )
-    if declaration.entry.enabled and declaration.entry.command:
-        yield from _unpinned(declaration, line)
+    for package in parse_launch(line).packages if declaration.entry.enabled else ():
+        if package.floats and package.registry != "oci":
+            yield Finding(unpinned(declaration, package))
+
+
+def unpinned(declaration: Declaration, package: PackageSpec) -> Diagnostic:
+    """That a package or an image floats, and how to pin it."""
+    name = mask(package.name)[:100]
+    place = declaration.place_of(Part("args", str(package.word.at - 1)))
+    if package.registry == "oci":
+        message = f"{package.runner} uses whichever image of {name} was pulled last"
+        remedy = f"Write {name}:TAG, or {name}@sha256:DIGEST."
+        return UNPINNED_IMAGE(message, remedy, place, server=declaration.name)
+    message = f"{package.runner} may fetch any release of {name}"
+    remedy = f"Write {name}{package.extras}{package.sign}VERSION, or look it up: mcpglue pin"
+    return codes.UNPINNED_PACKAGE(message, remedy, place, server=declaration.name)
 
 
 def _is_local_path(text: Text, line: list[str], *, elsewhere: bool) -> bool:
@@ -92,18 +109,3 @@ def _shell_syntax(declaration: Declaration, text: Text) -> Iterator[Finding]:
         remedy,
         "error" if is_sure else "warning",
     )
-
-
-def _unpinned(declaration: Declaration, line: list[str]) -> Iterator[Finding]:
-    launch = parse_launch(line)
-    for package in launch.packages:
-        written = declaration.parts.get(Part("args", str(package.word.at - 1)))
-        if written and package.floats and package.registry != "oci":
-            name = mask(package.name)[:100]
-            yield found_in(
-                declaration,
-                written.node.span,
-                codes.UNPINNED_PACKAGE,
-                f"{package.runner} may fetch any release of {name}",
-                f"Pin it: {name}{package.sign}VERSION",
-            )

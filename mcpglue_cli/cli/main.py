@@ -18,7 +18,7 @@ from mcpglue_cli.diagnostics.model import Place, Refusal
 # `HELP` and `SUBCOMMANDS`.
 COMMANDS = (
     *("scan", "validate", "explain", "allow", "trust", "connect", "status", "control"),
-    *("edit", "migrate", "sync", "presets", "config"),
+    *("edit", "migrate", "sync", "pin", "presets", "config"),
     *("tools", "call", "login", "logout", "serve", "approve", "completions"),
 )
 FAILED, BUG, INTERRUPTED = 1, 3, 130

@@ -73,6 +73,12 @@ def is_exact(version: str, registry: Ecosystem) -> bool:
     return bool(re.fullmatch(_EXACT[registry], version, re.ASCII))
 
 
+def release_numbers(version: str) -> tuple[int, ...]:
+    """The numbers that a version starts with, by which releases are ordered."""
+    leading = re.match(r"[=v]?([0-9.]{0,100})", version)
+    return tuple(int(each) for each in (leading[1] if leading else "").split(".") if each)
+
+
 def read_package(
     word: Word, registry: Ecosystem, runner: str, sign: str = ""
 ) -> PackageSpec | None:

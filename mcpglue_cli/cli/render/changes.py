@@ -31,14 +31,7 @@ def print_changes(
 ) -> None:
     """Print the keys written, or else the diff. `diagnostics` go into the JSON only."""
     if as_json:
-        output.print_json(
-            {
-                "written": written and bool(changes.files),
-                "files": [_file_json(change, written=written) for change in changes.files],
-                "notes": changes.notes,
-                "diagnostics": [diagnostic_json(each) for each in diagnostics],
-            }
-        )
+        output.print_json(changes_json(changes, written=written, diagnostics=diagnostics))
         return
     if not changes.files:
         print_out("Nothing to change.")
@@ -48,6 +41,18 @@ def print_changes(
         for action, path in change.changed_keys() or [("changed", ("its spelling only",))]:
             print_out((f"{change.path}:", "strong"), f" {action} {mask_tokens(dotted(path))}")
     output.report_notes(*changes.notes)
+
+
+def changes_json(
+    changes: ChangeSet, *, written: bool, diagnostics: Sequence[Diagnostic] = ()
+) -> dict[str, Any]:
+    """What every command that edits prints with --json."""
+    return {
+        "written": written and bool(changes.files),
+        "files": [_file_json(change, written=written) for change in changes.files],
+        "notes": changes.notes,
+        "diagnostics": [diagnostic_json(each) for each in diagnostics],
+    }
 
 
 def _file_json(change: FileChange, *, written: bool) -> dict[str, Any]:

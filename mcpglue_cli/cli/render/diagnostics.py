@@ -31,10 +31,24 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
     }
 
 
+def grouped(diagnostics: Iterable[Diagnostic]) -> dict[Diagnostic, list[Place]]:
+    """The first of each set that differ only in their place, with the places of the others."""
+    sets: dict[Diagnostic, list[Diagnostic]] = {}
+    for each in diagnostics:
+        sets.setdefault(each._replace(place=None), []).append(each)
+    return {first: [each.place for each in rest if each.place] for first, *rest in sets.values()}
+
+
 def write_diagnostic(
-    stream: TextIO, diagnostic: Diagnostic, excerpts: Excerpts | None = None
+    stream: TextIO,
+    diagnostic: Diagnostic,
+    excerpts: Excerpts | None = None,
+    also: Sequence[Place] = (),
 ) -> None:
-    """Write a diagnostic and its help, with the lines it points at if `excerpts` has them."""
+    """Write a diagnostic and its help, with the lines it points at if `excerpts` has them.
+
+    `also` are the other places of which the same is true.
+    """
     place, severity = diagnostic.place, diagnostic.severity
     where: list[Piece] = [(f"{place}:", "strong"), " "] if place else []
     named = diagnostic.server is not None and f"'{diagnostic.server}'" not in diagnostic.message
@@ -49,6 +63,8 @@ def write_diagnostic(
             write_line(stream, [(gutter, "faint"), "".join(excerpt)])
             carets = " " * width_of(excerpt.before) + "^" * max(width_of(excerpt.marked), 1)
             write_line(stream, [("| ".rjust(len(gutter)), "faint"), (carets, severity)])
+    if also:
+        write_wrapped(stream, [("  also: ", "note"), ", ".join(map(str, also))], 8)
     write_wrapped(stream, [("  help: ", "note"), diagnostic.help], 8)
 
 
@@ -70,11 +86,13 @@ def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
     report_diagnostics(refusal.diagnostics)
 
 
-def report_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
-    """Write each diagnostic to stderr."""
+def report_diagnostics(diagnostics: Iterable[Diagnostic], *, group: bool = False) -> None:
+    """Write each diagnostic to stderr. With `group`, one that recurs is written once."""
     sys.stdout.flush()
-    for diagnostic in diagnostics:
-        write_diagnostic(sys.stderr, diagnostic)
+    for diagnostic, also in (
+        grouped(diagnostics).items() if group else ((d, []) for d in diagnostics)
+    ):
+        write_diagnostic(sys.stderr, diagnostic, also=also)
 
 
 def report_server_stderr(lines: tuple[str, ...]) -> None:

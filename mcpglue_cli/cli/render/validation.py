@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TextIO
 
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.diagnostics import diagnostic_json, tally, write_diagnostic
+from mcpglue_cli.cli.render.diagnostics import diagnostic_json, grouped, tally, write_diagnostic
 from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.output import write_line
 from mcpglue_cli.cli.render.text import Piece, counted
@@ -36,17 +36,24 @@ class Report(NamedTuple):
 
 
 def print_text(report: Report) -> None:
-    """Print the repairs, each diagnostic with its excerpt, and a summary."""
+    """Print the repairs, each diagnostic with its excerpt, and a summary.
+
+    One that holds in several places of a workspace is printed once.
+    """
     _print_repairs(report, sys.stdout)
     for diagnostic in report.refused:
         write_diagnostic(sys.stdout, diagnostic)
         output.print_out()
     for result in report.results:
         excerpts = Excerpts(result.workspace.files)
-        for diagnostic in result.diagnostics:
-            if diagnostic in result.fixable:
-                diagnostic = diagnostic.reworded(help=f"{diagnostic.help} (--fix does this.)")
-            write_diagnostic(sys.stdout, diagnostic, excerpts)
+        worded = (
+            each.reworded(help=f"{each.help} (--fix does this.)")
+            if each in result.fixable
+            else each
+            for each in result.diagnostics
+        )
+        for diagnostic, also in grouped(worded).items():
+            write_diagnostic(sys.stdout, diagnostic, excerpts, also)
             output.print_out()
     output.print_out(_summary(report))
 

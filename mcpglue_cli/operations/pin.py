@@ -1,0 +1,231 @@
+"""Give each npm and PyPI package an exact version, in every copy of its server."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from mcpglue_cli.checks.portability import unpinned
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.launchers import known
+from mcpglue_cli.declarations.launches import launch_of, with_versions
+from mcpglue_cli.declarations.packages import PackageSpec, release_numbers
+from mcpglue_cli.declarations.rebasing import rebased
+from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.declarations.workspace import Workspace
+from mcpglue_cli.diagnostics.codes.pinning import NOT_PINNED
+from mcpglue_cli.diagnostics.masking import mask, mask_tokens
+from mcpglue_cli.diagnostics.model import Diagnostic, Refusal, Severity
+from mcpglue_cli.editing.encoding import encode
+from mcpglue_cli.editing.plan import Plan, Planner
+from mcpglue_cli.operations.releases import current_version
+from mcpglue_cli.operations.transaction import transaction
+from mcpglue_cli.storage.fence import inside, read_regular
+
+_LOOKUPS_AT_ONCE = 4
+_LIMIT = "a pin fixes the package, but not its dependencies"
+
+
+class PinRequest(NamedTuple):
+    """Which servers to pin, and whether to write."""
+
+    presets_file: Path | None
+    # Empty for every server that is enabled.
+    servers: Sequence[str] = ()
+    upgrade: bool = False
+    check: bool = False
+    dry_run: bool = False
+
+
+class Pin(NamedTuple):
+    """A version that is written for one server's package. `before` is empty if it had none."""
+
+    server: str
+    registry: str
+    package: str
+    before: str
+    after: str
+
+
+class Pinning(NamedTuple):
+    """What `pin` did in one workspace, and what it left."""
+
+    plan: Plan
+    pins: list[Pin]
+    diagnostics: list[Diagnostic]
+
+
+class _Wanted(NamedTuple):
+    """A package of one copy that is to get a version."""
+
+    copy: Declaration
+    package: PackageSpec
+
+    @property
+    def question(self) -> tuple[str, str, str]:
+        """Equal for all that get the same answer, so that copies still agree afterwards."""
+        package = self.package
+        is_latest = package.is_exact or package.version == "latest"
+        return package.registry, package.name, "" if is_latest else package.version
+
+
+def pin(directory: Path, request: PinRequest) -> Pinning:
+    """Look the versions up, and write them. A package that is not found leaves the rest to go on.
+
+    With `check`, nothing is looked up, and each package that floats is reported.
+    """
+    # An index can be slow, so it is asked before the workspace is locked.
+    with transaction(directory, request.presets_file, dry_run=True) as work:
+        wanted, left = _survey(work.workspace, request)
+        if request.check:
+            floating = [unpinned(*each) for each in wanted]
+            return Pinning(Planner(work.workspace).finish(), [], [*floating, *left])
+        answers = _answers(wanted, work.workspace, upgrade=request.upgrade)
+    with transaction(directory, request.presets_file, dry_run=request.dry_run) as work:
+        wanted, left = _survey(work.workspace, request)
+        planner, pins = Planner(work.workspace, work.history.made_tables), []
+        by_copy: dict[int, list[_Wanted]] = {}
+        for each in wanted:
+            by_copy.setdefault(id(each.copy), []).append(each)
+        for own in by_copy.values():
+            versions = {}
+            for each in own:
+                answer = _outcome(each, answers, work.workspace, upgrade=request.upgrade)
+                if isinstance(answer, Diagnostic):
+                    left.append(answer)
+                elif answer != each.package.version:
+                    versions[each.package] = answer
+            pins += _write(planner, own[0].copy, versions)
+        plan = planner.finish().with_notes([_LIMIT] if pins else [])
+        return Pinning(work.save(plan), list(dict.fromkeys(pins)), left)
+
+
+def names_own_index(entry: Entry) -> bool:
+    """Whether an option or a variable of the entry decides where or how its packages are found."""
+    pattern = known()["index_variables"]
+    return any(stage.given("index") for stage in launch_of(entry).stages) or any(
+        re.fullmatch(pattern, name.upper()) for name in entry.env
+    )
+
+
+def _survey(workspace: Workspace, request: PinRequest) -> tuple[list[_Wanted], list[Diagnostic]]:
+    """The packages to pin, and why each of the others that float is left."""
+    enabled = (s for s in workspace.servers.values() if any(c.entry.enabled for c in s.copies))
+    servers = {each.name: each for each in [*map(workspace.find, request.servers)] or enabled}
+    wanted: list[_Wanted] = []
+    # What cannot be read may hold anything.
+    left = [each for path in workspace.unread_paths for each in workspace.diagnostics_of(path)]
+    installed = cache(lambda: _project_dependencies(workspace))
+    for each in (each for server in servers.values() for each in _packages(server)):
+        copy, package = each
+        if not (package.floats or (request.upgrade and package.is_exact)):
+            continue
+        if package.registry == "oci":
+            left += [unpinned(*each)] if package.floats else []
+        elif not copy.valid:
+            left += copy.errors
+        elif names_own_index(copy.entry):
+            why = "the entry chooses its own index or constraints, which mcpglue does not follow"
+            left.append(_left(each, why, "Write the version by hand."))
+        elif (
+            package.runner in ("npx", "bunx")
+            and not package.version
+            and package.name in installed()
+        ):
+            why = "package.json installs it, and so decides its version"
+            left.append(_left(each, why, "Nothing needs to be done.", "note"))
+        else:
+            wanted.append(each)
+    return wanted, list(dict.fromkeys(left))
+
+
+def _packages(server: Server) -> Iterator[_Wanted]:
+    for copy in server.copies:
+        yield from (_Wanted(copy, package) for package in launch_of(copy.entry).packages)
+
+
+def _project_dependencies(workspace: Workspace) -> set[str]:
+    root, name = workspace.root, "package.json"
+    try:
+        data = read_regular(inside(root, root / name, name), name, workspace.options.file_bytes)
+        manifest = json.loads(data or b"{}")
+        return {*manifest.get("dependencies", ()), *manifest.get("devDependencies", ())}
+    except (Refusal, ValueError, AttributeError, TypeError, RecursionError):
+        return set()  # npm could install nothing from it either.
+
+
+def _sibling_pin(wanted: _Wanted, workspace: Workspace, *, upgrade: bool) -> str | None:
+    """The version that the server's other copies have, if this one asks for none in particular."""
+    others = _packages(workspace.servers[wanted.copy.name])
+    pins = {
+        o.package.version for o in others if o.package.is_exact and o.question == wanted.question
+    }
+    return pins.pop() if len(pins) == 1 and not upgrade else None
+
+
+def _answers(
+    wanted: list[_Wanted], workspace: Workspace, *, upgrade: bool
+) -> dict[tuple[str, str, str], str | Diagnostic]:
+    def ask(package: PackageSpec) -> str | Diagnostic:
+        try:
+            return current_version(package, workspace.root)
+        except Refusal as refusal:
+            return refusal.diagnostics[0]
+
+    asked = {
+        each.question: each.package
+        for each in wanted
+        if not _sibling_pin(each, workspace, upgrade=upgrade)
+    }
+    with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
+        return dict(zip(asked, pool.map(ask, asked.values()), strict=True))
+
+
+def _outcome(
+    wanted: _Wanted,
+    answers: Mapping[tuple[str, str, str], str | Diagnostic],
+    workspace: Workspace,
+    *,
+    upgrade: bool,
+) -> str | Diagnostic:
+    """The version to write, or why there is none."""
+    copy, package = wanted
+    answer = _sibling_pin(wanted, workspace, upgrade=upgrade) or answers.get(wanted.question)
+    if answer is None:
+        return _left(wanted, "the file changed during the lookup", "Run it again.", "error")
+    if isinstance(answer, Diagnostic):
+        place = copy.place_of(Part("args", str(package.word.at - 1)))
+        return answer.reworded(server=copy.name)._replace(place=place)
+    if package.is_exact and release_numbers(answer) < release_numbers(package.version):
+        why = f"its pin is newer than the latest release, {answer}"
+        return _left(wanted, why, "To go back, write that version by hand.", "note")
+    return answer
+
+
+def _write(planner: Planner, copy: Declaration, versions: dict[PackageSpec, str]) -> list[Pin]:
+    if not versions:
+        return []
+    source = copy.file.source
+    entry = rebased(with_versions(copy.entry, versions), source, source)
+    parts = list(dict.fromkeys(Part("args", str(each.word.at - 1)) for each in versions))
+    encoded = encode(entry, parts, copy.preset, copy)
+    if encoded.unwritable:
+        why = f"its argument cannot be written back: {encoded.unwritable[0].reason}"
+        remedy = "Mend what `mcpglue validate` reports there, or write the version by hand."
+        raise Refusal(_left(_Wanted(copy, next(iter(versions))), why, remedy, "error"))
+    planner.write(copy.file, copy.name, encoded, parts, copy)
+    return [
+        Pin(mask_tokens(copy.name), each.registry, mask(each.name), mask(each.version), version)
+        for each, version in versions.items()
+    ]
+
+
+def _left(wanted: _Wanted, why: str, remedy: str, severity: Severity | None = None) -> Diagnostic:
+    copy, package = wanted
+    place = copy.place_of(Part("args", str(package.word.at - 1)))
+    message = f"{mask(package.name)[:100]} is left as it is: {why}"
+    return NOT_PINNED(message, remedy, place, server=copy.name, severity=severity)
