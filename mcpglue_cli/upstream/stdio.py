@@ -8,9 +8,10 @@ from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST, MESSAGE_TOO_LARGE
 from mcpglue_cli.processes.platforms import new_tree
 from mcpglue_cli.processes.tree import Invocation
-from mcpglue_cli.protocol.framing import Framer, NonMessage
+from mcpglue_cli.protocol.framing import Frame, NonMessage
 from mcpglue_cli.protocol.jsonrpc import Json, encode
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
+from mcpglue_cli.upstream.paced_reader import PacedReader
 from mcpglue_cli.upstream.spawning import program_of, spawn_failure
 from mcpglue_cli.upstream.stderr_log import StderrLog
 from mcpglue_cli.upstream.transport import Receiver, diagnose
@@ -20,6 +21,8 @@ EOF_SECONDS = 1.0
 _DRAIN_SECONDS = 0.02
 # After a pipe closes, for the exit status that usually follows.
 _EXIT_SECONDS = 0.5
+# The longest that unread output may put off the news of an exit.
+_BACKLOG_SECONDS = 2.0
 _STDIN, _STDOUT, _STDERR = range(3)
 
 
@@ -32,7 +35,7 @@ class StdioTransport(asyncio.SubprocessProtocol):
         self.pid: int | None = None
         self._spec, self._environment, self._receiver, self._log = spec, environment, receiver, log
         self._loop = asyncio.get_running_loop()
-        self._framer = Framer()
+        self._stdout = PacedReader(self._take)
         self._tree = new_tree()
         self._process: asyncio.SubprocessTransport | None = None
         self._stdin: asyncio.WriteTransport | None = None
@@ -46,6 +49,8 @@ class StdioTransport(asyncio.SubprocessProtocol):
             self._process = await self._tree.start(invocation, self)
             self.pid = self._tree.pid
             self._stdin = cast(asyncio.WriteTransport, self._process.get_pipe_transport(_STDIN))
+            stdout = self._process.get_pipe_transport(_STDOUT)
+            self._stdout.attach(cast(asyncio.ReadTransport, stdout))
         except (OSError, ValueError) as error:
             raise spawn_failure(self._spec, error) from None
 
@@ -66,6 +71,7 @@ class StdioTransport(asyncio.SubprocessProtocol):
             if self._stdin.get_write_buffer_size():
                 self._stdin.abort()
             self._process.close()
+            self._stdout.close()
         return True
 
     async def probe(self, seconds: float) -> bool:
@@ -74,18 +80,8 @@ class StdioTransport(asyncio.SubprocessProtocol):
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == _STDERR:
             self._log.feed(data)
-            return
-        for frame in self._framer.feed(data):
-            if isinstance(frame, dict):
-                self._receiver.receive(frame)
-            elif isinstance(frame, NonMessage):
-                self._log.note(f"skipped a line on stdout that is not JSON-RPC: {frame.text}")
-            else:
-                message = f"the server sent a message {frame.reason}"
-                self._log.note(message)
-                remedy = "Ask it for less at a time."
-                error = CallFailed(diagnose(self._spec, MESSAGE_TOO_LARGE, message, remedy))
-                self._receiver.fail(None, error)
+        else:
+            self._stdout.feed(data)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == _STDERR:
@@ -104,7 +100,24 @@ class StdioTransport(asyncio.SubprocessProtocol):
         # Not at once: after a very quick exit, `start` has yet to resume.
         self._loop.call_soon(self._report_loss)
 
-    def _report_loss(self) -> None:
+    def _take(self, frame: Frame) -> None:
+        if isinstance(frame, dict):
+            self._receiver.receive(frame)
+        elif isinstance(frame, NonMessage):
+            self._log.note(f"skipped a line on stdout that is not JSON-RPC: {frame.text}")
+        else:
+            message = f"the server sent a message {frame.reason}"
+            self._log.note(message)
+            remedy = "Ask it for less at a time."
+            error = CallFailed(diagnose(self._spec, MESSAGE_TOO_LARGE, message, remedy))
+            self._receiver.fail(None, error)
+
+    def _report_loss(self, deadline: float | None = None) -> None:
+        now = self._loop.time()
+        deadline = deadline or now + _BACKLOG_SECONDS
+        if self._stdout.is_behind() and now < deadline:  # An answer may be in what is unread.
+            self._loop.call_later(_DRAIN_SECONDS, self._report_loss, deadline)
+            return
         status = self._tree.exit_status()
         if status is None:
             message = "the server closed its standard input or output"

@@ -7,12 +7,15 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
+from itertools import pairwise
 from pathlib import Path
 
 import anyio
 import pytest
 
 from mcpglue_cli.processes.posix import reaper
+from mcpglue_cli.protocol import framing
 from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES
 from mcpglue_cli.upstream.connection import new_connection
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed, Hooks
@@ -191,3 +194,42 @@ def test_sigkill_of_the_owner_leaves_nothing_even_of_a_server_still_starting(whe
         finally:
             process.kill()
     wait_until(lambda: not is_running(started["pid"]) and not is_running(started["grandchild"]))
+
+
+JUNK = {"words": "junk", "braces": "{", "notifications": '{"jsonrpc":"2.0","method":"x"}'}
+
+
+@pytest.mark.parametrize("line", JUNK.values(), ids=JUNK)
+async def test_a_flood_on_stdout_takes_turns_with_everything_else(line, monkeypatch):
+    """With a clock that ticks once a line, a turn of the loop holds only a few."""
+    parsed, parse, turns = [], framing.parse, []
+    monkeypatch.setattr(framing, "parse", lambda text: parsed.append(1) or parse(text))
+    monkeypatch.setattr(time, "perf_counter", lambda: len(parsed) / 100_000)
+
+    async def count():
+        while True:
+            turns.append(len(parsed))
+            await asyncio.sleep(0)
+
+    flood = f'yes {shlex.quote(line)} | head -n 20000; exec "$@"'
+    spec = stdio_spec(command="sh", args=("-c", flood, "sh", sys.executable, *arguments()))
+    counting = asyncio.create_task(count())
+    async with connected(spec) as connection:
+        assert await call(connection, "echo", {"text": "hi"}) == "hi"
+    counting.cancel()
+    assert len(parsed) > 20_000
+    assert max(after - before for before, after in pairwise(turns)) < 250
+
+
+async def test_the_last_words_after_a_flood_are_heard_before_the_exit():
+    spec = stdio_spec(command="sh", args=("-c", "yes x | head -n 30000; echo last; exit 3"))
+    connection = new_connection(spec, os.environ, Hooks())
+    with pytest.raises(ConnectionFailed, match="status 3"):
+        await connection.open(30)
+    assert connection.stderr_tail()[-1].endswith("last")
+    assert await connection.close()
+
+
+async def test_a_grandchild_that_floods_for_ever_does_not_hide_the_exit():
+    failure = await fault_of(stdio_spec(command="sh", args=("-c", "yes & sleep 0.1; exit 3")))
+    assert "status 3" in failure.diagnostic.message
