@@ -205,7 +205,8 @@ class Supervisor:
         if isinstance(reading, Snapshot):
             self.snapshot = reading
         snapshot = self.snapshot
-        self._file_diagnostics = (trouble,) if trouble else session_diagnostics(snapshot)
+        known = [m.server for m in self._members.values() if not m.state.eligibility.removed]
+        self._file_diagnostics = (trouble,) if trouble else session_diagnostics(snapshot, known)
         self._context.slots.resize(snapshot.settings.limits.concurrent_starts)
         declared, self._skipped = self._select(snapshot)
         for name, member in self._members.items():

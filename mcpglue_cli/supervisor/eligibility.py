@@ -1,12 +1,13 @@
 """From a reading of the files and the policy to what the state machine needs to know."""
 
 import shlex
+from collections.abc import Iterable
 
 from mcpglue_cli.declarations.copies import filter_errors
 from mcpglue_cli.declarations.servers import Server
-from mcpglue_cli.diagnostics.codes.reading import INVALID_ENV_FILE
+from mcpglue_cli.diagnostics.codes.reading import INVALID_DECLARATION, INVALID_ENV_FILE
 from mcpglue_cli.diagnostics.codes.supervising import DECLARATION_REMOVED, SERVER_DISABLED
-from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.diagnostics.model import Diagnostic, Place
 from mcpglue_cli.policy.decisions import may_start
 from mcpglue_cli.policy.environment import child_environment
 from mcpglue_cli.policy.snapshot import Snapshot
@@ -58,14 +59,18 @@ def updated_eligibility(
     return server, eligibility
 
 
-def session_diagnostics(snapshot: Snapshot) -> tuple[Diagnostic, ...]:
-    """What no server's state tells: errors of whole files, and of tool filters. Each once."""
+def session_diagnostics(snapshot: Snapshot, known: Iterable[Server] = ()) -> tuple[Diagnostic, ...]:
+    """What no server's state tells: errors of whole files, and of tool filters. Each once.
+
+    `known` are the servers as the session last knew them.
+    """
     servers = snapshot.workspace.servers.values()
     filters = filter_errors(copy for server in servers if server.spec for copy in server.copies)
     env_files = map(_env_file_error, servers)
     diagnostics = (
         snapshot.grants.error,
         *snapshot.workspace.file_diagnostics,
+        *(_emptied(snapshot, server) for server in known),
         *env_files,
         *filters,
     )
@@ -85,7 +90,18 @@ def _unparsable(snapshot: Snapshot, known: Server, found: Server | None) -> Diag
     for diagnostic in workspace.file_diagnostics:
         if diagnostic.place and diagnostic.place.path in broken:
             return diagnostic
-    return _env_file_error(found) if found and known.spec else None
+    return _emptied(snapshot, known) or (_env_file_error(found) if found and known.spec else None)
+
+
+def _emptied(snapshot: Snapshot, known: Server) -> Diagnostic | None:
+    """A blank JSON file is half saved. In TOML and YAML, that is how no servers are written."""
+    own = {copy.file.path for copy in known.copies}
+    for file in snapshot.workspace.files:
+        is_own_json = file.path in own and file.preset.format not in ("toml", "yaml")
+        if is_own_json and file.content and not file.content.text.strip():
+            remedy = "Finish saving it. To remove its servers, write {} in it or delete it."
+            return INVALID_DECLARATION("the file is empty", remedy, Place(file.path))
+    return None
 
 
 def _env_file_error(server: Server) -> Diagnostic | None:

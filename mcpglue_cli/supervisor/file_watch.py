@@ -15,6 +15,8 @@ from mcpglue_cli.supervisor.timing import Timing
 
 # A file that never rests is read all the same.
 _MOST_RESTS = 4
+# One that was emptied or removed gets longer, though an edit must still apply within 2 s.
+_MOST_RESTS_EMPTIED = 7
 
 # Size, inode and time of change.
 Stamp = tuple[int, int, int]
@@ -32,6 +34,7 @@ class FileWatcher:
         self._paths = first.watched_paths()
         # Empty at first: the files may have changed since the session's first reading.
         self._seen: Signature = {}
+        self._full = _full(self._signature())
         self._asked = anyio.Event()
         self._reading = anyio.Lock()
 
@@ -54,21 +57,26 @@ class FileWatcher:
             return
         async with self._reading:
             seen = await self._rested()
-            try:
-                snapshot = await anyio.to_thread.run_sync(load_snapshot, *self._source)
-            except Refusal as refusal:
-                self._apply(refusal)
-            else:
-                self._paths = snapshot.watched_paths()
-                self._apply(snapshot)
-            self._seen = seen
+            reading = await self._load()
+            if _full(seen) - _full(self._signature()):  # A save began during the reading.
+                seen = await self._rested()
+                reading = await self._load()
+            if isinstance(reading, Snapshot):
+                self._paths = reading.watched_paths()
+            self._apply(reading)
+            self._seen, self._full = seen, _full(self._signature() | seen) & set(self._paths)
+
+    async def _load(self) -> Snapshot | Refusal:
+        try:
+            return await anyio.to_thread.run_sync(load_snapshot, *self._source)
+        except Refusal as refusal:
+            return refusal
 
     async def _rested(self) -> Signature:
         """An editor may empty or remove a file while it saves, so that takes the longest."""
         previous, current = self._seen, self._signature()
-        for _ in range(_MOST_RESTS):
-            emptied = any(_is_full(self._seen.get(p)) and not _is_full(current[p]) for p in current)
-            if current == previous and not emptied:
+        for rests in range(_MOST_RESTS_EMPTIED):
+            if self._full <= _full(current) and (current == previous or rests >= _MOST_RESTS):
                 break
             await anyio.sleep(self._timing.file_rest)
             previous, current = current, self._signature()
@@ -86,5 +94,5 @@ def _stamp(path: Path) -> Stamp | None:
     return found.st_size, found.st_ino, found.st_ctime_ns
 
 
-def _is_full(stamp: Stamp | None) -> bool:
-    return stamp is not None and stamp[0] > 0
+def _full(signature: Signature) -> set[Path]:
+    return {path for path, stamp in signature.items() if stamp and stamp[0]}

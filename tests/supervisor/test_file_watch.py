@@ -1,10 +1,12 @@
 """Edits reach a running session, and touch only the servers that they concern."""
 
 import json
+import sys
+import time
 
 import pytest
 
-from tests.servers.launch import is_running, wait_until
+from tests.servers.launch import arguments, is_running, wait_until
 
 
 def states(session, server):
@@ -95,3 +97,39 @@ def test_creating_an_empty_env_file_is_noticed(project):
     assert "connected" not in states(session, "db")
     project.write(".env", "")
     session.expect("db", "connected")
+
+
+@pytest.mark.parametrize("blank", ["", "\ufeff\r\n"])
+def test_an_emptied_json_file_counts_as_one_that_does_not_parse(project, blank):
+    project.trust_all()
+    project.declare(db=project.server("db"))
+    session = project.connect()
+    session.expect("db", "connected")
+    project.write(".mcp.json", blank)
+    session.expect_message("the file is empty")
+    project.declare(db=project.server("db"))
+    project.run("control", "reload")
+    assert states(session, "db") == ["connecting", "connected"]
+
+
+def test_any_file_may_be_empty_or_missing_for_a_second_but_then_it_counts(project):
+    project.write(".env", "MODE=a\n")
+    project.declare(db=project.server("db", envFile=".env"))
+    codex = f"[mcp_servers.wiki]\ncommand = {json.dumps(sys.executable)}\n"
+    project.write(".codex/config.toml", codex + f"args = {json.dumps(arguments())}\n")
+    project.trust_all()
+    session = project.connect()
+    session.expect("db", "connected")
+    session.expect("wiki", "connected")
+    files = ["app/.mcp.json", "app/.env", "app/.codex/config.toml", "home/config.toml"]
+    saved = {project.base / name: (project.base / name).read_text() for name in files}
+    for file in saved:
+        file.write_text("")
+    (project.root / ".mcp.json").unlink()
+    time.sleep(1.2)
+    for file, text in saved.items():
+        file.write_text(text)
+    project.run("control", "reload")
+    assert states(session, "db") == states(session, "wiki") == ["connecting", "connected"]
+    project.write(".codex/config.toml", "")  # As removing its last server leaves it.
+    assert session.expect("wiki", "disconnected")["code"] == "DECLARATION_REMOVED"
