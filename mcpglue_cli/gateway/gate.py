@@ -28,7 +28,12 @@ _NOT_CALLED = {
 
 
 async def admit(
-    supervisor: Supervisor, member: SupervisedServer, request: Request, tool: str, params: Json
+    supervisor: Supervisor,
+    member: SupervisedServer,
+    request: Request,
+    tool: str,
+    params: Json,
+    asker: str | None,
 ) -> str | None:
     """Let a call pass, or raise `Refusal`. Without a grant, gives the fingerprint it passed for."""
     server = member.server
@@ -37,7 +42,8 @@ async def admit(
         return None
     check_filter(member.server, tool)
     if request.can_ask():
-        if await _ask(supervisor, request, server, tool, table(params, "arguments")) == "always":
+        question = _question(server, tool, table(params, "arguments"), asker)
+        if await _ask(supervisor, request, server, tool, question) == "always":
             await _remember(supervisor, server, tool, request)
         await supervisor.reload(if_changed=True)
     elif supervisor.snapshot.settings.unattended_tools != "allow":
@@ -70,11 +76,11 @@ def _how_to_allow(supervisor: Supervisor, server: Server, tool: str) -> str:
 
 
 async def _ask(
-    supervisor: Supervisor, request: Request, server: Server, tool: str, arguments: Json
+    supervisor: Supervisor, request: Request, server: Server, tool: str, question: str
 ) -> str:
     remedy = "Do not try it again unless the user asks for that."
     try:
-        answer = await ask_approval(request, "tool", _question(server, tool, arguments))
+        answer = await ask_approval(request, "tool", question)
     except RpcError as error:
         outcome = f"the user could not be asked ({error.message[:200]})"
         remedy = _how_to_allow(supervisor, server, tool)
@@ -95,9 +101,9 @@ async def _remember(supervisor: Supervisor, server: Server, tool: str, request: 
         request.client.add_notice(f"mcpglue could not store 'always'. The user can run: {command}")
 
 
-def _question(server: Server, tool: str, arguments: Json) -> str:
+def _question(server: Server, tool: str, arguments: Json, asker: str | None) -> str:
     """One argument a line, so that a long one cannot push another out of sight."""
-    lines = [f"Call {tool_label(server, tool)}?"]
+    lines = [f"{f'Let {asker} call' if asker else 'Call'} {tool_label(server, tool)}?"]
     lines += [f"{_shown(k)}: {_shown(v)}" for k, v in list(arguments.items())[:MOST_ARGUMENTS]]
     if len(arguments) > MOST_ARGUMENTS:
         lines.append(f"[{len(arguments) - MOST_ARGUMENTS} more arguments are not shown]")

@@ -88,17 +88,26 @@ class Tools:
         return result if request.modern else eras.legacy_tool_result(tool, result)
 
     async def call_on(
-        self, request: Request, server: str, tool: str, arguments: Json, *, seconds: float
+        self,
+        request: Request,
+        server: str,
+        tool: str,
+        arguments: Json,
+        *,
+        seconds: float,
+        asker: str,
     ) -> Json:
-        """Call a tool by its own name on behalf of a request, as if the client had done so.
+        """Call a tool by its own or its public name on behalf of a request, as a client would.
 
         What the gateway refuses or fails is an error result. Raises `RpcError` for an unknown
         tool or the server's own error, and `Refusal` for an unknown server. `seconds` can only
-        shorten the server's timeout.
+        shorten the server's timeout. A question to the user names the `asker`.
         """
         member = self._servers.supervisor.member(server)
         await self._servers.supervisor.started(member)
-        return await self._call(request, member, tool, {"arguments": arguments}, seconds)
+        if tool not in member.tools_by_name:
+            tool = self._index(member).names.get(tool, tool)
+        return await self._call(request, member, tool, {"arguments": arguments}, seconds, asker)
 
     async def _call(
         self,
@@ -107,12 +116,13 @@ class Tools:
         tool: str,
         params: Json,
         seconds: float = math.inf,
+        asker: str | None = None,
     ) -> Json:
         supervisor = self._servers.supervisor
 
         async def prepare(_: Json) -> PreparedCall:
             self._check_required(member)
-            approved = await gate.admit(supervisor, member, request, tool, params)
+            approved = await gate.admit(supervisor, member, request, tool, params, asker)
             caller = await self._servers.caller(member, request)
 
             def last_check() -> None:

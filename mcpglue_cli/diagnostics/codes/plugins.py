@@ -30,7 +30,7 @@ PLUGIN_TYPES = Code(
 PLUGIN_MODULE_MISSING = Code(
     "PLUGIN_MODULE_MISSING",
     "error",
-    "A plugin imports a module that the sandbox lacks",
+    "A plugin uses a module, or a part of one, that the sandbox lacks",
     "The sandbox has a part of the standard library, and nothing can be installed into it.",
 )
 PLUGIN_NO_TOOLS = Code(

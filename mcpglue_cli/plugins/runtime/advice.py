@@ -1,5 +1,7 @@
 """The errors that are found both before a plugin runs and while it does, each with its repair."""
 
+from collections.abc import Sequence
+
 from mcpglue_cli.diagnostics.codes import plugins as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 
@@ -26,6 +28,12 @@ _INSTEAD_OF = {
         ("fs", "log", "mcp"), "A service is not imported: name it in inject and call its functions."
     ),
 }
+_INSTEAD_OF_NAME = {
+    "dataclasses.asdict": "Write the dict out: {'x': point.x}.",
+    "typing.NamedTuple": "Use a dataclass or a dict.",
+    **dict.fromkeys(("pathlib.PurePath", "pathlib.PurePosixPath"), "Use Path."),
+    **dict.fromkeys(("re.VERBOSE", "re.X"), "Write the pattern without spaces and comments."),
+}
 
 
 def missing_module(name: str, place: Place | None) -> Diagnostic:
@@ -34,6 +42,18 @@ def missing_module(name: str, place: Place | None) -> Diagnostic:
     return codes.PLUGIN_MODULE_MISSING(
         f"the sandbox has no module '{name}'",
         f"{instead} The modules are: {', '.join(MODULES)}.",
+        place,
+    )
+
+
+def missing_name(module: str, name: str, present: Sequence[str], place: Place) -> Diagnostic:
+    """The error for a name that the sandbox's part of a module lacks."""
+    instead = _INSTEAD_OF_NAME.get(
+        f"{module}.{name}", _USE_FS if module == "os" else "Do without it."
+    )
+    return codes.PLUGIN_MODULE_MISSING(
+        f"the sandbox's module '{module}' has no '{name}'",
+        f"{instead} The sandbox's {module} has: {', '.join(present)}.",
         place,
     )
 

@@ -46,10 +46,10 @@ LOG = f"""\
 
 MCP = f"""\
 {SIGNATURES["mcp_call"]}
-    Calls a tool, by its own name, of a server that is injected as "mcp:<server>". It passes the
-    same filters and approval as your own calls. Gives {{"text": the text blocks joined,
-    "content": all blocks, "structuredContent": dict or None}}. Raises RuntimeError when the tool
-    fails or is refused. Use it inside functions only."""
+    Calls a tool, by its own name or as you see it listed, of a server that is injected as
+    "mcp:<server>". It passes the same filters and approval as your own calls. Gives {{"text": the
+    text blocks joined, "content": all blocks, "structuredContent": dict or None}}. Raises
+    RuntimeError when the tool fails or is refused. Use it inside functions only."""
 
 LANGUAGE = f"""\
 The code is a subset of Python 3.11, type-checked when it is defined.

@@ -53,6 +53,10 @@ class Outline:
         before, marked = line[: node.col_offset], line[node.col_offset : end]
         return in_code(node.lineno, len(before.decode()) + 1, len(marked.decode()))
 
+    def ignores(self, node: ast.expr | ast.alias) -> bool:
+        """Whether the node's line asks the checks to let it pass."""
+        return "# type: ignore" in self._lines[node.lineno - 1]
+
     def tools(self) -> tuple[Function, ...]:
         """Its public functions. Raises `Refusal` if they cannot be tools."""
         public = [n for n in self.tree.body if isinstance(n, Definition) and n.name[0] != "_"]
@@ -108,6 +112,18 @@ def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
         yield (node := pending.pop())
         if not isinstance(node, Definition | ast.ClassDef | ast.Lambda | ast.comprehension):
             pending += list(ast.iter_child_nodes(node))[::-1]
+
+
+def bound_name(node: ast.AST) -> str | None:
+    """The name to which this node gives a value, if any."""
+    match node:
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+            return name
+        case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
+            return name
+        case ast.alias(name=name, asname=asname):
+            return asname or name.partition(".")[0]
+    return None
 
 
 def _parse(code: str) -> ast.Module:

@@ -2,12 +2,20 @@
 
 import ast
 import asyncio
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from mcpglue_cli.diagnostics.codes import plugins as codes
-from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
+from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.plugins.runtime import advice
-from mcpglue_cli.plugins.runtime.outline import Definition, Function, Outline, own_nodes, too_nested
+from mcpglue_cli.plugins.runtime.module_names import ModuleUse, missing_names, module_uses
+from mcpglue_cli.plugins.runtime.outline import (
+    Definition,
+    Function,
+    Outline,
+    bound_name,
+    own_nodes,
+    too_nested,
+)
 from mcpglue_cli.plugins.runtime.sandbox import RESERVED_PREFIX, Sandbox, TypeCheckError
 from mcpglue_cli.plugins.runtime.services import Injection
 
@@ -30,20 +38,25 @@ _DECLARED = ("invalid-parameter-default", "invalid-return-type")
 async def precheck(sandbox: Sandbox, code: str, injection: Injection) -> tuple[Function, ...]:
     """The code's tools. Raises `Refusal`."""
     try:
-        tools = await asyncio.to_thread(_read, Outline(code), injection)
+        outline = Outline(code)
+        tools, uses = await asyncio.to_thread(_read, outline, injection)
     except RecursionError:
         raise too_nested() from None
     findings = await sandbox.check_syntax(code)
     findings = findings or [*filter(_is_certain, await sandbox.check_types(code, injection.stubs))]
+    missing = await missing_names(sandbox, outline, uses)
     if findings:
-        raise Refusal(*map(_explained, findings))
+        repairs = {diagnostic.place: diagnostic.help for diagnostic in missing}
+        raise Refusal(*(_explained(finding, repairs) for finding in findings))
+    if missing:
+        raise Refusal(*missing)
     return tools
 
 
-def _read(outline: Outline, injection: Injection) -> tuple[Function, ...]:
+def _read(outline: Outline, injection: Injection) -> tuple[tuple[Function, ...], list[ModuleUse]]:
     if diagnostics := [*_collisions(outline, injection.functions), *_reaches(outline, injection)]:
         raise Refusal(*sorted(diagnostics, key=lambda diagnostic: diagnostic.place or ()))
-    return outline.tools()
+    return outline.tools(), module_uses(outline)
 
 
 def _is_certain(finding: TypeCheckError) -> bool:
@@ -59,7 +72,7 @@ def _collisions(outline: Outline, services: Collection[str]) -> Iterator[Diagnos
     tools = {n.name for n in outline.tree.body if isinstance(n, Definition) and n.name[0] != "_"}
     first: dict[str, int] = {}
     for node in own_nodes(outline.tree):
-        if not (name := _bound_name(node)) or not isinstance(node, ast.stmt | ast.expr | ast.alias):
+        if not (name := bound_name(node)) or not isinstance(node, ast.stmt | ast.expr | ast.alias):
             continue
         if name in services:
             message = f"the name '{name}' collides with the injected service function {name}()"
@@ -79,7 +92,7 @@ def _collisions(outline: Outline, services: Collection[str]) -> Iterator[Diagnos
 def _reaches(outline: Outline, injection: Injection) -> Iterator[Diagnostic]:
     """The sandbox stops all of these anyway. Saying so now saves the model a round."""
     nodes = list(ast.walk(outline.tree))
-    bound = set(map(_bound_name, nodes))
+    bound = set(map(bound_name, nodes))
     for node in nodes:
         match node:
             case ast.Import(names=aliases):
@@ -96,18 +109,7 @@ def _reaches(outline: Outline, injection: Injection) -> Iterator[Diagnostic]:
                     yield advice.not_injected("mcp_call", outline.place(node), f"mcp:{server}")
 
 
-def _bound_name(node: ast.AST) -> str | None:
-    match node:
-        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
-            return name
-        case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
-            return name
-        case ast.alias(name=name, asname=asname):
-            return asname or name.partition(".")[0]
-    return None
-
-
-def _explained(finding: TypeCheckError) -> Diagnostic:
+def _explained(finding: TypeCheckError, repairs: Mapping[Place | None, str]) -> Diagnostic:
     rule, message, place = finding
     subject = message.split("`")[1] if "`" in message else ""
     if rule == "unresolved-reference" and subject in advice.SERVICE_OF:
@@ -119,4 +121,4 @@ def _explained(finding: TypeCheckError) -> Diagnostic:
     if rule == "invalid-syntax":
         remedy = f"Write it another way. The sandbox has no {advice.UNSUPPORTED}."
         return codes.PLUGIN_SYNTAX(message, remedy, place)
-    return codes.PLUGIN_TYPES(message, _REPAIRS.get(rule, _ANY_REPAIR), place)
+    return codes.PLUGIN_TYPES(message, repairs.get(place) or _REPAIRS.get(rule, _ANY_REPAIR), place)

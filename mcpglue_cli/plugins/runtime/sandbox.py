@@ -6,7 +6,7 @@ Code in it can do nothing but compute. Whenever it wants more, it pauses and thi
 import asyncio
 import json
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from importlib import metadata
 from pathlib import Path
@@ -48,6 +48,16 @@ class ModuleNotFoundError(ImportError): ...
 class UnboundLocalError(NameError): ...
 class UnicodeDecodeError(ValueError): ...
 class UnicodeEncodeError(ValueError): ...
+"""
+# `hasattr` raises for a name whose value would come from the system, such as os.environ.
+_NAMES_IN = """\
+import {module}
+def has(name):
+    try:
+        return hasattr({module}, name)
+    except TypeError:
+        return True
+[name for name in names if has(name)]
 """
 _LONGEST_ERROR = 10_000
 
@@ -114,6 +124,16 @@ class Sandbox:
             type_check_format="json",
         )
         return await _check(checkout, code)
+
+    async def names_in(self, module: str, names: Iterable[str]) -> list[str]:
+        """Those of the names that one of the interpreter's own modules has."""
+        async with _entered(self._pool.checkout(limits=_LIMITS)) as session:
+            asked = list(names)
+            try:
+                code = _NAMES_IN.format(module=module)
+                return list(await session.feed_run(code, inputs={"names": asked}))
+            except monty.MontyError:  # Nothing is known to be missing, so run time decides.
+                return asked
 
     @asynccontextmanager
     async def interpreter(self, host: Host, printed: list[str]) -> AsyncIterator[Feed]:

@@ -11,7 +11,10 @@ from mcpglue_cli.diagnostics.suggestions import choices
 
 Schema = dict[str, Any]
 
-ANNOTATIONS = "str, int, float, bool, list[T], dict[str, T], Literal[...], A | B, T | None and Any"
+ANNOTATIONS = (
+    "str, int, float, bool, list[T], dict[str, T], Literal[...], A | B, T | None, Any and "
+    'Annotated[T, "its description"]'
+)
 _NAMED = {
     **{"str": "string", "int": "integer", "float": "number", "bool": "boolean"},
     **{"list": "array", "List": "array", "dict": "object", "Dict": "object"},
@@ -115,6 +118,9 @@ def _generic(name: str | None, parts: list[ast.expr]) -> Schema | None:
             return _either([schema_of(part) for part in parts])
         case "Literal", [_, *_]:
             return _literal(parts)
+        case "Annotated", [item, *notes]:
+            texts = [n.value for n in notes if isinstance(n, ast.Constant) and type(n.value) is str]
+            return {**schema_of(item), **({"description": " ".join(texts)} if texts else {})}
     return None
 
 
@@ -132,8 +138,11 @@ def _literal(parts: list[ast.expr]) -> Schema:
 
 
 def _either(schemas: list[Schema]) -> Schema:
+    """Descriptions move to the top, where clients look for a parameter's."""
+    texts = [schema.pop("description") for schema in schemas if "description" in schema]
     options = [option for schema in schemas for option in schema.get("anyOf", [schema])]
-    return {"anyOf": options} if len(options) > 1 else options[0]
+    either = {"anyOf": options} if len(options) > 1 else options[0]
+    return {**either, "description": " ".join(texts)} if texts else either
 
 
 def _name_of(node: ast.expr) -> str | None:

@@ -70,7 +70,8 @@ class PluginContext:
         arguments: Json | None = None,
     ) -> Outcome:
         """Run a version's top-level code and then the function, if any. Record a failure."""
-        services = Services(package.injection, self._snapshot, partial(self._call_server, request))
+        call_server = partial(self._call_server, request, f"the plugin {plugin.id}")
+        services = Services(package.injection, self._snapshot, call_server)
         outcome = await execute(self.sandbox, package.code, services, function, arguments)
         plugin.last_output = outcome.output
         if outcome.error:
@@ -83,10 +84,12 @@ class PluginContext:
         await self.gateway.supervisor.reload(if_changed=True)
         return self.gateway.supervisor.snapshot
 
-    async def _call_server(self, request: Request, server: str, tool: str, arguments: Json) -> Json:
+    async def _call_server(
+        self, request: Request, asker: str, server: str, tool: str, arguments: Json
+    ) -> Json:
         try:
             return await self.gateway.tools.call_on(
-                request, server, tool, arguments, seconds=limits.SERVICE_SECONDS
+                request, server, tool, arguments, seconds=limits.SERVICE_SECONDS, asker=asker
             )
         except RpcError as error:
             return error_result(error.message)

@@ -94,3 +94,22 @@ def test_a_failing_tool_raises_and_a_loop_of_calls_is_cut_off(project):
     )
     assert "may use mcp_call 200 times" in Model(project.serve("--plugins")).failure(code, "mcp:db")
     assert calls(project) == ["fail"] * 200
+
+
+def test_a_tool_is_also_called_by_the_name_that_the_model_sees(project):
+    project.trust(db=project.server("db", excludeTools=["crash"]), wiki=project.server("wiki"))
+    model = Model(project.serve("--plugins"))
+    assert model.value(ECHO.replace("'echo'", "'db__echo'"), "mcp:db") == "hello"
+    assert "TOOL_EXCLUDED" in model.failure(returning("mcp_call('db', 'db__crash')"), "mcp:db")
+    assert "Unknown tool" in model.failure(returning("mcp_call('db', 'wiki__echo')"), "mcp:db")
+    assert calls(project) == ["echo"] and not project.received("wiki", method="tools/call")
+
+
+def test_the_question_names_the_plugin_that_calls(project):
+    project.allow(db=project.server("db"))
+    model = Model(project.serve("--plugins", answer=deciding("once")))
+    model.value(ECHO, "mcp:db")
+    model.peer.text("db__echo")
+    by_plugin, direct = (question["params"]["message"] for question in model.peer.questions)
+    assert by_plugin.startswith("Let the plugin demo-1 call the tool 'echo' of the server 'db'?")
+    assert direct.startswith("Call the tool 'echo' of the server 'db'?")
