@@ -8,21 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.servers.launch import is_running
+from tests.servers.launch import ON_LOOPBACK, is_running
 from tests.supervisor.project import Project
 
 # The first test waits for pip.
 pytestmark = pytest.mark.timeout(600)
 
 CHECKOUT = Path(__file__).parents[2]
-# server-everything would listen on every interface, and cannot say which port it was given.
-ON_LOOPBACK = """
-import { Server } from "node:net";
-const listen = Server.prototype.listen;
-Server.prototype.listen = function () {
-  return listen.call(this, 0, "127.0.0.1", () => console.log(`port ${this.address().port}`));
-};
-"""
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,14 @@ from typing import NamedTuple
 
 SCRIPT = str(Path(__file__).with_name("scripted.py"))
 PATIENCE = 30
+# server-everything would listen on every interface, and cannot say which port it was given.
+ON_LOOPBACK = """
+import { Server } from "node:net";
+const listen = Server.prototype.listen;
+Server.prototype.listen = function () {
+  return listen.call(this, 0, "127.0.0.1", () => console.log(`port ${this.address().port}`));
+};
+"""
 
 
 def arguments(*options):
