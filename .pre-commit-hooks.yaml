@@ -11,7 +11,7 @@
       | \.(vscode|cursor|github|roo|kiro/settings|amazonq)/mcp\.json
       | \.codex/config\.toml
       | \.(gemini|zed)/settings\.json
-      | \.amazonq/default\.json
+      | \.amazonq/((agents/)?default|cli-agents/[^/]+)\.json
       | opencode\.jsonc?
     )$
 

@@ -7,6 +7,7 @@ from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.preset_loading import shipped
+from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Code, Diagnostic, Severity
 from mcpglue_cli.documents.tree import KeyPath, Span
@@ -43,9 +44,10 @@ class Text(NamedTuple):
         return quoted(self.written.path)
 
 
-def readers(file: DeclarationFile) -> list[ClientProfile]:
-    """The real clients known to read a file, the main one first."""
-    return [each for each in file.preset.clients if each.reads is None or file.path in each.reads]
+def readers(file: DeclarationFile, form: Preset | None = None) -> list[ClientProfile]:
+    """The real clients known to read a file, or one `form` of entry in it, the main one first."""
+    clients = () if file.is_dead else (form or file.preset).clients
+    return [each for each in clients if each.reads is None or file.path in each.reads]
 
 
 def texts(declaration: Declaration) -> Iterator[Text]:

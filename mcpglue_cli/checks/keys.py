@@ -109,7 +109,7 @@ def _ignored(
     key = quoted(written.path)
     honouring = _other_reader(declaration, written, field)
     is_idle = _asks_nothing(declaration, written, field)
-    if is_idle and honouring:
+    if is_idle and honouring and written.node.value is not False:
         return
     is_sure = "keys" not in client.unverified
     message = f"{client.name} ignores {key}" if is_sure else f"{client.name} documents no {key}"

@@ -10,6 +10,7 @@ from mcpglue_cli.checks.portability import check_portability
 from mcpglue_cli.checks.syntax import check_syntax
 from mcpglue_cli.checks.tables import check_tables
 from mcpglue_cli.checks.transports import check_transport
+from mcpglue_cli.checks.unread import check_unread
 from mcpglue_cli.checks.values import check_values
 from mcpglue_cli.checks.variables import check_variables, defined_inputs
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
@@ -34,6 +35,7 @@ def check_workspace(workspace: Workspace, *, check_env: bool = False) -> list[Fi
         # twice, there is no telling which to repair.
         is_delicate = names[file.real_path] > 1 or (file.document and file.document.duplicates)
         found += map(_with_syntax_fixes_only, own) if is_delicate else own
+    found += check_unread(workspace)
     replaced = {diagnostic for finding in found for diagnostic in finding.replaces}
     diagnostics = [
         diagnostic for diagnostic in workspace.repository_diagnostics if diagnostic not in replaced
@@ -72,7 +74,7 @@ def _check_file(
 
 
 def check_entry(declaration: Declaration, inputs: Collection[str]) -> Iterator[Finding]:
-    for client in readers(declaration.file)[:1]:
+    for client in readers(declaration.file, declaration.preset)[:1]:
         yield from check_transport(declaration, client)
         yield from check_values(declaration, client)
         yield from check_keys(declaration, client)

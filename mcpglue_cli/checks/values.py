@@ -27,6 +27,7 @@ def check_values(declaration: Declaration, client: ClientProfile) -> Iterator[Fi
     if "values" in client.unverified:
         return
     yield from _timeout_range(declaration, client)
+    yield from _twin_timeouts(declaration, client)
     env = declaration.fields.get("env")
     maps = [each.path for field in ("env", "headers") if (each := declaration.fields.get(field))]
     for path, shape in _shapes(declaration, client).items():
@@ -59,6 +60,23 @@ def _timeout_range(declaration: Declaration, client: ClientProfile) -> Iterator[
             "Give it in seconds, and not in milliseconds.",
         )
         yield finding._replace(replaces=(diagnostic_at(declaration, written.node.span),))
+
+
+def _twin_timeouts(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
+    if not client.twin_timeouts:
+        return
+    start, call = (declaration.preset.fields[f][0] for f in ("startup_timeout_ms", "timeout_ms"))
+    table = declaration.node.find(call[:-1])
+    given = table.data() if table and table.members else None
+    if table and given and given != dict.fromkeys((start[-1], call[-1]), given.get(call[-1])):
+        yield found_in(
+            declaration,
+            table.key,
+            codes.IGNORED_KEY,
+            f"{client.name} ignores {quoted(call[:-1])} in this form, so its default timeout holds",
+            f"Give '{start[-1]}' and '{call[-1]}' the same value, and nothing else.",
+            "warning",
+        )
 
 
 def _shapes(declaration: Declaration, client: ClientProfile) -> dict[KeyPath, str | list[str]]:

@@ -76,6 +76,10 @@ class ClientProfile(NamedTuple):
     name_characters: str = ""
     # It rejects a `timeout_seconds` under 1 or over this.
     longest_timeout: int | None = None
+    # It ignores its two timeouts unless they are equal, and stand alone in their table.
+    twin_timeouts: bool = False
+    # Keys that work in an entry, and that it ignores at the top of the file.
+    entry_only: tuple[str, ...] = ()
     env_numbers: bool = False
     drops_env: tuple[str, ...] = ()
     # Further references that it expands, as regular expressions for the text between the braces.

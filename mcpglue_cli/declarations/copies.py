@@ -11,7 +11,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic
 
 def counted(copies: Iterable[Declaration]) -> list[Declaration]:
     """The copies that have a say in how the server connects: those that are on and usable."""
-    return [copy for copy in copies if copy.entry.enabled and copy.usable]
+    return [copy for copy in copies if copy.entry.enabled and copy.usable and not copy.superseded]
 
 
 def filter_errors(copies: Iterable[Declaration]) -> list[Diagnostic]:

@@ -1,6 +1,7 @@
 """A declaration file, and one entry of it as written."""
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +43,34 @@ class DeclarationFile(NamedTuple):
     def real_path(self) -> Path:
         return self.source.real_path
 
+    @property
+    def is_dead(self) -> bool:
+        """Whether no client reads it, although its preset names it."""
+        return self.path in self.preset.dead_files
+
+    @property
+    def way_out(self) -> str:
+        """What to do about a dead file."""
+        preset = self.preset
+        move = f"mcpglue migrate --all --from {preset.id} --to {preset.id}"
+        return f"Move its servers to {preset.files[0]}, and then delete it: {move}"
+
+    @property
+    def takes_new_entries(self) -> bool:
+        """Whether a new server may be written to it."""
+        closed = self.preset.closed_files
+        return not self.is_dead and not any(fnmatchcase(self.path, each) for each in closed)
+
+    @property
+    def new_table(self) -> Keys:
+        """Where a new entry goes."""
+        return self.tables[-1] if self.tables else self.source.servers_paths[0]
+
+    @property
+    def new_form(self) -> Preset:
+        """The preset as it applies to a new entry."""
+        return self.preset.form_of(self.new_table, None)
+
     def place(self, span: Span) -> Place:
         return place_in(self.path, self.content, span) if self.content else Place(self.path)
 
@@ -67,10 +96,14 @@ class Declaration(NamedTuple):
     # The keys that add nothing to the meaning: unknown ones, and those of the other transport.
     extras: tuple[Written, ...]
     diagnostics: tuple[Diagnostic, ...]
+    # Another copy speaks for it: its client merges it into that one, or does not read it.
+    superseded: bool = False
 
     @property
     def preset(self) -> Preset:
-        return self.file.preset
+        """The file's preset, in the form that this entry has."""
+        preset = self.file.preset
+        return preset.form_of(self.path[:-1], self.node) if preset.forms else preset
 
     @property
     def origin(self) -> Place:
@@ -96,7 +129,7 @@ class Declaration(NamedTuple):
             self.parts.get(Part("call_timeout")),
             self.parts.get(Part("startup_timeout")),
         )
-        return call is not None and call == startup
+        return call is not None and (call == startup or self.preset.client.twin_timeouts)
 
     def place_of(self, part: Part) -> Place:
         """Where a part stands, or the entry's name when it is absent."""

@@ -27,7 +27,7 @@ _OWN_CLIENT = "Use this server from its own client."
 
 def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) -> Declaration:
     """Read one entry. `switched_on` is what the file's own lists of servers say of it."""
-    reader = EntryReader(path[-1], node, file)
+    reader = EntryReader(path, node, file)
     if isinstance(node.value, dict):
         entry = _entry(reader, switched_on)
     else:
@@ -104,7 +104,7 @@ def _extras(node: Node, at: KeyPath, used: set[KeyPath]) -> Iterator[Written]:
 
 
 def _transport(reader: EntryReader, enabled: bool) -> Transport | None:
-    fields, types = reader.fields, reader.file.preset.types
+    fields, types = reader.fields, reader.preset.types
     has_command = "command" in fields or "command_line" in fields
     has_url = "url" in fields or "http_url" in fields
     if written := fields.get("transport"):
@@ -119,7 +119,7 @@ def _transport(reader: EntryReader, enabled: bool) -> Transport | None:
     elif has_command and has_url:
         message = "the entry has both a command and a URL"
         reader.report(codes.AMBIGUOUS_TRANSPORT, message, "Remove the one that is not meant.")
-    elif enabled and is_stub(reader.node, reader.file.preset.client):
+    elif enabled and is_stub(reader.node, reader.preset.client):
         message = "the entry only adjusts a server that is declared outside the repository"
         reader.report(codes.UNSUPPORTED_TRANSPORT, message, _OWN_CLIENT)
     elif not has_command and not has_url and enabled:
@@ -132,7 +132,7 @@ def _transport(reader: EntryReader, enabled: bool) -> Transport | None:
 def _unsupported(reader: EntryReader, entry: Entry) -> None:
     mapped = {written.path for written in reader.fields.values()}
     document = reader.file.document if entry.transport == "stdio" else None
-    for rule in reader.file.preset.unsupported:
+    for rule in reader.preset.unsupported:
         if rule.whole_file:
             node = document.root.find(rule.path) if document else None
         else:
@@ -161,6 +161,8 @@ def _timeout(reader: EntryReader, which: str) -> float | None:
         if not (written := reader.fields.get(field)):
             continue
         number = written.node.value
+        if type(number) is int and number == 0 and reader.preset.zero_is_no_timeout:
+            continue
         if type(number) in (int, float) and 0 < number <= LONGEST_TIMEOUT_SECONDS / unit:
             seconds = round(number * unit, 9)
             reader.parts[Part(which)] = written
@@ -177,7 +179,7 @@ def _timeout(reader: EntryReader, which: str) -> float | None:
 
 def _tool_filter(reader: EntryReader) -> ToolFilter:
     include = reader.names("include_tools", codes.INVALID_TOOL_FILTER)
-    preset = reader.file.preset
+    preset = reader.preset
     if include and dotted(reader.fields["include_tools"].path) in preset.signature_keys:
         include = tuple(item.partition("(")[0] for item in include)
     if include and preset.every_tool and preset.every_tool in include:
@@ -302,7 +304,7 @@ def _header_variable(reader: EntryReader, written: Written, prefix: str) -> Temp
 def _oauth(reader: EntryReader) -> dict[str, Template]:
     table, switch = (
         reader.field("oauth", codes.INVALID_OAUTH, _OAUTH),
-        reader.file.preset.oauth_switch,
+        reader.preset.oauth_switch,
     )
     settings = table.node.members if table else {}
     if switch in settings and settings[switch].value is False:

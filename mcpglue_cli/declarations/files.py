@@ -110,6 +110,7 @@ def declarations(file: DeclarationFile, paths: list[Keys]) -> list[Declaration]:
     root, preset = file.document.root, file.preset
     allowed, allowed_errors = _server_list(file, root, preset.allowed_path)
     excluded, excluded_errors = _server_list(file, root, preset.excluded_path)
+    allowed = None if preset.empty_allows_all and not allowed else allowed
     repeated: dict[Keys | None, list[Duplicate]] = {}
     for twice in file.document.duplicates:
         repeated.setdefault(_entry_holding(twice, file.tables), []).append(twice)

@@ -13,6 +13,7 @@ from typing import Any
 
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.rebasing import WORKSPACE, rebased
 from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.declarations.templates import Template, joined, literal
@@ -85,6 +86,18 @@ def differing_parts(*connections: ConnectionParts) -> list[Part]:
         for part in dict.fromkeys(part for each in connections for part in each)
         if any(each.get(part, absent) != first.get(part, absent) for each in connections)
     ]
+
+
+def as_first_pinned(entry: Entry, copy: Declaration) -> Entry:
+    """The entry with each sign-in key where it stood in fingerprints before it was understood."""
+    for name in entry.oauth:
+        written = copy.parts.get(Part("oauth", name))
+        key = dotted(written.path) if written else ""
+        if key in (*copy.preset.unpinned_keys, *copy.preset.pinned_verbatim):
+            entry = entry._replace(oauth={k: v for k, v in entry.oauth.items() if k != name})
+        if written and key in copy.preset.pinned_verbatim:
+            entry = entry._replace(unsupported={**entry.unsupported, key: written.node.data()})
+    return entry
 
 
 def pinned_parts(

@@ -1,7 +1,7 @@
 """Build presets from tables. The built-in ones and the user's go through the same code."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any, get_args
@@ -12,6 +12,7 @@ from mcpglue_cli.declarations import shapes
 from mcpglue_cli.declarations.clients import build_client
 from mcpglue_cli.declarations.entry import Transport
 from mcpglue_cli.declarations.fields import FIELDS, OAUTH_FIELDS, split_path
+from mcpglue_cli.declarations.forms import FormCondition, build_condition
 from mcpglue_cli.declarations.personal_files import PersonalFile, build_personal_file
 from mcpglue_cli.declarations.presets import Keys, Preset, UnsupportedKey, canonical_id
 from mcpglue_cli.declarations.shapes import FLAG, TABLE, TEXT, TEXTS, ShapeError, check_table
@@ -51,10 +52,12 @@ _SHAPES = {
     "types": shapes.table_of(shapes.one_of((*get_args(Transport), "ws"))),
     "unsupported": shapes.table_of(TABLE),
     "clients": shapes.TABLES,
+    "forms": shapes.TABLES,
     "personal": shapes.TABLES,
 }
 _FIELD_SHAPES = dict.fromkeys(FIELDS, shapes.either(TEXT, TEXTS))
 _UNSUPPORTED_SHAPES = {"does": TEXT, "unless": shapes.LIST, "whole_file": FLAG, "kind": TEXT}
+_FORM_SHAPES = {"when": shapes.TABLES, "fields": TABLE, "client": TABLE}
 _MERGED_KEYS = ("fields", "types", "unsupported")
 
 
@@ -181,6 +184,19 @@ def _personal_file(table: Table, client: Table, at: KeyPath) -> PersonalFile:
     return file._replace(client=shapes.frozen(file.client))
 
 
+def _forms(table: Table, at: KeyPath, *, builtin: bool) -> Iterator[tuple[FormCondition, Preset]]:
+    """Each form changes the fields and the main client of the one before it."""
+    for index, form in enumerate(table.get("forms", ())):
+        here = (*at, "forms", index)
+        check_table(form, _FORM_SHAPES, here, needs=("when",))
+        check_table(form.get("fields", {}), _FIELD_SHAPES, (*here, "fields"))
+        clients = [{**main, **form.get("client", {})} for main in table.get("clients", ())[:1]]
+        table = _overlay(table, {"fields": form.get("fields", {}), "clients": clients, "forms": []})
+        preset = _build(table, here, builtin=builtin)
+        for number, when in enumerate(form["when"]):
+            yield build_condition(when, (*here, "when", number)), preset
+
+
 def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
     if "format" not in table and "files" in table:
         suffix = PurePosixPath(table["files"][0]).suffix[1:]
@@ -219,6 +235,7 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
             _personal_file(file, clients[0], (*at, "personal", index))
             for index, file in enumerate(table.get("personal", ()))
         ),
+        forms=tuple(_forms(table, at, builtin=builtin)),
         table=table,
         **shapes.frozen({key: table[key] for key in Preset._field_defaults if key in table}),
     )

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations.clients import ClientProfile
+from mcpglue_cli.declarations.forms import FormCondition
 from mcpglue_cli.declarations.personal_files import PersonalFile
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
-from mcpglue_cli.documents.tree import Format
+from mcpglue_cli.documents.tree import Format, Node
 
 Keys = tuple[str, ...]
 
@@ -49,11 +50,29 @@ class Preset(NamedTuple):
     clients: tuple[ClientProfile, ...]
     # The main client's user, local and system files, strongest first.
     personal: tuple[PersonalFile, ...]
+    # Its other forms of entry: when one applies, and the preset as it then is.
+    forms: "tuple[tuple[FormCondition, Preset], ...]"
     # The table that this was built from, with all that it inherits.
     table: Mapping[str, Any]
 
     # Each field with a default is the preset's key of the same name, taken as it is written.
     enabled: bool = True
+    # Of `files`: those that no client reads after all, and others that get no new entry.
+    dead_files: tuple[str, ...] = ()
+    closed_files: tuple[str, ...] = ()
+    # Files in whose presence the client does not read this preset's.
+    hidden_by: tuple[str, ...] = ()
+    # The client merges the entries of one name in its files. A later file is stronger.
+    merges_files: bool = False
+    # An empty list at `allowed_path` allows every server.
+    empty_allows_all: bool = False
+    # A timeout of 0 is no limit.
+    zero_is_no_timeout: bool = False
+    # Top-level tables from `SERVER_TOOL` patterns to false or "deny", the weakest first.
+    tool_rules: tuple[str, ...] = ()
+    # Sign-in keys that stored fingerprints leave out, and those that they hold as unsupported.
+    unpinned_keys: tuple[str, ...] = ()
+    pinned_verbatim: tuple[str, ...] = ()
     # Without a table, a top level that looks like entries is the table.
     bare_map: bool = False
     # The fields in which `\\$` is a literal dollar sign.
@@ -83,6 +102,10 @@ class Preset(NamedTuple):
     def client(self) -> ClientProfile:
         """The main client, for which entries are written."""
         return self.clients[0]
+
+    def form_of(self, table: Keys, entry: Node | None) -> "Preset":
+        """The preset as it applies to one entry of a table. None stands for a new entry."""
+        return next((form for when, form in self.forms if when.holds(table, entry)), self)
 
 
 def canonical_id(presets: Iterable[Preset], name: str) -> str:

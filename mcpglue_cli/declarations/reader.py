@@ -45,14 +45,15 @@ def locate(entry: Node, paths: tuple[Keys, ...]) -> Written | None:
 class EntryReader:
     """Reads one entry, and keeps its diagnostics and where each part of its meaning stands."""
 
-    def __init__(self, name: str, node: Node, file: DeclarationFile) -> None:
-        self.name = name
+    def __init__(self, path: Keys, node: Node, file: DeclarationFile) -> None:
+        self.name = path[-1]
         self.node = node
         self.file = file
-        present = {field for key in node.members for field in file.preset.fields_under.get(key, ())}
+        self.preset = file.preset.form_of(path[:-1], node)
+        present = {field for key in node.members for field in self.preset.fields_under.get(key, ())}
         self.fields = {
             field: written
-            for field, paths in file.preset.fields.items()
+            for field, paths in self.preset.fields.items()
             if field in present and (written := locate(node, paths))
         }
         self.parts: dict[Part, Written] = {}
@@ -87,7 +88,7 @@ class EntryReader:
 
     def text(self, part: Part, written: Written | None) -> Template | None:
         """Parse a string in which variables are expanded, and note where it stands."""
-        field, preset = part[0], self.file.preset
+        field, preset = part[0], self.preset
         if written is None or not self.expect(values.CODES[field], written, TEXT):
             return None
         self.parts[part] = written

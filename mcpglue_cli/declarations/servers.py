@@ -11,6 +11,7 @@ from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.resolving import Resolution, Resolver
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import label, shown_parts
+from mcpglue_cli.declarations.superseding import settled
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
@@ -82,13 +83,15 @@ class Server(NamedTuple):
 
     @property
     def pinned(self) -> meaning.ConnectionParts:
-        return meaning.pinned_parts(self.entry, self.source.file.source, self.resolution.env_file)
+        entry = meaning.as_first_pinned(self.entry, self.source)
+        return meaning.pinned_parts(entry, self.source.file.source, self.resolution.env_file)
 
 
 def build_server(
     copies: Sequence[Declaration], resolver: Resolver, policy: ConflictPolicy
 ) -> Server:
     """Make one server of the copies of a name. `policy` says what to do when they differ."""
+    copies = settled(copies)
     if not (counting := counted(copies)):
         return _idle_server(copies, resolver)
     connections = meaning.connections_of(*counting)
@@ -107,7 +110,7 @@ def build_server(
 
 def _idle_server(copies: Sequence[Declaration], resolver: Resolver) -> Server:
     """A server of which no copy counts."""
-    if enabled := [copy for copy in copies if copy.entry.enabled]:
+    if enabled := [copy for copy in copies if copy.entry.enabled and not copy.superseded]:
         # A valid copy without a transport only adjusts a server that is declared elsewhere.
         state: State = "unsupported" if all(copy.valid for copy in enabled) else "invalid"
         return _server(state, copies, enabled[0], enabled[0].entry)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mcpglue_cli.declarations.personal_files import PersonalFile
@@ -34,7 +35,28 @@ class Source:
 
 def project_sources(root: Path, presets: Iterable[Preset]) -> tuple[Source, ...]:
     """A source for each file of each preset, in order."""
-    return tuple(_project_source(root, preset, path) for preset in presets for path in preset.files)
+    return tuple(
+        _project_source(root, preset, path)
+        for preset in presets
+        for pattern in preset.files
+        for path in _paths(root, pattern)
+    )
+
+
+def ends_with(path: tuple[str, ...], file: tuple[str, ...]) -> bool:
+    """Whether a path is one of a preset's `files` in some directory. Both are given as names."""
+    tail = path[-len(file) :]
+    if "*" not in file[-1]:
+        return tail == file
+    return tail[:-1] == file[:-1] and fnmatchcase(tail[-1], file[-1])
+
+
+def _paths(root: Path, pattern: str) -> list[str]:
+    """A `*` in a file's name stands for the files that are there."""
+    folder, _, name = pattern.rpartition("/")
+    if "*" not in name:
+        return [pattern]
+    return sorted(path.relative_to(root).as_posix() for path in (root / folder).glob(name))
 
 
 def _project_source(root: Path, preset: Preset, path: str) -> Source:

@@ -84,7 +84,7 @@ def carry(
     source = sources[0]
     entry = entry.mapped(lambda text: _with_inputs(text, terms))
     wanted = parts_of(entry) if parts is None else parts
-    encoded = encode(entry, wanted, target.preset, old)
+    encoded = encode(entry, wanted, target.new_form, old)
     for part, *_ in encoded.unwritable:
         if note := _dispensable(part, entry, sources, target):
             lesser, refusals = carry(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.servers import Server
@@ -15,6 +16,7 @@ from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.assignments import Assignment, BadField, check_removable, removal
 from mcpglue_cli.editing.credentials import inline_credentials
+from mcpglue_cli.editing.denials import denials
 from mcpglue_cli.editing.encoding import encode
 from mcpglue_cli.editing.entry_data import remove_path
 from mcpglue_cli.editing.parts import (
@@ -50,7 +52,8 @@ def copies_to_edit(
             return copies
         message = f"'{server.name}' is not declared in {preset.files[0]}"
         raise Refusal(codes.DECLARATION_NOT_FOUND(message, f"Use {listed}.", server=server.name))
-    connections = meaning.connections_of(*(copy for copy in server.copies if copy.entry.transport))
+    peers = (copy for copy in server.copies if copy.entry.transport and not copy.superseded)
+    connections = meaning.connections_of(*peers)
     if connections and meaning.differing_parts(*connections):
         message = f"the copies of '{server.name}' differ"
         raise Refusal(codes.DECLARATION_AMBIGUOUS(message, f"Choose {listed}.", server=server.name))
@@ -74,6 +77,12 @@ def plan_change(
     check_removable(change.unset, copies)
     # A stub that only switches the server off has no connection to change.
     full = [copy for copy in copies if copy.entry.transport] or copies
+    full = [copy for copy in full if not copy.file.is_dead] or full
+    # A switch in a merged stub overrides the others, so it must turn with them.
+    stubs = [copy for copy in copies if copy.superseded and not copy.entry.transport]
+    switch = EntryChange(assignments=[each for each in change.assignments if each[0] == ENABLED])
+    for stub in stubs if switch.assignments else ():
+        _write(planner, stub.file, name, switch, stub)
     edited = full if change.unset or change.assignments else []
     diagnostics = [
         diagnostic
@@ -86,6 +95,11 @@ def plan_change(
         _require_free(workspace, change.rename, None)
         for copy in copies:
             planner.rename(copy, change.rename)
+            planner.notes += [
+                f"'{dotted(rule.path)}' in {file.path} denies tools by the old name; change it too"
+                for file, rule in denials(workspace, copy)
+                if len(rule.path) > 1 and rule.path[1] != "*"
+            ]
     plan = planner.finish()
     return plan.with_notes(_consequences(plan, change.rename or name, change))
 
@@ -138,7 +152,7 @@ def _write(
     if old is None:
         parts = parts_of(entry)
     removed_args = [int(key) for field, key in unset if field == "args" and key]
-    encoded = encode(entry, parts, file.preset, old, removed_args)
+    encoded = encode(entry, parts, file.new_form, old, removed_args)
     for path in (path for each in removals for path in each.extras):
         remove_path(encoded.data, path)
     others = old is not None and len(planner.workspace.servers[name].copies) > 1

@@ -60,6 +60,7 @@ def encode(
     `removed_args` are numbers in `old`, and go first. The arguments in `parts` are numbered
     without them.
     """
+    preset = old.preset if old else preset
     encoder = _Encoder(entry, parts, preset, old)
     if removed_args:
         encoder.remove_args(removed_args)
@@ -281,15 +282,17 @@ class _Encoder:
 
     def _timeout(self, part: Part, seconds: Any) -> None:
         units = TIMEOUT_FIELDS[part.field]
+        other = STARTUP_TIMEOUT if part == CALL_TIMEOUT else CALL_TIMEOUT
+        other_units = TIMEOUT_FIELDS[other.field]
+        twins = [f for f in other_units if self.client.twin_timeouts and self._honours(f)]
         if seconds is ABSENT:
-            self.data.remove(*units)
+            self.data.remove(*units, *twins)
             return
         usable = [field for field in units if self._honours(field)] or list(units)
         field = next((each for each in usable if self.data.get(each) is not None), usable[0])
-        other = STARTUP_TIMEOUT if part == CALL_TIMEOUT else CALL_TIMEOUT
         paths = self.preset.fields
-        if self._honours(field) and any(
-            paths.get(f) == paths[field] for f in TIMEOUT_FIELDS[other.field]
+        if twins or (
+            self._honours(field) and any(paths.get(f) == paths[field] for f in other_units)
         ):
             shared = f"{self.client.name} has one timeout for both starting and calling"
             if other not in self.parts:
@@ -300,6 +303,8 @@ class _Encoder:
         if self.data.get(field) != number:
             self._put(part, field, int(number) if number == int(number) else number)
             self._check_timeout(part, field, number)
+        for twin in twins:
+            self.data.put(twin, self.data.get(field))
 
     def _check_timeout(self, part: Part, field: str, number: float) -> None:
         key, most = dotted(self.preset.fields.get(field, [()])[0]), self.client.longest_timeout

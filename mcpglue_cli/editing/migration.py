@@ -1,17 +1,20 @@
 """Plan `migrate`: move or copy servers to another client's file, all of them or none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
+from mcpglue_cli.declarations.hiding import hidden_files
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
+from mcpglue_cli.diagnostics.codes.layout import HIDDEN_FILE
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.assignments import check_removable
 from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, in_force, left_behind, without
+from mcpglue_cli.editing.denials import entry_fields, lost_denials
 from mcpglue_cli.editing.edits import copies_to_edit
 from mcpglue_cli.editing.parts import ENABLED, parts_of
 from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, file_of
@@ -32,10 +35,15 @@ def servers_to_migrate(workspace: Workspace, migration: Migration) -> list[Serve
     for file in workspace.files:
         if migration.origin is None or file.preset.id == migration.origin.id:
             editable(workspace, file)
+    if migration.origin and migration.origin.id == migration.to.id:
+        servers = workspace.servers.values()
+        if stranded := [server for server in servers if _dead_copies(server, migration.to)]:
+            return stranded
     chosen = []
     for server in workspace.servers.values():
         ids = {copy.preset.id for copy in server.copies}
-        there = migration.to.id in ids and not server.differences and not migration.overwrite
+        live = {copy.preset.id for copy in server.copies if not copy.file.is_dead}
+        there = migration.to.id in live and not server.differences and not migration.overwrite
         offered = migration.origin.id in ids if migration.origin else ids != {migration.to.id}
         if offered and not (there and migration.copy):
             chosen.append(server)
@@ -46,7 +54,8 @@ def plan_migration(
     workspace: Workspace, servers: Sequence[Server], migration: Migration, made_tables: MadeTables
 ) -> Plan:
     target = file_of(workspace, migration.to)
-    check_removable(migration.terms.drop, [copy for server in servers for copy in server.copies])
+    dropped = entry_fields(migration.terms.drop, workspace)
+    check_removable(dropped, [copy for server in servers for copy in server.copies])
     planner = Planner(workspace, made_tables)
     refusals: list[Diagnostic] = []
     for server in servers:
@@ -59,12 +68,33 @@ def plan_migration(
     plan = planner.finish()
     if conflicts := new_conflicts(workspace, plan.after):
         raise Refusal(*(_conflict(plan.after.servers[name], target) for name in conflicts))
+    if hidden := list(_hidden(plan.after, {migration.new_name or s.name for s in servers}, target)):
+        raise Refusal(*hidden)
     return plan
+
+
+def _hidden(after: Workspace, names: set[str], target: DeclarationFile) -> Iterator[Diagnostic]:
+    """Servers that the target's client would never see. Emptying the other file is allowed."""
+    for hidden in hidden_files(after):
+        holders = ((s.name, c.file.source) for s in after.servers.values() for c in s.copies)
+        read = {name for name, source in holders if source == hidden.by.source}
+        for copy in hidden.lost if read and hidden.file.source == target.source else ():
+            if copy.name in names - read:
+                remedy = f"Use --to {hidden.by.preset.id}: {target.preset.client.name} reads that."
+                place = Place(target.path)
+                yield HIDDEN_FILE(hidden.reason, remedy, place, server=copy.name, severity="error")
+
+
+def _dead_copies(server: Server, preset: Preset) -> list[Declaration]:
+    """Those in a file that no client reads. They can be moved within their own preset."""
+    return [copy for copy in server.copies if copy.file.is_dead and copy.preset.id == preset.id]
 
 
 def _sources(server: Server, migration: Migration) -> list[Declaration]:
     """The copy that is carried, and then the copies whose timeouts go with it."""
     if migration.origin:
+        if migration.origin.id == migration.to.id and (dead := _dead_copies(server, migration.to)):
+            return dead[:1]
         return copies_to_edit(server, migration.origin, "--from")[:1]
     elsewhere = [copy for copy in server.copies if copy.preset.id != migration.to.id]
     if not migration.copy and len(server.copies) > 1:
@@ -84,6 +114,7 @@ def _migrate(
     source, terms = copies[0], migration.terms
     name = migration.new_name or server.name
     taken = planner.workspace.servers[name].copies if name in planner.workspace.servers else ()
+    taken = tuple(copy for copy in taken if not copy.file.is_dead)
     old = next((copy for copy in taken if copy.preset.id == target.preset.id), None)
     target = old.file if old else target
     _check_source(source, target, name)
@@ -96,7 +127,8 @@ def _migrate(
         terms = terms._replace(if_connection_changes=caveat)
     encoded, unwritable = carry(copies, entry, target, terms)
     notes, refusals = left_behind(source, terms, moving=not migration.copy)
-    refusals = [*unwritable, *refusals]
+    denied = lost_denials(planner.workspace, others, target, name, terms.drop)
+    refusals = [*unwritable, *refusals, *denied]
     if old and not migration.overwrite:
         remedy = "Replace it with --overwrite, or give the new one another name with --as."
         refusals.insert(
@@ -106,7 +138,10 @@ def _migrate(
         planner.write(target, name, encoded, [*parts_of(encoded.entry), ENABLED], old)
         planner.notes += notes
         if not migration.copy:
-            planner.remove(source)
+            # What its client merged into the source has gone with it.
+            merged = [c for c in others if c.superseded and c.preset.id == source.preset.id]
+            for copy in (source, *(() if source.file.is_dead else merged)):
+                planner.remove(copy)
     return refusals
 
 

@@ -1,14 +1,16 @@
 """Gather changes to entries, file by file, and turn them into a checked change set."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Part
+from mcpglue_cli.declarations.hiding import hidden_files
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.declarations.workspace import Workspace, reload
 from mcpglue_cli.diagnostics.codes import editing as codes
+from mcpglue_cli.diagnostics.codes.layout import DEAD_FILE
 from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.documents.edit import Delete, EditError, Operation, Rename, Set, edit, new_document
 from mcpglue_cli.documents.tree import Document
@@ -62,9 +64,24 @@ def editable(workspace: Workspace, file: DeclarationFile) -> DeclarationFile:
 def file_of(workspace: Workspace, preset: Preset) -> DeclarationFile:
     """Where the preset's new entries go: the first of its files to exist, else the first."""
     existing = [file for file in workspace.files if file.preset.id == preset.id]
+    existing = [file for file in existing if file.takes_new_entries]
     if existing:
         return editable(workspace, next((file for file in existing if file.tables), existing[0]))
     return DeclarationFile(next(each for each in workspace.sources if each.preset.id == preset.id))
+
+
+def _check_read(file: DeclarationFile) -> None:
+    if file.is_dead:
+        message = f"{file.preset.client.name} does not read this file, so it is not written"
+        raise Refusal(DEAD_FILE(message, file.way_out, Place(file.path), severity="error"))
+
+
+def _hiding_notes(before: Workspace, after: Workspace) -> Iterator[str]:
+    """Name the entries that a change leaves hidden: new ones, and those of a newly hidden file."""
+    known = {copy.name: copy.entry for each in hidden_files(before) for copy in each.lost}
+    for hidden in hidden_files(after):
+        if names := [f"'{c.name}'" for c in hidden.lost if known.get(c.name) != c.entry]:
+            yield f"{hidden.reason}, so what it says of {', '.join(names)} has no effect"
 
 
 class _Pending:
@@ -99,8 +116,8 @@ class Planner:
     ) -> None:
         """Write `new` under this name. Its `parts` must then be read back as they are meant."""
         self.notes += new.notes
-        table = file.tables[-1] if file.tables else file.source.servers_paths[0]
-        path = old.path if old else (*table, name)
+        _check_read(file)
+        path = old.path if old else (*file.new_table, name)
         if not (pending := self._claim(file, path)):
             return
         root = pending.document.root
@@ -123,6 +140,7 @@ class Planner:
 
     def rename(self, old: Declaration, name: str) -> None:
         """After `write`, if the entry changes too."""
+        _check_read(old.file)
         pending = self._open(old.file)
         if (rename := Rename(old.path, name)) in pending.operations:
             return
@@ -148,6 +166,7 @@ class Planner:
         after = foresee(self.workspace, changes)
         verify(self.workspace, after, self._expectations)
         check_writable(changes)
+        changes = changes._replace(notes=(*changes.notes, *_hiding_notes(self.workspace, after)))
         return Plan(changes, self.workspace, after, tuple(self._expectations), self._made_tables)
 
     def _note_name(self, file: DeclarationFile, name: str) -> None:

@@ -10,13 +10,16 @@ class Switches:
         self._root = document.root
         self._allowed_path, self._excluded_path = preset.allowed_path, preset.excluded_path
         self._allowed = self._read(preset.allowed_path)
+        self._empty_allows_all = preset.empty_allows_all
         self._excluded = self._read(preset.excluded_path)
 
     def switch(self, name: str, *, on: bool) -> None:
         if on:
             self._excluded = [each for each in self._excluded if each != name]
             listed = self._allowed_path and self._root.find(self._allowed_path)
-            if listed and name not in self._allowed:
+            # The first name in a list that allows all would switch every other server off.
+            is_open = self._empty_allows_all and not self._allowed
+            if listed and not is_open and name not in self._allowed:
                 self._allowed.append(name)
         elif self._excluded_path and name not in self._excluded:
             self._excluded.append(name)

@@ -15,6 +15,7 @@ from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.assignments import check_removable
 from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, in_force, left_behind, without
+from mcpglue_cli.editing.denials import entry_fields, lost_denials
 from mcpglue_cli.editing.parts import TRANSPORT, comparable, parts_of
 from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, file_of
 
@@ -35,7 +36,8 @@ class SyncPlan(NamedTuple):
 
 
 def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> SyncPlan:
-    check_removable(sync.terms.drop, [c for s in workspace.servers.values() for c in s.copies])
+    dropped = entry_fields(sync.terms.drop, workspace)
+    check_removable(dropped, [c for s in workspace.servers.values() for c in s.copies])
     if sync.origin:
         _check_origin(workspace, sync.origin, prune=sync.prune)
     caveat = "That changes the connection, so it needs `mcpglue migrate`, as a move or with --as."
@@ -83,15 +85,24 @@ def _sync_server(
         return [server.obstacle] if server.obstacle else []
     # There is no telling whether an invalid copy agrees, or which of its parts to keep.
     refusals = [error for copy in present if copy.entry.enabled for error in copy.errors]
+    # A copy that is merged into another is changed only along with that one.
+    wrong = {c.preset.id for c in present if right and not c.superseded and _differ(right, c)}
     for copy in present:
-        if right is sources[0] and copy.entry.enabled and copy.valid:
-            refusals += _settle(planner, right, copy, sync.terms)
-    holders = {copy.preset.id for copy in server.copies}
+        is_read = not copy.file.is_dead and (not copy.superseded or copy.usable)
+        if right is sources[0] and copy.entry.enabled and copy.valid and is_read:
+            refusals += _settle(planner, right, copy, sync.terms) if copy.preset.id in wrong else []
+    holders = {copy.preset.id for copy in server.copies if not copy.file.is_dead}
     linked = {copy.file.real_path for copy in server.copies}
     for target in targets:
         if target.preset.id not in holders and target.real_path not in linked:
-            refusals += _add(planner, *in_force(sources, server.copies, target), target, sync.terms)
+            denied = lost_denials(planner.workspace, counting, target, server.name, sync.terms.drop)
+            carried = in_force(sources, server.copies, target)
+            refusals += denied or _add(planner, *carried, target, sync.terms)
     return refusals
+
+
+def _differ(first: Declaration, second: Declaration) -> bool:
+    return bool(meaning.differing_parts(*meaning.connections_of(first, second)))
 
 
 def _settle(

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mcpglue_cli.declarations.presets import Keys, Preset, canonical_id
+from mcpglue_cli.declarations.sources import project_sources
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.editing import settings as editor
@@ -23,7 +24,8 @@ def describe_presets(directory: Path, presets_file: Path | None) -> dict[str, di
             source = "built-in" if facts == _facts(shipped[preset.id]) else "adjusted"
         else:
             source = "settings" if preset.id in own else "--presets"
-        found = [path for path in preset.files if os.path.lexists(root / path)]
+        sources = project_sources(root, [preset])
+        found = [each.path for each in sources if os.path.lexists(each.location)]
         state = {"id": preset.id, "enabled": preset.enabled, "source": source, "found": found}
         described[preset.id] = state | facts
     return described

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.sources import ends_with
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 from mcpglue_cli.storage.fence import real_path
@@ -62,7 +63,8 @@ def _within_workspace(
 ) -> tuple[Path, str] | None:
     # Links are not followed here: it is a file's name that says which client reads it.
     parts = Path(os.path.abspath(path)).parts  # noqa: PTH100
-    tails = sorted((tail for tail in known if parts[-len(tail) :] == tail), key=len, reverse=True)
+    matching = (parts[-len(each) :] for each in known if ends_with(parts, each))
+    tails = sorted(matching, key=len, reverse=True)
     found = [(real_path(Path(*parts[: -len(tail)])), "/".join(tail)) for tail in tails]
     here = [each for each in found if each[0] == real_path(directory)]
     return next(iter(here or found), None)

@@ -61,7 +61,6 @@ FAULTS = [
     ("opencode", opencode(timeout=0), "error INVALID_TIMEOUT", EXITS),
     ("opencode", opencode(env={"A": "b"}), "error IGNORED_KEY", "'environment'"),
     ("copilot", remote(type="remote"), "error REJECTED_TYPE", "Copilot CLI skips"),
-    ("copilot", local(disabled=True), "error IGNORED_KEY", "copilot mcp disable"),
     ("roo", remote(), "error REJECTED_TYPE", 'Write "streamable-http"'),
     ("roo", {"url": URL}, "error MISSING_TYPE", RELOAD),
     ("roo", local(timeout=60000), "error REJECTED_VALUE", "not in milliseconds"),

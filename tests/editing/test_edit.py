@@ -189,8 +189,8 @@ def test_gemini_is_switched_through_its_lists(repo, lists):
     assert repo.read(GEMINI) == text
 
 
-@pytest.mark.parametrize("allowed", [[], ["other"]])
-def test_a_new_server_joins_geminis_allow_list(repo, allowed):
+def test_a_new_server_joins_geminis_allow_list(repo):
+    allowed = ["other"]
     repo.write(GEMINI, {"mcp": {"allowed": allowed}})
     edit(repo, "db", "--create", "--preset", "gemini", "--command", "x")
     assert json.loads(repo.read(GEMINI))["mcp"]["allowed"] == [*allowed, "db"]

@@ -365,7 +365,6 @@ def test_copilot_cli_entries(repo, bench):
     assert codes_by_server(repo) == {
         "remote": {"REJECTED_TYPE"},
         "number": {"REJECTED_VALUE"},
-        "disabled": {"IGNORED_KEY"},
     }
     lines = bench.run(COPILOT, repo.root).output.splitlines()
     listed = sorted(line.strip() for line in lines if line.startswith("  "))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from mcpglue_cli.declarations.sources import ends_with
 from mcpglue_cli.plugins.runtime.ignores import Ignores
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.storage.fence import real_path
@@ -47,7 +48,8 @@ class Withheld:
             for preset in snapshot.settings.presets
             for path in preset.files
         }
-        self._declared_names = {parts[-1] for parts in self._declared}
+        names = (fnmatch.translate(parts[-1]) for parts in self._declared)
+        self._declared_names = re.compile("|".join(names))
         self._reasons = dict.fromkeys(_declared_paths(snapshot), _DECLARATION)
         self._reasons |= {
             real_path(home): "mcpglue's own" for home in (config_home(), state_home())
@@ -67,9 +69,9 @@ class Withheld:
         """Why this entry is withheld, supposing that its directory is not."""
         found = _by_name(path.name) or self._reasons.get(path)
         found = found or (self._by_identity.get(_identity(status)) if status else None)
-        if not found and path.name.lower() in self._declared_names:  # Also a subproject's.
+        if not found and self._declared_names.match(path.name.lower()):  # Also a subproject's.
             parts = tuple(part.lower() for part in path.parts)
-            found = _DECLARATION if any(parts[-len(d) :] == d for d in self._declared) else None
+            found = _DECLARATION if any(ends_with(parts, d) for d in self._declared) else None
         if not found and self._ignores.covers(path, is_directory=is_directory):
             return "ignored by git"
         return found

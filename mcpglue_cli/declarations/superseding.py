@@ -1,0 +1,59 @@
+"""Copies that are not peers: those that their client merges, and those that no client reads."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Entry
+
+
+def settled(copies: Sequence[Declaration]) -> Sequence[Declaration]:
+    """The copies of one name, with those that have no say of their own marked as superseded.
+
+    Within a preset, the copy that has the say comes first.
+    """
+    if len(copies) < 2:
+        return copies
+    groups: dict[tuple[str, str], list[Declaration]] = {}
+    has_live = any(copy.usable and not copy.file.is_dead for copy in copies)
+    for copy in copies:
+        marked = copy._replace(superseded=True) if copy.file.is_dead and has_live else copy
+        groups.setdefault((copy.preset.id, copy.file.source.scope), []).append(marked)
+    return [copy for group in groups.values() for copy in _merged(group)]
+
+
+def _merged(layers: list[Declaration]) -> list[Declaration]:
+    """The strongest whole entry takes the meaning of all. `layers` has the weakest first."""
+    whole = [each for each in layers if each.usable]
+    paths = {each.file.real_path for each in layers}
+    is_sound = whole and all(each.valid for each in layers) and 1 < len(paths) == len(layers)
+    if not (layers[0].preset.merges_files and is_sound):
+        return layers
+    switched = [each for each in layers if each.fields.keys() & {"enabled", "disabled"}]
+    enabled = switched[-1].entry.enabled if switched else True
+    entry = reduce(_over, (each.entry for each in whole))._replace(enabled=enabled)
+    others = (
+        each._replace(superseded=True, entry=each.entry._replace(enabled=enabled))
+        for each in layers
+        if each is not whole[-1]
+    )
+    return [whole[-1]._replace(entry=entry), *others]
+
+
+def _over(weak: Entry, strong: Entry) -> Entry:
+    """Tables are merged key by key, and lists replace."""
+    strong = strong._replace(
+        call_timeout=strong.call_timeout or weak.call_timeout,
+        startup_timeout=strong.startup_timeout or weak.startup_timeout,
+        unsupported={**weak.unsupported, **strong.unsupported},
+        tools=strong.tools.strictest(weak.tools),
+        required=strong.required or weak.required,
+    )
+    if (weak.transport == "stdio") != (strong.transport == "stdio"):
+        return strong
+    return strong._replace(
+        cwd=strong.cwd or weak.cwd,
+        env={**weak.env, **strong.env},
+        headers={**weak.headers, **strong.headers},
+        oauth={**weak.oauth, **strong.oauth},
+    )
