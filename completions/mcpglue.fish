@@ -53,13 +53,19 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a completions -d 'Print the c
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a presets -d 'Choose which files are read, and describe new ones'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a config -d 'Read and change your settings'
 complete -c mcpglue -n '__mcpglue_at "mcpglue"' -l version -d 'Print the version'
+complete -c mcpglue -n '__mcpglue_at "mcpglue"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace, as after the command'
+complete -c mcpglue -n '__mcpglue_at "mcpglue"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue '{-C,--workspace}
 
 set -a __mcpglue_commands 'mcpglue scan'
+complete -c mcpglue -n '__mcpglue_at "mcpglue scan" 0' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l server -x -a '(__mcpglue_offer servers)' -d 'Show this server in full'
+complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l recursive -d 'Take every workspace below, except what git ignores'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue scan '{--server,-C,--workspace,--presets}
 
@@ -71,9 +77,11 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l check-env -d 'Also r
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l ignore -x -a '(__mcpglue_offer codes)' -d 'Leave out this code'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l fix -d 'Make the repairs whose meaning is certain'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l dry-run -d 'With --fix: print the diff and change nothing'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l recursive -d 'Take every workspace below, except what git ignores'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue validate '{--format,--ignore,-C,--workspace,--presets}
 
@@ -86,6 +94,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue explain"' -s h -l help -d 'Show th
 set -a __mcpglue_valued 'mcpglue explain '{-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue allow'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l server -x -a '(__mcpglue_offer servers)' -d 'A server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l all -d 'Every server that is declared now'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l tool -x -d 'A tool of --server, or mcp__SERVER__TOOL, to call without asking'
@@ -94,6 +103,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l revoke -d 'Withdraw the
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue allow '{--server,--tool,-C,--workspace,--presets}
 
@@ -103,15 +113,18 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -l list -d 'List the trust
 complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue trust '{-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue connect'
+complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -l server -x -a '(__mcpglue_offer servers)' -d 'Connect just this one'
 complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -l once -d 'Try each server once, report, and exit'
 complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue connect"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue connect '{--server,-C,--workspace,--presets}
 
@@ -119,20 +132,24 @@ set -a __mcpglue_commands 'mcpglue status'
 complete -c mcpglue -n '__mcpglue_at "mcpglue status"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue status"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue status"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue status"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue status"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue status '{-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue control'
 complete -c mcpglue -n '__mcpglue_at "mcpglue control" 0' -a 'connect disconnect retry reload auto'
+complete -c mcpglue -n '__mcpglue_at "mcpglue control" 1' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -l server -x -a '(__mcpglue_offer servers)' -d 'Only this server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -l session -x -a '(__mcpglue_offer sessions)' -d 'Which session, when several are running'
 complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue control"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue control '{--server,--session,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue edit'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit" 0' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l server -x -a '(__mcpglue_offer servers)' -d 'The server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l preset -x -a '(__mcpglue_offer presets)' -d 'Only this preset\'s file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l create -d 'Add the server'
@@ -155,10 +172,12 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l connect -d 'Connect it o
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue edit '{--server,--preset,--rename,--transport,--command,--arg,--cwd,--env,--url,--header,--set,--unset,--if-version,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue migrate'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate" 0' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l to -x -a '(__mcpglue_offer presets)' -d 'The preset to write to'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l server -x -a '(__mcpglue_offer servers)' -d 'The server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l all -d 'Every server'
@@ -173,6 +192,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l dry-run -d 'Print the
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue migrate '{--to,--server,--from,--as,--drop,--input,-C,--workspace,--presets}
 
@@ -184,13 +204,16 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l drop -x -a '(__mcpglue_o
 complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l with-secrets -d 'Carry inline credentials into other files too'
 complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l check -d 'Exit 1 if a sync would change a file, or copies conflict'
 complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l dry-run -d 'Print the diff and change nothing'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l recursive -d 'Take every workspace below, except what git ignores'
 complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue sync '{--from,--to,--drop,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue pin'
+complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l server -x -a '(__mcpglue_offer servers)' -d 'Pin only this server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l upgrade -d 'Also move each pin to the latest release'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l check -d 'Exit 1 if something is not pinned'
@@ -198,14 +221,17 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l dry-run -d 'Print the dif
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue pin '{--server,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue tools'
+complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -l server -x -a '(__mcpglue_offer servers)' -d 'Only this server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue tools '{--server,-C,--workspace,--presets}
 
@@ -216,10 +242,12 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -l unmasked -d 'Leave the s
 complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue call '{--args,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue login'
+complete -c mcpglue -n '__mcpglue_at "mcpglue login" 0' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l server -x -a '(__mcpglue_offer servers)' -d 'The server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l scope -x -d 'Ask for this scope too'
 complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l no-browser -d 'Only print the address to visit'
@@ -228,25 +256,30 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l timeout -x -d 'How long
 complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue login"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue login '{--server,--scope,--redirect-uri,--timeout,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue logout'
+complete -c mcpglue -n '__mcpglue_at "mcpglue logout" 0' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -l server -x -a '(__mcpglue_offer servers)' -d 'The server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -l all -d 'Delete every login, of any workspace, without revoking'
 complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue logout"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue logout '{--server,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue serve'
+complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l http -x -d 'Serve Streamable HTTP on 127.0.0.1, with a bearer token, in place of stdio'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l server -x -a '(__mcpglue_offer servers)' -d 'Serve only this one'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l no-prefix -d 'Keep the names of the one --server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l plugins -d 'Let the model write tools, which run in a sandbox'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue serve '{--http,--server,-C,--workspace,--presets}
 
@@ -256,6 +289,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -l reject -d 'Refuse thi
 complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue approve '{-C,--workspace,--presets}
 
@@ -280,6 +314,7 @@ set -a __mcpglue_commands 'mcpglue presets list'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets list"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets list"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets list"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets list"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets list"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue presets list '{-C,--workspace,--presets}
 
@@ -288,6 +323,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue presets show" 0' -a '(__mcpglue_of
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets show"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets show"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets show"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets show"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets show"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue presets show '{-C,--workspace,--presets}
 
@@ -296,6 +332,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue presets enable" 0' -a '(__mcpglue_
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets enable"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets enable"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets enable"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets enable"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets enable"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue presets enable '{-C,--workspace,--presets}
 
@@ -304,6 +341,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue presets disable" 0' -a '(__mcpglue
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets disable"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets disable"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets disable"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets disable"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets disable"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue presets disable '{-C,--workspace,--presets}
 
@@ -319,6 +357,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l overwrite -d 'Rep
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets add"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue presets add '{--file,--format,--servers-path,--field,--extends,--dialect,--interpolation,-C,--workspace,--presets}
 
@@ -327,6 +366,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue presets remove" 0' -a '(__mcpglue_
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets remove"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets remove"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets remove"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue presets remove"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue presets remove"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue presets remove '{-C,--workspace,--presets}
 

@@ -5,11 +5,13 @@ import io
 import os
 import sys
 from itertools import pairwise
+from pathlib import Path
 
 import typer
 
 from mcpglue_cli import __version__
-from mcpglue_cli.cli.options import with_common
+from mcpglue_cli.cli.invocation import CommandTakingServer, with_common
+from mcpglue_cli.cli.options import Nearest
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal
@@ -34,6 +36,10 @@ def _top(
     version: bool = typer.Option(
         False, "--version", callback=_print_version, is_eager=True, help="Print the version."
     ),
+    directory: Path | None = typer.Option(
+        None, "-C", "--workspace", metavar="DIR", help="The workspace, as after the command."
+    ),
+    nearest: Nearest = False,
 ) -> None:
     """Read, validate, edit and supervise the MCP servers that a repository declares.
 
@@ -59,7 +65,7 @@ def build_app(only: str | None = None) -> typer.Typer:
                 group.command(command.__name__.rstrip("_"))(with_common(command))
             app.add_typer(group, name=name)
         else:
-            app.command(name)(with_common(module.run))
+            app.command(name, cls=CommandTakingServer)(with_common(module.run))
     return app
 
 
@@ -77,7 +83,7 @@ def run(arguments: list[str]) -> int:
     """Run one command line, and give its exit code."""
     try:
         try:
-            build_app(arguments[0] if arguments else None)(arguments, prog_name="mcpglue")
+            build_app(_command_in(arguments))(arguments, prog_name="mcpglue")
         finally:
             sys.stdout.flush()
     except SystemExit as exit_:
@@ -100,6 +106,17 @@ def run(arguments: list[str]) -> int:
         report_bug(error)
         return BUG
     return 0
+
+
+def _command_in(arguments: list[str]) -> str | None:
+    """The command's name, after any -C and --nearest."""
+    words = iter(arguments)
+    for word in words:
+        if word in ("-C", "--workspace"):
+            next(words, None)
+        elif not word.startswith(("-C", "--workspace=", "--nearest")):
+            return word
+    return None
 
 
 def _refuse(refusal: Refusal, arguments: list[str]) -> int:

@@ -1,10 +1,8 @@
 """The options that commands share."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import wraps
-from inspect import Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -36,6 +34,10 @@ Directory = Annotated[
         show_default=False,
     ),
 ]
+Nearest = Annotated[
+    bool,
+    typer.Option("--nearest", help="If nothing is declared here, use the nearest workspace above."),
+]
 PresetsFile = Annotated[
     Path | None,
     typer.Option("--presets", metavar="FILE", help="Also use the [[presets]] of this TOML file."),
@@ -43,6 +45,7 @@ PresetsFile = Annotated[
 DRY_RUN = switch("--dry-run", "Print the diff and change nothing.")
 DROP = option("--drop", "FIELD", "Agree to go without this field. Repeatable.")
 WITH_SECRETS = switch("--with-secrets", "Carry inline credentials into other files too.")
+RECURSIVE = switch("--recursive", "Take every workspace below, except what git ignores.")
 HERE = Path()
 
 
@@ -58,20 +61,6 @@ class Common(NamedTuple):
         where = [] if self.directory == HERE else ["-C", str(self.directory)]
         presets = ["--presets", str(self.presets)] if self.presets else []
         return shlex.join(["mcpglue", *words, *where, *presets])
-
-
-def with_common(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the fields of `Common`, last, in place of a command's `common` parameter."""
-    own = dict(signature(command).parameters)
-    if own.pop("common", None) is None:
-        return command
-
-    @wraps(command)
-    def run(**given: Any) -> None:
-        command(Common(*map(given.pop, Common._fields)), **given)
-
-    vars(run)["__signature__"] = Signature([*own.values(), *signature(Common).parameters.values()])
-    return run
 
 
 def pairs(flag: str, given: list[str] | None) -> list[tuple[str, str]]:

@@ -46,7 +46,7 @@ def _rules(workspace: Workspace, copy: Declaration) -> Iterator[_Rule]:
 
 def entry_fields(dropped: Sequence[str], workspace: Workspace) -> list[str]:
     """The names given to `--drop` that are not a table of such rules."""
-    tables = {key for file in workspace.files for key in file.preset.tool_rules}
+    tables = {key for preset in workspace.options.presets for key in preset.tool_rules}
     return [name for name in dropped if name not in tables]
 
 

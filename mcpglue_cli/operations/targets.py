@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.sources import ends_with
+from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
+from mcpglue_cli.operations.discovery import is_workspace, workspaces_below
 from mcpglue_cli.storage.fence import real_path
 
 
@@ -56,6 +58,38 @@ def find_targets(
                 codes.UNKNOWN_FILE("no enabled preset reads this file", remedy, place)
             )
     return [Target(root, files) for root, files in chosen.items()], diagnostics
+
+
+def with_workspaces_below(
+    targets: Iterable[Target], options: ReadOptions, *, recursive: bool
+) -> list[Target]:
+    """Put the workspaces at and below a directory in its place, if there are any.
+
+    Without `recursive`, only for a directory that is no workspace itself.
+    """
+    chosen: dict[Path, Target] = {}
+    for target in targets:
+        widens = target.files is None and (recursive or not is_workspace(target.root, options))
+        below = workspaces_below(target.root, options) if widens else []
+        for each in [*map(Target, below)] or [target]:
+            if each.files is None or each.root not in chosen:
+                chosen[each.root] = each
+    return list(chosen.values())
+
+
+def path_seen_from(directory: Path, root: Path, path: str) -> str:
+    """A path within the workspace `root`, restated from another directory."""
+    return (Path(os.path.relpath(root, directory)) / path).as_posix()
+
+
+def diagnostic_seen_from(directory: Path, root: Path, diagnostic: Diagnostic) -> Diagnostic:
+    """A workspace's diagnostic with its places restated. One that has none gets the workspace."""
+
+    def moved(place: Place) -> Place:
+        return place._replace(path=path_seen_from(directory, root, place.path))
+
+    related = tuple(map(moved, diagnostic.related))
+    return diagnostic._replace(place=moved(diagnostic.place or Place("")), related=related)
 
 
 def _within_workspace(

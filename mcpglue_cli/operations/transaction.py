@@ -17,6 +17,7 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.editing.commit import undo_unfinished
 from mcpglue_cli.editing.history import History, load_history, save_history
 from mcpglue_cli.editing.plan import Plan
+from mcpglue_cli.operations.discovery import new_workspace_notes
 from mcpglue_cli.policy.grants import load_grants
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.storage.fence import workspace_root
@@ -49,7 +50,17 @@ class Transaction(NamedTuple):
                 plan.commit()
                 last = used.id if used else self.history.last_preset
                 save_history(self.workspace.root, History(last, plan.made_tables))
-        notes = tuple(map(mask_tokens, (*self.undone, *plan.changes.notes, *_lapsing(plan))))
+        notes = tuple(
+            map(
+                mask_tokens,
+                (
+                    *self.undone,
+                    *plan.changes.notes,
+                    *_lapsing(plan),
+                    *new_workspace_notes(plan.before, plan.after),
+                ),
+            )
+        )
         return plan._replace(changes=plan.changes._replace(notes=notes))
 
 

@@ -1,6 +1,5 @@
 """Judge one workspace for `validate`, repairing it first when that is asked for."""
 
-import os
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from mcpglue_cli.checks.rules import check_workspace
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_workspace
-from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal, in_file_order
-from mcpglue_cli.operations.targets import Target
+from mcpglue_cli.diagnostics.model import Diagnostic, Refusal, in_file_order
+from mcpglue_cli.operations.targets import Target, diagnostic_seen_from, path_seen_from
 from mcpglue_cli.storage.unfinished import unfinished_edit
 
 if TYPE_CHECKING:
@@ -44,18 +43,8 @@ class Validation(NamedTuple):
 
     def seen_from(self, directory: Path) -> "Validation":
         """Make the paths relative to `directory`, in place of the workspace."""
-        prefix = Path(os.path.relpath(self.workspace.root, directory))
-
-        def path(within: str) -> str:
-            return (prefix / within).as_posix()
-
-        def place(at: Place) -> Place:
-            return at._replace(path=path(at.path))
-
-        def moved(each: Diagnostic) -> Diagnostic:
-            related = tuple(map(place, each.related))
-            return each._replace(place=place(each.place or Place("")), related=related)
-
+        path = partial(path_seen_from, directory, self.workspace.root)
+        moved = partial(diagnostic_seen_from, directory, self.workspace.root)
         files = (
             f._replace(source=replace(f.source, path=path(f.path))) for f in self.workspace.files
         )

@@ -2,18 +2,22 @@
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
-from mcpglue_cli.cli.options import Common, option
+from mcpglue_cli.cli.options import RECURSIVE, Common, option
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.consent import consent_lines
-from mcpglue_cli.cli.render.diagnostics import write_diagnostic
+from mcpglue_cli.cli.render.diagnostics import diagnostic_json, write_diagnostic
 from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.tables import print_facts
 from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.declarations.workspace import load_workspace
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.masking import mask_tokens
+from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 
 # The words of a command, and what it is for.
@@ -23,6 +27,7 @@ NextStep = tuple[list[str], str]
 def run(
     common: Common,
     server: str | None = option("--server", "NAME", "Show this server in full."),
+    recursive: bool = RECURSIVE,
 ) -> None:
     """Show what is declared, where, and what differs.
 
@@ -31,21 +36,64 @@ def run(
     Example: mcpglue scan --server github
     """
     snapshot = load_snapshot(common.directory, common.presets)
+    if recursive:
+        _scan_below(snapshot, server, common)
+        return
     workspace = snapshot.workspace
     chosen = None if server is None else workspace.find(server)
-    if common.as_json and chosen:
-        own = [each for each in snapshot.diagnostics if each.server in (None, chosen.shown_name)]
-        output.print_json(workspace_json(snapshot, own, [chosen]))
-    elif common.as_json:
-        output.print_json(workspace_json(snapshot))
+    if common.as_json:
+        output.print_json(_json(snapshot, chosen))
     else:
-        if chosen:
-            _print_server(snapshot, chosen)
-        else:
-            overview.print_servers(snapshot)
-            overview.print_diagnostics(snapshot)
+        _print(snapshot, chosen)
         _print_steps(list(_next_steps(snapshot, chosen)), common)
     overview.report_if_empty(workspace)
+
+
+def _scan_below(top: Snapshot, name: str | None, common: Common) -> None:
+    """With a name, only the workspaces that have that server are shown."""
+    from mcpglue_cli.cli.render import workspaces
+    from mcpglue_cli.operations.discovery import workspaces_below
+    from mcpglue_cli.operations.targets import diagnostic_seen_from
+
+    options = top.workspace.options
+    found = [load_workspace(root, options) for root in workspaces_below(top.root, options)]
+    if name is not None:
+        every = {key: server for each in found for key, server in each.servers.items()}
+        top.workspace._replace(servers=every).find(name)
+        found = [each for each in found if each.get(name)]
+    shown = [(top._replace(workspace=w), None if name is None else w.get(name)) for w in found]
+    if common.as_json:
+        diagnostics = [
+            diagnostic_json(diagnostic_seen_from(Path.cwd(), snapshot.root, each))
+            for snapshot, chosen in shown
+            for each in _diagnostics(snapshot, chosen)
+        ]
+        bodies = ((snapshot.root, _json(snapshot, chosen)) for snapshot, chosen in shown)
+        output.print_json({"diagnostics": diagnostics, **workspaces.workspaces_json(bodies)})
+    for index, (snapshot, chosen) in enumerate(() if common.as_json else shown):
+        workspaces.print_heading(snapshot.root, is_first=not index)
+        _print(snapshot, chosen)
+        if not snapshot.workspace.servers:
+            print_out("No servers.")
+    if not shown:
+        workspaces.report_none_below(top.root)
+
+
+def _diagnostics(snapshot: Snapshot, chosen: Server | None) -> list[Diagnostic]:
+    found = snapshot.diagnostics
+    return [each for each in found if not chosen or each.server in (None, chosen.shown_name)]
+
+
+def _json(snapshot: Snapshot, chosen: Server | None) -> dict[str, Any]:
+    return workspace_json(snapshot, _diagnostics(snapshot, chosen), [chosen] if chosen else None)
+
+
+def _print(snapshot: Snapshot, chosen: Server | None) -> None:
+    if chosen:
+        _print_server(snapshot, chosen)
+    else:
+        overview.print_servers(snapshot)
+        overview.print_diagnostics(snapshot)
 
 
 def _print_server(snapshot: Snapshot, server: Server) -> None:

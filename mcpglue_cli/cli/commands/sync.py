@@ -1,10 +1,13 @@
 """`mcpglue sync`."""
 
+from pathlib import Path
+
 import typer
 
 from mcpglue_cli.cli.options import (
     DROP,
     DRY_RUN,
+    RECURSIVE,
     WITH_SECRETS,
     Common,
     option,
@@ -12,10 +15,12 @@ from mcpglue_cli.cli.options import (
     usage_errors,
 )
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.changes import print_changes
+from mcpglue_cli.cli.render.changes import changes_json, print_changes
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
+from mcpglue_cli.cli.render.workspaces import report_none_below, shown_root, workspaces_json
 from mcpglue_cli.editing.carrying import Terms
-from mcpglue_cli.operations.sync import has_drifted, sync
+from mcpglue_cli.editing.syncing import SyncPlan
+from mcpglue_cli.operations.sync import has_drifted, joined, sync, sync_below
 
 
 def run(
@@ -27,6 +32,7 @@ def run(
     with_secrets: bool = WITH_SECRETS,
     check: bool = switch("--check", "Exit 1 if a sync would change a file, or copies conflict."),
     dry_run: bool = DRY_RUN,
+    recursive: bool = RECURSIVE,
 ) -> None:
     """Give every client's file the same servers.
 
@@ -40,20 +46,45 @@ def run(
     if check and dry_run:
         raise typer.BadParameter("give either --check or --dry-run")
     terms = Terms(drop or (), with_secrets=with_secrets)
-    with usage_errors():
-        plan, skipped = sync(
-            common.directory,
-            common.presets,
-            terms,
-            origin=origin,
-            to=to or (),
-            prune=prune,
-            dry_run=dry_run,
-            check=check,
-        )
     written = not (dry_run or check)
-    print_changes(plan.changes, written=written, as_json=common.as_json, diagnostics=skipped)
+
+    def sync_one(directory: Path, dry: bool) -> SyncPlan:
+        with usage_errors():
+            return sync(
+                directory,
+                common.presets,
+                terms,
+                origin=origin,
+                to=to or (),
+                prune=prune,
+                dry_run=dry,
+                check=check,
+            )
+
+    if recursive:
+        plans, passed_over = sync_below(
+            common.directory, common.presets, sync_one, origin, dry_run=not written
+        )
+        changes, skipped = joined(plans, Path.cwd())
+        notes = (
+            f"{shown_root(each)}: left as it is, with no file of {origin}" for each in passed_over
+        )
+        changes = changes._replace(notes=(*changes.notes, *notes))
+    else:
+        plans = [sync_one(common.directory, dry_run)]
+        changes, skipped = plans[0].plan.changes, plans[0].skipped
+    if recursive and common.as_json:
+        each = (
+            (plan.before.root, changes_json(plan.changes, written=written, diagnostics=left))
+            for plan, left in plans
+        )
+        whole = changes_json(changes, written=written, diagnostics=skipped)
+        output.print_json({**whole, **workspaces_json(each)})
+    else:
+        print_changes(changes, written=written, as_json=common.as_json, diagnostics=skipped)
+    if not plans:
+        report_none_below(common.directory.resolve())
     if skipped and not common.as_json:
         output.print_err(("Not synced:", "warning"))
         report_diagnostics(skipped)
-    raise typer.Exit(int(has_drifted(plan) if check else bool(skipped)))
+    raise typer.Exit(any(has_drifted(plan) for plan, _ in plans) if check else bool(skipped))

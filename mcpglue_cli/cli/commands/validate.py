@@ -5,11 +5,14 @@ from typing import Any
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Common, option, switch
+from mcpglue_cli.cli.options import HERE, RECURSIVE, Common, option, switch
 from mcpglue_cli.cli.render import output, validation
 from mcpglue_cli.cli.render.validation import Report, ReportFormat
+from mcpglue_cli.cli.render.workspaces import report_unchecked, workspaces_json
+from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.operations.targets import Target, find_targets
+from mcpglue_cli.operations.discovery import Unchecked, glance_below
+from mcpglue_cli.operations.targets import Target, find_targets, with_workspaces_below
 from mcpglue_cli.operations.validate import ValidateOptions, Validation, validate
 from mcpglue_cli.policy.settings import Settings, load_settings
 from mcpglue_cli.storage.fence import real_path, workspace_root
@@ -36,6 +39,7 @@ def run(
     ignore: list[str] | None = option("--ignore", "CODE", "Leave out this code. Repeatable."),
     fix: bool = switch("--fix", "Make the repairs whose meaning is certain."),
     dry_run: bool = switch("--dry-run", "With --fix: print the diff and change nothing."),
+    recursive: bool = RECURSIVE,
 ) -> None:
     """Say what each file's own client will make of it, and what puts a team at risk.
 
@@ -58,8 +62,11 @@ def run(
         if paths
         else ([Target(root)], [])
     )
-    results = [validate(target, request) for target in targets]
-    is_single = len(results) == 1 and not refused
+    named = targets
+    if paths or recursive:
+        targets = with_workspaces_below(named, request.options, recursive=recursive)
+    results = own = [validate(target, request) for target in targets]
+    is_single = len(results) == 1 and not refused and not recursive and targets == named
     # An annotation finds its file from where the job runs, and an editor from where it was typed.
     is_placed = format in ("github", "sarif") or (format == "text" and bool(paths))
     here = real_path(HERE)
@@ -68,6 +75,8 @@ def run(
     report = Report(results, refused, dry_run)
     if format == "json":
         declared = _workspace_json(results[0], settings) if is_single else {}
+        if recursive or targets != named:
+            declared = workspaces_json(_own_json(each, settings, dry_run) for each in own)
         output.print_json({**declared, **validation.findings_json(report)})
     else:
         _WRITERS[format](report)
@@ -76,8 +85,29 @@ def run(
         from mcpglue_cli.cli.render.overview import report_nothing_declared
 
         report_nothing_declared(results[0].workspace)
+    elif is_single and format == "text" and not results[0].servers:
+        from mcpglue_cli.cli.render.overview import report_nearest
+
+        report_nearest(results[0].workspace.root, request.options)
+    elif format == "json" and not any(each.files for each in results):
+        output.report_notes(validation.NOTHING_CHECKED)
+    if not recursive:
+        again = common.hint("validate", *map(str, paths or ()), "--recursive")
+        report_unchecked(_unchecked(targets, request.options), again)
     failing = ("error", "warning") if strict else ("error",)
     raise typer.Exit(any(each.severity in failing for each in report.diagnostics))
+
+
+def _unchecked(targets: list[Target], options: ReadOptions) -> list[Unchecked]:
+    """What lies below the outermost directories, and was not named too."""
+    roots = {each.root for each in targets}
+    whole = (each.root for each in targets if each.files is None)
+    return [glance_below(root, options, roots) for root in whole if roots.isdisjoint(root.parents)]
+
+
+def _own_json(result: Validation, settings: Settings, dry_run: bool) -> tuple[Path, dict[str, Any]]:
+    findings = validation.findings_json(Report([result], (), dry_run))
+    return result.workspace.root, {**_workspace_json(result, settings), **findings}
 
 
 def _codes(typed: list[str]) -> frozenset[str]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
+from mcpglue_cli.operations.discovery import workspace_instead
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.policy.snapshot import load_snapshot
 from mcpglue_cli.storage.fence import workspace_root
@@ -19,8 +20,13 @@ _PLAIN = re.compile(r"[\w@][\w@ .:/+-]*")
 
 def offers(kind: OfferKind, typed: list[str], directory: Path, presets: Path | None) -> list[str]:
     """A -C or --presets among the typed words comes before the one that is given here."""
-    directory = _path_after(typed, "-C", "--workspace") or directory
-    presets = _path_after(typed, "--presets") or presets
+    named, presets = (
+        _path_after(typed, "-C", "--workspace"),
+        _path_after(typed, "--presets") or presets,
+    )
+    if named is None and directory == Path():
+        named = workspace_instead(Path.cwd(), presets, nearest="--nearest" in typed)
+    directory = named or directory
     return [word for word in _words(kind, directory, presets) if _PLAIN.fullmatch(word)]
 
 

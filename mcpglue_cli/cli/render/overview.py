@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from pathlib import Path
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import change_lines
@@ -11,10 +12,11 @@ from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.cli.render.text import Piece, Tone, counted
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import target
-from mcpglue_cli.declarations.workspace import Workspace, load_workspace
+from mcpglue_cli.declarations.workspace import ReadOptions, Workspace
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import in_file_order
+from mcpglue_cli.operations.discovery import enclosing_workspace, is_workspace
 from mcpglue_cli.policy.snapshot import Snapshot
 
 _TONES: dict[str, Tone] = {
@@ -103,14 +105,16 @@ def report_if_empty(workspace: Workspace) -> None:
 
 
 def report_nothing_declared(workspace: Workspace) -> None:
-    """Say where mcpglue looked, and point to the repository's root if that has servers."""
+    """Say where mcpglue looked, and point to the nearest workspace above."""
     paths = [source.path for source in workspace.sources]
     output.print_err(f"No MCP servers are declared in {workspace.root}")
     output.print_err_wrapped(
         (f"Looked in: {', '.join(paths) or 'no file: every preset is off'}", "faint")
     )
-    top = next(
-        (d for d in (workspace.root, *workspace.root.parents) if (d / ".git").exists()), None
-    )
-    if top and top != workspace.root and load_workspace(top, workspace.options).servers:
-        output.print_err(f"The repository's root has declarations. Add: -C {shlex.quote(str(top))}")
+    report_nearest(workspace.root, workspace.options)
+
+
+def report_nearest(root: Path, options: ReadOptions) -> None:
+    """Point from a directory that declares nothing to the workspace that encloses it."""
+    if not is_workspace(root, options) and (above := enclosing_workspace(root, options)):
+        output.print_err(f"The nearest workspace is above. Add: -C {shlex.quote(str(above))}")

@@ -14,6 +14,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.operations.validate import Validation
 
 ReportFormat = Literal["text", "json", "github", "sarif"]
+NOTHING_CHECKED = "no file was checked, since no declaration file was found"
 
 
 class Report(NamedTuple):
@@ -118,6 +119,8 @@ def _print_repairs(report: Report, stream: TextIO) -> None:
 
 def _summary(report: Report) -> str:
     results = report.results
+    if not report.diagnostics and not any(result.files for result in results):
+        return f"{NOTHING_CHECKED.capitalize()}."
     servers = counted(sum(result.servers for result in results), "server")
     files = counted(sum(len({file.path for file in each.files}) for each in results), "file")
     where = f" of {len(results)} workspaces" if len(results) > 1 else ""

@@ -11,10 +11,10 @@ from pathlib import Path
 from mcpglue_cli.diagnostics.codes import plugins as codes
 from mcpglue_cli.diagnostics.model import Code, Diagnostic
 from mcpglue_cli.plugins.runtime import limits
-from mcpglue_cli.plugins.runtime.globs import Glob, States
 from mcpglue_cli.plugins.runtime.withheld import KEY_FILE, PRIVATE_KEY, Withheld
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.globs import Glob, States
 
 _LONGEST_PATH = 1000
 _USE_LISTED = "Use the paths that fs_list gives, which are relative to the workspace."

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mcpglue_cli.declarations.sources import ends_with
-from mcpglue_cli.plugins.runtime.ignores import Ignores
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.storage.fence import real_path
 from mcpglue_cli.storage.homes import config_home, state_home
+from mcpglue_cli.storage.ignores import Ignores
 
 KEY_FILE = "a key or credentials file"
 PRIVATE_KEY = re.compile(

@@ -12,8 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from mcpglue_cli.plugins.runtime.globs import Glob
 from mcpglue_cli.storage.fence import read_regular
+from mcpglue_cli.storage.git import common_directory, git_root
+from mcpglue_cli.storage.globs import Glob
 
 _FILE_BYTES = 2**20
 _EXCLUDES_FILE = re.compile(r'(?im)^[ \t]*excludesfile[ \t]*=[ \t]*(?:"([^"\n]+)"|([^#;\n]+))')
@@ -44,7 +45,7 @@ class Ignores:
     """Raises `Refusal` for a file of rules that cannot be read: guessing could give a secret."""
 
     def __init__(self, root: Path) -> None:
-        top = next((path for path in (root, *root.parents) if (path / ".git").exists()), root)
+        top = git_root(root) or root
         self._in_force = {top: _at_top(top)}
         # A workspace that an enclosing repository ignores is no part of it.
         between = [path for path in (root, *root.parents) if top in path.parents]
@@ -68,7 +69,8 @@ class Ignores:
             directory = directory.parent
         files = self._in_force[directory]
         for each in reversed(unknown):
-            if (each / ".git").exists():  # A nested repository has exclusions of its own.
+            # A nested repository has exclusions of its own. pathlib raises without permission.
+            if os.path.exists(each / ".git"):  # noqa: PTH110
                 files = [*files, *(_read(path, each) for path in _local_excludes(each))]
             files = self._in_force[each] = _with_own(each, files)
         return files
@@ -80,7 +82,7 @@ def _at_top(top: Path) -> list[_RuleFile]:
 
 def _with_own(directory: Path, inherited: list[_RuleFile]) -> list[_RuleFile]:
     own = directory / ".gitignore"
-    files = [*inherited, _read(own, directory)] if own.is_file() else inherited
+    files = [*inherited, _read(own, directory)] if os.path.isfile(own) else inherited  # noqa: PTH113
     return [file for file in files if file.rules]
 
 
@@ -95,10 +97,7 @@ def _excludes(top: Path) -> Iterator[Path]:
 
 
 def _local_excludes(top: Path) -> Iterator[Path]:
-    git = top / ".git"
-    if git.is_file():  # A worktree or a submodule.
-        git = top / _text(git).removeprefix("gitdir:").strip()
-        git /= _text(git / "commondir").strip()
+    git = common_directory(top)
     yield from _named_in(git / "config", top)
     yield git / "info" / "exclude"
 

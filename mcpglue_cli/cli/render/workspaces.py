@@ -1,0 +1,39 @@
+"""Several workspaces in one run: their headings, their JSON, and those that were left out."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.operations.discovery import Unchecked
+
+
+def shown_root(root: Path) -> str:
+    """A workspace's path from the current directory."""
+    return Path(os.path.relpath(root)).as_posix()
+
+
+def print_heading(root: Path, *, is_first: bool) -> None:
+    """Say which workspace the following lines are about."""
+    if not is_first:
+        output.print_out()
+    output.print_out((f"== {shown_root(root)}", "strong"))
+
+
+def workspaces_json(bodies: Iterable[tuple[Path, Mapping[str, Any]]]) -> dict[str, Any]:
+    """The key that `--recursive` adds: what the command prints for each workspace alone."""
+    return {"workspaces": [{"workspace": str(root), **body} for root, body in bodies]}
+
+
+def report_none_below(top: Path) -> None:
+    """Say that `--recursive` had nothing to work on."""
+    output.print_err(f"No MCP servers are declared in {top} or below it")
+
+
+def report_unchecked(found: Sequence[Unchecked], command: str) -> None:
+    """Name some workspaces below that were not looked at, and the command that takes them in."""
+    if roots := list(dict.fromkeys(root for each in found for root in each.roots)):
+        more = " and more" if any(each.has_more for each in found) else ""
+        names = ", ".join(map(shown_root, roots))
+        output.report_notes(f"workspaces below were left out: {names}{more}. Run: {command}")

@@ -1,0 +1,168 @@
+"""Find workspaces: the one that encloses a directory, and those below it."""
+
+import heapq
+import os
+import shlex
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from mcpglue_cli.declarations.declaration import DeclarationFile
+from mcpglue_cli.declarations.files import read_file
+from mcpglue_cli.declarations.sources import Source, project_sources
+from mcpglue_cli.declarations.workspace import ReadOptions, Workspace
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.policy.settings import load_settings
+from mcpglue_cli.storage.git import git_root
+from mcpglue_cli.storage.ignores import Ignores
+
+TEAM_FILE = ".mcpglue.toml"
+# A glance reads this many directories, and this many names in each.
+_GLANCE_DIRECTORIES, _GLANCE_NAMES = 200, 1000
+_MOST_MENTIONED = 3
+
+
+class Unchecked(NamedTuple):
+    """Some of the workspaces below a directory, and whether there are others."""
+
+    roots: Sequence[Path]
+    has_more: bool = False
+
+
+def is_workspace(directory: Path, options: ReadOptions) -> bool:
+    """Whether a directory has a team file, or a client's file that is about servers."""
+    sources = project_sources(directory, options.presets)
+    return os.path.lexists(directory / TEAM_FILE) or any(_declares(s, options) for s in sources)
+
+
+def _declares(source: Source, options: ReadOptions) -> bool:
+    reading = os.path.lexists(source.location) and read_file(source, options.file_bytes)
+    return _is_about_servers(reading.file) if reading else False
+
+
+def _is_about_servers(file: DeclarationFile) -> bool:
+    return bool(file.broken or file.tables or file.preset.client.dedicated or _has_strays(file))
+
+
+def _has_strays(file: DeclarationFile) -> bool:
+    """An editor's settings declare nothing, unless servers stand in the wrong place there."""
+    from mcpglue_cli.checks.tables import check_tables
+
+    return file.document is not None and any(check_tables(file, file.document))
+
+
+def _above(directory: Path) -> list[Path]:
+    """The directories that enclose this one in its git repository, the nearest first."""
+    top = git_root(directory)
+    return [each for each in directory.parents if top and each.is_relative_to(top)]
+
+
+def has_team_file_above(directory: Path) -> bool:
+    """Whether a team file covers this directory from higher up in its git repository."""
+    return any(os.path.lexists(each / TEAM_FILE) for each in _above(directory))
+
+
+def enclosing_workspace(directory: Path, options: ReadOptions) -> Path | None:
+    """The nearest workspace above a canonical directory, within its git repository."""
+    return next((each for each in _above(directory) if is_workspace(each, options)), None)
+
+
+def workspace_instead(
+    here: Path, presets_file: Path | None, *, nearest: bool, recursive: bool = False
+) -> Path | None:
+    """The workspace to use in place of the current directory. None to stay.
+
+    Only `nearest` or a team file above allows a move, and only from a directory that declares
+    nothing. A `recursive` command also stays where there are workspaces below.
+    """
+    if not (nearest or has_team_file_above(here)):
+        return None
+    options = load_settings(presets_file).read_options()
+    if any(_walk(here, options)) if recursive else is_workspace(here, options):
+        return None
+    return enclosing_workspace(here, options)
+
+
+def new_workspace_notes(before: Workspace, after: Workspace) -> Iterator[str]:
+    """Say so when an edit makes the first declaration in a directory below a workspace."""
+    is_first = not any(map(_is_about_servers, before.files)) and any(
+        file.source.scope == "project" for file in after.files if file.tables
+    )
+    is_marked = os.path.lexists(before.root / TEAM_FILE)
+    if is_first and not is_marked and (above := enclosing_workspace(before.root, before.options)):
+        yield (
+            f"this makes a new workspace in {before.root}; "
+            f"to use the one above, pass -C {shlex.quote(str(above))}"
+        )
+
+
+def workspaces_below(top: Path, options: ReadOptions) -> list[Path]:
+    """Every workspace at or below a canonical directory, sorted.
+
+    What git ignores is left out, and links to directories are not entered. Refuses when a file
+    of ignore rules cannot be read.
+    """
+    return sorted(_walk(top, options))
+
+
+def glance_below(top: Path, options: ReadOptions, known: Container[Path]) -> Unchecked:
+    """The first few workspaces below that are not `known`. It is bounded, so it may miss some."""
+    found: list[Path] = []
+    with suppress(Refusal):
+        walk = _walk(top, options, _GLANCE_DIRECTORIES, _GLANCE_NAMES, with_top=False)
+        found += islice((each for each in walk if each not in known), _MOST_MENTIONED + 1)
+    return Unchecked(found[:_MOST_MENTIONED], len(found) > _MOST_MENTIONED)
+
+
+def _walk(
+    top: Path,
+    options: ReadOptions,
+    most_directories: int | None = None,
+    most_names: int | None = None,
+    *,
+    with_top: bool = True,
+) -> Iterator[Path]:
+    """A folder with few siblings comes early, so one huge folder cannot use up a bounded walk."""
+    ignores = Ignores(top)
+    first_names = {path.partition("/")[0] for each in options.presets for path in each.files}
+    has_pattern = any("*" in name for name in first_names)
+    # `.opencode/opencode.json` belongs to the workspace above, and makes no second one.
+    claimed: set[Path] = set()
+    pending, seen = [(1, top)], 0
+    while pending and seen != most_directories:
+        crowding, directory = heapq.heappop(pending)
+        if directory != top and ignores.covers(directory, is_directory=True):
+            continue
+        seen += 1
+        names, folders = _listing(directory, most_names)
+        for name in folders:
+            heapq.heappush(pending, (crowding * (len(folders) + 1), directory / name))
+        if first_names.isdisjoint(names) and not has_pattern:
+            continue
+        sources = project_sources(directory, options.presets)
+        own = [s for s in sources if s.location not in claimed and os.path.lexists(s.location)]
+        claimed.update(each.location for each in own)
+        if directory != top:
+            own = [each for each in own if not _is_ignored(each, ignores)]
+        if (with_top or directory != top) and any(_declares(each, options) for each in own):
+            yield directory
+
+
+def _listing(directory: Path, most: int | None) -> tuple[set[str], list[str]]:
+    """The names in a directory, and those to descend into. One that cannot be read has none."""
+    try:
+        with os.scandir(directory) as listed:
+            entries = list(islice(listed, most))
+        folders = (each.name for each in entries if each.is_dir(follow_symlinks=False))
+        return {each.name for each in entries}, sorted(set(folders) - {".git"})
+    except OSError:
+        return set(), []
+
+
+def _is_ignored(source: Source, ignores: Ignores) -> bool:
+    folders = source.location.parents[: source.path.count("/")]
+    return any(ignores.covers(each, is_directory=True) for each in folders) or ignores.covers(
+        source.location, is_directory=False
+    )
