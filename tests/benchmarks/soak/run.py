@@ -21,6 +21,9 @@ SLOW = "trigger-long-running-operation"
 SHORT_IDLE = 6
 LONG_IDLES = (SHORT_IDLE, 20, 45)
 CANCELLED_AT_ONCE = 8
+# server-everything accepts the resumption of a call's stream, but sends on it only what it had
+# already stored. So a reset over HTTP often costs that call its timeout.
+CALL_SECONDS = 3
 # The longest backoff, and a start.
 RECOVERY_SECONDS = 90
 # A probe may be under way as the descriptors are counted.
@@ -133,7 +136,8 @@ def soak(folder, node, node_modules, *, seconds, seed, idles=LONG_IDLES):
         project.environment["HOME"] = str(project.home)
         servers = start_servers(project, folder, node, node_modules)
         project.declare(**{name: server.declaration for name, server in servers.items()})
-        project.configure('trust_mode = "all"\n[limits]\nstartup_seconds = 60\n')
+        limits = f"startup_seconds = 60\ncall_seconds = {CALL_SECONDS}\n"
+        project.configure(f'trust_mode = "all"\n[limits]\n{limits}')
         run = Soak(project.serve(), servers)
         wait_until(lambda: {f"{name}__echo" for name in servers} <= {*run.client.tools()})
         run.burst()
