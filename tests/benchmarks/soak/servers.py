@@ -5,12 +5,14 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from tests.benchmarks.soak.proxy import Proxy
 from tests.servers.launch import ON_LOOPBACK
 
+DOWN_SECONDS = 0.5
 EVERYTHING = "@modelcontextprotocol/server-everything/dist/index.js"
 SDK_SERVER = [sys.executable, str(Path(__file__).with_name("sdk_server.py"))]
 
@@ -42,9 +44,17 @@ class ProxiedServer:
 
     def __init__(self, command, transport, path, home):
         self._command, self._home = command, home
-        self._proxy = Proxy(self._start())
+        # The spare starts early, so that a restart takes as long on a busy machine as on any.
+        self._process, self._spare = self._start(), self._start()
+        self._proxy = Proxy(None)
         self.received = self._proxy.sent
         self.declaration = {"type": transport, "url": f"http://127.0.0.1:{self._proxy.port}{path}"}
+
+    def open(self):
+        """Wait until it listens, and point the proxy at it."""
+        lines = self._process.stdout
+        self._proxy.target = next(int(line.split()[1]) for line in lines if line[:5] == "port ")
+        threading.Thread(target=_discard, args=(lines,), daemon=True).start()
 
     def reset(self):
         self._proxy.reset()
@@ -52,30 +62,26 @@ class ProxiedServer:
 
     def restart(self):
         self._proxy.target = None
-        self._stop()
-        self._proxy.target = self._start()
+        _stop(self._process)
+        time.sleep(DOWN_SECONDS)
+        self._process, self._spare = self._spare, self._start()
+        self.open()
         return True
 
     def close(self):
         self._proxy.close()
-        self._stop()
+        _stop(self._process)
+        with self._spare:
+            self._spare.kill()
 
     def _start(self):
-        self._process = subprocess.Popen(
+        return subprocess.Popen(
             self._command,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env={"PATH": os.environ["PATH"], "HOME": str(self._home)},
             text=True,
         )
-        lines = self._process.stdout
-        port = next(int(line.split()[1]) for line in lines if line.startswith("port "))
-        threading.Thread(target=_discard, args=(lines,), daemon=True).start()
-        return port
-
-    def _stop(self):
-        self._process.kill()
-        self._process.wait()
 
 
 def start_servers(stack, folder, node, node_modules):
@@ -93,7 +99,15 @@ def start_servers(stack, folder, node, node_modules):
     ):
         servers[name] = ProxiedServer(command, transport, path, folder)
         stack.callback(servers[name].close)
+    for server in servers.values():
+        if isinstance(server, ProxiedServer):
+            server.open()
     return servers
+
+
+def _stop(process):
+    process.kill()
+    process.wait()
 
 
 def _discard(lines):
