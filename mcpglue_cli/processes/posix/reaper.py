@@ -81,7 +81,7 @@ class Reaper:
         trees = list(self._trees.values())
         try:
             return await asyncio.to_thread(survivors, trees)
-        except OSError:  # Out of descriptors, say. Nothing is confirmed gone.
+        except (OSError, ImportError):  # Out of descriptors, say. Nothing is confirmed gone.
             return {tree: {-tree.group} for tree in trees if tree.group}
 
     def _tell_watchdog(self, variable: str) -> None:
