@@ -61,17 +61,19 @@ set -a __mcpglue_valued 'mcpglue '{-C,--workspace}
 set -a __mcpglue_commands 'mcpglue scan'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan" 0' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l server -x -a '(__mcpglue_offer servers)' -d 'Show this server in full'
+complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l scope -x -a 'project local user' -d 'The repository\'s files, or your own: local is yours for this project'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l recursive -d 'Take every workspace below, except what git ignores'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l json -d 'Print JSON'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue scan"' -s h -l help -d 'Show the help'
-set -a __mcpglue_valued 'mcpglue scan '{--server,-C,--workspace,--presets}
+set -a __mcpglue_valued 'mcpglue scan '{--server,--scope,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue validate'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -F
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l format -x -a 'text json github sarif' -d 'How to print findings'
+complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l scope -x -a 'project local user' -d 'The repository\'s files, or your own: local is yours for this project'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l strict -d 'Fail on warnings too'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l check-env -d 'Also report unset variables, envFiles and programs'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l ignore -x -a '(__mcpglue_offer codes)' -d 'Leave out this code'
@@ -83,7 +85,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l presets -r -F -d 'Al
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l json -d 'Print JSON'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -s h -l help -d 'Show the help'
-set -a __mcpglue_valued 'mcpglue validate '{--format,--ignore,-C,--workspace,--presets}
+set -a __mcpglue_valued 'mcpglue validate '{--format,--scope,--ignore,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue explain'
 complete -c mcpglue -n '__mcpglue_at "mcpglue explain" 0' -a '(__mcpglue_offer codes)'
@@ -152,6 +154,7 @@ set -a __mcpglue_commands 'mcpglue edit'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit" 0' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l server -x -a '(__mcpglue_offer servers)' -d 'The server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l preset -x -a '(__mcpglue_offer presets)' -d 'Only this preset\'s file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l scope -x -a 'project local user' -d 'The repository\'s files, or your own: local is yours for this project'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l create -d 'Add the server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l remove -d 'Take the server out'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l rename -x -d 'Give it this name'
@@ -174,7 +177,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l presets -r -F -d 'Also u
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l json -d 'Print JSON'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -s h -l help -d 'Show the help'
-set -a __mcpglue_valued 'mcpglue edit '{--server,--preset,--rename,--transport,--command,--arg,--cwd,--env,--url,--header,--set,--unset,--if-version,-C,--workspace,--presets}
+set -a __mcpglue_valued 'mcpglue edit '{--server,--preset,--scope,--rename,--transport,--command,--arg,--cwd,--env,--url,--header,--set,--unset,--if-version,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue migrate'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate" 0' -a '(__mcpglue_offer servers)'
@@ -182,6 +185,8 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l to -x -a '(__mcpglue_
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l server -x -a '(__mcpglue_offer servers)' -d 'The server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l all -d 'Every server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l from -x -a '(__mcpglue_offer presets)' -d 'The preset whose copy is taken'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l from-scope -x -a 'project local user' -d 'Where it is now'
+complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l to-scope -x -a 'project local user' -d 'Where it goes'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l copy -d 'Keep the source'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l as -x -d 'Its name in the target'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l overwrite -d 'Replace an entry of that name in the target'
@@ -194,7 +199,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l presets -r -F -d 'Als
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l json -d 'Print JSON'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue migrate"' -s h -l help -d 'Show the help'
-set -a __mcpglue_valued 'mcpglue migrate '{--to,--server,--from,--as,--drop,--input,-C,--workspace,--presets}
+set -a __mcpglue_valued 'mcpglue migrate '{--to,--server,--from,--from-scope,--to-scope,--as,--drop,--input,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue sync'
 complete -c mcpglue -n '__mcpglue_at "mcpglue sync"' -l from -x -a '(__mcpglue_offer presets)' -d 'The preset whose copies are right'

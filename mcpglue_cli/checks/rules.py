@@ -18,7 +18,7 @@ from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.reader import MOST_DIAGNOSTICS
 from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.declarations.workspace import Workspace
-from mcpglue_cli.diagnostics.codes import reading
+from mcpglue_cli.diagnostics.codes import checking, reading
 from mcpglue_cli.diagnostics.model import Diagnostic
 
 
@@ -80,8 +80,20 @@ def check_entry(declaration: Declaration, inputs: Collection[str]) -> Iterator[F
         yield from check_keys(declaration, client)
         yield from check_variables(declaration, client, inputs)
     # These hold whoever reads the file.
-    yield from check_credentials(declaration)
-    yield from check_portability(declaration)
+    found = (*check_credentials(declaration), *check_portability(declaration))
+    yield from _for_one_person(found) if declaration.file.source.personal else found
+
+
+def _for_one_person(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A personal file is for one machine, and no team reads it."""
+    for finding in findings:
+        if finding.diagnostic.code == checking.INLINE_CREDENTIAL.name:
+            yield finding._replace(diagnostic=finding.diagnostic._replace(severity="note"))
+        elif finding.diagnostic.code not in (
+            checking.MACHINE_PATH.name,
+            checking.WINDOWS_ONLY.name,
+        ):
+            yield finding
 
 
 def _cost_of(diagnostic: Diagnostic, file: DeclarationFile) -> Iterator[Finding]:

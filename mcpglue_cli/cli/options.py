@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import typer
 
@@ -47,6 +47,12 @@ DROP = option("--drop", "FIELD", "Agree to go without this field. Repeatable.")
 WITH_SECRETS = switch("--with-secrets", "Carry inline credentials into other files too.")
 RECURSIVE = switch("--recursive", "Take every workspace below, except what git ignores.")
 HERE = Path()
+ScopeChoice = Literal["project", "local", "user"]
+SCOPE = typer.Option(
+    "project",
+    "--scope",
+    help="The repository's files, or your own: local is yours for this project.",
+)
 
 
 class Common(NamedTuple):

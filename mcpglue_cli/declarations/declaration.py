@@ -58,6 +58,8 @@ class DeclarationFile(NamedTuple):
     @property
     def takes_new_entries(self) -> bool:
         """Whether a new server may be written to it."""
+        if self.source.personal:
+            return not self.source.personal.closed
         closed = self.preset.closed_files
         return not self.is_dead and not any(fnmatchcase(self.path, each) for each in closed)
 

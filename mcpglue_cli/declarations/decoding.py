@@ -126,7 +126,8 @@ def _transport(reader: EntryReader, enabled: bool) -> Transport | None:
         # A disabled stub is how a project switches off a server of the user's own config.
         message = "the entry has neither a command nor a URL"
         reader.report(codes.INVALID_TRANSPORT, message, "Add the one that the server needs.")
-    return "stdio" if has_command else "http" if has_url else None
+    remote: Transport = "sse" if reader.preset.untyped_url_is_sse else "http"
+    return "stdio" if has_command else remote if has_url else None
 
 
 def _unsupported(reader: EntryReader, entry: Entry) -> None:

@@ -9,11 +9,11 @@ from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.storage.fence import inside, read_regular
 
 
-def read_env_file(root: Path, path: Path, shown: str, limit: int) -> dict[str, str] | None:
+def read_env_file(root: Path | None, path: Path, shown: str, limit: int) -> dict[str, str] | None:
     """None when there is no such file. Errors name it as `shown`, and never quote it."""
     from dotenv.parser import parse_stream
 
-    data = read_regular(inside(root, path, shown), shown, limit)
+    data = read_regular(inside(root, path, shown) if root else path, shown, limit)
     if data is None:
         return None
     try:

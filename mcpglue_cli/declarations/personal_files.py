@@ -35,8 +35,12 @@ class PersonalFile(NamedTuple):
     client: Mapping[str, Any] = MappingProxyType({})
     # While the client writes, it holds a directory with the file's name and this ending.
     lock: str = ""
+    # What to tell the person after each change.
+    advice: str = ""
     # A new file is made here, and not at the first of the scope's.
     preferred: bool = False
+    # It gets no new entry.
+    closed: bool = False
     # Something else installs it, so `--scope` leaves it out.
     installed: bool = False
 

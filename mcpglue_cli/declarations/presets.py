@@ -95,6 +95,8 @@ class Preset(NamedTuple):
     foreign_tables: tuple[str, ...] = ()
     # Keys of an entry in which the client keeps sign-in state. They are never shown.
     sign_in_keys: tuple[str, ...] = ()
+    # The client takes a URL without a `type` for legacy SSE.
+    untyped_url_is_sse: bool = False
     # The main client's id, where it is not the preset's. Either is accepted.
     client_id: str = ""
 

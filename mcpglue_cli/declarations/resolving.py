@@ -83,7 +83,9 @@ class Resolver:
         found = Resolution(env_file_path=file)
         try:
             if file not in self._env_files:
-                self._env_files[file] = read_env_file(source.root, file, shown, self._file_bytes)
+                # Only a repository's entry is fenced in.
+                root = None if source.personal else source.root
+                self._env_files[file] = read_env_file(root, file, shown, self._file_bytes)
         except Refusal as refusal:
             (error,) = refusal.diagnostics
             line = f", line {error.place.line}" if error.place and error.place.line else ""

@@ -30,13 +30,16 @@ def scope_sources(directory: Path, presets: Iterable[Preset], scope: Scope) -> t
     """The sources that `--scope` means, for a client started in the canonical `directory`."""
     if scope == "project":
         return project_sources(directory, presets)
-    return tuple(
-        source
+    found = {
+        # A variable may name a file that is among the others anyway.
+        (preset.id, source.location): source
         for preset in presets
-        for file in preset.personal
+        # Of files that are merged, a workspace takes the later for the stronger.
+        for file in (reversed(preset.personal) if preset.merges_files else preset.personal)
         if file.scope == scope and not file.installed
         for source in _sources_of(preset, file, directory, os.environ, PLATFORM)
-    )
+    }
+    return tuple(found.values())
 
 
 def personal_sources(
@@ -148,6 +151,7 @@ def _preset_for(preset: Preset, file: PersonalFile, directory: Path) -> Preset:
         allowed_path=expand_keys(file.allowed_path, directory) or preset.allowed_path,
         excluded_path=expand_keys(file.excluded_path, directory) or preset.excluded_path,
         bare_map=False,
+        forms=tuple((when, _preset_for(form, file, directory)) for when, form in preset.forms),
         clients=(client._replace(**file.client),),
     )
 
@@ -155,6 +159,7 @@ def _preset_for(preset: Preset, file: PersonalFile, directory: Path) -> Preset:
 def _kept(preset: Preset, file: PersonalFile, directory: Path) -> tuple[Keys, ...]:
     """The server tables and their switches. Scopes that share a file share one parse of it."""
     paths: list[Keys | None] = [split_path(preset.client.inputs_path) or None]
+    paths += [(key,) for key in preset.tool_rules]
     paths += [key.path for key in preset.unsupported if key.whole_file]
     # A table under another client's name is kept, so that `validate` can point it out.
     paths += map(split_path, preset.foreign_tables)

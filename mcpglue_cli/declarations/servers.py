@@ -172,6 +172,12 @@ def _conflict(
     if policy != "error":
         message += f"; by {policy}, the one in {winner.file.path} is used"
     places = [place for place, _ in differences[0].values]
+    if winner.file.source.personal:
+        # Nobody shares these files, and each client reads only its own.
+        remedy = "If they should agree, copy one over the other with `migrate --copy --overwrite`."
+        return codes.DUPLICATE_SERVER(
+            message, remedy, places[index], server=winner.name, severity="warning"
+        )
     return codes.DUPLICATE_SERVER(
         message,
         f"Say which is right: mcpglue sync --from {winner.preset.id} (or --from {other.preset.id})",

@@ -12,8 +12,9 @@ from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.resolving import Resolver, Surroundings
 from mcpglue_cli.declarations.servers import ConflictPolicy, Server, build_server
-from mcpglue_cli.declarations.sources import Source, project_sources
+from mcpglue_cli.declarations.sources import Scope, Source, project_sources
 from mcpglue_cli.diagnostics.codes import reading as codes
+from mcpglue_cli.diagnostics.codes.settings import PRESET_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.storage.fence import real_path
@@ -53,6 +54,28 @@ class Workspace(NamedTuple):
     file_diagnostics: tuple[Diagnostic, ...]
 
     @property
+    def scopes(self) -> tuple[Scope, ...]:
+        """The project's, unless another was asked for. Only a migration's has two."""
+        return tuple(dict.fromkeys(source.scope for source in self.sources)) or ("project",)
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether it holds files from outside the repository. No grant applies to those."""
+        return self.scopes != ("project",)
+
+    def within(self, scope: Scope) -> "Workspace":
+        """What one of its scopes declares. Nothing is read again."""
+        if self.scopes == (scope,):
+            return self
+        readings = [
+            Reading(file, tuple(self.diagnostics_of(file.path)))
+            for file in self.files
+            if file.source.scope == scope
+        ]
+        sources = [source for source in self.sources if source.scope == scope]
+        return assemble(self.root, self.options, readings, sources)
+
+    @property
     def repository_diagnostics(self) -> list[Diagnostic]:
         """What is wrong with the repository, on any machine."""
         return [
@@ -84,6 +107,8 @@ class Workspace(NamedTuple):
         if server := self.get(name):
             return server
         remedy = choices(name, self.servers) if self.servers else "This workspace declares none."
+        if self.is_personal and not self.servers:
+            remedy = f"The {self.scopes[0]} scope has none."
         unread = [
             diagnostic for diagnostic in self.file_diagnostics if diagnostic.severity == "error"
         ]
@@ -95,6 +120,21 @@ def load_workspace(root: Path, options: ReadOptions) -> Workspace:
     workspace = read_sources(root, options, project_sources(root, options.presets))
     diagnostics = (*unfinished_edit(root), *workspace.file_diagnostics)
     return workspace._replace(file_diagnostics=diagnostics)
+
+
+def load_scopes(root: Path, options: ReadOptions, scopes: Sequence[Scope]) -> Workspace:
+    """Read what these scopes declare for a client started in `root`. Refuses an unknown one."""
+    if set(scopes) == {"project"}:
+        return load_workspace(root, options)
+    from mcpglue_cli.declarations.scopes import scope_sources
+
+    sources: list[Source] = []
+    for scope in dict.fromkeys(scopes):
+        if not (found := scope_sources(root, options.presets, scope)):
+            message = f"no enabled preset has a file in the {scope} scope"
+            raise Refusal(PRESET_NOT_FOUND(message, "See `mcpglue presets list`."))
+        sources += found
+    return read_sources(root, options, sources)
 
 
 def read_sources(root: Path, options: ReadOptions, sources: Sequence[Source]) -> Workspace:

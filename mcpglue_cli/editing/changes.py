@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.sources import Source
+from mcpglue_cli.documents.edit import Operation
 from mcpglue_cli.documents.tree import Document, KeyPath
 
 
@@ -20,6 +23,16 @@ class FileChange(NamedTuple):
     mode: int | None = None
     # Whether a server is taken out, which may be on its way to another file.
     loses_server: bool = False
+    # For a file outside the repository, which its client may rewrite at any time: where it is,
+    # and how to make the change again.
+    personal: Source | None = None
+    operations: tuple[Operation, ...] = ()
+
+    @classmethod
+    def of(cls, file: DeclarationFile, after: Document) -> Self:
+        """The change of a declaration file. A new personal one is for its owner alone."""
+        change = cls(file.path, file.real_path, file.document, after, file.preset)
+        return change._replace(mode=0o600, personal=file.source) if file.source.personal else change
 
     @property
     def old_bytes(self) -> bytes | None:

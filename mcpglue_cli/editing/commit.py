@@ -2,6 +2,7 @@
 
 import os
 import stat
+from base64 import b64decode
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -9,8 +10,10 @@ from pathlib import Path
 
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal
+from mcpglue_cli.documents.partial import private_spans
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.storage.atomic import replace_file
+from mcpglue_cli.storage.client_locks import client_locked
 from mcpglue_cli.storage.fence import read_regular, real_path
 from mcpglue_cli.storage.interruption import signals_held
 from mcpglue_cli.storage.journal import (
@@ -39,7 +42,7 @@ def commit(changes: ChangeSet, subject: Path, verify: Callable[[], object]) -> N
                 begun.append(_journal_entry(change))
                 # One file is replaced in one step, and no command looks for its journal.
                 if subject.is_dir():
-                    write_journal(subject, begun)
+                    write_journal(subject, list(map(_storable, begun, changes.files)))
                 _write(change, begun)
                 stop_if_signalled()
             verify()
@@ -81,17 +84,51 @@ def _directories_locked(files: Iterable[Path]) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def clients_locked(changes: ChangeSet) -> Iterator[None]:
+    """Hold the locks that clients take on these files. Ours come first, as in every command."""
+    locks = {
+        Path(f"{source.location}{source.personal.lock}")
+        for source in (change.personal for change in changes.files)
+        if source and source.personal and source.personal.lock
+    }
+    with ExitStack() as stack:
+        if locks:
+            stack.enter_context(_directories_locked(each.real_path for each in changes.files))
+        for lock in sorted(locks):
+            stack.enter_context(client_locked(lock))
+        yield
+
+
+def _storable(entry: JournalEntry, change: FileChange) -> JournalEntry:
+    """Two changes far apart may have sign-in state between them, which is never copied.
+
+    Without those bytes the file is not put back after a kill, but it is whole, and is named.
+    """
+    if change.personal and change.before:
+        source = change.before.source
+        start = len(source.encode()[: entry.start].decode(errors="ignore")) - source.bom
+        end = start + len(b64decode(entry.old_base64).decode(errors="ignore"))
+        if any(start < span.end and span.start < end for span in private_spans(change.before)):
+            return entry._replace(old_base64="")
+    return entry
+
+
 def _journal_entry(change: FileChange) -> JournalEntry:
     return JournalEntry.of(
         change.path, change.real_path, change.old_bytes, change.new_bytes, change.loses_server
     )
 
 
-def check_writable(changes: ChangeSet) -> None:
-    """Refuse a file that has changed since it was read, or that must not be replaced."""
+def check_writable(changes: ChangeSet, *, planning: bool = False) -> None:
+    """Refuse a file that has changed since it was read, or that must not be replaced.
+
+    While `planning`, a personal file may have changed: the commit catches up with its client.
+    """
     for change in changes.files:
-        _check_unchanged(change)
-        if change.before is None:
+        if not (change.personal and planning):
+            _check_unchanged(change)
+        if change.before is None or not change.real_path.exists():
             continue
         status = change.real_path.stat()
         if not status.st_mode & stat.S_IWUSR or not os.access(change.real_path, os.W_OK):

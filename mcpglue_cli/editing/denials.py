@@ -68,7 +68,9 @@ def lost_denials(
             server=copy.name,
         )
         for copy in copies
-        if not copy.superseded and (copy.preset.id, copy.name) != (target.preset.id, name)
+        if not copy.superseded
+        if (copy.preset.id, copy.name, copy.file.source.scope)
+        != (target.preset.id, name, target.source.scope)
         for file, rule in denials(workspace, copy)
         if rule.path[0] not in dropped
     ]

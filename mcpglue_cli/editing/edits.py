@@ -50,7 +50,9 @@ def copies_to_edit(
     if preset:
         if copies := [copy for copy in server.copies if copy.preset.id == preset.id]:
             return copies
-        message = f"'{server.name}' is not declared in {preset.files[0]}"
+        in_project = preset.files and not server.source.file.source.personal
+        where = f"in {preset.files[0]}" if in_project else f"for {preset.client.name}"
+        message = f"'{server.name}' is not declared {where}"
         raise Refusal(codes.DECLARATION_NOT_FOUND(message, f"Use {listed}.", server=server.name))
     peers = (copy for copy in server.copies if copy.entry.transport and not copy.superseded)
     connections = meaning.connections_of(*peers)
@@ -117,6 +119,8 @@ def plan_creation(
         other = workspace.servers[name].source
         message = f"'{name}' is declared differently here, and the copies would conflict"
         copying = shlex.join(["mcpglue", "migrate", "--server", name, "--copy", "--to", preset.id])
+        if workspace.is_personal:
+            copying += f" --from-scope {file.source.scope} --to-scope {file.source.scope}"
         remedy = f"Choose another name, or copy that one: {copying}"
         raise Refusal(codes.DECLARATION_CONFLICT(message, remedy, other.origin, server=name))
     return plan
@@ -222,7 +226,8 @@ def _consequences(plan: Plan, name: str, change: EntryChange) -> Iterator[str]:
     server = plan.after.servers[name]
     if name in new_conflicts(plan.before, plan.after):
         fields = ", ".join(difference.field for difference in server.differences)
-        yield f"the copies of '{name}' now differ in {fields}; `sync --from ID` settles that"
+        settling = "" if plan.after.is_personal else "; `sync --from ID` settles that"
+        yield f"the copies of '{name}' now differ in {fields}{settling}"
     still_on = [copy.file.path for copy in server.copies if copy.entry.enabled]
     if Assignment(ENABLED, False) in change.assignments and still_on:
         yield f"'{name}' is still enabled by {', '.join(still_on)}"

@@ -8,10 +8,12 @@ from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.hiding import hidden_files
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.codes.layout import HIDDEN_FILE
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.editing.anchoring import anchor, leaves_directory
 from mcpglue_cli.editing.assignments import check_removable
 from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, in_force, left_behind, without
 from mcpglue_cli.editing.denials import entry_fields, lost_denials
@@ -28,10 +30,21 @@ class Migration(NamedTuple):
     new_name: str | None = None
     overwrite: bool = False
     terms: Terms = Terms()
+    from_scope: Scope = "project"
+    to_scope: Scope = "project"
+
+    @property
+    def changes_scope(self) -> bool:
+        """Whether it goes between scopes. Their entries are never copies of each other."""
+        return self.from_scope != self.to_scope
 
 
 def servers_to_migrate(workspace: Workspace, migration: Migration) -> list[Server]:
     """For `--all`. A copy passes over the servers that the target already has."""
+    workspace, arrivals = (
+        workspace.within(migration.from_scope),
+        workspace.within(migration.to_scope),
+    )
     for file in workspace.files:
         if migration.origin is None or file.preset.id == migration.origin.id:
             editable(workspace, file)
@@ -45,6 +58,9 @@ def servers_to_migrate(workspace: Workspace, migration: Migration) -> list[Serve
         live = {copy.preset.id for copy in server.copies if not copy.file.is_dead}
         there = migration.to.id in live and not server.differences and not migration.overwrite
         offered = migration.origin.id in ids if migration.origin else ids != {migration.to.id}
+        if migration.changes_scope:
+            there = bool(_taken(arrivals, server.name, migration.to)) and not migration.overwrite
+            offered = offered or migration.origin is None
         if offered and not (there and migration.copy):
             chosen.append(server)
     return chosen
@@ -53,24 +69,34 @@ def servers_to_migrate(workspace: Workspace, migration: Migration) -> list[Serve
 def plan_migration(
     workspace: Workspace, servers: Sequence[Server], migration: Migration, made_tables: MadeTables
 ) -> Plan:
-    target = file_of(workspace, migration.to)
+    arrivals = workspace.within(migration.to_scope)
+    target = file_of(arrivals, migration.to)
     dropped = entry_fields(migration.terms.drop, workspace)
     check_removable(dropped, [copy for server in servers for copy in server.copies])
     planner = Planner(workspace, made_tables)
     refusals: list[Diagnostic] = []
     for server in servers:
         try:
-            refusals += _migrate(planner, server, target, migration)
+            old = _taken(arrivals, migration.new_name or server.name, migration.to)
+            refusals += _migrate(planner, server, old.file if old else target, old, migration)
         except Refusal as refusal:
             refusals += refusal.diagnostics
     if refusals:
         raise Refusal(*refusals)
     plan = planner.finish()
-    if conflicts := new_conflicts(workspace, plan.after):
-        raise Refusal(*(_conflict(plan.after.servers[name], target) for name in conflicts))
-    if hidden := list(_hidden(plan.after, {migration.new_name or s.name for s in servers}, target)):
+    after = plan.after.within(migration.to_scope)
+    # Personal files need not agree: each client reads only its own.
+    if not after.is_personal and (conflicts := new_conflicts(arrivals, after)):
+        raise Refusal(*(_conflict(after.servers[name], target) for name in conflicts))
+    if hidden := list(_hidden(after, {migration.new_name or s.name for s in servers}, target)):
         raise Refusal(*hidden)
     return plan
+
+
+def _taken(workspace: Workspace, name: str, preset: Preset) -> Declaration | None:
+    """The entry of this name that the preset's client reads already."""
+    copies = workspace.servers[name].copies if name in workspace.servers else ()
+    return next((c for c in copies if c.preset.id == preset.id and not c.file.is_dead), None)
 
 
 def _hidden(after: Workspace, names: set[str], target: DeclarationFile) -> Iterator[Diagnostic]:
@@ -96,7 +122,11 @@ def _sources(server: Server, migration: Migration) -> list[Declaration]:
         if migration.origin.id == migration.to.id and (dead := _dead_copies(server, migration.to)):
             return dead[:1]
         return copies_to_edit(server, migration.origin, "--from")[:1]
-    elsewhere = [copy for copy in server.copies if copy.preset.id != migration.to.id]
+    elsewhere = [
+        copy
+        for copy in server.copies
+        if migration.changes_scope or copy.preset.id != migration.to.id
+    ]
     if not migration.copy and len(server.copies) > 1:
         listed = " or ".join(f"--from {copy.preset.id}" for copy in elsewhere)
         message = f"'{server.name}' has {len(server.copies)} copies, and only one is moved"
@@ -108,21 +138,25 @@ def _sources(server: Server, migration: Migration) -> list[Declaration]:
 
 
 def _migrate(
-    planner: Planner, server: Server, target: DeclarationFile, migration: Migration
+    planner: Planner,
+    server: Server,
+    target: DeclarationFile,
+    old: Declaration | None,
+    migration: Migration,
 ) -> list[Diagnostic]:
     copies = _sources(server, migration)
     source, terms = copies[0], migration.terms
     name = migration.new_name or server.name
-    taken = planner.workspace.servers[name].copies if name in planner.workspace.servers else ()
-    taken = tuple(copy for copy in taken if not copy.file.is_dead)
-    old = next((copy for copy in taken if copy.preset.id == target.preset.id), None)
-    target = old.file if old else target
     _check_source(source, target, name)
     # The target's own copy is about to be replaced, so its filter is not kept.
     others = [copy for copy in server.copies if copy is not old]
     copies, entry = in_force(copies, others, target)
     entry = without(entry, dropped_parts(copies, terms))
-    if name == server.name and (migration.copy or len(server.copies) > 1 + bool(old)):
+    anchoring: list[str] = []
+    if leaves_directory(source.file.source, target.source):
+        entry, anchoring = anchor(entry, source, target.source)
+    has_peers = migration.copy or len(server.copies) > 1 + bool(old)
+    if name == server.name and has_peers and not planner.workspace.is_personal:
         caveat = "That changes the connection, so it needs --as NEW, or a move of the only copy."
         terms = terms._replace(if_connection_changes=caveat)
     encoded, unwritable = carry(copies, entry, target, terms)
@@ -136,7 +170,7 @@ def _migrate(
         )
     if not refusals:
         planner.write(target, name, encoded, [*parts_of(encoded.entry), ENABLED], old)
-        planner.notes += notes
+        planner.notes += [*notes, *anchoring]
         if not migration.copy:
             # What its client merged into the source has gone with it.
             merged = [c for c in others if c.superseded and c.preset.id == source.preset.id]
@@ -154,7 +188,11 @@ def _check_source(source: Declaration, target: DeclarationFile, name: str) -> No
         refusal = codes.DECLARATION_INVALID(message, remedy, source.origin, server=source.name)
         raise Refusal(*source.errors, refusal)
     same_preset = source.preset.id == target.preset.id
-    if source.file.real_path == target.real_path and (not same_preset or name == source.name):
+    # Two scopes may each have a table of their own in one file.
+    same_table = source.file.source.servers_paths == target.source.servers_paths
+    if source.file.real_path == target.real_path and (
+        not same_preset or (same_table and name == source.name)
+    ):
         message = f"the source and the target are one file, {source.file.path}"
         remedy = "Choose another target" + (", or a new name with --as." if same_preset else ".")
         raise Refusal(

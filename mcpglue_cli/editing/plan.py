@@ -1,5 +1,7 @@
 """Gather changes to entries, file by file, and turn them into a checked change set."""
 
+import operator
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -8,14 +10,16 @@ from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.hiding import hidden_files
 from mcpglue_cli.declarations.presets import Keys, Preset
+from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import Workspace, reload
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.codes.layout import DEAD_FILE
 from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.documents.edit import Delete, EditError, Operation, Rename, Set, edit, new_document
 from mcpglue_cli.documents.tree import Document
+from mcpglue_cli.editing.catching_up import caught_up
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
-from mcpglue_cli.editing.commit import check_writable, commit
+from mcpglue_cli.editing.commit import check_writable, clients_locked, commit
 from mcpglue_cli.editing.encoding import Encoded
 from mcpglue_cli.editing.parts import ENABLED
 from mcpglue_cli.editing.switches import Switches
@@ -24,6 +28,8 @@ from mcpglue_cli.storage.fence import RAISE_LIMIT
 
 # For each file, the key that mcpglue had to add before it could hold a server.
 MadeTables = Mapping[str, Keys]
+# Seconds to wait before each further try, when a client has rewritten its file without a lock.
+_PAUSES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
 
 
 class Plan(NamedTuple):
@@ -44,8 +50,31 @@ class Plan(NamedTuple):
             for path in self.before.unread_paths
         )
 
-    def commit(self) -> None:
-        commit(self.changes, self.before.root, self._verify_written)
+    def commit(self) -> "Plan":
+        """Write it, and give it as it was written: on top of whatever a client saved meanwhile."""
+        plan = self
+        pauses = list(_PAUSES) if any(each.personal for each in self.changes.files) else []
+        with clients_locked(self.changes):
+            while True:
+                try:
+                    commit(plan.changes, plan.before.root, plan._verify_written)
+                except Refusal as refusal:
+                    found = {each.code for each in refusal.diagnostics}
+                    if not pauses or found != {codes.DECLARATION_STALE.name}:
+                        raise
+                    time.sleep(pauses.pop(0))
+                    plan = plan._caught_up()
+                else:
+                    return plan
+
+    def _caught_up(self) -> "Plan":
+        before = reload(self.before)
+        changes = caught_up(self.changes, before)
+        if all(map(operator.is_, changes.files, self.changes.files)):
+            return self
+        after = foresee(before, changes)
+        verify(before, after, self.expectations)
+        return self._replace(changes=changes, before=before, after=after)
 
     def _verify_written(self) -> None:
         # `after` has been verified already.
@@ -67,7 +96,29 @@ def file_of(workspace: Workspace, preset: Preset) -> DeclarationFile:
     existing = [file for file in existing if file.takes_new_entries]
     if existing:
         return editable(workspace, next((file for file in existing if file.tables), existing[0]))
-    return DeclarationFile(next(each for each in workspace.sources if each.preset.id == preset.id))
+    sources = [each for each in workspace.sources if each.preset.id == preset.id]
+    if not sources:
+        raise no_file(preset, workspace.scopes[0])
+    preferred = (each for each in sources if each.personal and each.personal.preferred)
+    return DeclarationFile(next(preferred, sources[0]))
+
+
+def no_file(preset: Preset, scope: Scope) -> Refusal:
+    """The refusal for a client that has no file in this scope."""
+    has = ["project"] * bool(preset.files) + [file.scope for file in preset.personal]
+    others = [each for each in ("project", "local", "user") if each in has and each != scope]
+    remedy = f"Choose {' or '.join(others)}, with `edit --scope` or `migrate --to-scope`."
+    return Refusal(
+        codes.DECLARATION_UNSUPPORTED(
+            f"{preset.client.name} has no file in the {scope} scope",
+            remedy if others else "Choose another client.",
+        )
+    )
+
+
+def _table_key(file: DeclarationFile) -> str:
+    """A personal file may hold a table for each of two scopes."""
+    return f"{file.source.scope}:{file.path}" if file.source.personal else file.path
 
 
 def _check_read(file: DeclarationFile) -> None:
@@ -89,11 +140,17 @@ class _Pending:
 
     def __init__(self, file: DeclarationFile) -> None:
         self.file = file
-        self.document: Document = file.document or new_document(file.preset.format)
+        self.document: Document = file.document or new_document(file.preset.format)._replace(
+            kept=file.source.kept
+        )
         self.operations: list[Operation] = []
-        self.switches = Switches(file.preset, self.document)
+        # By scope, since each of a file's scopes has lists of its own.
+        self.switches: dict[Scope, Switches] = {}
         self.touched: set[Keys] = set()
         self.removed: set[Keys] = set()
+
+    def switches_of(self, file: DeclarationFile) -> Switches:
+        return self.switches.setdefault(file.source.scope, Switches(file.preset, self.document))
 
 
 class Planner:
@@ -123,19 +180,19 @@ class Planner:
         root = pending.document.root
         missing = [path[:end] for end in range(1, len(path)) if not root.find(path[:end])]
         if missing and file.document:
-            self._made_tables[file.path] = missing[0]
+            self._made_tables[_table_key(file)] = missing[0]
         pending.operations.append(Set(path, new.data))
         if old is None:
             self._note_name(file, name)
         if old is None or ENABLED in parts:
-            pending.switches.switch(name, on=new.entry.enabled)
+            pending.switches_of(file).switch(name, on=new.entry.enabled)
         self._expectations.append(Expectation(file, name, new.entry, parts, old))
 
     def remove(self, old: Declaration) -> None:
         if pending := self._claim(old.file, old.path):
             pending.operations.append(Delete(old.path))
             pending.removed.add(old.path)
-            pending.switches.forget(old.name)
+            pending.switches_of(old.file).forget(old.name)
             self._expectations.append(Expectation(old.file, old.name, None, [], old))
 
     def rename(self, old: Declaration, name: str) -> None:
@@ -146,7 +203,7 @@ class Planner:
             return
         pending.operations.append(rename)
         self._note_name(old.file, name)
-        pending.switches.rename(old.name, name)
+        pending.switches_of(old.file).rename(old.name, name)
         earlier = [each for each in self._expectations if each.old is old]
         expected = earlier[0] if earlier else Expectation(old.file, name, old.entry, [ENABLED], old)
         self._expectations = [each for each in self._expectations if each.old is not old]
@@ -165,7 +222,7 @@ class Planner:
         )
         after = foresee(self.workspace, changes)
         verify(self.workspace, after, self._expectations)
-        check_writable(changes)
+        check_writable(changes, planning=True)
         changes = changes._replace(notes=(*changes.notes, *_hiding_notes(self.workspace, after)))
         return Plan(changes, self.workspace, after, tuple(self._expectations), self._made_tables)
 
@@ -189,21 +246,24 @@ class Planner:
 
     def _change(self, pending: _Pending) -> FileChange:
         file = pending.file
-        operations = [*self._without_made_table(pending), *pending.switches.operations()]
+        switched = (each for lists in pending.switches.values() for each in lists.operations())
+        operations = [*self._without_made_table(pending), *switched]
         try:
             after = edit(pending.document, operations)
         except EditError as error:
             place = file.place(error.span)
             raise Refusal(codes.DECLARATION_INVALID(error.reason, error.remedy, place)) from None
-        if len(after.source.encode()) > (limit := self.workspace.options.file_bytes):
+        if len(after.source.encode()) > (limit := self.workspace.options.size_limit(file.source)):
             message = f"the file would grow past the limit of {limit:,} bytes"
             raise Refusal(codes.DECLARATION_INVALID(message, RAISE_LIMIT, Place(file.path)))
-        change = FileChange(file.path, file.real_path, file.document, after, file.preset)
-        return change._replace(loses_server=bool(pending.removed))
+        if file.source.personal and file.source.personal.advice:
+            self.notes.append(file.source.personal.advice)
+        change = FileChange.of(file, after)
+        return change._replace(loses_server=bool(pending.removed), operations=tuple(operations))
 
     def _without_made_table(self, pending: _Pending) -> list[Operation]:
         """Taking out the last server takes out the table too, if it was made for a server."""
-        made = self._made_tables.get(pending.file.path)
+        made = self._made_tables.get(_table_key(pending.file))
         table = pending.document.root.find(made) if made else None
         if not (made and table and pending.removed) or pending.removed != pending.touched:
             return pending.operations
@@ -212,5 +272,5 @@ class Planner:
             any(path[:end] in pending.removed for end in range(len(path) + 1)) for path in leaves
         ):
             return pending.operations
-        del self._made_tables[pending.file.path]
+        del self._made_tables[_table_key(pending.file)]
         return [Delete(made)]

@@ -17,7 +17,7 @@ from mcpglue_cli.editing.assignments import check_removable
 from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, in_force, left_behind, without
 from mcpglue_cli.editing.denials import entry_fields, lost_denials
 from mcpglue_cli.editing.parts import TRANSPORT, comparable, parts_of
-from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, file_of
+from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, file_of, no_file
 
 
 class Sync(NamedTuple):
@@ -59,6 +59,8 @@ def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> Sync
 
 def _check_origin(workspace: Workspace, origin: Preset, *, prune: bool) -> None:
     """A source that is absent or unreadable would seem to say that no server should exist."""
+    if not origin.files:
+        raise no_file(origin, "project")
     files = [editable(workspace, file) for file in workspace.files if file.preset.id == origin.id]
     if not files or (prune and not any(file.tables for file in files)):
         message = "the file has no server table" if files else "the file does not exist"

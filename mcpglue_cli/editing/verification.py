@@ -40,6 +40,13 @@ def foresee(workspace: Workspace, changes: ChangeSet) -> Workspace:
 
 
 def verify(before: Workspace, after: Workspace, expectations: Sequence[Expectation]) -> None:
+    """Refuse unless each expectation is met and no other server is harmed, scope by scope."""
+    for scope in before.scopes:
+        own = [each for each in expectations if each.file.source.scope == scope]
+        _verify_scope(before.within(scope), after.within(scope), own)
+
+
+def _verify_scope(before: Workspace, after: Workspace, expectations: Sequence[Expectation]) -> None:
     diagnostics = [diagnostic for each in expectations for diagnostic in _unmet(after, each)]
     touched = {each.name for each in expectations}
     for name, old in before.servers.items():

@@ -1,5 +1,6 @@
 """Change, create or remove one server. The flags and the form both go through here."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from mcpglue_cli.checks.variables import defined_inputs
 from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.preset_loading import builtin_presets
 from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes.checking import INLINE_CREDENTIAL
 from mcpglue_cli.diagnostics.model import Diagnostic
@@ -33,11 +35,16 @@ class EditRequest(NamedTuple):
     create: bool
     remove: bool
     versions: list[str]
+    scope: Scope = "project"
+
+    def transaction(self, *, dry_run: bool) -> AbstractContextManager[Transaction]:
+        """Open the files that the request is aimed at."""
+        return transaction(self.directory, self.presets_file, dry_run=dry_run, scopes=[self.scope])
 
 
 def edit(request: EditRequest, change: EntryChange, *, dry_run: bool) -> Plan:
     """Plan the change, and write it unless this is a dry run."""
-    with transaction(request.directory, request.presets_file, dry_run=dry_run) as work:
+    with request.transaction(dry_run=dry_run) as work:
         workspace, made_tables = work.workspace, work.history.made_tables
         used = None if request.preset_id is None else work.preset(request.preset_id)
         if request.create:
@@ -57,7 +64,7 @@ def edit(request: EditRequest, change: EntryChange, *, dry_run: bool) -> Plan:
 
 def current_entry(request: EditRequest) -> Entry:
     """The entry as it stands, which is empty for a new server."""
-    with transaction(request.directory, request.presets_file, dry_run=True) as work:
+    with request.transaction(dry_run=True) as work:
         if request.create:
             return Entry()
         preset = None if request.preset_id is None else work.preset(request.preset_id)
@@ -66,7 +73,7 @@ def current_entry(request: EditRequest) -> Entry:
 
 def save_previewed(request: EditRequest, plan: Plan) -> None:
     """Write what a dry run planned. Refuses if a file has changed since."""
-    with transaction(request.directory, request.presets_file, dry_run=False) as work:
+    with request.transaction(dry_run=False) as work:
         work.save(plan, plan.changes.files[0].preset if request.create else None)
 
 
@@ -93,7 +100,8 @@ def _new_errors(plan: Plan, old_name: str, new_name: str) -> list[str]:
 
 def _usual_place(work: Transaction) -> Preset:
     """The place last used here, else the first built-in one, else whatever is enabled."""
-    enabled = {preset.id: preset for preset in work.workspace.options.presets}
+    enabled = dict.fromkeys(source.preset.id for source in work.workspace.sources)
     first = builtin_presets()[0].id
-    usual = (work.history.last_preset, first, *enabled)
+    last = None if work.workspace.is_personal else work.history.last_preset
+    usual = (last, first, *enabled)
     return work.preset(next((each for each in usual if each and each in enabled), first))

@@ -37,13 +37,13 @@ def plan_repairs(
             own, real = [each for each in found if _stands_in(each, file)], file.real_path
             # Under a second name, a file waits for the next round: its findings are stale.
             if own and real not in fresh and (after := _repaired(file, own)):
-                change = FileChange(file.path, real, file.document, after, file.preset)
+                change = FileChange.of(file, after)
                 fresh[real] = changes.get(real, change)._replace(after=after)
                 fixed += [each.diagnostic for each in own]
         if not fresh:
             break
         changes |= fresh
-        _check_sizes(fresh.values(), workspace.options.file_bytes)
+        _check_sizes(fresh.values(), workspace.options.size_limit(workspace.sources[0]))
         current = foresee(current, ChangeSet(tuple(fresh.values())))
     expectations = tuple(
         Expectation(copy.file, copy.name, copy.entry, [], copy)

@@ -1,16 +1,17 @@
-"""The one way to write a project's files.
+"""The one way to write declaration files, a project's or a person's.
 
 with transaction(directory, presets_file, dry_run=dry_run) as work:
     plan = work.save(plan_something(work.workspace))
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.presets import Preset, find_preset
-from mcpglue_cli.declarations.workspace import Workspace, load_workspace
+from mcpglue_cli.declarations.sources import Scope
+from mcpglue_cli.declarations.workspace import Workspace, load_scopes
 from mcpglue_cli.diagnostics.codes.editing import UNFINISHED_EDIT
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Refusal
@@ -47,8 +48,8 @@ class Transaction(NamedTuple):
         plan = plan.with_notes(_new_owners(plan))
         if not self.dry_run and plan.changes.files:
             with locked(self.workspace.root):
-                plan.commit()
-                last = used.id if used else self.history.last_preset
+                plan = plan.commit()
+                last = used.id if used and not plan.before.is_personal else self.history.last_preset
                 save_history(self.workspace.root, History(last, plan.made_tables))
         notes = tuple(
             map(
@@ -57,7 +58,9 @@ class Transaction(NamedTuple):
                     *self.undone,
                     *plan.changes.notes,
                     *_lapsing(plan),
-                    *new_workspace_notes(plan.before, plan.after),
+                    *new_workspace_notes(
+                        plan.before.within("project"), plan.after.within("project")
+                    ),
                 ),
             )
         )
@@ -72,25 +75,30 @@ def _new_owners(plan: Plan) -> Iterator[str]:
 
 
 def _lapsing(plan: Plan) -> Iterator[str]:
-    granted = load_grants().of(plan.before.root)
+    before, after = plan.before.within("project"), plan.after.within("project")
+    granted = load_grants().of(before.root)
     for name, allowance in () if granted.trusted else granted.servers.items():
-        old, new = plan.before.servers.get(name), plan.after.servers.get(name)
+        old, new = before.servers.get(name), after.servers.get(name)
         if old and new and old.fingerprint == allowance.fingerprint != new.fingerprint:
             yield f"'{name}' was allowed as it stood, and needs `mcpglue allow` again"
 
 
 @contextmanager
-def transaction(directory: Path, presets: Path | None, *, dry_run: bool) -> Iterator[Transaction]:
+def transaction(
+    directory: Path, presets: Path | None, *, dry_run: bool, scopes: Sequence[Scope] = ("project",)
+) -> Iterator[Transaction]:
     """Lock a workspace and read it, so that commands take turns.
 
     An edit that was cut short is undone first. A dry run takes no lock, and undoes nothing.
+    With other `scopes`, the workspace holds those in place of the project's files.
     """
     root = workspace_root(directory)
     options = load_settings(presets).read_options()
     with nullcontext() if dry_run else locked(root):
         undone = () if dry_run else tuple(undo_unfinished(root))
         try:
-            yield Transaction(load_workspace(root, options), load_history(root), dry_run, undone)
+            workspace = load_scopes(root, options, scopes)
+            yield Transaction(workspace, load_history(root), dry_run, undone)
         except Refusal as refusal:
             if not undone:
                 raise

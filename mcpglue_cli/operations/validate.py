@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mcpglue_cli.checks.rules import check_workspace
 from mcpglue_cli.declarations.declaration import DeclarationFile
-from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_workspace
+from mcpglue_cli.declarations.sources import Scope
+from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_scopes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal, in_file_order
 from mcpglue_cli.operations.targets import Target, diagnostic_seen_from, path_seen_from
 from mcpglue_cli.storage.unfinished import unfinished_edit
@@ -25,6 +26,7 @@ class ValidateOptions(NamedTuple):
     check_env: bool
     fix: bool
     dry_run: bool
+    scope: Scope = "project"
 
 
 class Validation(NamedTuple):
@@ -67,7 +69,9 @@ def validate(target: Target, request: ValidateOptions) -> Validation:
 
     is_wanted = partial(_counts, target=target, request=request)
     try:
-        with transaction(target.root, request.presets_file, dry_run=request.dry_run) as work:
+        with transaction(
+            target.root, request.presets_file, dry_run=request.dry_run, scopes=[request.scope]
+        ) as work:
             plan, fixed = plan_repairs(work.workspace, is_wanted, work.history.made_tables)
             changes = work.save(plan).changes
     except Refusal as refusal:
@@ -83,7 +87,7 @@ def _counts(diagnostic: Diagnostic, target: Target, request: ValidateOptions) ->
 
 
 def _checked(target: Target, request: ValidateOptions) -> Validation:
-    workspace = load_workspace(target.root, request.options)
+    workspace = load_scopes(target.root, request.options, [request.scope])
     findings = check_workspace(workspace, check_env=request.check_env)
     findings = [each for each in findings if _counts(each.diagnostic, target, request)]
     servers = workspace.servers.values()

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from mcpglue_cli.declarations.servers import Server
-from mcpglue_cli.declarations.workspace import Workspace, load_workspace
+from mcpglue_cli.declarations.sources import Scope
+from mcpglue_cli.declarations.workspace import Workspace, load_scopes
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.grants import Allowance, Grants, grants_path, load_grants
 from mcpglue_cli.policy.settings import Settings, load_settings, settings_path
@@ -25,6 +26,8 @@ class Snapshot(NamedTuple):
 
     @property
     def trusted(self) -> bool:
+        if self.workspace.is_personal:
+            return False
         return self.settings.trust_mode == "all" or self.grants.of(self.root).trusted
 
     @property
@@ -33,6 +36,8 @@ class Snapshot(NamedTuple):
 
     def allowance(self, server: Server) -> Allowance | None:
         """What is stored under the server's name, whether or not it still matches."""
+        if self.workspace.is_personal:
+            return None
         return self.grants.of(self.root).servers.get(server.name)
 
     def access(self, server: Server) -> Access:
@@ -67,8 +72,10 @@ class Snapshot(NamedTuple):
         return {form for path in paths if path for form in (path.absolute(), real_path(path))}
 
 
-def load_snapshot(directory: Path, presets_file: Path | None = None) -> Snapshot:
+def load_snapshot(
+    directory: Path, presets_file: Path | None = None, scope: Scope = "project"
+) -> Snapshot:
     """Refuses when the directory is missing or the settings are broken."""
     settings = load_settings(presets_file)
-    workspace = load_workspace(workspace_root(directory), settings.read_options())
+    workspace = load_scopes(workspace_root(directory), settings.read_options(), [scope])
     return Snapshot(workspace, settings, load_grants(), presets_file)

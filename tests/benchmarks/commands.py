@@ -123,6 +123,39 @@ def growth():
         print(f"{name:32}{1000 * seconds:6.0f}{memory:6.0f}{ratios}")
 
 
+def write_personal_file(workspace):
+    """A 5 MB `~/.claude.json`, shaped like one that has been in use: most of it is `projects`."""
+    history = [{"display": f"prompt {n}, café " * 8, "pastedContents": {}} for n in range(10)]
+    project = {"allowedTools": [], "history": history, "mcpServers": {}, "lastCost": 0.25}
+    projects = {f"/home/sam/project{n}": project for n in range(2400)}
+    servers = {"mine": {"type": "stdio", "command": "x"}}
+    projects[str(Path(workspace).resolve())] = {**project, "mcpServers": servers}
+    state = {"numStartups": 1, "projects": projects, "mcpServers": servers}
+    file = Path.home() / ".claude.json"
+    size = file.write_bytes(json.dumps(state, indent=2, ensure_ascii=False).encode())
+    assert 5e6 <= size < 5.5e6, size
+    return file
+
+
+def personal_file():
+    workspace = shutil.copytree(EXAMPLE, "personal")
+    file, numbers = write_personal_file(workspace), itertools.count()
+    lines = ["scan", "scan --scope user", "scan --scope local"]
+    lines += [f"edit --scope {scope} --server mine --env N={{}}" for scope in ("user", "local")]
+    lines += [f"{lines[-1]} --json"]
+
+    def job(line):
+        return lambda: timed(["mcpglue", *line.format(next(numbers)).split()], workspace)
+
+    figures = interleaved({line: job(line) for line in lines}, ROUNDS)
+    file.unlink()
+    print(f"\n{'With a 5 MB ~/.claude.json':32}{'ms':>6}{'MB':>6}{'/ scan':>8}")
+    for line, (seconds, memory) in figures.items():
+        name = line.replace(" --server mine --env N={}", "")
+        print(f"{name:32}{1000 * seconds:6.0f}{memory:6.0f}{seconds / figures['scan'][0]:7.1f}x")
+
+
 def main():
     five_files()
+    personal_file()
     growth()

@@ -4,7 +4,7 @@ import json
 
 from mcpglue_cli.declarations.preset_loading import builtin_presets
 
-PRESETS = {preset.id: preset for preset in builtin_presets()}
+PRESETS = {preset.id: preset for preset in builtin_presets() if preset.files}
 URL = "https://mcp.example.com/mcp"
 
 

@@ -29,7 +29,8 @@ extends = "vscode"
 files = ["strict.json"]
 format = "json"
 """
-PRESETS = [*(preset.id for preset in builtin_presets()), "yaml", "json5", "json"]
+BUILT_IN = [preset.id for preset in builtin_presets() if preset.files]
+PRESETS = [*BUILT_IN, "yaml", "json5", "json"]
 TEXTS = [
     *("plain", "two words", "", "数据", 'say "hi"', "back\\slash", "on", "1.0", "# no", "a\tb"),
     *("${T}", "x${T}y", "${T:-d}", "${input:key}", "${workspaceFolder}/x", "${userHome}/x"),
@@ -129,7 +130,7 @@ def test_real_files_come_back_from_an_edit_and_its_undoing(corpus_copies):
 
 
 def test_real_servers_are_copied_faithfully_or_refused(corpus_copies):
-    targets, outcomes = itertools.cycle(preset.id for preset in builtin_presets()), []
+    targets, outcomes = itertools.cycle(BUILT_IN), []
     for repo in corpus_copies:
         servers = repo.snapshot().workspace.servers.values()
         for server in {server.source.file.path: server for server in servers}.values():

@@ -2,7 +2,16 @@
 
 import typer
 
-from mcpglue_cli.cli.options import DRY_RUN, Common, option, pairs, switch, usage_errors
+from mcpglue_cli.cli.options import (
+    DRY_RUN,
+    SCOPE,
+    Common,
+    ScopeChoice,
+    option,
+    pairs,
+    switch,
+    usage_errors,
+)
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import print_changes
 from mcpglue_cli.declarations.entry import Part
@@ -15,6 +24,7 @@ def run(
     common: Common,
     server: str = option("--server", "NAME", "The server.", default=...),
     preset: str | None = option("--preset", "ID", "Only this preset's file."),
+    scope: ScopeChoice = SCOPE,
     create: bool = switch("--create", "Add the server."),
     remove: bool = switch("--remove", "Take the server out."),
     rename: str | None = option("--rename", "NEW", "Give it this name."),
@@ -62,11 +72,12 @@ def run(
         (enable and disable, "give either --enable or --disable"),
         (remove and changing, "--remove takes no other change"),
         (connect and (remove or dry_run), "--connect needs a server that is saved"),
+        (connect and scope != "project", "--connect starts only a project's servers"),
     ):
         if wrong:
             raise typer.BadParameter(message)
     request = EditRequest(
-        common.directory, common.presets, server, preset, create, remove, if_version or []
+        common.directory, common.presets, server, preset, create, remove, if_version or [], scope
     )
     if changing or remove:
         with usage_errors():

@@ -7,6 +7,7 @@ from mcpglue_cli.cli.options import (
     DRY_RUN,
     WITH_SECRETS,
     Common,
+    ScopeChoice,
     option,
     pairs,
     switch,
@@ -24,6 +25,8 @@ def run(
     server: str | None = option("--server", "NAME", "The server."),
     everything: bool = switch("--all", "Every server."),
     origin: str | None = option("--from", "ID", "The preset whose copy is taken."),
+    from_scope: ScopeChoice = typer.Option("project", "--from-scope", help="Where it is now."),
+    to_scope: ScopeChoice = typer.Option("project", "--to-scope", help="Where it goes."),
     copy: bool = switch("--copy", "Keep the source."),
     new_name: str | None = option("--as", "NEW", "Its name in the target."),
     overwrite: bool = switch("--overwrite", "Replace an entry of that name in the target."),
@@ -57,5 +60,7 @@ def run(
             copy=copy,
             overwrite=overwrite,
             dry_run=dry_run,
+            from_scope=from_scope,
+            to_scope=to_scope,
         )
     print_changes(changes, written=not dry_run, as_json=common.as_json)

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mcpglue_cli.cli.options import RECURSIVE, Common, option
+import typer
+
+from mcpglue_cli.cli.options import RECURSIVE, SCOPE, Common, ScopeChoice, option
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.consent import consent_lines
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, write_diagnostic
@@ -27,6 +29,7 @@ NextStep = tuple[list[str], str]
 def run(
     common: Common,
     server: str | None = option("--server", "NAME", "Show this server in full."),
+    scope: ScopeChoice = SCOPE,
     recursive: bool = RECURSIVE,
 ) -> None:
     """Show what is declared, where, and what differs.
@@ -35,7 +38,9 @@ def run(
 
     Example: mcpglue scan --server github
     """
-    snapshot = load_snapshot(common.directory, common.presets)
+    if recursive and scope != "project":
+        raise typer.BadParameter("it is for a project's files", param_hint="--recursive")
+    snapshot = load_snapshot(common.directory, common.presets, scope)
     if recursive:
         _scan_below(snapshot, server, common)
         return
@@ -111,7 +116,7 @@ def _print_server(snapshot: Snapshot, server: Server) -> None:
             "required": "yes" if entry.required else "",
             "disabled in": ", ".join(c.file.path for c in server.copies if not c.entry.enabled),
             "state": server.state,
-            "access": snapshot.access(server),
+            "access": "" if snapshot.workspace.is_personal else snapshot.access(server),
             "allowed tools": "all" if tools is None else ", ".join(tools),
             "id": "" if server.id == server.name else mask_tokens(server.id),
             "fingerprint": server.fingerprint or "",
@@ -132,6 +137,10 @@ def _print_server(snapshot: Snapshot, server: Server) -> None:
 def _next_steps(snapshot: Snapshot, chosen: Server | None) -> Iterator[NextStep]:
     workspace = snapshot.workspace
     servers = [chosen] if chosen else workspace.servers.values()
+    if workspace.is_personal:
+        if workspace.file_diagnostics or any(each.state == "invalid" for each in servers):
+            yield ["validate", "--scope", workspace.scopes[0]], "see each error in its place"
+        return
     if conflict := next((server for server in servers if server.state == "conflict"), None):
         yield ["sync", "--from", conflict.source.preset.id, "--dry-run"], "settle the differences"
     if not chosen and (

@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, RECURSIVE, Common, option, switch
+from mcpglue_cli.cli.options import HERE, RECURSIVE, SCOPE, Common, ScopeChoice, option, switch
 from mcpglue_cli.cli.render import output, validation
 from mcpglue_cli.cli.render.validation import Report, ReportFormat
 from mcpglue_cli.cli.render.workspaces import report_unchecked, workspaces_json
@@ -34,6 +34,7 @@ def run(
         show_default=False,
     ),
     format: ReportFormat = typer.Option("text", "--format", help="How to print findings."),
+    scope: ScopeChoice = SCOPE,
     strict: bool = switch("--strict", "Fail on warnings too."),
     check_env: bool = switch("--check-env", "Also report unset variables, envFiles and programs."),
     ignore: list[str] | None = option("--ignore", "CODE", "Leave out this code. Repeatable."),
@@ -49,13 +50,15 @@ def run(
     """
     if dry_run and not fix:
         raise typer.BadParameter("it needs --fix", param_hint="--dry-run")
+    if (paths or recursive) and scope != "project":
+        raise typer.BadParameter("it takes neither PATH nor --recursive", param_hint="--scope")
     if common.as_json and format not in ("text", "json"):
         raise typer.BadParameter(f"it contradicts --format {format}", param_hint="--json")
     format = "json" if common.as_json else format
     ignored = _codes(ignore or [])
     root, settings = workspace_root(common.directory), load_settings(common.presets)
     request = ValidateOptions(
-        settings.read_options(), common.presets, ignored, check_env, fix, dry_run
+        settings.read_options(), common.presets, ignored, check_env, fix, dry_run, scope
     )
     targets, refused = (
         find_targets(paths, common.directory, request.options.presets)
@@ -85,13 +88,13 @@ def run(
         from mcpglue_cli.cli.render.overview import report_nothing_declared
 
         report_nothing_declared(results[0].workspace)
-    elif is_single and format == "text" and not results[0].servers:
+    elif is_single and format == "text" and not results[0].servers and scope == "project":
         from mcpglue_cli.cli.render.overview import report_nearest
 
         report_nearest(results[0].workspace.root, request.options)
     elif format == "json" and not any(each.files for each in results):
         output.report_notes(validation.NOTHING_CHECKED)
-    if not recursive:
+    if not recursive and scope == "project":
         again = common.hint("validate", *map(str, paths or ()), "--recursive")
         report_unchecked(_unchecked(targets, request.options), again)
     failing = ("error", "warning") if strict else ("error",)

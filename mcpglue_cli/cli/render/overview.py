@@ -55,7 +55,9 @@ def print_servers(snapshot: Snapshot) -> None:
         ]
         for server in servers.values()
     ]
-    headings = ("SERVER", "TYPE", "RUNS", "FILES", "STATE", "ACCESS")
+    headings: tuple[str, ...] = ("SERVER", "TYPE", "RUNS", "FILES", "STATE", "ACCESS")
+    if snapshot.workspace.is_personal:  # mcpglue starts none of these, so access says nothing.
+        headings, rows = headings[:-1], [row[:-1] for row in rows]
     print_table(headings, rows, elastic=(0, 3), beneath=2)
 
 
@@ -107,11 +109,13 @@ def report_if_empty(workspace: Workspace) -> None:
 def report_nothing_declared(workspace: Workspace) -> None:
     """Say where mcpglue looked, and point to the nearest workspace above."""
     paths = [source.path for source in workspace.sources]
-    output.print_err(f"No MCP servers are declared in {workspace.root}")
+    where = f"the {workspace.scopes[0]} scope" if workspace.is_personal else workspace.root
+    output.print_err(f"No MCP servers are declared in {where}")
     output.print_err_wrapped(
         (f"Looked in: {', '.join(paths) or 'no file: every preset is off'}", "faint")
     )
-    report_nearest(workspace.root, workspace.options)
+    if not workspace.is_personal:
+        report_nearest(workspace.root, workspace.options)
 
 
 def report_nearest(root: Path, options: ReadOptions) -> None:
