@@ -34,6 +34,9 @@ class ClientProfile(NamedTuple):
     needs_args: bool = False
     # OAuth scopes are one spaced string, and not a list.
     spaced_scopes: bool = False
+    # When it tries legacy SSE at a URL that refuses Streamable HTTP: "always", or "untyped" for
+    # an entry whose keys do not name a transport.
+    sse_fallback: str = ""
 
     # The rest is what `validate` predicts from. The defaults claim as little as they can.
     # The preset's files that it is known to read. None is all of them.
@@ -125,6 +128,7 @@ _SHAPES = {
     "expands": list_of(one_of(EXPANDABLE)),
     "unverified": list_of(one_of(("keys", "values", "variables"))),
     "refuses": list_of(one_of(("comments", "trailing_commas", "bom", "empty"))),
+    "sse_fallback": one_of(("always", "untyped")),
     "prefers": one_of(("command", "url")),
     "longest_timeout": shapes.COUNT,
     "own_variables": list_of(Shape("a regular expression", (str,), _is_pattern)),

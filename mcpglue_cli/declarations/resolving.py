@@ -22,6 +22,7 @@ _PUBLIC_VARIABLES = frozenset(
     ("HOME", "USER", "LOGNAME", "PWD", "PATH", "SHELL", "LANG", "TMPDIR", "TZ", "USERPROFILE")
 )
 _SHORTEST_SECRET = 4
+_NAMED = ("env", "input")
 
 
 class Surroundings(NamedTuple):
@@ -152,8 +153,18 @@ class _Expansion:
             )
             if oauth
             else None,
+            header_sources={
+                name: tuple(self._followed(ref).name for ref in refs(text) if ref.kind in _NAMED)
+                for name, text in entry.headers.items()
+            },
+            sse_fallback=self._falls_back_to_sse(),
             secrets=frozenset(self._secrets(texts, args, env_file)),
         )
+
+    def _falls_back_to_sse(self) -> bool:
+        is_typed = not self._declaration.fields.keys().isdisjoint(("transport", "http_url"))
+        wanted = ("always",) if is_typed else ("always", "untyped")
+        return any(client.sse_fallback in wanted for client in self._source.preset.clients)
 
     def _secrets(
         self, texts: dict[Part, str], args: tuple[str, ...], env_file: Mapping[str, str]
@@ -166,7 +177,7 @@ class _Expansion:
             ranges = secret_ranges(text, name, header=part.field == "headers")
             yield from (text[start:end] for start, end in ranges if end - start >= _SHORTEST_SECRET)
             for ref in map(self._followed, refs(template)):
-                if (default := self._default(ref)) is None and ref.kind in ("env", "input"):
+                if (default := self._default(ref)) is None and ref.kind in _NAMED:
                     taken.append((ref.name, self._value(part, ref) or ""))
                 elif default and is_secret_name(ref.name) and len(default) >= _SHORTEST_SECRET:
                     yield default

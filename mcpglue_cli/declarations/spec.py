@@ -32,6 +32,10 @@ class ServerSpec:
     url: str = ""
     headers: Mapping[str, str] = field(default_factory=dict)
     oauth: OAuthClient | None = None
+    # By header, the names of the variables and inputs in it.
+    header_sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    # The entry's own client tries legacy SSE when Streamable HTTP is refused.
+    sse_fallback: bool = field(default=False, compare=False)
     # Every expanded value and inline credential, to be struck from the server's own output.
     secrets: frozenset[str] = field(default=frozenset(), compare=False)
     # The latest OAuth tokens, which the login's store adds as it hands them to a connection.

@@ -2,11 +2,13 @@
 
 import gc
 import random
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import anyio
 
+from mcpglue_cli.diagnostics.codes.connecting import AUTH_REQUIRED
 from mcpglue_cli.diagnostics.codes.supervising import TOOLS_NOT_LISTED
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
@@ -17,6 +19,8 @@ from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed, Hooks
 
 # Between two listings, so that a server that keeps announcing changes cannot keep us busy.
 _RELIST_PAUSE = 0.1
+# A listing that failed is tried again after a pause that doubles.
+_FIRST_RETRY, _LONGEST_RETRY = 1.0, 60.0
 # An ended connection leaves reference cycles, which an idle process is slow to collect. Until
 # then they pin fragments of the heap, and a crash loop would make the session grow.
 _ATTEMPTS_PER_COLLECTION = 20
@@ -57,12 +61,17 @@ class Attempt:
         self.tools: list[Json] = []
         self.spec, self._hooks, self._tell = launch.spec, hooks, tell
         self._calls = 0
-        self._began = 0.0
+        self._began = self._held_until = 0.0
+        self._hears = True
         self._reason: ConnectionFailed | None = None
         self._serving, self._draining = anyio.CancelScope(), anyio.CancelScope()
         self._stale = anyio.Event()
         own_hooks = hooks._replace(
-            capabilities=self._capabilities, on_spawn=self._spawned, on_notification=self._notified
+            capabilities=self._capabilities,
+            on_spawn=self._spawned,
+            on_notification=self._notified,
+            on_hearing=self._hearing,
+            on_hold=self._held,
         )
         self.connection = new_connection(launch.spec, launch.environment, own_hooks)
 
@@ -79,8 +88,9 @@ class Attempt:
                     failure = error
                 else:
                     failure = await self._serve(call_seconds)
+                chance, hold = random.random(), self._held_until - time.monotonic()
                 self._tell(
-                    events.Lost(self.token, failure.diagnostic, failure.permanent, random.random())
+                    events.Lost(self.token, failure.diagnostic, failure.permanent, chance, hold)
                 )
             if self._calls:
                 with self._draining:
@@ -108,7 +118,7 @@ class Attempt:
         alive = await self.connection.probe(seconds)
         # An answer that came meanwhile, to a call still in flight, outweighs a miss.
         self._tell(events.Heard(self.token, self.connection.last_heard))
-        self._tell(events.Probed(self.token, alive, random.random()))
+        self._tell(events.Probed(self.token, alive, random.random(), busy=self._calls > 0))
 
     def begin_call(self) -> None:
         """Count a call in flight, which a draining connection waits for."""
@@ -123,6 +133,8 @@ class Attempt:
     async def _open(self, seconds: float) -> None:
         await self.connection.open(seconds)
         await self._list(max(self._began + seconds - anyio.current_time(), 1))
+        if not self._hears:
+            self._hearing(False)
 
     async def _serve(self, seconds: float) -> ConnectionFailed:
         async with anyio.create_task_group() as tasks:
@@ -132,20 +144,26 @@ class Attempt:
         return failure
 
     async def _follow_tools(self, seconds: float) -> None:
+        retry = 0.0
         while True:
-            await self._stale.wait()
+            with anyio.move_on_after(retry or None):
+                await self._stale.wait()
             self._stale = anyio.Event()
             try:
                 await self._list(seconds)
+                retry = 0
             except ConnectionFailed as failure:  # The old list stands. A loss is reported apart.
-                if self._hooks.on_stderr:
+                if self._hooks.on_stderr and not retry:
                     self._hooks.on_stderr(f"mcpglue: {failure.diagnostic.message}")
+                retry = min(2 * retry or _FIRST_RETRY, _LONGEST_RETRY)
             await anyio.sleep(_RELIST_PAUSE)
 
     async def _list(self, seconds: float) -> None:
         try:
             self.tools = await self.connection.list_all("tools/list", seconds=seconds)
         except (RpcError, CallFailed) as error:
+            if isinstance(error, CallFailed) and error.diagnostic.code == AUTH_REQUIRED.name:
+                raise ConnectionFailed(error.diagnostic, permanent=True) from None
             cause = printable(self.spec.redact(str(error)))[:300]
             message, remedy = f"the server did not list its tools: {cause}", "See its own log."
             raise ConnectionFailed(
@@ -158,6 +176,13 @@ class Attempt:
         # The handshake comes next. What went before was our time, not the server's.
         self._began = anyio.current_time()
         return offered
+
+    def _hearing(self, hears: bool) -> None:
+        self._hears = hears
+        self._tell(events.Hearing(self.token, hears))
+
+    def _held(self, seconds: float) -> None:
+        self._held_until = time.monotonic() + seconds
 
     def _spawned(self, pid: int) -> None:
         self._tell(events.Spawned(self.token, pid))

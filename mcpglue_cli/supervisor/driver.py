@@ -134,7 +134,7 @@ class Supervisor:
         """The live connection, for one call. A changed server stops only after it is returned.
 
         Waits for a server that is on its first attempt. Raises `ConnectionFailed` at once for
-        one that is down, or that misses the probe made when its last proof of life is old.
+        one that is down, or that the probe cannot reach when its last proof of life is old.
         """
         member = self.member(name)
         await self.started(member)
@@ -146,7 +146,7 @@ class Supervisor:
                     lambda: not member.connection or member.state.health.probing_since is None
                 )
         attempt = member.attempt
-        if attempt is None or member.state.phase != "connected":
+        if attempt is None or not member.state.takes_calls:
             raise ConnectionFailed(member.unavailable())
         attempt.begin_call()
         try:

@@ -60,6 +60,8 @@ class Lost(ConnectionEvent):
     permanent: bool
     # A random number from 0 to 1, for the backoff's jitter.
     chance: float
+    # The server asked not to be tried again for so many seconds.
+    hold: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,19 @@ class Heard(ConnectionEvent):
 
 @dataclass(frozen=True)
 class Probed(ConnectionEvent):
-    """A probe was answered, or missed."""
+    """A probe was answered, could not reach the server, or (None) met silence."""
 
-    alive: bool
+    alive: bool | None
     chance: float
+    # A call is in flight, which may be what keeps the server silent.
+    busy: bool = False
+
+
+@dataclass(frozen=True)
+class Hearing(ConnectionEvent):
+    """The stream of the server's announcements is down and does not reopen, or is back."""
+
+    hears: bool
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,13 @@ class Health(NamedTuple):
     # The latest proof of life, and the latest MCP activity.
     proof_at: float = 0.0
     active_at: float = 0.0
-    # The first of the misses since that proof.
+    # The first of the probes since that proof that could not reach the server.
     missed_at: float | None = None
+    # The first and the latest of the probes since that proof that met silence.
+    silent_since: float | None = None
+    silent_at: float | None = None
+    # Its stream of announcements is down.
+    deaf: bool = False
     probing_since: float | None = None
     # The live view is open, which counts as activity.
     watched: bool = False
@@ -23,6 +28,8 @@ class Health(NamedTuple):
             return None
         if self.missed_at is not None:
             return self.missed_at + timing.probe_again
+        if self.silent_at is not None:
+            return self.silent_at + timing.probe_silent_again
         for idle_limit, interval in timing.probe_every:
             due = self.proof_at + interval
             if self.watched or due - self.active_at < idle_limit:

@@ -10,9 +10,11 @@ any                   its declaration changed                   stopped, then ju
 unauthorized,         none of the above holds                   connecting
   disconnected
 connecting            `Listed`                                  connected
-connected             a missed probe (remote servers only)      unverified
-unverified            a probe or a call is answered             connected
-unverified            a second missed probe                     as for `Lost`
+connected             a probe cannot reach it, probes meet      unverified
+                        silence, or its announcements are cut
+unverified            it answers, and can be heard              connected
+unverified            a second probe cannot reach it, or it     as for `Lost`
+                        stays silent with no call in flight
 connecting,           `Lost`                                    reconnecting
   connected,          `Lost` for good, with no grant, or in a   failed
   unverified            session that makes one attempt
@@ -38,6 +40,7 @@ from mcpglue_cli.diagnostics.codes.supervising import (
     DECLARATION_CHANGED,
     DISCONNECTED_BY_HAND,
     PROBE_FAILED,
+    STREAM_INTERRUPTED,
 )
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.supervisor import events
@@ -161,14 +164,28 @@ def _informed(
             return state._replace(tools=tools), []
         case events.Lost():
             return _lost(state, event, now, timing)
-        case _ if state.link == "opening" or not state.eligibility.remote:
-            pass
+        case events.Hearing(_, hears) if state.link == "open":
+            # That counts as activity, so that probes find out whether the server is gone.
+            state = state._replace(health=health._replace(deaf=not hears, active_at=now))
+            if health.missed_at is None and health.silent_since is None:
+                return _proven(state, health.proof_at), []
+        case _ if state.link == "open" and state.eligibility.remote:
+            return _sign_of_life(state, event, now, timing)
+    return state, []
+
+
+def _sign_of_life(
+    state: ConnectionState, event: events.ConnectionEvent, now: float, timing: Timing
+) -> Step:
+    health = state.health
+    match event:
         case events.Calling():
             state = state._replace(health=health._replace(active_at=now))
             if health.in_doubt(now, timing) and health.probing_since is None:
                 return _probing(state, now)
         case events.Heard(_, at) if at > health.proof_at:
-            state = state._replace(health=health._replace(active_at=max(at, health.active_at)))
+            if health.probing_since is None:  # Or probes would keep each other going.
+                state = state._replace(health=health._replace(active_at=max(at, health.active_at)))
             return _proven(state, at), []
         case events.Probed() if health.probing_since is not None:
             return _probed(state, event, health.probing_since, now, timing)
@@ -189,18 +206,36 @@ def _probed(
         "Check that it is running, and that this machine can reach it.",
         server=state.name,
     )
+    lost = events.Lost(probe.token, diagnostic, False, probe.chance)
+    if probe.alive is None:
+        return _met_silence(state, lost, probe.busy, now, timing)
     if health.missed_at is None:
         health = health._replace(missed_at=now)
         return state._replace(phase="unverified", diagnostic=diagnostic, health=health), []
     if began < health.missed_at + timing.probe_again:  # A call asked early: still the first miss.
         return state, []
-    # A server that blocks while it runs a tool misses probes too, so its call may still finish.
-    lost = events.Lost(probe.token, diagnostic, False, probe.chance)
+    # A server that takes no new connections may still finish the calls that it has.
     return _lost(state, lost, now, timing, drain=True)
 
 
+def _met_silence(
+    state: ConnectionState, lost: events.Lost, busy: bool, now: float, timing: Timing
+) -> Step:
+    """A server that blocks while it runs a tool, ours or another client's, is silent too."""
+    since = now if state.health.silent_since is None else state.health.silent_since
+    if now - since >= timing.patience and not busy:
+        return _lost(state, lost, now, timing, drain=True)
+    health = state.health._replace(missed_at=None, silent_since=since, silent_at=now)
+    state = state._replace(health=health)
+    if now - since < timing.probe_silent_again:
+        return state, []
+    return state._replace(phase="unverified", diagnostic=lost.diagnostic), []
+
+
 def _proven(state: ConnectionState, at: float) -> ConnectionState:
-    health = state.health._replace(proof_at=at, missed_at=None)
+    health = state.health._replace(proof_at=at, missed_at=None, silent_since=None, silent_at=None)
+    if health.deaf:
+        return state._replace(phase="unverified", diagnostic=_interrupted(state), health=health)
     return state._replace(phase="connected", diagnostic=None, health=health)
 
 
@@ -216,7 +251,7 @@ def _lost(
     state, effects = _stopped(state, "failed", lost.diagnostic, drain=drain)
     if lost.permanent or state.eligibility.grant != "granted" or not timing.backoff:
         return state._replace(attempt=attempt), effects
-    retry_at = now + timing.delay(attempt + 1, lost.chance)
+    retry_at = now + max(timing.delay(attempt + 1, lost.chance), lost.hold)
     return state._replace(phase="reconnecting", attempt=attempt + 1, retry_at=retry_at), effects
 
 
@@ -272,6 +307,14 @@ def _announce(before: ConnectionState, after: ConnectionState) -> list[Effect]:
 def _changed(state: ConnectionState) -> Diagnostic:
     return DECLARATION_CHANGED(
         "its declaration changed", "The new one is judged afresh.", server=state.name
+    )
+
+
+def _interrupted(state: ConnectionState) -> Diagnostic:
+    return STREAM_INTERRUPTED(
+        "its stream of notifications is down",
+        "Calls still go through, and mcpglue keeps reopening it. Check any proxy on the way.",
+        server=state.name,
     )
 
 

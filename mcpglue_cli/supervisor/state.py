@@ -85,6 +85,11 @@ class ConnectionState(NamedTuple):
         return self.intent == "auto" and self.admitted and not self.eligibility.absence
 
     @property
+    def takes_calls(self) -> bool:
+        """A server that is only silent or unheard is sent its calls, and they wait their turn."""
+        return self.phase in ("connected", "unverified") and self.health.missed_at is None
+
+    @property
     def status(self) -> Status:
         """The part of the state that is shown outside."""
         if self.link == "stuck":

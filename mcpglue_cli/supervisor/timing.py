@@ -13,7 +13,11 @@ class Timing(NamedTuple):
     # Between looks at a process group that would not die.
     kill_again: float = 5
     probe_timeout: float = 1.5
+    # After a probe that could not reach the server, and after one that met silence.
     probe_again: float = 1.2
+    probe_silent_again: float = 5
+    # A server that is silent for this long, with no call in flight, is given up.
+    patience: float = 60
     # (idle for less than, time between probes). Past the last, there are no probes.
     probe_every: tuple[tuple[float, float], ...] = ((120, 10), (300, 30))
     # A call probes first when the last proof of life is older than this.

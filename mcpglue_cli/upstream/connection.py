@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import math
 import time
 from collections.abc import Mapping
 
@@ -11,6 +12,7 @@ from mcpglue_cli.diagnostics.model import Code
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.protocol.listing import SHAPES, Listing, read_pages
+from mcpglue_cli.upstream.channel import Channel
 from mcpglue_cli.upstream.contract import (
     Caller,
     CallFailed,
@@ -20,12 +22,12 @@ from mcpglue_cli.upstream.contract import (
     Hooks,
 )
 from mcpglue_cli.upstream.exchange import NOBODY, Clock, Exchange
-from mcpglue_cli.upstream.modern import ModernDialect
+from mcpglue_cli.upstream.modern import RESOURCE_UPDATED, ModernDialect, changing_lists
 from mcpglue_cli.upstream.stderr_log import StderrLog
 from mcpglue_cli.upstream.stdio import StdioTransport
 from mcpglue_cli.upstream.transport import MessageTransport, diagnose
 
-# How long the tools of a server that announces no changes are taken to be current.
+# The least time for which a list of tools is taken to be current.
 FRESH_SECONDS = 2.0
 
 
@@ -42,6 +44,10 @@ class _Connection:
         self._exchange = Exchange(spec, hooks, self._send)
         self._input_schemas: dict[str, Json] = {}
         self._tools_listed_at = 0.0
+        # The least `ttlMs` of the pages of that list, in seconds.
+        self._tools_last: float | None = None
+        self._subscribed: set[str] = set()
+        self._channel = Channel(self._catch_up, hooks.on_hearing)
         self._transport: MessageTransport | None = None
         self._modern: ModernDialect | None = None
         self._starting: asyncio.Task[None] | None = None
@@ -86,31 +92,49 @@ class _Connection:
         seconds: float | None = None,
         caller: Caller | None = None,
     ) -> Json:
-        return await self._request(method, params or {}, Clock(seconds), caller or NOBODY)
+        result = await self._request(method, params or {}, Clock(seconds), caller or NOBODY)
+        if params and method == "resources/subscribe" and not self._modern:
+            self._subscribed.add(params["uri"])
+        elif params and method == "resources/unsubscribe":
+            self._subscribed.discard(params["uri"])
+        return result
 
     async def list_all(self, method: Listing, *, seconds: float | None = None) -> list[Json]:
         if SHAPES[method].capability not in self.handshake.capabilities:
             return []
         clock = Clock(seconds)
+        lifetimes: list[float] = []
+
+        async def fetch(params: Json) -> Json:
+            page = await self._request(method, params, clock, NOBODY)
+            if isinstance(milliseconds := page.get("ttlMs"), int | float):
+                lifetimes.append(min(max(milliseconds, 0), 2**53) / 1000)
+            return page
+
         try:
-            items = await read_pages(
-                method, lambda params: self._request(method, params, clock, NOBODY), self._log.note
-            )
+            items = await read_pages(method, fetch, self._log.note)
+        except CallFailed as error:
+            if method != "tools/list":  # The gateway goes on without it, so nobody else tells.
+                self._log.note(f"{method} failed: {error}. {error.diagnostic.help}")
+            raise
         except RpcError as error:
             if error.code != jsonrpc.METHOD_NOT_FOUND:
                 raise
             return []
         if method == "tools/list":
             self._tools_listed_at = time.monotonic()
+            self._tools_last = min(lifetimes, default=None)
             if self._modern and self._spec.transport != "stdio":
                 items = list(filter(self._fits_in_headers, items))
             self._input_schemas.update((tool["name"], tool["inputSchema"]) for tool in items)
         return items
 
     def mark_tools_stale(self) -> None:
-        announces = jsonrpc.table(self.handshake.capabilities, "tools").get("listChanged")
-        is_fresh = time.monotonic() - self._tools_listed_at < FRESH_SECONDS
-        if not announces and not is_fresh and self._hooks.on_notification:
+        lifetime = self._tools_last
+        if lifetime is None:
+            lifetime = math.inf if self._hears_tool_changes() else 0
+        is_fresh = time.monotonic() - self._tools_listed_at < max(lifetime, FRESH_SECONDS)
+        if not is_fresh and self._hooks.on_notification:
             self._hooks.on_notification(jsonrpc.TOOLS_CHANGED, {})
 
     async def lost(self) -> ConnectionFailed:
@@ -137,7 +161,7 @@ class _Connection:
             raise cancellation
         return closing.result()
 
-    async def probe(self, seconds: float) -> bool:
+    async def probe(self, seconds: float) -> bool | None:
         return self._transport is not None and await self._transport.probe(seconds)
 
     async def _start_transport(self) -> None:
@@ -148,9 +172,13 @@ class _Connection:
         else:
             # In a thread, because the SDK takes a second to load and other servers are waiting.
             http = await asyncio.to_thread(importlib.import_module, f"{__package__}.http.transport")
-            transport = http.HttpTransport(
-                self._spec, self._exchange, lambda: self.handshake.revision, self._input_schemas
+            context = http.Context(
+                lambda: self.handshake.revision,
+                self._input_schemas,
+                self._channel,
+                self._hooks.on_hold,
             )
+            transport = http.HttpTransport(self._spec, self._exchange, context)
         if self._exchange.failure:
             raise self._exchange.failure
         self._transport = transport
@@ -164,7 +192,7 @@ class _Connection:
         try:
             return await self._initialize(offered)
         except (RpcError, CallFailed) as refusal:
-            self._modern = ModernDialect(self._exchange, self._hooks, offered)
+            self._modern = ModernDialect(self._exchange, self._hooks, offered, self._channel)
             try:
                 return await self._modern.discover()
             except (RpcError, CallFailed, ConnectionFailed) as error:
@@ -208,6 +236,20 @@ class _Connection:
     def _send(self, message: Json) -> None:
         if self._transport:
             self._transport.send(message)
+
+    def _hears_tool_changes(self) -> bool:
+        if self._modern:
+            return self._channel.is_open and self._modern.announces_tools
+        is_open = self._spec.transport == "stdio" or self._channel.is_open
+        return is_open and "tools" in changing_lists(self.handshake.capabilities)
+
+    def _catch_up(self) -> None:
+        """Announce all that may have been announced while nobody listened."""
+        if notify := self._hooks.on_notification:
+            for kind in changing_lists(self.handshake.capabilities):
+                notify(f"notifications/{kind}/list_changed", {})
+            for uri in sorted(self._subscribed):
+                notify(RESOURCE_UPDATED, {"uri": uri})
 
     def _fits_in_headers(self, tool: Json) -> bool:
         """Over HTTP, 2026-07-28 has a client leave out a tool whose `x-mcp-header` is invalid."""

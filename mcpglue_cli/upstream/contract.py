@@ -55,6 +55,10 @@ class Hooks(NamedTuple):
     # A masked, printable line of the server's stderr, or a note about it. A flood is thinned.
     on_stderr: Callable[[str], None] | None = None
     on_spawn: Callable[[int], None] | None = None
+    # False when the stream of announcements is down and does not reopen; True once it is back.
+    on_hearing: Callable[[bool], None] | None = None
+    # The server asks, by `Retry-After`, to be sent nothing for so many seconds.
+    on_hold: Callable[[float], None] | None = None
 
 
 class Caller(NamedTuple):
@@ -111,7 +115,7 @@ class Connection(Protocol):
         """
 
     def mark_tools_stale(self) -> None:
-        """Someone wants the tools. If the server announces no changes, one is presumed."""
+        """Someone wants the tools. A change is presumed if none would be heard, or past `ttlMs`."""
 
     async def lost(self) -> ConnectionFailed:
         """Wait until the connection ends, by itself or by `close`."""
@@ -126,5 +130,9 @@ class Connection(Protocol):
         left of the process group. After False, call it again to kill and look once more.
         """
 
-    async def probe(self, seconds: float) -> bool:
-        """One HEAD without credentials or query: did anything answer? For stdio: is it running?"""
+    async def probe(self, seconds: float) -> bool | None:
+        """Whether a ping is answered or, over stdio, the process runs.
+
+        False means that the server cannot be reached. None means silence, which proves nothing:
+        a server that blocks while it runs a tool is silent too.
+        """

@@ -1,25 +1,32 @@
 """Speak 2026-07-28 to a server on behalf of callers who think in the `initialize` revisions."""
 
 import asyncio
-import time
 from contextlib import suppress
 
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.upstream.channel import Channel
 from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed, Handshake, Hooks
 from mcpglue_cli.upstream.exchange import NOBODY, Clock, Exchange
 
 MAX_ROUNDS = 100
+RESOURCE_UPDATED = "notifications/resources/updated"
 _ACKNOWLEDGE_SECONDS = 2.0
-_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 30.0
+# These say that the server will never take the subscription. Any other error may pass.
+_REFUSALS = (jsonrpc.METHOD_NOT_FOUND, jsonrpc.INVALID_PARAMS, jsonrpc.RESOURCE_NOT_FOUND)
 _LISTS = ("tools", "prompts", "resources")
 
 
 class ModernDialect:
     """Translates one connection's requests to 2026-07-28, and keeps its subscriptions."""
 
-    def __init__(self, exchange: Exchange, hooks: Hooks, capabilities: Json) -> None:
+    def __init__(
+        self, exchange: Exchange, hooks: Hooks, capabilities: Json, channel: Channel
+    ) -> None:
         self._exchange, self._hooks, self._capabilities = exchange, hooks, capabilities
+        self._channel = channel
+        # Whether the server agreed to announce changes of its tools.
+        self.announces_tools = False
         self._log_level: Json = {}
         # By resource URI; None is the stream of list changes.
         self._streams: dict[str | None, asyncio.Task[None]] = {}
@@ -31,11 +38,8 @@ class ModernDialect:
         if not isinstance(revisions, list) or jsonrpc.MODERN_REVISION not in revisions:
             raise RpcError(jsonrpc.UNSUPPORTED_REVISION, "No revision in common")
         capabilities = table(result, "capabilities")
-        changing = [kind for kind in _LISTS if table(capabilities, kind).get("listChanged")]
-        if changing:
-            wanted = {f"{kind}ListChanged": True for kind in changing}
-            missed: dict[str, Json] = {f"notifications/{k}/list_changed": {} for k in changing}
-            await self._listen(None, wanted, missed)
+        if changing := changing_lists(capabilities):
+            await self._listen(None, {f"{k}ListChanged": True for k in changing}, self._channel)
         return Handshake(
             jsonrpc.MODERN_REVISION,
             capabilities,
@@ -97,18 +101,15 @@ class ModernDialect:
 
     async def _send(self, method: str, params: Json, clock: Clock, caller: Caller) -> Json:
         offered = self._capabilities if caller.capabilities is None else caller.capabilities
-        envelope = {
-            jsonrpc.REVISION_KEY: jsonrpc.MODERN_REVISION,
-            jsonrpc.CLIENT_KEY: jsonrpc.IDENTITY,
-            jsonrpc.CAPABILITIES_KEY: offered,
-            **self._log_level,
-        }
-        params = jsonrpc.with_meta(params, envelope)
+        params = jsonrpc.with_meta(params, envelope(offered) | self._log_level)
         return await self._exchange.request(method, params, clock, caller)
 
     async def _subscribe(self, uri: str) -> None:
-        missed = {"notifications/resources/updated": {"uri": uri}}
-        honoured = await self._listen(uri, {"resourceSubscriptions": [uri]}, missed)
+        def catch_up() -> None:
+            if self._hooks.on_notification:
+                self._hooks.on_notification(RESOURCE_UPDATED, {"uri": uri})
+
+        honoured = await self._listen(uri, {"resourceSubscriptions": [uri]}, Channel(catch_up))
         if honoured is not None and not honoured.get("resourceSubscriptions"):
             self._stop_listening(uri)
             message = "The server does not report changes of this resource"
@@ -118,37 +119,55 @@ class ModernDialect:
         if stream := self._streams.pop(uri, None):
             stream.cancel()
 
-    async def _listen(self, key: str | None, wanted: Json, missed: dict[str, Json]) -> Json | None:
+    async def _listen(self, key: str | None, wanted: Json, channel: Channel) -> Json | None:
         """Return once the server listens, with what it agreed to if it has just said so."""
         if key in self._streams:
             return None
         honoured: asyncio.Future[Json | None] = asyncio.get_running_loop().create_future()
-        self._streams[key] = asyncio.create_task(self._keep_listening(wanted, missed, honoured))
+        self._streams[key] = asyncio.create_task(self._keep_listening(wanted, channel, honoured))
         await asyncio.wait([honoured], timeout=_ACKNOWLEDGE_SECONDS)
         return honoured.result() if honoured.done() else None
 
     async def _keep_listening(
-        self, wanted: Json, missed: dict[str, Json], honoured: asyncio.Future[Json | None]
+        self, wanted: Json, channel: Channel, honoured: asyncio.Future[Json | None]
     ) -> None:
-        """`missed` is what may have been announced in a gap between two streams."""
-
-        def acknowledged(_method: str, params: Json) -> None:
+        def acknowledged(method: str, params: Json) -> None:
+            if method != jsonrpc.ACKNOWLEDGED:
+                return
+            agreed = table(params, "notifications")
+            if channel is self._channel:
+                self.announces_tools = bool(agreed.get("toolsListChanged"))
+            channel.opened()
             if not honoured.done():
-                honoured.set_result(table(params, "notifications"))
-            elif self._hooks.on_notification:
-                for notification in missed.items():
-                    self._hooks.on_notification(*notification)
+                honoured.set_result(agreed)
 
-        caller, pause = Caller(on_notification=acknowledged), _PAUSE_SECONDS
-        with suppress(RpcError, ConnectionFailed):
+        caller = Caller(on_notification=acknowledged)
+        with suppress(ConnectionFailed):
             while True:
-                began = time.monotonic()
-                with suppress(CallFailed):
+                try:
                     await self._send(jsonrpc.LISTEN, {"notifications": wanted}, Clock(None), caller)
+                except RpcError as error:
+                    if error.code in _REFUSALS and not channel.is_offered:
+                        break
+                except CallFailed:
+                    pass
                 if not honoured.done():
                     honoured.set_result(None)
-                lasted = time.monotonic() - began > _LONGEST_PAUSE_SECONDS
-                pause = _PAUSE_SECONDS if lasted else min(2 * pause, _LONGEST_PAUSE_SECONDS)
-                await asyncio.sleep(pause)
+                channel.is_offered = True  # Its capabilities say so.
+                await asyncio.sleep(channel.ended())
         if not honoured.done():
             honoured.set_result({})
+
+
+def envelope(capabilities: Json) -> Json:
+    """The `_meta` with which every request introduces its client."""
+    return {
+        jsonrpc.REVISION_KEY: jsonrpc.MODERN_REVISION,
+        jsonrpc.CLIENT_KEY: jsonrpc.IDENTITY,
+        jsonrpc.CAPABILITIES_KEY: capabilities,
+    }
+
+
+def changing_lists(capabilities: Json) -> list[str]:
+    """The kinds of list whose changes a server says that it announces."""
+    return [kind for kind in _LISTS if table(capabilities, kind).get("listChanged")]

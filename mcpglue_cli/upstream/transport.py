@@ -25,8 +25,8 @@ class MessageTransport(Protocol):
     async def close(self, *, politely: bool) -> bool:
         """End it, giving the server time to leave if `politely`. True if nothing is left."""
 
-    async def probe(self, seconds: float) -> bool:
-        """Whether the server still seems to be there."""
+    async def probe(self, seconds: float) -> bool | None:
+        """Whether the server is still there. None if it is silent, as a busy one is too."""
 
 
 class Receiver(Protocol):

@@ -36,7 +36,7 @@ class Echo(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(told.encode())
 
-    do_GET = do_HEAD = do_POST  # noqa: N815
+    do_GET = do_POST  # noqa: N815
 
     def log_message(self, *arguments):
         pass

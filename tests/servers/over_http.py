@@ -47,10 +47,6 @@ class Handler(BaseHTTPRequestHandler):
             return True
         return False
 
-    def do_HEAD(self):
-        if self.admit():
-            self.start(405)
-
     def do_DELETE(self):
         if self.admit():
             self.start(200)

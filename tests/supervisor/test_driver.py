@@ -223,7 +223,7 @@ async def test_a_call_probes_first_when_the_proof_is_old(project):
         project.declare(web={"type": "http", "url": web.url()})
         async with session(project, QUICK._replace(proof_lasts=0)) as supervisor:
             assert await call(supervisor, "web", "echo", text="hi") == "hi"
-            assert len(recorded(project.record("web"), verb="HEAD")) == 1
+            assert len(recorded(project.record("web"), method="ping")) == 1
             web.stop()
             with pytest.raises(ConnectionFailed, match=r"unverified.*PROBE_FAILED"):
                 await call(supervisor, "web", "echo")

@@ -32,6 +32,7 @@ def cause(diagnostic: Diagnostic | None) -> str:
         "SPAWN_FAILED": _("program cannot run"),
         "STARTUP_TIMEOUT": _("start timed out"),
         "START_FAILED": _("start failed"),
+        "STREAM_INTERRUPTED": _("notifications cut"),
         "TOOLS_NOT_LISTED": _("tools not listed"),
     }
     kinds = {"invalid": _("invalid declaration"), "unsupported": _("unsupported")}

@@ -66,7 +66,8 @@ AUTH_REQUIRED = Code(
     "AUTH_REQUIRED",
     "error",
     "The server answered 401 or 403, or needs a login",
-    "It is not retried until you act, so that a wrong credential is not sent again and again.",
+    "It is not retried until you act, so that a wrong credential is not sent again and again. "
+    "A 403 for one request, such as for a missing scope, fails only that request.",
 )
 HTTP_ERROR = Code(
     "HTTP_ERROR",

@@ -41,8 +41,15 @@ PROBE_FAILED = Code(
     "PROBE_FAILED",
     "error",
     "An HTTP server did not answer a health probe",
-    "The probe is a HEAD request without credentials, and any response counts. One miss shows "
-    "the server as unverified. After a second, the session reconnects under its backoff.",
+    "The probe is a ping. The server is shown as unverified, and is reconnected once two probes "
+    "cannot reach it, or after 60 s of silence with no call in flight.",
+)
+STREAM_INTERRUPTED = Code(
+    "STREAM_INTERRUPTED",
+    "warning",
+    "The stream on which a server announces changes is down",
+    "The server is shown as unverified, and calls still go through. mcpglue reopens the stream "
+    "with a growing pause, and then lists again.",
 )
 TOOLS_NOT_LISTED = Code(
     "TOOLS_NOT_LISTED",

@@ -1,186 +1,137 @@
-"""The HTTP client under the SDK's transports. It sees the statuses and errors that they hide."""
+"""One HTTP request to a server: its credentials, redirects, `Retry-After` and events."""
 
-import asyncio
-import json
-import re
+import logging
+import math
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing, suppress
-from contextvars import ContextVar
-from typing import Any
+from email.utils import parsedate_to_datetime
 
 import httpx2
-from mcp.client.oauth import OAuthError, OAuthUnavailableError
+from mcp.shared._httpx_utils import SERVER_URL_EXTENSION
 from mcp.shared.exceptions import SessionNotFoundError
 
 from mcpglue_cli.declarations.spec import ServerSpec
-from mcpglue_cli.declarations.values import is_loopback
 from mcpglue_cli.protocol import jsonrpc
-from mcpglue_cli.protocol.framing import parse
-from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 from mcpglue_cli.upstream.http import failures
-from mcpglue_cli.upstream.transport import Receiver
+from mcpglue_cli.upstream.http.failures import BadStatus
+from mcpglue_cli.upstream.http.network import Routes
 
-PROBE_SECONDS = 1.5
-# The SDK carries the sender's context to the HTTP request, and back with whatever it brings.
-current_request: ContextVar[int | None] = ContextVar("current_request", default=None)
+EVENTS = "text/event-stream"
+MAX_REDIRECTS = 5
+LONGEST_HOLD_SECONDS = 3600.0
 
-_LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=4)
-_EVENTS = "text/event-stream"
-_SESSION = re.compile(r"\bsession(?:id)?\b", re.IGNORECASE)
-_USES = ("tools/call", "prompts/get", "resources/read")
+# These log URLs, messages and tracebacks, any of which can hold a secret.
+for _name in ("mcp", "httpx2", "httpcore2"):
+    logging.getLogger(_name).addHandler(logging.NullHandler())
+    logging.getLogger(_name).propagate = False
 
 
-class ReportingClient(httpx2.AsyncClient):
-    """Settles every POST that does not open a stream itself, and tells the SDK it was accepted."""
+class HttpClient:
+    """Sends requests with a server's declared headers or its login. It retries nothing."""
 
-    def __init__(self, spec: ServerSpec, receiver: Receiver, auth: httpx2.Auth | None) -> None:
-        self._spec, self._receiver = spec, receiver
-        self._has_streamed = False
+    def __init__(
+        self, spec: ServerSpec, auth: httpx2.Auth | None, on_hold: Callable[[float], None] | None
+    ) -> None:
+        self._spec, self._on_hold = spec, on_hold
+        self._held_until = 0.0
         headers = httpx2.Headers({"User-Agent": "{name}/{version}".format(**jsonrpc.IDENTITY)})
         headers.update(
             {name.encode(): text.strip().encode() for name, text in spec.headers.items()}
         )
-        is_local = is_loopback(httpx2.URL(spec.url).host)
-        super().__init__(
+        self._client = httpx2.AsyncClient(
             auth=auth,
             headers=headers,
             timeout=httpx2.Timeout(None, connect=10),
-            limits=_LIMITS,
-            # Proxy variables are ignored when a transport is given.
-            transport=httpx2.AsyncHTTPTransport(limits=_LIMITS) if is_local else None,
+            transport=Routes(),
         )
 
-    async def probe(self, seconds: float) -> bool:
-        """Whether anything answers a HEAD that has no credentials and no query."""
-        url = httpx2.URL(self._spec.url).copy_with(userinfo=b"", query=None, fragment=None)
-        request = httpx2.Request("HEAD", url, headers={"Connection": "close"})
-        with suppress(httpx2.HTTPError, TimeoutError):
-            async with asyncio.timeout(seconds):
-                await (await super().send(request, stream=True, auth=None)).aclose()
-                return True
-        return False
+    @property
+    def hold(self) -> float:
+        """How much longer the server has asked to be left alone, in seconds."""
+        return max(self._held_until - time.monotonic(), 0)
 
-    async def report_break(self, id: int | None, failure: ConnectionFailed) -> None:
-        """One broken exchange ends the connection only if the server is gone."""
-        if failure.permanent or not await self.probe(PROBE_SECONDS):
-            self._receiver.lose(failure)
-        elif id is not None:
-            self._receiver.fail(id, CallFailed(failure.diagnostic))
-
-    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        """Send one of the SDK's requests, and report what its response means."""
-        if request.method == "POST":
-            return await self._post(request, options)
-        if request.method == "GET" and self._spec.transport == "sse":
-            return await self._open_session_stream(request, options)
-        if request.method == "GET" and current_request.get() is None:
-            return await self._open_notification_stream(request, options)
-        return await super().send(request, **options)
-
-    async def _post(self, request: httpx2.Request, options: dict[str, Any]) -> httpx2.Response:
-        id = current_request.get()
-        try:
-            response = await super().send(request, **options)
-            streams = response.is_success and _media_type(response) == _EVENTS
-            if streams or _stays_in_origin(response):
+    async def open(
+        self, verb: str, url: str, headers: Mapping[str, str], body: bytes | None = None
+    ) -> httpx2.Response:
+        """A successful response, unread, which the caller must close. Raises `BadStatus`."""
+        # The login checks that it is used for its own server, whatever a redirect makes of it.
+        extensions = {SERVER_URL_EXTENSION: self._spec.url}
+        request = self._client.build_request(
+            verb, url, headers=headers, content=body, extensions=extensions
+        )
+        visited = {request.url}
+        while True:
+            try:
+                response = await self._client.send(request, stream=True)
+            except SessionNotFoundError:  # With a login, the SDK sees the 404 before we do.
+                raise BadStatus(httpx2.Response(404, request=request), "") from None
+            if response.is_success:
                 return response
-            body = await self._read(response)
-            self._deliver(id, response, body)
-            # The SDK takes the session's id from the answer to `initialize`.
-            if response.status_code == 200 and "mcp-session-id" in response.headers:
-                kept = {"mcp-session-id": response.headers["mcp-session-id"]}
-                return httpx2.Response(200, headers=kept, request=request)
-        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
-            self._receiver.lose(failures.failure_from(self._spec, error))
-        except (httpx2.HTTPError, OAuthError) as error:
-            await self._report_error(id, request, error)
-        except SessionNotFoundError:  # With a login, the SDK sees the 404 before we do.
-            self._receiver.lose(failures.session_expired(self._spec))
-        except ConnectionFailed as failure:
-            self._receiver.lose(failure)
-        except CallFailed as error:
-            if id is not None:
-                self._receiver.fail(id, error)
-        return httpx2.Response(202, request=request)
+            self._note_hold(response)
+            text, onward = await self.read(response), response.next_request
+            if not (onward and onward.method == verb and is_same_origin(request.url, onward.url)):
+                raise BadStatus(response, text)
+            if onward.url in visited or len(visited) > MAX_REDIRECTS:
+                raise failures.redirect_loop(self._spec, response.status_code)
+            visited.add(onward.url)
+            request = onward
 
-    async def _report_error(
-        self, id: int | None, request: httpx2.Request, error: Exception
-    ) -> None:
-        """A tool that needs a further scope does not take the server's other tools with it."""
-        failure = failures.failure_from(self._spec, error)
-        if failures.lacks_scope(error) and json.loads(request.content).get("method") in _USES:
-            self._receiver.fail(id, CallFailed(failure.diagnostic))
-        else:
-            await self.report_break(id, failure)
+    async def open_events(self, headers: Mapping[str, str]) -> httpx2.Response:
+        """GET the server's URL as a stream of events. Raises `CallFailed` if it is none."""
+        response = await self.open("GET", self._spec.url, {**headers, "Accept": EVENTS})
+        if media_type(response) != EVENTS:
+            await response.aclose()
+            raise failures.not_mcp(self._spec, media_type(response) or "nothing")
+        return response
 
-    def _deliver(self, id: int | None, response: httpx2.Response, body: str) -> None:
-        """Deliver a response that is not a stream, or raise what its status means."""
-        status, is_legacy_sse = response.status_code, self._spec.transport == "sse"
-        in_session = is_legacy_sse or "mcp-session-id" in response.request.headers
-        answer = parse(body)
-        if in_session and (status == 404 or (status == 400 and _blames_session(answer, body))):
-            raise failures.session_expired(self._spec)
-        if isinstance(answer, dict) and "method" not in answer and status not in (401, 403, 429):
-            if id is not None:
-                self._receiver.receive({**answer, "id": id})
-        elif not response.is_success:
-            raise failures.status_error(self._spec, status)
-        elif not is_legacy_sse:
-            raise failures.not_mcp(self._spec, _media_type(response) or "nothing")
-
-    async def _read(self, response: httpx2.Response) -> str:
+    async def read(self, response: httpx2.Response) -> str:
+        """The whole body. Raises `CallFailed` past the limit of a message."""
         body = bytearray()
         async with aclosing(response):
             async for chunk in response.aiter_bytes():
                 body += chunk
                 if len(body) > jsonrpc.MAX_MESSAGE_BYTES:
                     raise failures.too_large(self._spec)
-        return body.decode(errors="replace")
+        return body.decode("utf-8-sig", errors="replace")
 
-    async def _open_session_stream(
-        self, request: httpx2.Request, options: dict[str, Any]
-    ) -> httpx2.Response:
-        response = await super().send(request, **options)
-        if _stays_in_origin(response) or (response.is_success and _media_type(response) == _EVENTS):
-            return response
-        await response.aclose()
-        if response.is_success:
-            raise failures.not_mcp(self._spec, _media_type(response) or "nothing")
-        raise failures.status_error(self._spec, response.status_code)
+    async def events(self, response: httpx2.Response) -> AsyncIterator[httpx2.ServerSentEvent]:
+        """The events of a stream. Raises `CallFailed` at one past the limit of a message."""
+        response.encoding = "utf-8-sig"
+        try:
+            async for event in httpx2.EventSource(response, jsonrpc.MAX_MESSAGE_BYTES):
+                yield event
+        except httpx2.SSEError:
+            raise failures.too_large(self._spec) from None
 
-    async def _open_notification_stream(
-        self, request: httpx2.Request, options: dict[str, Any]
-    ) -> httpx2.Response:
-        """The SDK gives up after two failures, and list changes would stop without a word."""
-        pause = 0.5
-        while True:
-            with suppress(httpx2.TransportError, OAuthUnavailableError):
-                response = await super().send(request, **options)
-                if not (self._has_streamed and response.is_server_error):
-                    break
-                await response.aclose()
-            await asyncio.sleep(pause := min(2 * pause, 30))
-        # A server that has no such stream may answer 404 from the start.
-        if self._has_streamed and response.status_code in (400, 404):
-            self._receiver.lose(failures.session_expired(self._spec))
-        self._has_streamed |= response.is_success
-        return response
+    async def close(self) -> None:
+        """Close every socket."""
+        await self._client.aclose()
+
+    def _note_hold(self, response: httpx2.Response) -> None:
+        seconds = _retry_after(response) if response.status_code in (429, 503) else 0
+        if seconds > self.hold:
+            self._held_until = time.monotonic() + seconds
+            if self._on_hold:
+                self._on_hold(seconds)
 
 
-def _blames_session(answer: object, body: str) -> bool:
-    """The protocol asks for 404, but servers made from the TypeScript examples send 400."""
-    error = jsonrpc.table(answer, "error") if isinstance(answer, dict) else {}
-    return error.get("code") != jsonrpc.INVALID_PARAMS and bool(_SESSION.search(body))
-
-
-def _media_type(response: httpx2.Response) -> str:
+def media_type(response: httpx2.Response) -> str:
+    """The `Content-Type` without its parameters."""
     return str(response.headers.get("content-type", "")).partition(";")[0].strip().lower()
 
 
-def _stays_in_origin(response: httpx2.Response) -> bool:
-    """Whether this is a redirect that the SDK will follow."""
-    sent, onward = response.request, response.next_request
-    return (
-        onward is not None
-        and (onward.method, onward.url.netloc) == (sent.method, sent.url.netloc)
-        and onward.url.scheme in (sent.url.scheme, "https")
-    )
+def is_same_origin(url: httpx2.URL, onward: httpx2.URL) -> bool:
+    """Whether credentials for one URL may go to the other. A step up to HTTPS counts as same."""
+    return onward.netloc == url.netloc and onward.scheme in (url.scheme, "https")
+
+
+def _retry_after(response: httpx2.Response) -> float:
+    """The header is a number of seconds or a date."""
+    text, seconds = response.headers.get("retry-after", ""), 0.0
+    try:
+        seconds = float(text)
+    except ValueError:
+        with suppress(ValueError, OverflowError):
+            seconds = parsedate_to_datetime(text).timestamp() - time.time()
+    return 0 if math.isnan(seconds) else min(seconds, LONGEST_HOLD_SECONDS)

@@ -24,7 +24,8 @@ async def test_401_is_permanent_and_the_right_token_passes(transport, path):
         assert "mcpglue login --server demo" in failure.diagnostic.help
         headers = {"Authorization": f"Bearer {SECRET}", "X-Name": "数据"}
         async with connected(url_spec(server.url(path), transport, headers=headers)) as connection:
-            server.order("/status/403")
+            for _ in range(3):  # One 403 would be that request's own.
+                server.order("/status/403")
             with pytest.raises(ConnectionFailed, match="403"):
                 await call(connection, "echo")
             assert (await connection.lost()).permanent
@@ -99,7 +100,7 @@ async def test_a_restart_is_noticed_without_a_call(record):
     assert failure.diagnostic.code == "SESSION_EXPIRED"
 
 
-async def test_the_probe_carries_no_credential_and_any_answer_counts(record):
+async def test_the_probe_is_a_ping_that_tells_when_the_server_is_gone(record):
     with listening("--record", record, "--token", SECRET) as server:
         spec = url_spec(
             server.url(f"/mcp?k={SECRET}"), headers={"Authorization": f"Bearer {SECRET}"}
@@ -107,17 +108,16 @@ async def test_the_probe_carries_no_credential_and_any_answer_counts(record):
         async with connected(spec) as connection:
             assert await connection.probe(PATIENCE)
             server.stop()
-            assert not await connection.probe(PATIENCE)
-    (head,) = recorded(record, verb="HEAD")
-    assert SECRET not in json.dumps(head)
+            assert await connection.probe(PATIENCE) is False
+    assert len(recorded(record, method="ping")) == 1
+    assert {each["verb"] for each in recorded(record, event="http")} <= {"GET", "POST"}
 
 
 async def test_json_replies_keep_the_session_which_closing_deletes(record):
     with listening("--record", record, "--json-replies", "--revision", "2025-06-18") as server:
         async with connected(url_spec(server.url())) as connection:
             assert await call(connection, "echo", {"text": "hi"}) == "hi"
-            with pytest.raises(RpcError, match="Unicode"):
-                await call(connection, "echo", {"text": "\ud800"})
+            assert await call(connection, "echo", {"text": "\ud800"}) == "\ud800"
     (headers,) = [event["headers"] for event in recorded(record, verb="DELETE")]
     assert headers["mcp-session-id"]
     assert headers["mcp-protocol-version"] == "2025-06-18"

@@ -16,10 +16,9 @@ from mcp.client.oauth import (
 from mcpglue_cli.declarations.spec import OAuthClient, ServerSpec
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.upstream.contract import ConnectionFailed
+from mcpglue_cli.upstream.http.network import Routes
 from mcpglue_cli.upstream.http.oauth.files import read_login
 from mcpglue_cli.upstream.http.oauth.store import LoginStore
-
-_LOOPBACK = ("127.0.0.1", "[::1]", "*localhost")
 
 
 def has_own_credential(spec: ServerSpec) -> bool:
@@ -78,11 +77,6 @@ def _auth(
         store=LoginStore(spec),
         server_settings=server_settings,
         steps=steps,
-        http_client_factory=_http_client,
+        http_client_factory=lambda: httpx2.AsyncClient(transport=Routes()),
     )
     return app.auth(spec.url, user_id="local")
-
-
-def _http_client() -> httpx2.AsyncClient:
-    """A proxy would see the tokens of a loopback server, which needs no HTTPS."""
-    return httpx2.AsyncClient(mounts={f"all://{host}": None for host in _LOOPBACK})
