@@ -8,7 +8,7 @@ FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.25, 30.0
 STABLE_SECONDS = 5.0
 
 
-class Channel:
+class ChangeChannel:
     """Told what befalls a stream by whoever keeps it open: a GET, or `subscriptions/listen`."""
 
     def __init__(

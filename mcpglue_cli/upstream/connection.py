@@ -12,7 +12,7 @@ from mcpglue_cli.diagnostics.model import Code
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.protocol.listing import SHAPES, Listing, read_pages
-from mcpglue_cli.upstream.channel import Channel
+from mcpglue_cli.upstream.channel import ChangeChannel
 from mcpglue_cli.upstream.contract import (
     Caller,
     CallFailed,
@@ -47,7 +47,7 @@ class _Connection:
         # The least `ttlMs` of the pages of that list, in seconds.
         self._tools_last: float | None = None
         self._subscribed: set[str] = set()
-        self._channel = Channel(self._catch_up, hooks.on_hearing)
+        self._channel = ChangeChannel(self._catch_up, hooks.on_hearing)
         self._transport: MessageTransport | None = None
         self._modern: ModernDialect | None = None
         self._starting: asyncio.Task[None] | None = None

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
-from mcpglue_cli.upstream.channel import Channel
+from mcpglue_cli.upstream.channel import ChangeChannel
 from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed, Handshake, Hooks
 from mcpglue_cli.upstream.exchange import NOBODY, Clock, Exchange
 
@@ -21,7 +21,7 @@ class ModernDialect:
     """Translates one connection's requests to 2026-07-28, and keeps its subscriptions."""
 
     def __init__(
-        self, exchange: Exchange, hooks: Hooks, capabilities: Json, channel: Channel
+        self, exchange: Exchange, hooks: Hooks, capabilities: Json, channel: ChangeChannel
     ) -> None:
         self._exchange, self._hooks, self._capabilities = exchange, hooks, capabilities
         self._channel = channel
@@ -109,7 +109,9 @@ class ModernDialect:
             if self._hooks.on_notification:
                 self._hooks.on_notification(RESOURCE_UPDATED, {"uri": uri})
 
-        honoured = await self._listen(uri, {"resourceSubscriptions": [uri]}, Channel(catch_up))
+        honoured = await self._listen(
+            uri, {"resourceSubscriptions": [uri]}, ChangeChannel(catch_up)
+        )
         if honoured is not None and not honoured.get("resourceSubscriptions"):
             self._stop_listening(uri)
             message = "The server does not report changes of this resource"
@@ -119,7 +121,7 @@ class ModernDialect:
         if stream := self._streams.pop(uri, None):
             stream.cancel()
 
-    async def _listen(self, key: str | None, wanted: Json, channel: Channel) -> Json | None:
+    async def _listen(self, key: str | None, wanted: Json, channel: ChangeChannel) -> Json | None:
         """Return once the server listens, with what it agreed to if it has just said so."""
         if key in self._streams:
             return None
@@ -129,7 +131,7 @@ class ModernDialect:
         return honoured.result() if honoured.done() else None
 
     async def _keep_listening(
-        self, wanted: Json, channel: Channel, honoured: asyncio.Future[Json | None]
+        self, wanted: Json, channel: ChangeChannel, honoured: asyncio.Future[Json | None]
     ) -> None:
         def acknowledged(method: str, params: Json) -> None:
             if method != jsonrpc.ACKNOWLEDGED:

@@ -41,6 +41,8 @@ class Handler(BaseHTTPRequestHandler):
             status, _, body = self.server.statuses.pop(0).partition("?")
             self.start(int(status))
             self.wfile.write(unquote(body).encode())
+        elif (self.command, self.path) == ("POST", "/sse"):
+            self.start(405)
         elif is_forgotten or self.path.partition("?")[0] not in ("/mcp", "/sse", "/messages"):
             self.start(404)
         else:

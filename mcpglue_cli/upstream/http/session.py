@@ -12,7 +12,7 @@ from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.framing import NonMessage, Oversized, parse
 from mcpglue_cli.protocol.jsonrpc import Json
-from mcpglue_cli.upstream.channel import Channel
+from mcpglue_cli.upstream.channel import ChangeChannel
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 from mcpglue_cli.upstream.http import failures
 from mcpglue_cli.upstream.http.client import EVENTS, HttpClient, is_same_origin, media_type
@@ -131,7 +131,7 @@ class HttpSession:
             if not (post.is_settled or self.is_legacy_sse):
                 raise failures.not_mcp(self._spec, media_type(response) or "nothing")
 
-    async def listen(self, channel: Channel) -> None:
+    async def listen(self, channel: ChangeChannel) -> None:
         """Keep the GET stream open. Returns if the server offers none."""
         position = _Position()
         while True:
@@ -173,7 +173,7 @@ class HttpSession:
         return refusal.status == 401 or (self._id is not None and refusal.status in (400, 404))
 
     @staticmethod
-    def _is_blocked(refusal: BadStatus, channel: Channel) -> bool:
+    def _is_blocked(refusal: BadStatus, channel: ChangeChannel) -> bool:
         """Only 405 withdraws a stream that was offered. A proxy may say anything meanwhile."""
         return channel.is_offered and refusal.status != 405
 

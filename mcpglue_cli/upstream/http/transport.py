@@ -10,7 +10,7 @@ import httpx2
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
-from mcpglue_cli.upstream.channel import Channel
+from mcpglue_cli.upstream.channel import ChangeChannel
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 from mcpglue_cli.upstream.http import failures
 from mcpglue_cli.upstream.http.client import HttpClient
@@ -39,7 +39,7 @@ class Context(NamedTuple):
     # Empty until the handshake is done.
     revision: Callable[[], str]
     input_schemas: Mapping[str, Json]
-    channel: Channel
+    channel: ChangeChannel
     on_hold: Callable[[float], None] | None
 
 

@@ -125,3 +125,18 @@ def test_a_token_goes_only_to_its_url_and_never_replaces_a_declared_one(
 
 def test_call_masks_a_token_that_the_server_repeats(project, logged_in):
     assert project.run("call", "vault", "leak").stdout == "you sent ****\n"
+
+
+def test_a_call_cancelled_during_a_refresh_is_never_sent(project, logged_in, authority):
+    client = serve(project)
+    assert client.text("vault__scopes") == "read"
+    authority.access.clear()
+    authority.may_answer_refresh = False
+    id = client.send("tools/call", {"name": "vault__scopes"})
+    wait_until(lambda: authority.refreshes)
+    client.cancel(id)
+    client.request("ping")
+    authority.may_answer_refresh = True
+    assert client.text("vault__scopes") == "read"
+    assert client.text("vault__leak")
+    assert (authority.refreshes, authority.calls) == (1, ["scopes"] * 2)
