@@ -4,16 +4,18 @@ import importlib
 import io
 import os
 import sys
-from itertools import pairwise
 from pathlib import Path
+from typing import Any, TextIO
 
 import typer
 
 from mcpglue_cli import __version__
 from mcpglue_cli.cli.invocation import CommandTakingServer, with_common
 from mcpglue_cli.cli.options import Nearest
+from mcpglue_cli.cli.parsing import CheckedCommand, MaskingGroup
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.diagnostics.codes import settings as codes
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Place, Refusal
 
 # Each is a module of `commands`, imported only when it is run. It has a function `run`, or else
@@ -50,6 +52,7 @@ def _top(
 def build_app(only: str | None = None) -> typer.Typer:
     """The whole command tree, or just the command named `only` when there is one."""
     app = typer.Typer(
+        cls=MaskingGroup,
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -62,7 +65,9 @@ def build_app(only: str | None = None) -> typer.Typer:
         if hasattr(module, "SUBCOMMANDS"):
             group = typer.Typer(no_args_is_help=True, help=module.HELP)
             for command in module.SUBCOMMANDS:
-                group.command(command.__name__.rstrip("_"))(with_common(command))
+                group.command(command.__name__.rstrip("_"), cls=CheckedCommand)(
+                    with_common(command)
+                )
             app.add_typer(group, name=name)
         else:
             app.command(name, cls=CommandTakingServer)(with_common(module.run))
@@ -82,24 +87,34 @@ def main() -> None:
 def run(arguments: list[str]) -> int:
     """Run one command line, and give its exit code."""
     try:
+        code = _outcome(arguments)
+        sys.stdout.flush()
+    except OSError as error:  # The output itself cannot be written.
+        _discard(sys.stdout)
         try:
-            build_app(_command_in(arguments))(arguments, prog_name="mcpglue")
-        finally:
-            sys.stdout.flush()
+            if not isinstance(error, BrokenPipeError):  # Nobody is reading any more.
+                _refuse(_system_error(error, "the output could not be written: "), {})
+            sys.stderr.flush()
+        except OSError:
+            _discard(sys.stderr)
+        return FAILED
+    return code
+
+
+def _outcome(arguments: list[str]) -> int:
+    options: dict[str, Any] = {}
+    try:
+        build_app(_command_in(arguments))(arguments, prog_name="mcpglue", obj=options)
     except SystemExit as exit_:
         return int(exit_.code or 0)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        # Nobody is reading any more. Without this, Python complains when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return FAILED
+        raise
     except Refusal as refusal:
-        return _refuse(refusal, arguments)
+        return _refuse(refusal, options)
     except OSError as error:
-        place = Place(str(error.filename)) if error.filename else None
-        remedy = "Check the permissions and the free space, and try again."
-        return _refuse(Refusal(codes.SYSTEM_ERROR(error.strerror or "", remedy, place)), arguments)
+        return _refuse(_system_error(error), options)
     except Exception as error:
         from mcpglue_cli.cli.crash import report_bug
 
@@ -119,9 +134,24 @@ def _command_in(arguments: list[str]) -> str | None:
     return None
 
 
-def _refuse(refusal: Refusal, arguments: list[str]) -> int:
+def _discard(stream: TextIO) -> None:
+    """Without this, Python complains and exits with 120 when it flushes the stream at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _system_error(error: OSError, what: str = "") -> Refusal:
+    place = Place(mask_tokens(str(error.filename))) if error.filename else None
+    remedy = "Check the permissions and the free space, and try again."
+    return Refusal(codes.SYSTEM_ERROR(what + (error.strerror or ""), remedy, place))
+
+
+def _refuse(refusal: Refusal, options: dict[str, Any]) -> int:
     from mcpglue_cli.cli.render.diagnostics import print_refusal
 
-    pairs = {f"{flag}={value}" for flag, value in pairwise(arguments)}
-    print_refusal(refusal, as_json=bool({"--json", "--format=json"} & {*arguments, *pairs}))
+    wanted = "json" if options.get("as_json") else options.get("format")
+    if wanted == "sarif":  # The step that uploads the log runs whatever the outcome.
+        from mcpglue_cli.cli.render.sarif import print_sarif_log
+
+        print_sarif_log(refusal.diagnostics, completed=False)
+    print_refusal(refusal, as_json=wanted == "json")
     return FAILED

@@ -74,7 +74,10 @@ def pairs(flag: str, given: list[str] | None) -> list[tuple[str, str]]:
     split = [each.partition("=") for each in given or ()]
     if not all(key and sign for key, sign, _ in split):
         raise typer.BadParameter("it takes the form KEY=VALUE", param_hint=flag)
-    return [(key, value) for key, _, value in split]
+    values = {key: value for key, _, value in split}
+    if twice := [key for key, _, value in split if values[key] != value]:
+        raise typer.BadParameter(f"'{twice[0]}' is given two values", param_hint=flag)
+    return list(values.items())
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 from mcpglue_cli.declarations import values
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part, Transport
-from mcpglue_cli.declarations.env_files import read_env_file
+from mcpglue_cli.declarations.env_files import EnvFile, read_env_file
 from mcpglue_cli.declarations.spec import OAuthClient, ServerSpec
 from mcpglue_cli.declarations.summary import label, masked
 from mcpglue_cli.declarations.templates import Ref, refs
@@ -43,7 +43,7 @@ class Resolution(NamedTuple):
 
     # Expands the launch on its first call. None when something is lacking.
     launch: Callable[[], ServerSpec] | None = None
-    env_file: Mapping[str, str] | None = None
+    env_file: EnvFile | None = None
     env_file_path: Path | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
     # Errors of this machine, which say nothing against the repository.
@@ -63,7 +63,7 @@ class Resolver:
     def __init__(self, surroundings: Surroundings, file_bytes: int) -> None:
         self.surroundings = surroundings
         self._file_bytes = file_bytes
-        self._env_files: dict[Path, dict[str, str] | None] = {}
+        self._env_files: dict[Path, EnvFile | None] = {}
 
     def resolve(self, declaration: Declaration) -> Resolution:
         """Check that each reference has a usable value. No expanded text is kept."""
@@ -74,7 +74,8 @@ class Resolver:
         lacking = (*expansion.diagnostics.values(), *found.machine_diagnostics)
         if found.diagnostics or lacking or len(texts) < len(declaration.entry.texts()):
             return found._replace(machine_diagnostics=lacking)
-        return found._replace(launch=cache(partial(expansion.spec, found.env_file or {})))
+        variables = found.env_file.values if found.env_file else {}
+        return found._replace(launch=cache(partial(expansion.spec, variables)))
 
     def _env_file(self, declaration: Declaration, path: str) -> Resolution:
         shown = masked(declaration.entry)["env_file"]

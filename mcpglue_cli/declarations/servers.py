@@ -84,7 +84,8 @@ class Server(NamedTuple):
     @property
     def pinned(self) -> meaning.ConnectionParts:
         entry = meaning.as_first_pinned(self.entry, self.source)
-        return meaning.pinned_parts(entry, self.source.file.source, self.resolution.env_file)
+        variables = self.resolution.env_file.pinned if self.resolution.env_file else None
+        return meaning.pinned_parts(entry, self.source.file.source, variables)
 
 
 def build_server(

@@ -4,16 +4,16 @@ Only what looks like a credential is hidden, since a person who grants a server 
 read the rest. Variable references are not secrets and stay visible.
 """
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from urllib.parse import quote, quote_plus
+from urllib.parse import unquote
 
 MASK = "****"
 
 Range = tuple[int, int]
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_ALPHANUMERIC = re.compile(r"[A-Za-z0-9]+")
 _SECRET_ENDINGS = (
     *("token", "secret", "secrets", "password", "passwd", "passphrase", "credential"),
     *("credentials", "apikey", "accesskey", "secretkey", "privatekey", "authorization"),
@@ -44,7 +44,9 @@ _REFERENCE = re.compile(
 _DEFAULT = re.compile(r"\$\{(\w+):-([^{}]+)\}")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token) +")
 _TOKEN = re.compile(
-    r"(?<![\w-])(?:(?:gh[pousr]|github_pat|npm|hf|sbp|ntn|lin_api|[sr]k_(?:live|test))_"
+    # An escape such as `\n` or `%20` ends in a letter or a digit, and is a boundary all the same.
+    r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=\\u[0-9A-Fa-f]{4}))"
+    r"(?:(?:gh[pousr]|github_pat|npm|hf|sbp|ntn|lin_api|[sr]k_(?:live|test))_"
     r"(?![a-z_]+\b)\w{16,}|(?:sk|glpat|xox[a-z]|tvly|pplx|ctx7sk)-[\w-]{16,}"
     r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)"
 )
@@ -161,13 +163,24 @@ def redact(text: str, secrets: Iterable[str]) -> str:
 
 
 def known_ranges(text: str, secrets: Iterable[str]) -> list[Range]:
-    """Where the secrets stand: as they are, or as a program would log them."""
-    found = []
-    for form in {form for secret in secrets if secret for form in _logged_forms(secret)}:
-        start = text.find(form)
-        while start >= 0:
-            found.append((start, start + len(form)))
-            start = text.find(form, start + len(form))
+    """Where the secrets stand, with each of their characters raw or in any common escaping."""
+    forms = {form for secret in secrets if secret for form in _logged_forms(secret)}
+    found = [each for form in forms for each in _occurrences(text, form)]
+    # Nothing escapes letters and digits, so a text that lacks them need not be unescaped.
+    escapable = [
+        form
+        for form in forms
+        if (runs := _ALPHANUMERIC.findall(form)) != [form] and all(run in text for run in runs[:8])
+    ]
+    if escapable:
+        from mcpglue_cli.diagnostics.escapes import unescapings
+
+        found += [
+            (plain.original(start), plain.original(end))
+            for plain in unescapings(text)
+            for form in escapable
+            for start, end in _occurrences(plain.text, form)
+        ]
     return found
 
 
@@ -189,11 +202,18 @@ def merged(ranges: Iterable[Range]) -> list[Range]:
 
 def _logged_forms(secret: str) -> Iterator[str]:
     yield secret
-    if not (secret.isascii() and secret.isalnum()):
-        quoted = (json.dumps(secret), json.dumps(secret, ensure_ascii=False), repr(secret))
-        yield from (form[1:-1] for form in quoted)
-        yield from (encode(secret, safe="", errors="replace") for encode in (quote, quote_plus))
-        yield from (line for line in secret.splitlines() if len(line) >= 8)
+    yield secret.replace(" ", "+")
+    # A password is escaped in its URL, and a server may log it as it is meant.
+    if "%" in secret and len(meant := unquote(secret)) >= 4:
+        yield meant
+    yield from (line for line in secret.splitlines() if len(line) >= 8)
+
+
+def _occurrences(text: str, part: str) -> Iterator[Range]:
+    start = text.find(part)
+    while start >= 0:
+        yield start, start + len(part)
+        start = text.find(part, start + len(part))
 
 
 def _whole_value(text: str, start: int) -> list[Range]:

@@ -14,7 +14,14 @@ from mcpglue_cli.declarations.templates import Ref, Template
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.documents.tree import KeyPath
-from mcpglue_cli.editing.parts import ABSENT, CALL_TIMEOUT, ENABLED, STARTUP_TIMEOUT, TRANSPORT
+from mcpglue_cli.editing.parts import (
+    ABSENT,
+    CALL_TIMEOUT,
+    ENABLED,
+    STARTUP_TIMEOUT,
+    TRANSPORT,
+    field_name,
+)
 
 CANONICAL_FIELDS = (
     *("transport", "command", "args", "env", "cwd", "url", "headers", "enabled", "disabled"),
@@ -70,6 +77,14 @@ def assignments(name: str, text: str) -> list[Assignment]:
     if field == "env_vars":
         return [Assignment(Part("env", each), (variable(each),)) for each in _names(field, text)]
     return [_single(field, text)]
+
+
+def check_consistent(given: Iterable[Assignment]) -> None:
+    """Refuse two values for one part, however each was spelt."""
+    values: dict[Part, Any] = {}
+    for part, value in given:
+        if values.setdefault(part.folded, value) != value:
+            raise BadField(f"'{field_name(part)}' is given two values")
 
 
 def removal(name: str, declaration: Declaration) -> Removal | None:
@@ -138,6 +153,8 @@ def _single(field: str, text: str) -> Assignment:
         )
     if field in ("enabled", "disabled"):
         return Assignment(ENABLED, _flag(field, text) == (field == "enabled"))
+    if field in ("cwd", "env_file") and not text:
+        return Assignment(Part(field), ABSENT)
     if field == "bearer_token_env":
         return Assignment(_AUTHORIZATION, ("Bearer ", variable(text)))
     if field == "transport":

@@ -107,18 +107,26 @@ def plan_change(
 
 
 def plan_creation(
-    workspace: Workspace, preset: Preset, name: str, change: EntryChange, made_tables: MadeTables
+    workspace: Workspace,
+    presets: Sequence[Preset],
+    name: str,
+    change: EntryChange,
+    made_tables: MadeTables,
 ) -> Plan:
-    file = file_of(workspace, preset)
-    _require_free(workspace, name, preset)
     planner = Planner(workspace, made_tables)
-    if diagnostics := _write(planner, file, name, change, None):
+    diagnostics = []
+    for preset in presets:
+        file = file_of(workspace, preset)
+        _require_free(workspace, name, preset)
+        diagnostics += _write(planner, file, name, change, None)
+    if diagnostics:
         raise Refusal(*diagnostics)
     plan = planner.finish()
     if new_conflicts(workspace, plan.after):
-        other = workspace.servers[name].source
+        other = (workspace.get(name) or plan.after.servers[name]).source
         message = f"'{name}' is declared differently here, and the copies would conflict"
-        copying = shlex.join(["mcpglue", "migrate", "--server", name, "--copy", "--to", preset.id])
+        target = presets[0].id
+        copying = shlex.join(["mcpglue", "migrate", "--server", name, "--copy", "--to", target])
         if workspace.is_personal:
             copying += f" --from-scope {file.source.scope} --to-scope {file.source.scope}"
         remedy = f"Choose another name, or copy that one: {copying}"

@@ -1,11 +1,13 @@
 """Change, create or remove one server. The flags and the form both go through here."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.checks.rules import check_entry
 from mcpglue_cli.checks.variables import defined_inputs
+from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.preset_loading import builtin_presets
 from mcpglue_cli.declarations.presets import Preset
@@ -31,7 +33,8 @@ class EditRequest(NamedTuple):
     directory: Path
     presets_file: Path | None
     server: str
-    preset_id: str | None
+    # Empty for every copy, or for a new server the usual place.
+    preset_ids: Sequence[str]
     create: bool
     remove: bool
     versions: list[str]
@@ -46,13 +49,15 @@ def edit(request: EditRequest, change: EntryChange, *, dry_run: bool) -> Plan:
     """Plan the change, and write it unless this is a dry run."""
     with request.transaction(dry_run=dry_run) as work:
         workspace, made_tables = work.workspace, work.history.made_tables
-        used = None if request.preset_id is None else work.preset(request.preset_id)
+        presets = _presets(work, request)
         if request.create:
-            used = used or _usual_place(work)
-            check_versions([file_of(workspace, used)], request.versions)
-            plan = plan_creation(workspace, used, request.server, change, made_tables)
+            presets = presets or [_usual_place(work)]
+        used = presets[0] if presets else None
+        if request.create:
+            check_versions([file_of(workspace, each) for each in presets], request.versions)
+            plan = plan_creation(workspace, presets, request.server, change, made_tables)
         else:
-            copies = copies_to_edit(workspace.find(request.server), used)
+            copies = _copies(work, request)
             check_versions([copy.file for copy in copies], request.versions)
             if request.remove:
                 plan, used = plan_removal(workspace, copies, made_tables), None
@@ -67,14 +72,24 @@ def current_entry(request: EditRequest) -> Entry:
     with request.transaction(dry_run=True) as work:
         if request.create:
             return Entry()
-        preset = None if request.preset_id is None else work.preset(request.preset_id)
-        return copies_to_edit(work.workspace.find(request.server), preset)[0].entry
+        return _copies(work, request)[0].entry
 
 
 def save_previewed(request: EditRequest, plan: Plan) -> None:
     """Write what a dry run planned. Refuses if a file has changed since."""
     with request.transaction(dry_run=False) as work:
         work.save(plan, plan.changes.files[0].preset if request.create else None)
+
+
+def _presets(work: Transaction, request: EditRequest) -> list[Preset]:
+    return list({each.id: each for each in map(work.preset, request.preset_ids)}.values())
+
+
+def _copies(work: Transaction, request: EditRequest) -> list[Declaration]:
+    presets = _presets(work, request)
+    server = work.workspace.find(request.server)
+    chosen = [copy for preset in presets for copy in copies_to_edit(server, preset)]
+    return chosen or copies_to_edit(server, None)
 
 
 def _new_errors(plan: Plan, old_name: str, new_name: str) -> list[str]:

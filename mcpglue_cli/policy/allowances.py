@@ -122,7 +122,8 @@ def revoke_tools(root: Path, name: str, tools: Sequence[str] | None) -> None:
 
 def _summary(server: Server, salt: str) -> dict[str, list[str]]:
     """A masked value shows no change, so a digest stands beside it."""
-    shown = shown_parts(server.entry, server.resolution.env_file or ())
+    env_file = server.resolution.env_file
+    shown = shown_parts(server.entry, env_file.values if env_file else ())
     return {
         label(part): [shown[part], digest([salt, value])[:16]]
         for part, value in server.pinned.items()

@@ -15,7 +15,7 @@ from mcpglue_cli.cli.options import (
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import print_changes
 from mcpglue_cli.declarations.entry import Part
-from mcpglue_cli.editing.assignments import Assignment, assignments, typed
+from mcpglue_cli.editing.assignments import Assignment, assignments, check_consistent, typed
 from mcpglue_cli.editing.edits import EntryChange
 from mcpglue_cli.operations.edit import EditRequest, edit
 
@@ -23,7 +23,7 @@ from mcpglue_cli.operations.edit import EditRequest, edit
 def run(
     common: Common,
     server: str = option("--server", "NAME", "The server.", default=...),
-    preset: str | None = option("--preset", "ID", "Only this preset's file."),
+    preset: list[str] | None = option("--preset", "ID", "Only this preset's file. Repeatable."),
     scope: ScopeChoice = SCOPE,
     create: bool = switch("--create", "Add the server."),
     remove: bool = switch("--remove", "Take the server out."),
@@ -77,7 +77,7 @@ def run(
         if wrong:
             raise typer.BadParameter(message)
     request = EditRequest(
-        common.directory, common.presets, server, preset, create, remove, if_version or [], scope
+        common.directory, common.presets, server, preset or [], create, remove, if_version or [], scope
     )
     if changing or remove:
         with usage_errors():
@@ -99,4 +99,6 @@ def run(
 def _assignments(args: list[str] | None, named: list[tuple[str, str]]) -> list[Assignment]:
     whole = [Assignment(Part("args"), tuple(map(typed, args)))] if args else []
     with usage_errors():
-        return whole + [each for field, text in named for each in assignments(field, text)]
+        given = whole + [each for field, text in named for each in assignments(field, text)]
+        check_consistent(given)
+    return given

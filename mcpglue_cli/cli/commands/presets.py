@@ -121,6 +121,9 @@ def add(
     """
     if not files and not overwrite:
         raise typer.BadParameter("name the file that it reads, with --file PATH")
+    if pattern := next((path for path in files or () if "*" in path or "?" in path), None):
+        message = f"'{pattern}' is a pattern. Name each file, with its own --file"
+        raise typer.BadParameter(message, param_hint="--file")
     given = {
         "id": preset_id,
         "extends": extends,

@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
+from mcpglue_cli.diagnostics.masking import token_ranges
 from mcpglue_cli.operations.discovery import workspace_instead
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.policy.snapshot import load_snapshot
@@ -27,14 +28,17 @@ def offers(kind: OfferKind, typed: list[str], directory: Path, presets: Path | N
     if named is None and directory == Path():
         named = workspace_instead(Path.cwd(), presets, nearest="--nearest" in typed)
     directory = named or directory
-    return [word for word in _words(kind, directory, presets) if _PLAIN.fullmatch(word)]
+    words = _words(kind, directory, presets)
+    return [word for word in words if _PLAIN.fullmatch(word) and not token_ranges(word)]
 
 
 def _words(kind: OfferKind, directory: Path, presets: Path | None) -> Iterable[str]:
     match kind:
         case "servers":
             servers = load_snapshot(directory, presets).workspace.servers.values()
-            return (each.name if _PLAIN.fullmatch(each.name) else each.id for each in servers)
+            # An id keeps the start of its name, which may be too little to know a token by.
+            shown = (each for each in servers if not token_ranges(each.name))
+            return (each.name if _PLAIN.fullmatch(each.name) else each.id for each in shown)
         case "presets" | "all-presets":
             known = load_settings(presets).presets
             return (each.id for each in known if each.enabled or kind == "all-presets")

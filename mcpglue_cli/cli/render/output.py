@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from typing import Any, TextIO
 
 from mcpglue_cli.cli.render.text import Piece, StyledLine, paint, wrap
-from mcpglue_cli.diagnostics.masking import printable
+from mcpglue_cli.diagnostics.masking import mask_tokens, printable
 
 SCHEMA = 1
 # What a CI runner would take for a command of its own.
@@ -66,14 +66,14 @@ def print_err_wrapped(*pieces: Piece) -> None:
 
 
 def warn(text: str) -> None:
-    """Write a warning to stderr."""
-    print_err_wrapped(("warning", "warning"), f": {text}")
+    """Write a warning to stderr, with tokens masked."""
+    print_err_wrapped(("warning", "warning"), f": {mask_tokens(text)}")
 
 
 def report_notes(*notes: str) -> None:
-    """Write each note to stderr."""
+    """Write each note to stderr, with tokens masked."""
     for note in notes:
-        print_err_wrapped(("note", "note"), f": {note}")
+        print_err_wrapped(("note", "note"), f": {mask_tokens(note)}")
 
 
 def write_line(stream: TextIO, line: StyledLine) -> None:

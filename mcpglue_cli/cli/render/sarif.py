@@ -1,5 +1,7 @@
 """Diagnostics as a SARIF 2.1.0 log."""
 
+import json
+import sys
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
@@ -10,6 +12,14 @@ from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Code, Diagnostic, Place
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+
+
+def print_sarif_log(diagnostics: Sequence[Diagnostic], *, completed: bool = True) -> None:
+    """Print the log. Unless `completed`, it says that the check could not run."""
+    log = sarif_log(diagnostics)
+    if not completed:
+        log["runs"][0]["invocations"] = [{"executionSuccessful": False}]
+    sys.stdout.write(json.dumps(log, indent=2) + "\n")
 
 
 def sarif_log(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
@@ -29,12 +39,17 @@ def sarif_log(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
+def _message(text: str) -> dict[str, str]:
+    """In a SARIF message, `[text](target)` is a link, and a literal brace is doubled."""
+    return {"text": text.replace("](", "\\](").replace("{", "{{").replace("}", "}}")}
+
+
 def _rule(code: Code) -> dict[str, Any]:
     return {
         "id": code.name,
-        "shortDescription": {"text": code.summary},
-        "fullDescription": {"text": code.explanation},
-        "help": {"text": code.explanation},
+        "shortDescription": _message(code.summary),
+        "fullDescription": _message(code.explanation),
+        "help": _message(code.explanation),
         "defaultConfiguration": {"level": code.severity},
     }
 
@@ -45,8 +60,7 @@ def _result(diagnostic: Diagnostic, rule_index: int) -> dict[str, Any]:
         "ruleId": diagnostic.code,
         "ruleIndex": rule_index,
         "level": diagnostic.severity,
-        # In a SARIF message, `[text](target)` is a link.
-        "message": {"text": text.replace("](", "\\](")},
+        "message": _message(text),
         "locations": [_location(diagnostic.place)] if diagnostic.place else [],
     }
     related = [{"id": index, **_location(at)} for index, at in enumerate(diagnostic.related, 1)]

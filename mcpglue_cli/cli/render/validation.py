@@ -1,6 +1,5 @@
 """What `validate` found and fixed, as text, JSON, GitHub annotations or SARIF."""
 
-import json
 import sys
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TextIO
@@ -70,11 +69,10 @@ def print_github(report: Report) -> None:
 
 def print_sarif(report: Report) -> None:
     """Print a SARIF log. Everything else goes to stderr."""
-    from mcpglue_cli.cli.render.sarif import sarif_log
+    from mcpglue_cli.cli.render.sarif import print_sarif_log
 
     _print_repairs(report, sys.stderr)
-    log = sarif_log([_named(each) for each in report.diagnostics])
-    sys.stdout.write(json.dumps(log, indent=2) + "\n")
+    print_sarif_log([_named(each) for each in report.diagnostics])
     output.print_err(_summary(report))
 
 

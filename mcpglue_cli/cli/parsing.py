@@ -1,0 +1,90 @@
+"""What every command line passes through between typer's parser and its command."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from itertools import pairwise
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup, TyperOption
+
+from mcpglue_cli.diagnostics.masking import known_ranges, mask_ranges, secret_ranges, token_ranges
+from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.unfinished import unfinished_edit
+
+# An alias or a wrapper gives these, and its user overrides them.
+_LAST_ONE_HOLDS = ("directory", "format")
+# An unfinished edit is among the diagnostics that these print.
+_SHOW_DIAGNOSTICS = ("scan", "validate", "allow")
+_SHORTEST_SECRET = 4
+
+
+class CheckedCommand(TyperCommand):
+    """A command that drops no value in silence, and warns of an unfinished edit."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Parse, and put the options in `ctx.obj`, so that a refusal is given in their format."""
+        words = list(args)
+        rest = super().parse_args(ctx, args)
+        ctx.ensure_object(dict).update(ctx.params)
+        self._refuse_repeats(ctx, words)
+        return rest
+
+    def invoke(self, ctx: Any) -> Any:
+        """Run the command."""
+        directory = ctx.params.get("directory")
+        quiet = self.hidden or self.name in (*_SHOW_DIAGNOSTICS, "completions")
+        if directory and not quiet and (warnings := unfinished_edit(real_path(directory))):
+            from mcpglue_cli.cli.render.diagnostics import report_diagnostics
+
+            report_diagnostics(warnings)
+        return super().invoke(ctx)
+
+    def _refuse_repeats(self, ctx: Any, words: list[str]) -> None:
+        """Parse again, keeping every value of the options that take only one."""
+        collecting = copy(self)
+        collecting.params = [copy(each) for each in self.params]
+        single = [
+            each
+            for each in collecting.params
+            if isinstance(each, TyperOption) and not (each.multiple or each.is_flag or each.count)
+            if each.name not in _LAST_ONE_HOLDS
+        ]
+        for option in single:
+            option.multiple = True
+        values, _, _ = collecting.make_parser(ctx).parse_args(words)
+        for option in single:
+            if len(set(values.get(option.name or "") or ())) > 1:
+                raise typer.BadParameter("it takes one value, and was given two", ctx, option)
+
+
+class MaskingGroup(TyperGroup):
+    """The top command. Usage errors quote what was typed, in which a shell has put secrets."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Parse the words before the command."""
+        ctx.meta["words"] = list(args)
+        with _errors_masked(ctx.meta["words"]):
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        """Find the command, parse its words and run it."""
+        with _errors_masked(ctx.meta["words"]):
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _errors_masked(words: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except typer.TyperException as error:
+        secrets = [
+            word[start:end]
+            for before, word in pairwise(["", *words])
+            for start, end in secret_ranges(word, "" if word.startswith("-") else before)
+            if end - start >= _SHORTEST_SECRET
+        ]
+        text = error.message
+        error.message = mask_ranges(text, [*token_ranges(text), *known_ranges(text, secrets)])
+        raise
