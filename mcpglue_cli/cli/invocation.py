@@ -9,17 +9,21 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 import typer
-from typer.core import TyperCommand
 from typer.models import ArgumentInfo
 
 from mcpglue_cli.cli.options import HERE, Common, Directory, Nearest, argument
+from mcpglue_cli.cli.parsing import CheckedCommand
 from mcpglue_cli.cli.render import output
+from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.unfinished import unfinished_edit
 
 # These are about the directory that they are started in, or about none.
 _STAYING = frozenset({"doctor", "init", "config", "explain", "completions"})
+# These have an unfinished edit among the diagnostics of a project, or must print nothing else.
+_NOT_WARNED = frozenset({"scan", "validate", "allow", "completions"})
 
 
-class CommandTakingServer(TyperCommand):
+class CommandTakingServer(CheckedCommand):
     """Lets a server's name come before an action too, as in `control db retry`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -42,7 +46,8 @@ def with_common(command: Callable[..., None]) -> Callable[..., None]:
         shown |= signature(Common).parameters
     if "directory" not in shown:
         return command
-    moves = command.__module__.rpartition(".")[2] not in _STAYING
+    name = command.__module__.rpartition(".")[2]
+    moves = name not in _STAYING
     shown["directory"] = shown["directory"].replace(default=None)
     shown |= {"nearest": _parameter("nearest", Nearest, default=False)} if moves else {}
     server = _add_server_argument(shown)
@@ -55,6 +60,8 @@ def with_common(command: Callable[..., None]) -> Callable[..., None]:
         named = given["directory"] or before.get("directory")
         nearest = bool(given.pop("nearest", False) or before.get("nearest"))
         given["directory"] = _workspace(named, given, nearest) if moves else Path(named or HERE)
+        if name not in _NOT_WARNED or given.get("scope", "project") != "project":
+            _warn_of_unfinished_edit(given["directory"])
         common = [Common(*map(given.pop, Common._fields))] if takes_common else []
         command(*common, **given)
 
@@ -64,6 +71,13 @@ def with_common(command: Callable[..., None]) -> Callable[..., None]:
     run.__annotations__ = {name: each.annotation for name, each in shown.items()}
     run.__annotations__["invocation"] = typer.Context
     return run
+
+
+def _warn_of_unfinished_edit(directory: Path) -> None:
+    if warnings := unfinished_edit(real_path(directory)):
+        from mcpglue_cli.cli.render.diagnostics import report_diagnostics
+
+        report_diagnostics(warnings)
 
 
 def _parameter(name: str, annotation: object, default: object) -> Parameter:

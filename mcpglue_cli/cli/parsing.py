@@ -10,18 +10,14 @@ import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from mcpglue_cli.diagnostics.masking import known_ranges, mask_ranges, secret_ranges, token_ranges
-from mcpglue_cli.storage.fence import real_path
-from mcpglue_cli.storage.unfinished import unfinished_edit
 
 # An alias or a wrapper gives these, and its user overrides them.
 _LAST_ONE_HOLDS = ("directory", "format")
-# An unfinished edit is among the diagnostics that these print.
-_SHOW_DIAGNOSTICS = ("scan", "validate", "allow")
 _SHORTEST_SECRET = 4
 
 
 class CheckedCommand(TyperCommand):
-    """A command that drops no value in silence, and warns of an unfinished edit."""
+    """A command that drops no value in silence."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Parse, and put the options in `ctx.obj`, so that a refusal is given in their format."""
@@ -30,16 +26,6 @@ class CheckedCommand(TyperCommand):
         ctx.ensure_object(dict).update(ctx.params)
         self._refuse_repeats(ctx, words)
         return rest
-
-    def invoke(self, ctx: Any) -> Any:
-        """Run the command."""
-        directory = ctx.params.get("directory")
-        quiet = self.hidden or self.name in (*_SHOW_DIAGNOSTICS, "completions")
-        if directory and not quiet and (warnings := unfinished_edit(real_path(directory))):
-            from mcpglue_cli.cli.render.diagnostics import report_diagnostics
-
-            report_diagnostics(warnings)
-        return super().invoke(ctx)
 
     def _refuse_repeats(self, ctx: Any, words: list[str]) -> None:
         """Parse again, keeping every value of the options that take only one."""

@@ -30,6 +30,7 @@ from mcpglue_cli.editing.parts import (
     value_of,
     with_part,
 )
+from mcpglue_cli.storage.posix import is_private
 
 # Unlike a tool filter these protect nothing, so a new copy may lack what an existing one lacks.
 _PREFERENCES = (CALL_TIMEOUT, STARTUP_TIMEOUT, Part("required"))
@@ -105,6 +106,14 @@ def carry(
             )
             for part in inline_credentials(entry, wanted)
         ]
+    if is_private(source.file.real_path):
+        encoded = encoded._replace(private_source=True)
+        is_open = target.document and not is_private(target.real_path)
+        if is_open and inline_credentials(entry, wanted):
+            encoded.notes.append(
+                f"{target.path} gets a credential of '{source.name}', and unlike "
+                f"{source.file.path} every user may read it; narrow that with chmod"
+            )
     defaults = any(ref.default for _, text in entry.texts() for ref in templates.refs(text))
     if defaults and source.preset.default_when_empty != target.preset.default_when_empty:
         eager = source.preset if source.preset.default_when_empty else target.preset

@@ -9,7 +9,10 @@ _SWITCHES = ("true", "false", "0", "1")
 
 
 def inline_credentials(entry: Entry, written: list[Part]) -> list[Part]:
-    """Those of the `written` parts that may hold one. Unlike `validate`, this errs towards yes."""
+    """Those of the `written` parts that may hold one: those that are masked on screen.
+
+    Unlike `validate`, this errs towards yes.
+    """
     args = [templates.show(arg) for arg in entry.args]
     wanted = set(map(comparable, written)) - {Part("oauth", "client_id")}
     texts = [(part, templates.show(template)) for part, template in entry.texts()]
@@ -20,6 +23,8 @@ def inline_credentials(entry: Entry, written: list[Part]) -> list[Part]:
         if comparable(part) in wanted
         and text.lower() not in _SWITCHES
         and secret_ranges(
-            text, flag_before(args, int(part.key)) if part.field == "args" else part.key
+            text,
+            flag_before(args, int(part.key)) if part.field == "args" else part.key,
+            header=part.field == "headers",
         )
     ]

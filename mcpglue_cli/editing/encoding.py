@@ -46,6 +46,8 @@ class Encoded(NamedTuple):
     data: dict[str, Any]
     unwritable: list[Unwritable]
     notes: list[str]
+    # Whether it comes from a file that not everyone may read.
+    private_source: bool = False
 
 
 def encode(

@@ -2,7 +2,7 @@
 
 import operator
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,14 +20,15 @@ from mcpglue_cli.documents.tree import Document
 from mcpglue_cli.editing.catching_up import caught_up
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.editing.commit import check_writable, clients_locked, commit
+from mcpglue_cli.editing.empty_tables import MadeTables, keep_tables, loses_comments
 from mcpglue_cli.editing.encoding import Encoded
 from mcpglue_cli.editing.parts import ENABLED
 from mcpglue_cli.editing.switches import Switches
 from mcpglue_cli.editing.verification import Expectation, foresee, verify
 from mcpglue_cli.storage.fence import RAISE_LIMIT
 
-# For each file, the key that mcpglue had to add before it could hold a server.
-MadeTables = Mapping[str, Keys]
+__all__ = ["MadeTables", "Plan", "Planner", "editable", "file_of"]
+
 # Seconds to wait before each further try, when a client has rewritten its file without a lock.
 _PAUSES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
 
@@ -148,6 +149,8 @@ class _Pending:
         self.switches: dict[Scope, Switches] = {}
         self.touched: set[Keys] = set()
         self.removed: set[Keys] = set()
+        # Whether it takes an entry from a file that not everyone may read.
+        self.is_private = False
 
     def switches_of(self, file: DeclarationFile) -> Switches:
         return self.switches.setdefault(file.source.scope, Switches(file.preset, self.document))
@@ -159,7 +162,8 @@ class Planner:
     def __init__(self, workspace: Workspace, made_tables: MadeTables | None = None) -> None:
         self.workspace = workspace
         self.notes: list[str] = []
-        self._made_tables = dict(made_tables or {})
+        added, self._found_empty = made_tables or MadeTables()
+        self._made_tables = dict(added)
         self._pending: dict[Path, _Pending] = {}
         self._expectations: list[Expectation] = []
 
@@ -181,7 +185,11 @@ class Planner:
         missing = [path[:end] for end in range(1, len(path)) if not root.find(path[:end])]
         if missing and file.document:
             self._made_tables[_table_key(file)] = missing[0]
-        pending.operations.append(Set(path, new.data))
+        data = new.data
+        if old:
+            data, self._found_empty = keep_tables(old, data, parts, self._found_empty)
+        pending.operations.append(Set(path, data))
+        pending.is_private |= new.private_source
         if old is None:
             self._note_name(file, name)
         if old is None or ENABLED in parts:
@@ -192,6 +200,7 @@ class Planner:
         if pending := self._claim(old.file, old.path):
             pending.operations.append(Delete(old.path))
             pending.removed.add(old.path)
+            self._move_found_empty(old, None)
             pending.switches_of(old.file).forget(old.name)
             self._expectations.append(Expectation(old.file, old.name, None, [], old))
 
@@ -202,6 +211,7 @@ class Planner:
         if (rename := Rename(old.path, name)) in pending.operations:
             return
         pending.operations.append(rename)
+        self._move_found_empty(old, name)
         self._note_name(old.file, name)
         pending.switches_of(old.file).rename(old.name, name)
         earlier = [each for each in self._expectations if each.old is old]
@@ -224,7 +234,14 @@ class Planner:
         verify(self.workspace, after, self._expectations)
         check_writable(changes, planning=True)
         changes = changes._replace(notes=(*changes.notes, *_hiding_notes(self.workspace, after)))
-        return Plan(changes, self.workspace, after, tuple(self._expectations), self._made_tables)
+        made_tables = MadeTables(self._made_tables, self._found_empty)
+        return Plan(changes, self.workspace, after, tuple(self._expectations), made_tables)
+
+    def _move_found_empty(self, old: Declaration, name: str | None) -> None:
+        entry = (old.file.path, *old.path)
+        own = {key for key in self._found_empty if key[: len(entry)] == entry}
+        moved = {(*entry[:-1], name, *key[len(entry) :]) for key in own if name}
+        self._found_empty = self._found_empty - own | moved
 
     def _note_name(self, file: DeclarationFile, name: str) -> None:
         client = file.preset.client
@@ -259,10 +276,15 @@ class Planner:
         if file.source.personal and file.source.personal.advice:
             self.notes.append(file.source.personal.advice)
         change = FileChange.of(file, after)
+        if pending.is_private:
+            change = change._replace(mode=0o600)
         return change._replace(loses_server=bool(pending.removed), operations=tuple(operations))
 
     def _without_made_table(self, pending: _Pending) -> list[Operation]:
-        """Taking out the last server takes out the table too, if it was made for a server."""
+        """Taking out the last server takes out the table too, if it was made for a server.
+
+        One in which the user has written a comment stays.
+        """
         made = self._made_tables.get(_table_key(pending.file))
         table = pending.document.root.find(made) if made else None
         if not (made and table and pending.removed) or pending.removed != pending.touched:
@@ -273,4 +295,6 @@ class Planner:
         ):
             return pending.operations
         del self._made_tables[_table_key(pending.file)]
-        return [Delete(made)]
+        whole: list[Operation] = [Delete(made)]
+        commented = loses_comments(pending.document, whole, pending.operations)
+        return pending.operations if commented else whole

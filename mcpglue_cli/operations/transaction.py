@@ -9,6 +9,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from mcpglue_cli.checks.finding import readers
 from mcpglue_cli.declarations.presets import Preset, find_preset
 from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import Workspace, load_scopes
@@ -45,7 +46,7 @@ class Transaction(NamedTuple):
         The plan comes back with a note on each grant that lapses, and with its notes masked.
         `used` is the preset that gets the next new server.
         """
-        plan = plan.with_notes(_new_owners(plan))
+        plan = plan.with_notes((*_linked(plan), *_new_owners(plan)))
         if not self.dry_run and plan.changes.files:
             with locked(self.workspace.root):
                 plan = plan.commit()
@@ -65,6 +66,15 @@ class Transaction(NamedTuple):
             )
         )
         return plan._replace(changes=plan.changes._replace(notes=notes))
+
+
+def _linked(plan: Plan) -> Iterator[str]:
+    """Name every client that reads a changed file, when links give it several names."""
+    for change in plan.changes.files:
+        names = [file for file in plan.after.files if file.real_path == change.real_path]
+        if len(paths := dict.fromkeys(file.path for file in names)) > 1:
+            clients = dict.fromkeys(client.name for file in names for client in readers(file))
+            yield f"{' and '.join(paths)} are one file, so this reaches {', '.join(clients)}"
 
 
 def _new_owners(plan: Plan) -> Iterator[str]:

@@ -83,8 +83,11 @@ def _attribute_names(file: Path | int) -> set[str]:
 
 
 def is_private(path: Path) -> bool:
-    """Whether some users of this machine may not read the file."""
-    return not path.stat().st_mode & stat.S_IROTH
+    """Whether some users of this machine may not read the file. False if there is none."""
+    try:
+        return not path.stat().st_mode & stat.S_IROTH
+    except OSError:
+        return False
 
 
 def changes_owner(path: Path) -> bool:

@@ -77,7 +77,14 @@ def run(
         if wrong:
             raise typer.BadParameter(message)
     request = EditRequest(
-        common.directory, common.presets, server, preset or [], create, remove, if_version or [], scope
+        common.directory,
+        common.presets,
+        server,
+        preset or [],
+        create,
+        remove,
+        if_version or [],
+        scope,
     )
     if changing or remove:
         with usage_errors():

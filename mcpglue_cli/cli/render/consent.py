@@ -73,7 +73,8 @@ def _facts(snapshot: Snapshot, server: Server) -> Iterator[tuple[str, str]]:
     for name, value in fields.get("env", {}).items():
         yield (_("withheld"), name) if value is None else (_("variable"), f"{name}={value}")
     if "env_file" in fields:
-        names = ", ".join(server.resolution.env_file or "-")
+        env_file = server.resolution.env_file
+        names = ", ".join(env_file.values if env_file else ()) or "-"
         yield "envFile", f"{fields['env_file']} ({names})"
     for name, value in fields.get("headers", {}).items():
         yield _("header"), f"{name}: {value}"
