@@ -1,11 +1,15 @@
 """Find the credentials that a write would put into a file."""
 
+import re
+
 from mcpglue_cli.declarations import templates
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.diagnostics.masking import flag_before, secret_ranges
 from mcpglue_cli.editing.parts import comparable
 
 _SWITCHES = ("true", "false", "0", "1")
+# As in `X-Team: docs`: too short and plain for a key, and release 1 carried it without a flag.
+_LABEL = re.compile(r"[a-z]{1,6}")
 
 
 def inline_credentials(entry: Entry, written: list[Part]) -> list[Part]:
@@ -25,6 +29,6 @@ def inline_credentials(entry: Entry, written: list[Part]) -> list[Part]:
         and secret_ranges(
             text,
             flag_before(args, int(part.key)) if part.field == "args" else part.key,
-            header=part.field == "headers",
+            header=part.field == "headers" and not _LABEL.fullmatch(text),
         )
     ]
