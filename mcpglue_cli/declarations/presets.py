@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.forms import FormCondition
-from mcpglue_cli.declarations.personal_files import PersonalFile
+from mcpglue_cli.declarations.personal_files import PersonalFile, Scope
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
@@ -104,6 +104,12 @@ class Preset(NamedTuple):
     def client(self) -> ClientProfile:
         """The main client, for which entries are written."""
         return self.clients[0]
+
+    @property
+    def scopes(self) -> tuple[Scope, ...]:
+        """Those in which the main client has a file."""
+        project: list[Scope] = ["project"] if self.files else []
+        return tuple(dict.fromkeys([*project, *(file.scope for file in self.personal)]))
 
     def form_of(self, table: Keys, entry: Node | None) -> "Preset":
         """The preset as it applies to one entry of a table. None stands for a new entry."""

@@ -101,6 +101,10 @@ class SourceText:
 
     def encode(self) -> bytes:
         """The bytes to save, with the BOM if there was one."""
+        return self._encoded
+
+    @cached_property
+    def _encoded(self) -> bytes:
         return self.text.encode("utf-8-sig" if self.bom else "utf-8")
 
 

@@ -186,10 +186,12 @@ def _refusal(
     unwritable: Unwritable, source: Declaration, target: DeclarationFile, terms: Terms
 ) -> Diagnostic:
     part, reason, ref = unwritable
-    name = field_name(part)
+    name, client = field_name(part), target.preset.client
     drop = f"--drop {shlex.quote(name)}"
     if ref and ref.kind == "input":
         remedy = f"Take it from the environment with --input {shlex.quote(ref.name + '=VARIABLE')}."
+    elif part.field in ("transport", *REMOTE_PARTS) and list(client.types) == ["stdio"]:
+        remedy = f"That file only starts programs. Add the URL in {client.name} itself."
     elif part == TRANSPORT and source.entry.transport == "sse":
         remedy = f"If the client can tell SSE by itself, write a plain URL with {drop}."
     elif part.field in ("transport", "command", "url"):

@@ -23,8 +23,9 @@ def masked_diff(change: FileChange) -> Iterator[str]:
     tail = next((i for i in range(shared - head) if old[-1 - i] != new[-1 - i]), shared - head)
     head, tail = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
     matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
-    yield f"--- a/{change.path}" if change.before else "--- /dev/null"
-    yield f"+++ b/{change.path}"
+    a, b = ("", "") if change.personal else ("a/", "b/")
+    yield f"--- {a}{change.path}" if change.before else "--- /dev/null"
+    yield f"+++ {b}{change.path}"
     for hunk in matcher.get_grouped_opcodes(_CONTEXT):
         if change.before and change.before.kept is not None:
             _trim(hunk, lambda line: show_old(head + line).strip(" \t,") == MASK)

@@ -106,8 +106,7 @@ def file_of(workspace: Workspace, preset: Preset) -> DeclarationFile:
 
 def no_file(preset: Preset, scope: Scope) -> Refusal:
     """The refusal for a client that has no file in this scope."""
-    has = ["project"] * bool(preset.files) + [file.scope for file in preset.personal]
-    others = [each for each in ("project", "local", "user") if each in has and each != scope]
+    others = [each for each in preset.scopes if each not in (scope, "system")]
     remedy = f"Choose {' or '.join(others)}, with `edit --scope` or `migrate --to-scope`."
     return Refusal(
         codes.DECLARATION_UNSUPPORTED(

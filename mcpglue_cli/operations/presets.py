@@ -58,6 +58,7 @@ def _by_id(presets: tuple[Preset, ...]) -> dict[str, Preset]:
 def _facts(preset: Preset) -> dict[str, Any]:
     return {
         "files": preset.files,
+        "scopes": preset.scopes,
         "format": preset.format,
         "servers_paths": [*map(_written, preset.servers_paths)],
         "dialect": preset.table["dialect"],

@@ -174,5 +174,6 @@ def _digest(data: bytes | None) -> str | None:
 
 
 def _shared_length(one: bytes, other: bytes) -> int:
+    view = memoryview(one)  # Its slices are not copies.
     lengths = range(1, min(len(one), len(other)) + 1)
-    return bisect_left(lengths, True, key=lambda length: one[:length] != other[:length])
+    return bisect_left(lengths, True, key=lambda length: not other.startswith(view[:length]))

@@ -34,6 +34,7 @@ def test_the_defaults_are_listed_without_making_a_file(repo):
         "pass_env": [],
         "unattended_tools": "deny",
         "limits.file_bytes": 1048576,
+        "limits.personal_file_bytes": 33554432,
         "limits.servers": 256,
         "limits.startup_seconds": 15,
         "limits.call_seconds": 600,

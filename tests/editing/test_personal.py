@@ -10,6 +10,7 @@ import tomllib
 
 import pytest
 
+from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.editing.assignments import assignments
 from mcpglue_cli.editing.edits import EntryChange
 from mcpglue_cli.operations.edit import EditRequest, edit, save_previewed
@@ -174,8 +175,6 @@ def test_a_held_lock_refuses_and_an_abandoned_one_is_taken(repo, claude, monkeyp
 
 @pytest.mark.parametrize("same_entry", [False, True])
 def test_a_rewrite_after_the_preview_is_kept(repo, claude, same_entry, monkeypatch):
-    from mcpglue_cli.diagnostics.model import Refusal
-
     monkeypatch.setattr("mcpglue_cli.editing.plan._PAUSES", (0,))
     request = EditRequest(repo.root, None, "mine", None, False, False, [], "user")
     plan = edit(request, EntryChange(assignments=assignments("command", "new")), dry_run=True)
@@ -278,3 +277,67 @@ def test_a_client_with_a_cwd_keeps_the_paths_as_they_are(repo, user_home, more, 
     assert migrate(repo, "a", "project", "codex", "user").code == 0
     entry = tomllib.loads((user_home / CODEX).read_text())["mcp_servers"]["a"]
     assert entry == {"command": "sh", "args": ["-c", "./run"], "cwd": f"{repo.root}{cwd}"}
+
+
+ENTRIES = {
+    "plain": {"command": "x", "args": ["a"], "env": {"A": "b"}},
+    "variable": {"command": "x", "env": {"A": "${env:A}"}},
+    "http": {"type": "http", "url": URL},
+    "sse": {"type": "sse", "url": URL},
+}
+
+
+@pytest.mark.parametrize(
+    ("client", "path", "expected"),
+    [
+        ("claude-desktop", ".config/Claude/claude_desktop_config.json", {}),
+        ("lmstudio", ".lmstudio/mcp.json", {"http": {"url": URL}}),
+        (
+            "windsurf",
+            ".codeium/windsurf/mcp_config.json",
+            {"variable": ENTRIES["variable"], "http": {"serverUrl": URL}},
+        ),
+        (
+            "cline",
+            ".cline/data/settings/cline_mcp_settings.json",
+            {**ENTRIES, "http": {"type": "streamableHttp", "url": URL}},
+        ),
+    ],
+)
+def test_a_server_is_copied_to_a_desktop_client_or_refused(repo, user_home, client, path, expected):
+    repo.declare(VSCODE, **ENTRIES)
+    expected = {"plain": ENTRIES["plain"], **expected}
+    for name in ENTRIES:
+        result = migrate(repo, name, "project", client, "user", "--copy")
+        assert set(result.codes) == (set() if name in expected else {"DECLARATION_UNSUPPORTED"})
+    assert data(user_home / path) == {"mcpServers": expected}
+    assert repo.ok("validate", "--scope", "user", "--json").codes == []
+    for words in ("migrate --server plain --copy --to", "sync --to", "sync --from"):
+        assert "has no file in the project scope" in repo.run(*words.split(), client).text
+
+
+def test_cline_is_read_and_edited_in_both_of_its_forms(repo, user_home):
+    nested = {"transport": {"type": "streamableHttp", "url": URL}, "oauth": {"state": "canary"}}
+    path = user_home / ".cline/data/settings/cline_mcp_settings.json"
+    repo.declare(path, nested=nested, untyped={"url": URL})
+    result = repo.ok("validate", "--scope", "user", "--json")
+    assert result.codes == []
+    assert [each["transport"] for each in result.json["servers"]] == ["http", "sse"]
+    shown = repo.ok("edit", "--scope", "user", "--server", "nested", "--header", "A=b", "--json")
+    assert "canary" not in shown.text
+    nested["transport"]["headers"] = {"A": "b"}
+    assert data(path)["mcpServers"]["nested"] == nested
+
+
+def test_a_clients_id_stands_for_its_presets(repo):
+    repo.declare(VSCODE, a={"command": "x"})
+    (file,) = repo.ok("sync", "--to", "claude", "--json").json["files"]
+    assert (file["preset"], file["path"]) == ("root", ROOT)
+    assert repo.ok("presets", "show", "claude").out == repo.ok("presets", "show", "root").out
+    team = '[[presets]]\nid = "team"\nextends = "claude"\nfiles = ["team.json"]\n'
+    repo.settings(f'builtin_presets = ["claude"]\n{team}')
+    assert [each.id for each in repo.snapshot().workspace.options.presets] == ["root", "team"]
+    # A preset of the user's own with that id keeps it.
+    repo.settings('[[presets]]\nid = "claude"\nfiles = ["own.json"]\n')
+    repo.ok("migrate", "--server", "a", "--to", "claude", "--copy")
+    assert "own.json" in repo.contents()

@@ -42,7 +42,7 @@ def list_(common: Common) -> None:
             each["source"],
             each["format"],
             "yes" if each["found"] else ("-", "faint"),
-            ", ".join(each["files"]),
+            ", ".join(each["files"]) or "(--scope user)",
         ]
         for each in described
     ]
@@ -66,6 +66,7 @@ def show(common: Common, preset_id: str = _ID) -> None:
     print_facts(
         {
             "files": ", ".join(preset["files"]),
+            "scopes": ", ".join(preset["scopes"]),
             "found here": ", ".join(preset["found"]),
             "read by": ", ".join(preset["clients"]),
             "format": preset["format"],
