@@ -22,13 +22,15 @@ def settled(copies: Sequence[Declaration]) -> Sequence[Declaration]:
     return [copy for group in groups.values() for copy in _merged(group)]
 
 
-def _merged(layers: list[Declaration]) -> list[Declaration]:
-    """The strongest whole entry takes the meaning of all. `layers` has the weakest first."""
+def _merged(copies: list[Declaration]) -> list[Declaration]:
+    """The strongest whole entry takes the meaning of all."""
+    # A preset lists a project's files weakest first, and personal ones strongest first.
+    layers = copies if copies[0].file.source.scope == "project" else copies[::-1]
     whole = [each for each in layers if each.usable]
     paths = {each.file.real_path for each in layers}
     is_sound = whole and all(each.valid for each in layers) and 1 < len(paths) == len(layers)
     if not (layers[0].preset.merges_files and is_sound):
-        return layers
+        return copies
     switched = [each for each in layers if each.fields.keys() & {"enabled", "disabled"}]
     enabled = switched[-1].entry.enabled if switched else True
     entry = reduce(_over, (each.entry for each in whole))._replace(enabled=enabled)
