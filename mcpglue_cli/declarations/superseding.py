@@ -22,6 +22,16 @@ def settled(copies: Sequence[Declaration]) -> Sequence[Declaration]:
     return [copy for group in groups.values() for copy in _merged(group)]
 
 
+def merged_into(copy: Declaration, copies: Sequence[Declaration]) -> list[Declaration]:
+    """The other copies that the client merges into this one, and so go wherever it goes."""
+    return [
+        each
+        for each in copies
+        if each.superseded and each is not copy and not each.file.is_dead
+        if (each.preset.id, each.file.source.scope) == (copy.preset.id, copy.file.source.scope)
+    ]
+
+
 def _merged(copies: list[Declaration]) -> list[Declaration]:
     """The strongest whole entry takes the meaning of all."""
     # A preset lists a project's files weakest first, and personal ones strongest first.

@@ -9,6 +9,7 @@ from mcpglue_cli.declarations.hiding import hidden_files
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.sources import Scope
+from mcpglue_cli.declarations.superseding import merged_into
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.codes.layout import HIDDEN_FILE
@@ -171,11 +172,10 @@ def _migrate(
     if not refusals:
         planner.write(target, name, encoded, [*parts_of(encoded.entry), ENABLED], old)
         planner.notes += [*notes, *anchoring]
-        if not migration.copy:
-            # What its client merged into the source has gone with it.
-            merged = [c for c in others if c.superseded and c.preset.id == source.preset.id]
-            for copy in (source, *(() if source.file.is_dead else merged)):
-                planner.remove(copy)
+        replaced = merged_into(old, planner.workspace.servers[name].copies) if old else []
+        moved = [] if migration.copy else [source, *merged_into(source, others)]
+        for copy in (*replaced, *moved):
+            planner.remove(copy)
     return refusals
 
 

@@ -126,6 +126,12 @@ def test_a_merged_server_is_edited_and_moved_whole(layered):
     assert copy.node.data() == local("new", type="stdio", env={"A": "1", "C": "3"})
 
 
+def test_an_overwritten_server_keeps_nothing_of_a_weaker_layer(layered):
+    declare(layered, "root", local("right"))
+    layered.ok("migrate", "--server", "a", "--from", "root", "--to", "opencode", "--overwrite")
+    assert (len(layered.server("a").copies), layered.server("a").entry.env) == (1, {})
+
+
 def test_sync_settles_every_layer(layered):
     declare(layered, "root", local("right"))
     assert layered.server("a").state == "conflict"
