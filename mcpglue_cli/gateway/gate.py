@@ -13,6 +13,7 @@ from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.policy.allowances import allow_tool
 from mcpglue_cli.policy.decisions import allow_command, may_call
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.protocol.numbers import write_exactly
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 from mcpglue_cli.supervisor.tool_calls import check_filter, tool_label
@@ -111,7 +112,7 @@ def _question(server: Server, tool: str, arguments: Json, asker: str | None) -> 
 
 
 def _shown(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False)
+    text = write_exactly(value, json.JSONEncoder(ensure_ascii=False).encode)
     hidden = len(text) - LONGEST_VALUE
     note = f" [{hidden} more characters are not shown]" if hidden > 0 else ""
     return printable(text[:LONGEST_VALUE]) + note

@@ -61,6 +61,8 @@ class Resources:
     async def read(self, request: Request) -> Json:
         asked = request.text("uri")
         member, uri = await self.locate(asked)
+        if uri.startswith("ui://"):
+            request.client.opened_views.add(member.server.id)
         params = {**request.params, "uri": uri}
         try:
             result = await self._servers.forward(member, request, "resources/read", params)

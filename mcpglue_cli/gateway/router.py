@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from mcpglue_cli.gateway.era_choice import EraChoice
 from mcpglue_cli.gateway.extension import Extension
 from mcpglue_cli.gateway.frontend.client import (
     LOG_LEVELS,
@@ -16,9 +17,10 @@ from mcpglue_cli.gateway.frontend.eras import legacy_tool
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.prompts import Prompts
 from mcpglue_cli.gateway.resources import UPDATED, Resources
-from mcpglue_cli.gateway.servers import REQUEST_ERRORS, VIEWS_EXTENSION, Servers, explain
+from mcpglue_cli.gateway.servers import REQUEST_ERRORS, Servers, explain
 from mcpglue_cli.gateway.tools import Tools
 from mcpglue_cli.gateway.uris import Uris
+from mcpglue_cli.gateway.views import VIEWS_EXTENSION, is_for_views_only, shows_views
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 from mcpglue_cli.protocol.listing import SHAPES
@@ -46,13 +48,16 @@ _STREAM_FLAGS = {
 class Gateway:
     """Routes each client's requests to the servers, and their announcements back."""
 
-    def __init__(self, supervisor: Supervisor, *, prefixed: bool) -> None:
+    def __init__(
+        self, supervisor: Supervisor, note: Callable[[str, str], None], *, prefixed: bool
+    ) -> None:
         self.supervisor = supervisor
         self.servers = Servers(supervisor, prefixed=prefixed)
+        self.eras = EraChoice()
         self.clients: set[Client] = set()
         self.extension: Extension | None = None
         uris = Uris(renaming=prefixed)
-        self.tools = Tools(self.servers, uris)
+        self.tools = Tools(self.servers, uris, note)
         self._resources = Resources(self.servers, uris)
         self._prompts = Prompts(self.servers, uris, self._resources)
         self._connections: dict[str, Connection] = {}
@@ -82,6 +87,11 @@ class Gateway:
             raise jsonrpc.method_not_found(request.method)
         if request.method in SHAPES and request.params.get("cursor"):
             raise RpcError(jsonrpc.INVALID_PARAMS, "Invalid cursor: each list is one page")
+        if request.method != "ping" and self.eras.meet(modern=request.modern):
+            self.eras.align(self.servers.selected())
+            if request.modern:  # This is the first client, so its first list can wait for them.
+                self.servers.has_settled = False
+                self.servers.refresh()
         try:
             return await self._methods[request.method](request)
         except (ConnectionFailed, CallFailed) as error:
@@ -106,11 +116,16 @@ class Gateway:
             self._resources.updated(member, params)
         elif method in _STREAM_FLAGS:
             self._announce(method)
+        elif method == jsonrpc.ELICITED:
+            for client in self.clients:
+                if client.was_sent_to_page(member.server.id, params.get("elicitationId")):
+                    client.notify(method, params)
         elif not method.startswith("notifications/tasks/"):
             for client in self.clients:
                 client.notify(method, self.servers.attributed(member, method, params))
 
     def _servers_changed(self) -> None:
+        self.eras.align(self.servers.selected())
         had_settled = self.servers.has_settled
         self.servers.refresh()
         if self.tools.refresh():
@@ -166,8 +181,11 @@ class Gateway:
         await self.servers.first_settled()
         self.tools.mark_stale()
         extension = self.extension.tools(request.client) if self.extension else []
+        listed = [*self.tools.listed(), *extension]
+        if not shows_views(request):
+            listed = [tool for tool in listed if not is_for_views_only(tool)]
         # Without a prefix, a local tool can have the name of a server's, and is the one called.
-        tools = {tool["name"]: tool for tool in (*self.tools.listed(), *extension)}.values()
+        tools = {tool["name"]: tool for tool in listed}.values()
         return {"tools": list(tools if request.modern else map(legacy_tool, tools))}
 
     async def _call_tool(self, request: Request) -> Json:

@@ -1,18 +1,21 @@
 """The supervised servers as the gateway uses them: finding one, listing it, forwarding to it."""
 
 import asyncio
-from collections.abc import Coroutine
-from contextlib import suppress
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mcpglue_cli.declarations.names import served_name
+from mcpglue_cli.diagnostics.codes.connecting import SERVER_BUSY
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.gateway.frontend.client import LOG_LEVELS
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.log_levels import LogLevels
+from mcpglue_cli.gateway.views import VIEWS_EXTENSION
 from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.budget import MIB, Budget, weight
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 from mcpglue_cli.protocol.listing import Listing
 from mcpglue_cli.supervisor.driver import Supervisor
@@ -20,11 +23,13 @@ from mcpglue_cli.supervisor.secrets import Secrets
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed
 
-VIEWS_EXTENSION = "io.modelcontextprotocol/ui"
+# Of one client's open requests to one server, each counted as at least `_REQUEST_BYTES`.
+OPEN_REQUEST_BYTES = 32 * MIB
+_REQUEST_BYTES = OPEN_REQUEST_BYTES // 4096
 # Offered to servers when the clients are not known yet. What one of them lacks is declined later.
 ANY_CLIENT: Json = {
     "elicitation": {"form": {}, "url": {}},
-    "sampling": {},
+    "sampling": {"tools": {}},
     "extensions": {VIEWS_EXTENSION: {"mimeTypes": ["text/html;profile=mcp-app"]}},
 }
 # What a request to a server can raise.
@@ -41,6 +46,7 @@ class Servers:
         self._by_id: dict[str, SupervisedServer] = {}
         self._listings: dict[tuple[str, Listing], list[Json]] = {}
         self._background: set[asyncio.Task[Any]] = set()
+        self._open = Budget(OPEN_REQUEST_BYTES)
         self.refresh()
 
     def refresh(self) -> None:
@@ -91,9 +97,34 @@ class Servers:
         self, member: SupervisedServer, request: Request, method: str, params: Json
     ) -> Json:
         """Send a client's request on to a server. A tool call goes through `call_tool` instead."""
-        async with self.supervisor.borrow(member.server.name) as connection:
-            caller, seconds = await self.caller(member, request), member.call_seconds
-            return await connection.request(method, params, seconds=seconds, caller=caller)
+        with self.serving(member, request, params):
+            async with self.supervisor.borrow(member.server.name) as connection:
+                caller, seconds = await self.caller(member, request), member.call_seconds
+                return await connection.request(method, params, seconds=seconds, caller=caller)
+
+    @contextmanager
+    def serving(self, member: SupervisedServer, request: Request, params: Json) -> Iterator[None]:
+        """Hold a request for a server, through any waiting. Raises `CallFailed` without room.
+
+        Each pair of a client and a server has its own room, so that none can starve another.
+        """
+        size = max(weight(params), _REQUEST_BYTES)
+        pair = member, None if request.client.anonymous else request.client
+        if not self._open.take(size, pair):
+            name = member.server.name
+            message = f"too many of this client's requests are waiting for '{name}' already"
+            remedy = "This one was not sent. Try again when the others are answered."
+            raise CallFailed(SERVER_BUSY(message, remedy, server=name))
+        try:
+            yield
+        except RpcError as error:
+            if error.code == jsonrpc.URL_ELICITATION_REQUIRED and isinstance(error.data, dict):
+                pages = error.data.get("elicitations")
+                for page in pages if isinstance(pages, list) else ():
+                    request.client.note_page(member.server.id, page)
+            raise
+        finally:
+            self._open.give_back(size, pair)
 
     async def caller(self, member: SupervisedServer, request: Request) -> Caller:
         """Link the server's questions and notifications to a request, at its log level."""
@@ -102,7 +133,7 @@ class Servers:
             await self.log_levels.tell(member.connection)
         return Caller(
             request.client,
-            partial(self._answer_server, request),
+            partial(self._answer_server, member, request),
             partial(self._pass_on, member, request),
             offer(request.capabilities),
             partial(self._answer_round, request),
@@ -129,8 +160,11 @@ class Servers:
     ) -> None:
         request.notify(method, self.attributed(member, method, params))
 
-    async def _answer_server(self, request: Request, method: str, params: Json) -> Json:
+    async def _answer_server(
+        self, member: SupervisedServer, request: Request, method: str, params: Json
+    ) -> Json:
         if request.can_ask(method, params):
+            request.client.note_page(member.server.id, params)
             return await request.ask(method, params)
         return answer_unaided(self.supervisor.snapshot.workspace.root, method)
 
@@ -138,7 +172,12 @@ class Servers:
         answers, for_client = {}, {}
         for key, question in questions.items():
             method = str(question.get("method"))
-            if request.can_ask(method, table(question, "params")):
+            # Where both speak 2026-07-28, a client that has roots is asked as it would be directly.
+            has_roots = request.modern and request.capabilities.get("roots") is not None
+            is_its_own = method == jsonrpc.ROOTS and has_roots
+            if isinstance(early := request.early_answers.pop(key, None), dict):
+                answers[key] = early
+            elif is_its_own or request.can_ask(method, table(question, "params")):
                 for_client[key] = question
             elif method in (jsonrpc.ROOTS, jsonrpc.ELICIT):
                 answers[key] = answer_unaided(self.supervisor.snapshot.workspace.root, method)

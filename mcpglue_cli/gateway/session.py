@@ -83,7 +83,9 @@ class GatewaySession:
         if isinstance(options.front, Stdio):
             self._stdio = StdioFront(*options.front)
         self._log.follow(supervisor)
-        gateway = self._gateway = Gateway(supervisor, prefixed=options.prefixed)
+        gateway = self._gateway = Gateway(
+            supervisor, self._log.server_line, prefixed=options.prefixed
+        )
         async with AsyncExitStack() as stack:
             if options.extension:
                 gateway.extension = await stack.enter_async_context(options.extension(gateway))
@@ -113,7 +115,14 @@ class GatewaySession:
             on_request=partial(self._answer_outside_a_call, server),
             on_notification=partial(self._hear, server),
             on_stderr=partial(self._log.server_line, server),
+            discovers_first=partial(self._discovers_first, server),
         )
+
+    def _discovers_first(self, server: str) -> bool:
+        if self._gateway is None:
+            return False
+        members = (m for m in self._gateway.servers.selected() if m.server.name == server)
+        return any(map(self._gateway.eras.discovers_first, members))
 
     async def _capabilities(self) -> Json:
         said = await self._stdio.client_capabilities() if self._stdio else None

@@ -1,23 +1,27 @@
 """The servers' tools: what is listed, and the way of a call from its name to its server."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.entry import ToolFilter
 from mcpglue_cli.diagnostics.codes.gateway import REQUIRED_SERVER_DOWN
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import nearest
-from mcpglue_cli.gateway import gate
+from mcpglue_cli.gateway import gate, views
 from mcpglue_cli.gateway.frontend import eras
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.servers import Servers, explain
 from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.supervisor.secrets import Secrets
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 from mcpglue_cli.supervisor.tool_calls import PreparedCall, UnknownTool, call_tool
+from mcpglue_cli.upstream.contract import CallFailed
 
-_VIEW_KEYS = {"ui", "ui/resourceUri", "openai/outputTemplate"}
+_FOR_VIEWS = "only its server's views may call it"
+_NEEDS_TASKS = "it runs only as a task, and the gateway does not offer tasks"
 
 
 class ToolIndex(NamedTuple):
@@ -30,13 +34,16 @@ class ToolIndex(NamedTuple):
     # As clients see them, by own name.
     shown: dict[str, Json]
     has_views: bool
+    # Own names. The first are shown only to a client with views, the second to none.
+    for_views: frozenset[str]
+    need_tasks: frozenset[str]
 
 
 class Tools:
     """Lists all servers' tools, and routes a call to its server through the gate."""
 
-    def __init__(self, servers: Servers, uris: Uris) -> None:
-        self._servers, self._uris = servers, uris
+    def __init__(self, servers: Servers, uris: Uris, note: Callable[[str, str], None]) -> None:
+        self._servers, self._uris, self._note = servers, uris, note
         self._indexes: dict[str, ToolIndex] = {}
         self._required: list[SupervisedServer] = []
         self._settled_list: list[Json] | None = None
@@ -50,10 +57,14 @@ class Tools:
             self._settled_list = self.listed()
         return before is not None and self._settled_list != before
 
-    def listed(self) -> list[Json]:
-        """Every tool that is not excluded, under its public name."""
-        indexes = map(self._index, self._servers.selected())
-        return [tool for index in indexes for tool in index.shown.values()]
+    def listed(self, *, with_views: bool = True) -> list[Json]:
+        """Every tool that is not excluded and can be called, under its public name."""
+        return [
+            tool
+            for index in map(self._index, self._servers.selected())
+            for name, tool in index.shown.items()
+            if with_views or name not in index.for_views
+        ]
 
     def mark_stale(self) -> None:
         """List again the servers that announce no changes. What differs is announced."""
@@ -62,10 +73,15 @@ class Tools:
                 member.connection.mark_tools_stale()
 
     def by_server(self) -> dict[str, list[Json]]:
-        """By server name, the tools that are not excluded, as their servers list them."""
+        """By server name, the tools that a model may call, as their servers list them."""
+        indexes = {member: self._index(member) for member in self._servers.selected()}
         return {
-            member.server.name: [t for t in member.tools if t["name"] in self._index(member).shown]
-            for member in self._servers.selected()
+            member.server.name: [
+                tool
+                for tool in member.tools
+                if tool["name"] in index.shown and tool["name"] not in index.for_views
+            ]
+            for member, index in indexes.items()
         }
 
     def input_schema(self, public: str) -> Json:
@@ -77,14 +93,24 @@ class Tools:
 
     async def call(self, request: Request, public: str) -> Json:
         """Answer a client's `tools/call`. What the gateway refuses is an error result."""
-        if member := self._servers.owner_of(public):
-            await self._servers.supervisor.started(member)
-            plain = public.partition("__")[2] if self._servers.prefixed else public
-            name = self._index(member).names.get(public, plain)
-        else:
-            member, name = self._owner_for_view(public), public
-        tool = self._index(member).shown.get(name, {})
-        result = await self._call(request, member, name, request.params)
+        member = self._servers.owner_of(public)
+        is_public = member is not None
+        member = member or self._owner_for_view(public)
+        try:
+            with self._servers.serving(member, request, request.params):
+                await self._servers.supervisor.started(member)
+                index, name = self._index(member), public
+                if is_public:
+                    plain = public.partition("__")[2] if self._servers.prefixed else public
+                    name = index.names.get(public, plain)
+                tool = index.shown.get(name, {})
+                if name in index.for_views:
+                    self._check_view(request, member, name)
+                elif index.has_views and views.mentions_views(tool):
+                    request.client.opened_views.add(member.server.id)
+                result = await self._call(request, member, name, request.params)
+        except CallFailed as busy:
+            return error_result(explain(busy.diagnostic))
         return result if request.modern else eras.legacy_tool_result(tool, result)
 
     async def call_on(
@@ -107,6 +133,8 @@ class Tools:
         await self._servers.supervisor.started(member)
         if tool not in member.tools_by_name:
             tool = self._index(member).names.get(tool, tool)
+        if tool in self._index(member).for_views:
+            raise self._unavailable(member, tool, _FOR_VIEWS)
         return await self._call(request, member, tool, {"arguments": arguments}, seconds, asker)
 
     async def _call(
@@ -119,6 +147,8 @@ class Tools:
         asker: str | None = None,
     ) -> Json:
         supervisor = self._servers.supervisor
+        if tool in self._index(member).need_tasks:
+            raise self._unavailable(member, tool, _NEEDS_TASKS)
 
         async def prepare(_: Json) -> PreparedCall:
             self._check_required(member)
@@ -147,6 +177,15 @@ class Tools:
                 message = f"no tool is called while a required server is down: {why.message}"
                 raise Refusal(REQUIRED_SERVER_DOWN(message, why.help))
 
+    def _check_view(self, request: Request, member: SupervisedServer, tool: str) -> None:
+        is_own = views.may_be_own_view(request.client, member.server.id)
+        if not is_own or not views.shows_views(request):
+            raise self._unavailable(member, tool, _FOR_VIEWS)
+
+    def _unavailable(self, member: SupervisedServer, tool: str, why: str) -> RpcError:
+        public = self._servers.public_name(member, tool)
+        return RpcError(jsonrpc.INVALID_PARAMS, f"{public} cannot be called: {why}")
+
     def _owner_for_view(self, name: str) -> SupervisedServer:
         """A view calls its server's tools by their own names, and nothing says whose view it is."""
         indexes = {member: self._index(member) for member in self._servers.selected()}
@@ -160,7 +199,7 @@ class Tools:
 
     def _unknown(self, public: str) -> RpcError:
         self.mark_stale()
-        near = nearest(public, (tool["name"] for tool in self.listed()))
+        near = nearest(public, (tool["name"] for tool in self.listed(with_views=False)))
         hint = f" Did you mean {near}?" if near else ""
         return RpcError(jsonrpc.INVALID_PARAMS, f"Unknown tool: {public[:200]}.{hint}")
 
@@ -168,19 +207,31 @@ class Tools:
         id, tool_filter = member.server.id, member.server.entry.tools
         index = self._indexes.get(id)
         if index is None or index.source is not member.tools or index.filter != tool_filter:
-            names, shown = {}, {}
+            names, shown, need_tasks = {}, {}, set()
             for tool in member.tools:
                 public = self._servers.public_name(member, tool["name"])
                 if public in names:  # Only by imitating another's shortened name.
                     continue
                 names[public] = tool["name"]
-                if tool_filter.admits(tool["name"]):
+                if not tool_filter.admits(tool["name"]):
+                    continue
+                if table(tool, "execution").get("taskSupport") == "required":
+                    need_tasks.add(tool["name"])
+                else:
                     renamed = {**self._uris.in_view_meta(id, tool), "name": public}
                     renamed.pop("execution", None)  # Tasks are not offered.
                     shown[tool["name"]] = renamed
-            has_views = any(table(tool, "_meta").keys() & _VIEW_KEYS for tool in member.tools)
+            for name in sorted(need_tasks.difference(index.need_tasks if index else ())):
+                said = Secrets(member).in_data({"name": name[:200]})["name"]
+                self._note(member.server.name, f"mcpglue: left out {said!r}: {_NEEDS_TASKS}")
             index = self._indexes[id] = ToolIndex(
-                member.tools, tool_filter, names, shown, has_views
+                member.tools,
+                tool_filter,
+                names,
+                shown,
+                any(map(views.mentions_views, member.tools)),
+                frozenset(name for name, tool in shown.items() if views.is_for_views_only(tool)),
+                frozenset(need_tasks),
             )
         return index
 

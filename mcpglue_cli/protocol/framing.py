@@ -7,8 +7,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from mcpglue_cli.protocol.jsonrpc import MAX_DEPTH, MAX_MESSAGE_BYTES, Json, is_message
+from mcpglue_cli.protocol.numbers import read_number
 
-_decode = json.JSONDecoder(strict=False).decode
+_decode = json.JSONDecoder(strict=False, parse_float=read_number).decode
 _OBJECT_START = re.compile(r'\{ ?"(?:jsonrpc|id|result|error)"')
 _HOLDERS = (dict, list)
 _TOO_DEEP = f"nested more than {MAX_DEPTH} deep"

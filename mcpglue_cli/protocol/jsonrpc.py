@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mcpglue_cli import __version__
+from mcpglue_cli.protocol.numbers import write_exactly
 
 LEGACY_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 MODERN_REVISION = "2026-07-28"
@@ -42,6 +43,8 @@ LOG = "notifications/message"
 ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
 LISTEN = "subscriptions/listen"
 TOOLS_CHANGED = "notifications/tools/list_changed"
+LIST_CHANGES = tuple(f"notifications/{k}/list_changed" for k in ("tools", "prompts", "resources"))
+ELICITED = "notifications/elicitation/complete"
 ELICIT, SAMPLE, ROOTS = "elicitation/create", "sampling/createMessage", "roots/list"
 # The methods whose answer may be a question, with the parameter that names their subject.
 SUBJECTS = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
@@ -64,10 +67,14 @@ class RpcError(Exception):
 
 def encode(message: Payload) -> bytes:
     """One line of ASCII, so that a lone surrogate passes as it came."""
+    return write_exactly(message, _as_json).encode()
+
+
+def _as_json(message: Payload) -> str:
     try:
-        return _encode(message).encode()
+        return _encode(message)
     except ValueError:  # NaN and Infinity are not JSON: a strict peer would drop the message.
-        return _encode(json.loads(json.dumps(message), parse_constant=lambda _: None)).encode()
+        return _encode(json.loads(json.dumps(message), parse_constant=lambda _: None))
 
 
 def is_id(value: object) -> bool:
@@ -99,11 +106,6 @@ def is_message(value: Any) -> bool:
 def is_request(message: Json) -> bool:
     """Whether the message expects a response."""
     return "id" in message and "method" in message
-
-
-def is_notification(message: Payload) -> bool:
-    """Whether the payload is one message without an id."""
-    return isinstance(message, dict) and "id" not in message
 
 
 def roots_result(root: Path) -> Json:

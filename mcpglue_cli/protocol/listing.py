@@ -3,18 +3,21 @@
 from collections.abc import Awaitable, Callable
 from typing import Literal, NamedTuple
 
+from mcpglue_cli.protocol.budget import MIB, weight
 from mcpglue_cli.protocol.items import (
     PROMPT,
     RESOURCE,
     TOOL,
     Malformed,
     fitted,
+    readable,
     with_usable_schemas,
 )
 from mcpglue_cli.protocol.jsonrpc import Json
 
 Listing = Literal["tools/list", "prompts/list", "resources/list", "resources/templates/list"]
 MAX_PAGES = 10_000
+MAX_LIST_BYTES = 64 * MIB
 
 
 class ListShape(NamedTuple):
@@ -44,6 +47,7 @@ async def read_pages(
     items: dict[str, Json] = {}
     cursors: set[str] = set()
     params: Json = {}
+    size = 0
     while True:
         page = await fetch(params)
         listed = page.get(shape.field)
@@ -58,7 +62,8 @@ async def read_pages(
         cursor = page.get("nextCursor")
         if not isinstance(cursor, str):
             break
-        if cursor in cursors or len(cursors) >= MAX_PAGES:
+        size += weight(page)
+        if cursor in cursors or len(cursors) >= MAX_PAGES or size > MAX_LIST_BYTES:
             note(f"the pages of {method} never end; stopped after {len(cursors) + 1}")
             break
         cursors.add(cursor)
@@ -69,8 +74,10 @@ async def read_pages(
 def _usable(raw: object, shape: ListShape, note: Callable[[str], None]) -> Json | None:
     if not isinstance(raw, dict) or not isinstance(raw.get(shape.key), str) or not raw[shape.key]:
         return None
-    item = fitted(raw, shape.key, shape.optional, note)
     try:
-        return with_usable_schemas(item) if shape.field == "tools" else item
+        item = fitted(readable(raw), shape.key, shape.optional, note)
+        if item[shape.key] != raw[shape.key]:  # Its server would not know it by that name.
+            return None
+        return with_usable_schemas(item, note) if shape.field == "tools" else item
     except Malformed:
         return None

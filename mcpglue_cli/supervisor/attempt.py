@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 import anyio
 
@@ -72,8 +73,11 @@ class Attempt:
             on_notification=self._notified,
             on_hearing=self._hearing,
             on_hold=self._held,
+            discovers_first=self._discovers_first,
         )
-        self.connection = new_connection(launch.spec, launch.environment, own_hooks)
+        self._discovered_first = False
+        self._connect = partial(new_connection, launch.spec, launch.environment, own_hooks)
+        self.connection = self._connect()
 
     async def run(
         self, slots: Slots, troubled: bool, startup_seconds: float, call_seconds: float
@@ -131,7 +135,14 @@ class Attempt:
             self._draining.cancel()
 
     async def _open(self, seconds: float) -> None:
-        await self.connection.open(seconds)
+        try:
+            await self.connection.open(seconds)
+        except ConnectionFailed as error:
+            if error.permanent or not self._discovered_first or not await self.connection.close():
+                raise
+            # It may be a server that crashes on `server/discover`, so it starts again without.
+            self.connection = self._connect()
+            await self.connection.open(seconds)
         await self._list(max(self._began + seconds - anyio.current_time(), 1))
         if not self._hears:
             self._hearing(False)
@@ -183,6 +194,11 @@ class Attempt:
 
     def _held(self, seconds: float) -> None:
         self._held_until = time.monotonic() + seconds
+
+    def _discovers_first(self) -> bool:
+        wanted = self._hooks.discovers_first
+        self._discovered_first = bool(wanted and wanted()) and not self._discovered_first
+        return self._discovered_first
 
     def _spawned(self, pid: int) -> None:
         self._tell(events.Spawned(self.token, pid))

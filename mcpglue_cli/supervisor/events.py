@@ -27,6 +27,11 @@ class Watched:
 
 
 @dataclass(frozen=True)
+class Renew:
+    """A new handshake is wanted, once the calls in flight have ended."""
+
+
+@dataclass(frozen=True)
 class Tick:
     """Time has passed. `machine.wake_at` says when that will next matter."""
 
@@ -100,7 +105,7 @@ class Closed(ConnectionEvent):
     confirmed: bool
 
 
-Event = Declared | Command | Watched | Tick | ConnectionEvent
+Event = Declared | Command | Watched | Renew | Tick | ConnectionEvent
 
 
 @dataclass(frozen=True)

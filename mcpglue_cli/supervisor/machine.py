@@ -10,6 +10,7 @@ any                   its declaration changed                   stopped, then ju
 unauthorized,         none of the above holds                   connecting
   disconnected
 connecting            `Listed`                                  connected
+connected             `Renew`                                   connecting
 connected             a probe cannot reach it, probes meet      unverified
                         silence, or its announcements are cut
 unverified            it answers, and can be heard              connected
@@ -91,6 +92,8 @@ def _record(state: ConnectionState, event: Event, now: float, timing: Timing) ->
             return _declared(state, eligibility, now)
         case events.Command(action) if not command_refusal(state, action):
             return _commanded(state, action)
+        case events.Renew() if state.link == "open":
+            return _stopped(state, "connecting", None, drain=True)
         case events.Watched():
             return state._replace(health=state.health._replace(watched=True)), []
         case events.Tick() if (due := wake_at(state, timing)) is not None and due <= now:

@@ -5,6 +5,7 @@ import importlib
 import math
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes import connecting as codes
@@ -29,6 +30,8 @@ from mcpglue_cli.upstream.transport import MessageTransport, diagnose
 
 # The least time for which a list of tools is taken to be current.
 FRESH_SECONDS = 2.0
+# Some older servers never answer `server/discover`. A newer one that is slow is asked again.
+DISCOVER_SECONDS = 3.0
 
 
 def new_connection(spec: ServerSpec, environment: Mapping[str, str], hooks: Hooks) -> Connection:
@@ -188,7 +191,13 @@ class _Connection:
             self._hooks.on_spawn(transport.pid)
 
     async def _shake_hands(self, offered: Json) -> Handshake:
-        """`initialize` comes first because some older servers crash on `server/discover`."""
+        """By default `initialize` comes first: some older servers crash on `server/discover`."""
+        if self._hooks.discovers_first and self._hooks.discovers_first():
+            self._modern = ModernDialect(self._exchange, self._hooks, offered, self._channel)
+            with suppress(RpcError, CallFailed, TimeoutError):
+                return await asyncio.wait_for(self._modern.discover(), DISCOVER_SECONDS)
+            self._modern.close()
+            self._modern = None
         try:
             return await self._initialize(offered)
         except (RpcError, CallFailed) as refusal:

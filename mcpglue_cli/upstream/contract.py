@@ -59,6 +59,8 @@ class Hooks(NamedTuple):
     on_hearing: Callable[[bool], None] | None = None
     # The server asks, by `Retry-After`, to be sent nothing for so many seconds.
     on_hold: Callable[[float], None] | None = None
+    # Asked just before the handshake: should it try `server/discover` before `initialize`?
+    discovers_first: Callable[[], bool] | None = None
 
 
 class Caller(NamedTuple):

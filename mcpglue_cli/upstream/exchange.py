@@ -4,16 +4,19 @@ import asyncio
 import itertools
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import CALL_TIMEOUT, INVALID_REPLY
 from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.budget import MIB, Budget, weight
 from mcpglue_cli.protocol.jsonrpc import Json, RequestId, RpcError, table
 from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed, Hooks
 from mcpglue_cli.upstream.transport import diagnose
 
 MAX_OPEN_QUESTIONS = 256
+OPEN_QUESTION_BYTES = 32 * MIB
 NOBODY = Caller()
 
 
@@ -61,6 +64,7 @@ class Exchange:
         self._ids = itertools.count(1)
         self._calls: dict[int, _Call] = {}
         self._questions: dict[RequestId, asyncio.Task[None]] = {}
+        self._question_room = Budget(OPEN_QUESTION_BYTES)
 
     async def request(self, method: str, params: Json, clock: Clock, caller: Caller) -> Json:
         """Send a request and await its result. Cancelling it tells the server."""
@@ -71,7 +75,7 @@ class Exchange:
         if token is not None:  # Two clients may have chosen the same token.
             params = jsonrpc.with_meta(params, {"progressToken": id})
         call = self._calls[id] = _Call(method, caller, clock, token)
-        clock.on_expiry = lambda: self._expire(id, call)
+        clock.on_expiry = partial(self._expire, id, call)
         try:
             self._send(jsonrpc.request(id, method, params))
             clock.start()
@@ -84,7 +88,8 @@ class Exchange:
         finally:
             clock.stop()
             clock.on_expiry = lambda: None
-            del self._calls[id]
+            # Its failure's traceback holds this frame. As a cycle, that would keep the params.
+            del self._calls[id], call
 
     def receive(self, message: Json, during: int | None = None) -> None:
         if self.failure:
@@ -186,15 +191,20 @@ class Exchange:
         return self._calls.get(jsonrpc.own_number(id))
 
     def _take_question(self, message: Json, candidates: list[_Call]) -> None:
-        id = message["id"]
+        id, size = message["id"], weight(message)
         if message["method"] == "ping":
             self._send(jsonrpc.success(id, {}))
-        elif id in self._questions or len(self._questions) >= MAX_OPEN_QUESTIONS:
+        elif (
+            id in self._questions
+            or len(self._questions) >= MAX_OPEN_QUESTIONS
+            or not self._question_room.take(size)
+        ):
             error = RpcError(jsonrpc.INVALID_REQUEST, "Too many open requests, or a repeated id")
             self._send(jsonrpc.failure(id, error))
         else:
             task = self._questions[id] = asyncio.create_task(self._answer(message, candidates))
             task.add_done_callback(lambda _: self._questions.pop(id))
+            task.add_done_callback(lambda _: self._question_room.give_back(size))
 
     async def _answer(self, message: Json, candidates: list[_Call]) -> None:
         asked = min(candidates, key=lambda call: call.open_questions, default=None)

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import cast
 
 from mcpglue_cli.declarations.spec import ServerSpec
-from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST, MESSAGE_TOO_LARGE
+from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST, MESSAGE_TOO_LARGE, SERVER_BUSY
 from mcpglue_cli.processes.platforms import new_tree
 from mcpglue_cli.processes.tree import Invocation
 from mcpglue_cli.protocol.framing import Frame, NonMessage
-from mcpglue_cli.protocol.jsonrpc import Json, encode
+from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES, Json, encode, is_request
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 from mcpglue_cli.upstream.paced_reader import PacedReader
 from mcpglue_cli.upstream.spawning import program_of, spawn_failure
@@ -17,6 +17,8 @@ from mcpglue_cli.upstream.stderr_log import StderrLog
 from mcpglue_cli.upstream.transport import Receiver, diagnose
 
 EOF_SECONDS = 1.0
+# With this much that the server has not read, no further request is sent.
+UNREAD_BYTES = 32 * 1024 * 1024
 # After an exit, for the last output; a grandchild may hold the pipes open for ever.
 _DRAIN_SECONDS = 0.02
 # After a pipe closes, for the exit status that usually follows.
@@ -55,7 +57,18 @@ class StdioTransport(asyncio.SubprocessProtocol):
             raise spawn_failure(self._spec, error) from None
 
     def send(self, message: Json) -> None:
-        if self._stdin and not self._stdin.is_closing():
+        if not self._stdin or self._stdin.is_closing():
+            return
+        unread = self._stdin.get_write_buffer_size()
+        why = "the server has stopped reading its input"
+        if unread >= UNREAD_BYTES and is_request(message):
+            remedy = "This request was not sent. Try again later, or reconnect the server."
+            busy = diagnose(self._spec, SERVER_BUSY, why, remedy)
+            self._receiver.fail(message["id"], CallFailed(busy))
+        elif unread >= UNREAD_BYTES + MAX_MESSAGE_BYTES:  # Answers cannot be refused one by one.
+            lost = diagnose(self._spec, CONNECTION_LOST, why, "See its stderr.")
+            self._receiver.lose(ConnectionFailed(lost))
+        else:
             self._stdin.write(encode(message) + b"\n")
 
     async def close(self, *, politely: bool) -> bool:

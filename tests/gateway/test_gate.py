@@ -177,7 +177,7 @@ def test_a_client_that_fails_to_show_the_question_gets_the_command(project):
 @pytest.mark.parametrize("way", ["stdio-legacy", "stdio-modern"])
 def test_silence_is_a_refusal_and_a_late_yes_changes_nothing(project, way):
     def late(method, params):
-        time.sleep(2.5)
+        time.sleep(1)
         return decide("always")
 
     impatient = "from mcpglue_cli.gateway.frontend import request; request.ANSWER_SECONDS = 0.5"
@@ -188,7 +188,13 @@ def test_silence_is_a_refusal_and_a_late_yes_changes_nothing(project, way):
     ]
     project.allow(db=project.server("db"))
     client = project.serve(way=way, answer=late)
+    written, write = [], client.write
+    client.write = lambda message: (write(message), written.append(message))
     assert "No answer came" in client.refusal("db__echo")
+    wait_until(lambda: "always" in str(written))
+    # The gateway reads in order, so it has the late yes before this call. Stored, it would pass.
+    client.answer = saying(decide("deny"))
+    assert "denied" in client.refusal("db__echo")
     assert calls(project) == []
 
 

@@ -1,15 +1,18 @@
-// What the conformance suite expects of a server, on the official SDK.
+// What the conformance suite expects of a server, in both eras. The older is on the official SDK.
 //   stdio           serve on standard input and output
 //   http            serve on a free port, and print it
 //   relay PORT KEY  pass requests on to PORT with a bearer token, which the suite cannot send
 import { randomUUID } from "node:crypto";
 import http from "node:http";
+import { createInterface } from "node:readline";
+import { PassThrough } from "node:stream";
 import { setTimeout as pause } from "node:timers/promises";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { createMcpExpressApp } from "@modelcontextprotocol/sdk/server/express.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { ResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { isModern, modernServer } from "./conformance_modern.mjs";
 
 const BYTES = Buffer.from("not looked at").toString("base64");
 const text = (text) => ({ type: "text", text });
@@ -72,7 +75,11 @@ const tools = {
 const inputSchema = {
   $schema: "https://json-schema.org/draft/2020-12/schema",
   type: "object",
-  $defs: { address: { type: "object" } },
+  $defs: { address: { $anchor: "addressDef", type: "object" } },
+  allOf: [{ anyOf: [{ required: ["phone"] }, { required: ["email"] }] }],
+  if: { required: ["phone"] },
+  then: { required: ["address"] },
+  else: { required: ["email"] },
   properties: { address: { $ref: "#/$defs/address" }, prompt: {}, message: {} },
   additionalProperties: false,
 };
@@ -89,13 +96,16 @@ const methods = {
   "prompts/list": () => ({ prompts: described(prompts) }),
   "prompts/get": (params) => prompts[params.name](params.arguments),
   "resources/list": () => ({ resources: described({ text: 0 }, { uri: "test://static-text" }) }),
-  "resources/read": ({ uri }) => ({
-    contents: [{ uri, mimeType: "text/plain", ...(uri.includes("binary") ? { blob: BYTES } : { text: uri }) }],
-  }),
+  "resources/templates/list": () => ({ resourceTemplates: [{ name: "data", uriTemplate: "test://template/{id}/data" }] }),
+  "resources/read": ({ uri }) => {
+    if (uri.includes("nonexistent")) throw { code: -32602, message: "Resource not found", data: { uri } };
+    return { contents: [{ uri, mimeType: "text/plain", ...(uri.includes("binary") ? { blob: BYTES } : { text: uri }) }] };
+  },
   "resources/subscribe": () => ({}),
   "resources/unsubscribe": () => ({}),
   "completion/complete": () => ({ completion: { values: [] } }),
 };
+const modern = modernServer(methods);
 
 function newServer() {
   const capabilities = { tools: {}, prompts: {}, resources: { subscribe: true }, logging: {}, completions: {} };
@@ -107,6 +117,7 @@ function newServer() {
 function overHttp() {
   const sessions = new Map();
   return createMcpExpressApp().all("/mcp", async (request, response) => {
+    if (isModern(request.body, request.headers)) return modern.overHttp(request, response);
     let transport = sessions.get(request.headers["mcp-session-id"]);
     if (!transport) {
       transport = new StreamableHTTPServerTransport({
@@ -135,7 +146,15 @@ function relay(port, token) {
 
 const [mode, ...rest] = process.argv.slice(2);
 if (mode === "stdio") {
-  await newServer().connect(new StdioServerTransport());
+  // As in the official SDKs, the first request settles the era.
+  const legacy = new PassThrough();
+  await newServer().connect(new StdioServerTransport(legacy));
+  let speaksModern;
+  for await (const line of createInterface({ input: process.stdin })) {
+    speaksModern ??= isModern(JSON.parse(line));
+    if (speaksModern) modern.take(JSON.parse(line), (message) => console.log(JSON.stringify(message)));
+    else legacy.write(`${line}\n`);
+  }
 } else {
   const listener = http.createServer(mode === "http" ? overHttp() : relay(...rest));
   listener.listen(0, "127.0.0.1", () => console.log(listener.address().port));

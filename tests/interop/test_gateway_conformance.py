@@ -1,16 +1,18 @@
 """The official conformance suite passes through the gateway all that it passes directly."""
 
-import re
+import json
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
 from tests.gateway.peers import TOKEN
 from tests.gateway.projects import Project
 from tests.interop.conftest import missing
 
+REVISIONS = ("2026-07-28", "2025-11-25")
 SERVER = str(Path(__file__).with_name("conformance_server.mjs"))
 
 
@@ -23,31 +25,53 @@ def node_listening(*words):
             process.kill()
 
 
-def scores(suite, url, folder):
-    """For each scenario, how many checks passed and failed."""
-    command = [suite, "server", "--suite", "all", "--url", url]
-    output = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
-    rows = re.findall(r"^. ([\w-]+): (\d+) passed, (\d+) failed", output, re.MULTILINE)
-    return {name: (int(passed), int(failed)) for name, passed, failed in rows}
+def checks(suite, revision, url, folder):
+    """How each check of the scenarios that the revision names has ended."""
+    results = folder / revision
+    command = ["node", suite / "dist/index.js", "server", "--requirements", revision]
+    subprocess.run([*command, "--url", url, "-o", results], capture_output=True)
+    return [
+        (path.parent.name.removeprefix("server-").rsplit("-", 6)[0], check)
+        for path in results.glob("*/checks.json")
+        for check in json.loads(path.read_text())
+    ]
+
+
+def passed(found):
+    return {(scenario, check["id"]) for scenario, check in found if check["status"] == "SUCCESS"}
+
+
+def faulted(found):
+    return {
+        (scenario, check["id"]): check.get("errorMessage")
+        for scenario, check in found
+        if check["status"] in ("FAILURE", "WARNING")
+    }
 
 
 @pytest.fixture(scope="module")
 def suite(node_modules):
     if int(subprocess.check_output(["node", "-p", "parseInt(process.versions.node)"])) < 22:
         missing("the conformance suite needs Node 22")
-    return node_modules / ".bin/conformance"
+    return node_modules / "conformance-2026"
 
 
 @pytest.fixture(scope="module")
 def direct(suite, tmp_path_factory):
+    """The server passes every scenario that either revision requires."""
+    folder, found = tmp_path_factory.mktemp("direct"), {}
     with node_listening("http") as url:
-        found = scores(suite, url, tmp_path_factory.mktemp("direct"))
-    assert len(found) >= 32 and not any(failed for _, failed in found.values())
+        for revision in REVISIONS:
+            found[revision] = checks(suite, revision, url, folder)
+            required = YAML().load(suite / f"requirements/{revision}.yaml")["server"]
+            assert {scenario for scenario, _ in passed(found[revision])} >= set(required)
+            assert {k: v for k, v in faulted(found[revision]).items() if k[0] in required} == {}
     return found
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])
-def test_every_scenario_passes_through_the_gateway(suite, direct, transport, tmp_path):
+def test_no_scenario_is_lost_through_the_gateway(suite, direct, transport, tmp_path):
+    """One gateway serves both revisions in turn, from a server that speaks both."""
     with Project(tmp_path) as project:
         if transport == "http":
             entry = {"type": "http", "url": project.enter_context(node_listening("http"))}
@@ -55,5 +79,9 @@ def test_every_scenario_passes_through_the_gateway(suite, direct, transport, tmp
             entry = {"command": "node", "args": [SERVER, "stdio"]}
         project.trust(fixture=entry)
         port = project.start_http("--server", "fixture", "--no-prefix")
-        with node_listening("relay", port, TOKEN) as url:
-            assert scores(suite, url, tmp_path) == direct
+        url = project.enter_context(node_listening("relay", port, TOKEN))
+        for revision in REVISIONS:
+            through = checks(suite, revision, url, tmp_path)
+            failing = {scenario for scenario, _ in faulted(direct[revision])}
+            assert {k: v for k, v in faulted(through).items() if k[0] not in failing} == {}
+            assert {k for k in passed(direct[revision]) if k[0] not in failing} <= passed(through)

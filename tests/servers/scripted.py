@@ -25,7 +25,8 @@ def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     option = parser.add_argument
     option("--name", default="scripted", help="shown by the tools, resources and prompts")
-    option("--era", choices=["legacy", "modern"], default="legacy", help="the only one it speaks")
+    option("--era", choices=["legacy", "modern", "both"], default="legacy")
+    option("--on-discover", choices=["exit", "ignore", "hang"], help="as some older servers do")
     option("--revision", default="2025-11-25")
     option("--http", type=int, help="serve /mcp and /sse on this port, and print the port")
     option("--json-replies", action="store_true", help="over HTTP, answer without a stream")
@@ -99,7 +100,11 @@ class Server:
 
     def handle(self, message, send):
         self.record(event="message", **message)
-        if "method" not in message:
+        if message.get("method") == "server/discover" and self.options.on_discover:
+            {"exit": lambda: os._exit(1), "hang": threading.Event().wait, "ignore": int}[
+                self.options.on_discover
+            ]()
+        elif "method" not in message:
             self.answers.pop(message["id"], queue.Queue()).put(message)
         elif message["method"] == "notifications/cancelled":
             self.listeners.pop(message["params"]["requestId"], None)
@@ -121,6 +126,9 @@ class Server:
         return {"result": result}
 
     def answer(self, method, call):
+        if self.options.era == "both":  # The first request settles it.
+            self.modern = method == "server/discover"
+            self.options.era = "modern" if self.modern else "legacy"
         if method == "initialize" and self.options.revision == MODERN:
             return {"protocolVersion": MODERN, "capabilities": {}}
         if self.modern != (PREFIX + "protocolVersion" in call.meta):

@@ -140,6 +140,15 @@ def log(call, level: str, text: str):
 
 
 @tool
+def chatter(call, count: int, size: int):
+    """Send many log messages."""
+    for _ in range(count):
+        call.notify("notifications/message", {"level": "info", "data": "x" * size})
+    call.server.record(event="chattered")
+    return "done"
+
+
+@tool
 def ask(call, method: str, params: dict):
     """Put a request to the client, and return its answer."""
     return call.ask(method, params)

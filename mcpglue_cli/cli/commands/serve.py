@@ -1,7 +1,6 @@
 """`mcpglue serve`."""
 
 import sys
-import time
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
@@ -17,8 +16,6 @@ from mcpglue_cli.policy.snapshot import load_snapshot
 
 if TYPE_CHECKING:
     from mcpglue_cli.supervisor.driver import Supervisor
-
-_STALL_SECONDS = 5
 
 
 def run(
@@ -82,31 +79,24 @@ class _StderrLog:
     """Some clients never read their server's stderr, and that must not stall the gateway."""
 
     def __init__(self) -> None:
-        self.writer = BackgroundWriter(sys.stderr)
-        self._kept_up_at = time.monotonic()
+        self.writer = BackgroundWriter(sys.stderr, "mcpglue: {} lines not shown\n".format)
 
     def follow(self, supervisor: "Supervisor") -> None:
         # The server's stderr was shown as it came.
         supervisor.subscribe(
-            lambda change: self._write(text_lines(change._replace(stderr=()).as_json()))
+            lambda change: self.writer.write(text_lines(change._replace(stderr=()).as_json()))
         )
         supervisor.subscribe_to_diagnostics(self._note)
 
     def server_line(self, server: str, line: str) -> None:
-        self._write(f"[{printable(mask_tokens(server))}] {line}\n")
+        self.writer.write(f"[{printable(mask_tokens(server))}] {line}\n")
 
     def _note(self, diagnostic: Diagnostic) -> None:
         place = f"{diagnostic.place}: " if diagnostic.place else ""
         text = f"{diagnostic.severity}: {place}{diagnostic.message} [{diagnostic.code}]"
-        self._write(printable(f"{text} {diagnostic.help}") + "\n")
+        self.writer.write(printable(f"{text} {diagnostic.help}") + "\n")
 
     def bug(self, error: Exception) -> None:
         from mcpglue_cli.cli.crash import report_bug
 
         report_bug(error)
-
-    def _write(self, text: str) -> None:
-        if not self.writer.behind:
-            self._kept_up_at = time.monotonic()
-        if time.monotonic() - self._kept_up_at < _STALL_SECONDS:
-            self.writer.write(text)

@@ -35,6 +35,8 @@ def connect(snapshot: Snapshot, named: Sequence[str], *, as_json: bool = False) 
             run_session(snapshot, options, job, partial(_end_with_output, writer))
     finally:
         writer.close(_LAST_WORDS_SECONDS)
+    if writer.dropped_lines:
+        output.print_err(f"{writer.dropped_lines} lines were dropped, since nothing read them.")
     # A reader or a terminal that goes away is a way to end a session. A full disk is a failure.
     if writer.error and writer.error.errno not in (errno.EPIPE, errno.ECONNRESET, errno.EIO):
         raise writer.error

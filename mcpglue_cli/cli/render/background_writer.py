@@ -8,16 +8,25 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TextIO
 
+MAX_UNWRITTEN_BYTES = 4 * 1024 * 1024
+
 
 class BackgroundWriter:
-    """Queues text for a stream, and calls `on_broken` from its thread if writing fails."""
+    """Queues text for a stream, and calls `on_broken` from its thread if writing fails.
 
-    def __init__(self, stream: TextIO) -> None:
+    Text that finds the queue full is dropped. `gap` words what then stands in the stream instead.
+    """
+
+    def __init__(self, stream: TextIO, gap: Callable[[int], str] = lambda lines: "") -> None:
+        self.dropped_lines = 0
+        self._gap, self._lines_in_gap = gap, 0
+        # Each is counted by one thread only, so neither needs a lock.
+        self._queued = self._written = 0
         self.on_broken: Callable[[], object] = lambda: None
         # What ended the writing.
         self.error: OSError | None = None
         self._descriptor, self._encoding = stream.fileno(), stream.encoding
-        self._queue: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._queue: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._pour, daemon=True)
         self._thread.start()
 
@@ -28,17 +37,29 @@ class BackgroundWriter:
 
     def write(self, text: str) -> None:
         """Queue text, and return at once."""
-        self._queue.put(text)
+        if self._queued - self._written >= MAX_UNWRITTEN_BYTES:
+            self.dropped_lines += text.count("\n")
+            self._lines_in_gap += text.count("\n")
+        else:
+            self._put(text)
 
     def close(self, seconds: float | None) -> None:
         """Finish writing, waiting `seconds` at most."""
         self.on_broken = lambda: None
+        self._put("")
         self._queue.put(None)
         self._thread.join(seconds)
 
+    def _put(self, text: str) -> None:
+        if self._lines_in_gap:
+            text, self._lines_in_gap = self._gap(self._lines_in_gap) + text, 0
+        data = text.encode(self._encoding, "replace")
+        self._queued += len(data)
+        self._queue.put(data)
+
     def _pour(self) -> None:
-        for text in iter(self._queue.get, None):
-            data = text.encode(self._encoding, "replace")
+        for data in iter(self._queue.get, None):
+            size = len(data)
             try:
                 while data:
                     # Another program that shares the descriptor may have made it non-blocking.
@@ -49,3 +70,4 @@ class BackgroundWriter:
                 self.error = error
                 self.on_broken()
                 return
+            self._written += size

@@ -89,6 +89,13 @@ CALL_TIMEOUT = Code(
     "The limit is the entry's timeout, else limits.call_seconds; time spent waiting for a person "
     "does not count. The request is cancelled and the connection holds.",
 )
+SERVER_BUSY = Code(
+    "SERVER_BUSY",
+    "error",
+    "A request was not sent, because too many are waiting for its server",
+    "A server that is slow, or has stopped reading, may keep 32 MiB of requests waiting. More are "
+    "refused at once, so they have no effect and are safe to send again. Other servers go on.",
+)
 MESSAGE_TOO_LARGE = Code(
     "MESSAGE_TOO_LARGE",
     "error",

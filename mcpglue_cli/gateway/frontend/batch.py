@@ -1,6 +1,8 @@
 """Several messages in one array. Only 2025-03-26 has that, and requires a server to take it."""
 
+from mcpglue_cli.gateway.frontend.backlog import RESULT_BYTES, given_up
 from mcpglue_cli.gateway.frontend.client import Channel
+from mcpglue_cli.protocol.budget import Budget, weight
 from mcpglue_cli.protocol.jsonrpc import Json, Payload, is_request
 
 BATCHING_REVISION = "2025-03-26"
@@ -13,10 +15,13 @@ class Batch:
         self._open = sum(map(is_request, messages))
         self._channel = channel
         self._responses: list[Json] = []
+        self._room = Budget(RESULT_BYTES)
 
     def send(self, message: Payload) -> None:
         if isinstance(message, dict) and "method" not in message:
-            self._responses.append(message)
+            self._responses.append(
+                message if self._room.take(weight(message)) else given_up(message)
+            )
         else:
             self._channel.send(message)
 

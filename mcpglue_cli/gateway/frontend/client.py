@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
@@ -15,13 +16,14 @@ PROMPTS_CHANGED = "notifications/prompts/list_changed"
 RESOURCES_CHANGED = "notifications/resources/list_changed"
 LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 MAX_NOTICES = 20
+MAX_OPEN_PAGES = 256
 
 
 class Channel(Protocol):
     """Standard output, or one HTTP response."""
 
     def send(self, message: Payload) -> None:
-        """Queue a message for the client, without blocking."""
+        """Queue a message for the client, without blocking. A question may raise `RpcError`."""
 
     def finish(self) -> None:
         """The request that came this way is over."""
@@ -30,7 +32,9 @@ class Channel(Protocol):
 class Client:
     """The peer on stdio, or an HTTP session. It can be a dictionary's key."""
 
-    def __init__(self, channel: Channel | None = None, *, anonymous: bool = False) -> None:
+    def __init__(
+        self, channel: Channel | None = None, *, anonymous: bool = False, alone: bool = False
+    ) -> None:
         # 2026-07-28 over HTTP has no session, so there each request is a client of its own.
         self.anonymous = anonymous
         # For messages that belong to no request.
@@ -43,6 +47,12 @@ class Client:
         self.open_requests: dict[RequestId, Callable[[Json], None]] = {}
         # Its `subscriptions/listen` streams.
         self.streams: list[Listener] = []
+        # The ids of the servers whose views it has opened.
+        self.opened_views: set[str] = set()
+        # On stdio there is no other client whose news it could get.
+        self._alone = alone
+        # The URL questions that it was sent, as hashes of the server and the question's id.
+        self._open_pages: deque[int] = deque(maxlen=MAX_OPEN_PAGES)
         self._missed: set[str] = set()
         self._notices: dict[str, int] = {}
         self._ids = itertools.count(1)
@@ -70,6 +80,15 @@ class Client:
         wanted = method != jsonrpc.LOG or is_logged(params, self.log_level)
         if self.revision and self.channel and wanted:
             self.channel.send(jsonrpc.notification(method, params))
+
+    def note_page(self, server: str, question: object) -> None:
+        """Remember a server's question that sends the user to a URL."""
+        if isinstance(question, dict) and "elicitationId" in question:
+            self._open_pages.append(hash((server, str(question["elicitationId"]))))
+
+    def was_sent_to_page(self, server: str, id: object) -> bool:
+        """Whether the news that this question is settled is for this client."""
+        return self._alone or hash((server, str(id))) in self._open_pages
 
     def add_notice(self, text: str) -> None:
         """Append text to its next tool result, once. Repeats are folded."""

@@ -12,7 +12,8 @@ from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.framing import NonMessage, Oversized
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 
-MAX_OPEN_REQUESTS = 4096
+# Of all clients together. `Servers.serving` keeps one client or server from using them up.
+MAX_OPEN_REQUESTS = 16_384
 
 _LEGACY_ONLY = frozenset(
     ("initialize", "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe")
@@ -30,8 +31,8 @@ class Endpoint:
         self._parked: dict[str, Request] = {}
         self._working: dict[asyncio.Task[None], Request] = {}
 
-    def receive(self, client: Client, message: Json, channel: Channel) -> bool:
-        """Whatever belongs to a request goes to its channel. False if it is refused unread."""
+    def receive(self, client: Client, message: Json, channel: Channel) -> None:
+        """Take one message. Whatever belongs to a request goes to its channel."""
         params = table(message, "params")
         if "method" not in message:
             client.take_response(message)
@@ -41,12 +42,10 @@ class Endpoint:
             except RpcError as error:
                 channel.send(jsonrpc.failure(message["id"], error))
                 channel.finish()
-                return False
         elif message["method"] == jsonrpc.CANCELLED:
             id: Any = params.get("requestId")
             if jsonrpc.is_id(id) and (cancel := client.open_requests.get(id)):
                 cancel(params)
-        return True
 
     def receive_batch(
         self, client: Client, frame: NonMessage | Oversized, channel: Channel
@@ -118,6 +117,8 @@ class Endpoint:
             request.conclude(result)
         except RpcError as error:
             request.conclude(eras.error_for(error, modern=request.modern))
+        except asyncio.CancelledError:
+            pass  # Kept by the task, it would hold the request in a cycle, and so its memory.
         except Exception as error:  # One bad request must not end the others.
             self._report(error)
             request.conclude(RpcError(jsonrpc.INTERNAL_ERROR, "Internal error in mcpglue"))

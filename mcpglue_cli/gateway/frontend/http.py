@@ -9,6 +9,7 @@ import socket
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import uvicorn
@@ -16,7 +17,8 @@ import uvicorn
 from mcpglue_cli.gateway.frontend import http_headers
 from mcpglue_cli.gateway.frontend.client import Client
 from mcpglue_cli.gateway.frontend.endpoint import Endpoint, invalid_message_response
-from mcpglue_cli.gateway.frontend.http_access import access_denial
+from mcpglue_cli.gateway.frontend.http_access import access_denial, cors_headers
+from mcpglue_cli.gateway.frontend.http_buffers import Buffers
 from mcpglue_cli.gateway.frontend.http_response import HttpExchange, Receive, Rejection, Send
 from mcpglue_cli.gateway.router import Gateway
 from mcpglue_cli.protocol import jsonrpc
@@ -62,6 +64,7 @@ class HttpFront:
     def __init__(self, gateway: Gateway, endpoint: Endpoint, token: str) -> None:
         self._gateway, self._endpoint, self._token = gateway, endpoint, token
         self._sessions: dict[str, _Session] = {}
+        self._buffers = Buffers()
 
     async def serve(self, listener: socket.socket) -> None:
         """Accept connections until it is cancelled."""
@@ -88,14 +91,18 @@ class HttpFront:
                 self._end(session)
 
     async def __call__(self, scope: Mapping[str, Any], receive: Receive, send: Send) -> None:
-        exchange = HttpExchange(scope, receive, send)
+        exchange = HttpExchange(scope, receive, send, self._buffers)
         try:
             await self._route(exchange)
         except Rejection as rejection:
             await exchange.reply(rejection.status, rejection.response)
 
     async def _route(self, exchange: HttpExchange) -> None:
+        exchange.response_headers |= cors_headers(exchange.verb, exchange.headers)
         if refusal := access_denial(exchange.headers, self._token):
+            if refusal[0] == 401 and "access-control-allow-methods" in exchange.response_headers:
+                await exchange.reply(200)  # A browser sends no token with its preflight.
+                return
             if refusal[0] == 401:
                 exchange.response_headers["www-authenticate"] = 'Bearer realm="mcpglue"'
             raise Rejection(*refusal)
@@ -145,14 +152,12 @@ class HttpFront:
             error = RpcError(jsonrpc.HEADER_MISMATCH, mismatch)
             raise Rejection(400, jsonrpc.failure(message["id"], error))
         client = Client(anonymous=True)
+        # What is refused at once is a malformed request; a later error is the call's own.
+        exchange.status_of = partial(_modern_status, 400)
         try:
-            # What is refused at once is a malformed request; a later error is the call's own.
-            default = 200 if self._endpoint.receive(client, message, exchange) else 400
-            await exchange.relay(
-                lambda response: _MODERN_STATUSES.get(
-                    table(response, "error").get("code", 0), default
-                )
-            )
+            self._endpoint.receive(client, message, exchange)
+            exchange.status_of = partial(_modern_status, 200)
+            await exchange.relay()
         finally:
             self._gateway.leave(client)  # In this era, closing the response cancels the request.
 
@@ -202,6 +207,10 @@ class HttpFront:
         self._gateway.leave(session.client)
         if session.client.channel:
             session.client.channel.finish()
+
+
+def _modern_status(default: int, response: Json) -> int:
+    return _MODERN_STATUSES.get(table(response, "error").get("code", 0), default)
 
 
 async def _frame_of(exchange: HttpExchange) -> Frame:

@@ -66,6 +66,22 @@ def access_denial(headers: Mapping[str, str], token: str) -> tuple[int, str] | N
     return None
 
 
+def cors_headers(verb: str, headers: Mapping[str, str]) -> dict[str, str]:
+    """What lets a page on this machine, if it has the token, send requests and read responses."""
+    if not _ORIGIN.fullmatch(origin := headers.get("origin", "")):
+        return {}
+    allowed = {
+        "access-control-allow-origin": origin,
+        "access-control-expose-headers": "mcp-session-id, www-authenticate",
+        "vary": "origin",
+    }
+    if verb == "OPTIONS" and "access-control-request-method" in headers:
+        allowed["access-control-allow-methods"] = "GET, POST, DELETE"
+        # Each tool can have `Mcp-Param-*` headers of its own, so there is no fixed list.
+        allowed["access-control-allow-headers"] = headers.get("access-control-request-headers", "")
+    return allowed
+
+
 def _unusable(path: Path, why: str) -> Refusal:
     remedy = f"Delete it to get a new token, or set {TOKEN_VARIABLE}."
     return Refusal(GATEWAY_TOKEN_UNUSABLE(f"the token file {path} cannot be used: {why}", remedy))

@@ -4,12 +4,15 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
+from mcpglue_cli.gateway.frontend.backlog import Thinning
+from mcpglue_cli.gateway.frontend.http_buffers import PIECE_BYTES, Buffers, Outbox
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, Payload, RpcError
 
 PING_SECONDS = 15.0
-MAX_UNSENT = 10_000
 
+_PING = b": ping\n\n"
+_JSON = {"content-type": "application/json"}
 _EVENTS = {
     "content-type": "text/event-stream",
     "cache-control": "no-cache",
@@ -33,7 +36,9 @@ class Rejection(Exception):
 class HttpExchange:
     """One HTTP request and its response. Also the `Channel` of the message it carries."""
 
-    def __init__(self, scope: Mapping[str, Any], receive: Receive, send: Send) -> None:
+    def __init__(
+        self, scope: Mapping[str, Any], receive: Receive, send: Send, buffers: Buffers
+    ) -> None:
         self.verb, self.path = scope["method"], scope["path"]
         self.headers: dict[str, str] = {}
         for raw_name, raw_value in scope["headers"]:
@@ -42,69 +47,87 @@ class HttpExchange:
             self.headers[name] = f"{self.headers[name]}, {value}" if name in self.headers else value
         self.response_headers: dict[str, str] = {}
         self._receive, self._send = receive, send
-        self._unsent: asyncio.Queue[Payload | None] = asyncio.Queue()
+        self._bodies, self._outbox, self._thinning = buffers.bodies, Outbox(buffers), Thinning()
+        # With this, a response that nothing precedes goes out as plain JSON, with that status.
+        self.status_of: Callable[[Json], int] | None = None
+        # The status and the headers, which the first message decides.
+        self._head: tuple[int, dict[str, str]] | None = None
 
     def send(self, message: Payload) -> None:
-        if self._unsent.qsize() < MAX_UNSENT or not jsonrpc.is_notification(message):
-            self._unsent.put_nowait(message)
+        if self._outbox.is_finished or not self._thinning.admits(message, self._outbox.size):
+            return
+        data = jsonrpc.encode(message)
+        if self._head or "method" in message:
+            self._put_event(_event(data))
+            return
+        if self.status_of and isinstance(message, dict):
+            status, headers = self.status_of(message), _JSON
+        else:  # A stream of one event takes fewer writes when its length is given.
+            status, headers, data = 200, _EVENTS, _event(data)
+        self._head = status, {**headers, "content-length": str(len(data))}
+        self._outbox.put(data)
+        self.finish()
 
     def finish(self) -> None:
-        self._unsent.put_nowait(None)
+        self._outbox.finish()
 
     async def body(self) -> str:
         """Read the whole body. Raises `Rejection` if it is too large or incomplete."""
-        body, more = bytearray(), True
+        body, more, counted = bytearray(), True, 0
         declared = int(self.headers.get("content-length", "0").partition(",")[0])
-        while more:
-            if max(declared, len(body)) > jsonrpc.MAX_MESSAGE_BYTES:
-                raise Rejection(413, f"The message is over {jsonrpc.MAX_MESSAGE_BYTES >> 20} MiB")
-            event = await self._receive()
-            if event["type"] == "http.disconnect":
-                raise Rejection(400, "The body is incomplete")
-            body += event["body"]
-            more = event.get("more_body", False)
+        try:
+            while more:
+                if max(declared, len(body)) > jsonrpc.MAX_MESSAGE_BYTES:
+                    limit = jsonrpc.MAX_MESSAGE_BYTES >> 20
+                    raise Rejection(413, f"The message is over {limit} MiB")
+                if len(body) > PIECE_BYTES:  # Stalled uploads never keep a short message out.
+                    if not self._bodies.take(len(body) - counted):
+                        raise Rejection(503, "Too many large messages are arriving at once")
+                    counted = len(body)
+                event = await self._receive()
+                if event["type"] == "http.disconnect":
+                    raise Rejection(400, "The body is incomplete")
+                body += event["body"]
+                more = event.get("more_body", False)
+        finally:
+            self._bodies.give_back(counted)
         return body.decode("utf-8-sig", "replace")
 
     async def reply(self, status: int, message: Json | None = None) -> None:
         """Respond with a status and at most one message."""
-        headers = {"content-type": "application/json"} if message else {}
-        await self._whole(status, headers, jsonrpc.encode(message) if message else b"")
-
-    async def relay(self, status_of: Callable[[Json], int] | None = None) -> None:
-        """Write what is sent as a stream of events, until it is finished or the client leaves.
-
-        With `status_of`, a response that nothing precedes goes out as plain JSON.
-        """
-        watcher = asyncio.create_task(self._watch_for_disconnect())
-        try:
-            message = await self._next() if self.verb == "POST" else {}
-            if not message or "method" in message:
-                await self._stream(message)
-            elif status_of and isinstance(message, dict):
-                await self.reply(status_of(message), message)
-            else:  # A stream of one event takes fewer writes when its length is given.
-                await self._whole(200, _EVENTS, _event(message))
-        finally:
-            watcher.cancel()
-
-    async def _stream(self, message: Payload | None) -> None:
-        await self._start(200, _EVENTS)
-        while message is not None:
-            await self._send(
-                {"type": "http.response.body", "body": _event(message), "more_body": True}
-            )
-            message = await self._next()
-        await self._send({"type": "http.response.body", "body": b""})
-
-    async def _whole(self, status: int, headers: dict[str, str], body: bytes) -> None:
-        await self._start(status, {**headers, "content-length": str(len(body))})
+        body = jsonrpc.encode(message) if message else b""
+        await self._start(status, {**(_JSON if message else {}), "content-length": str(len(body))})
         await self._send({"type": "http.response.body", "body": body})
 
-    async def _next(self) -> Payload | None:
-        """An empty message, after a silence, keeps the connection from timing out."""
-        ping = asyncio.get_running_loop().call_later(PING_SECONDS, self._unsent.put_nowait, {})
+    async def relay(self) -> None:
+        """Write what is sent, until it is finished, the client leaves or it is cut off."""
+        watcher = asyncio.create_task(self._watch_for_disconnect())
+        outbox = self._outbox
         try:
-            return await self._unsent.get()
+            if self.verb != "POST":
+                self._put_event(_PING)
+            await self._wait()
+            await self._start(*self._head or (200, _EVENTS))
+            while not outbox.is_cut:  # The server closes a connection whose response stops short.
+                data = outbox.take()
+                more = bool(outbox.size) or not outbox.is_finished
+                await self._send({"type": "http.response.body", "body": data, "more_body": more})
+                if not more:
+                    break
+                await self._wait()
+        finally:
+            watcher.cancel()
+            outbox.cut()
+
+    def _put_event(self, data: bytes) -> None:
+        self._head = self._head or (200, _EVENTS)
+        self._outbox.put(data)
+
+    async def _wait(self) -> None:
+        """A comment, after a silence, keeps the connection from timing out."""
+        ping = asyncio.get_running_loop().call_later(PING_SECONDS, self._put_event, _PING)
+        try:
+            await self._outbox.wait()
         finally:
             ping.cancel()
 
@@ -115,8 +138,8 @@ class HttpExchange:
     async def _watch_for_disconnect(self) -> None:
         while (await self._receive())["type"] != "http.disconnect":
             pass
-        self.finish()
+        self._outbox.cut()
 
 
-def _event(message: Payload) -> bytes:
-    return b"event: message\ndata: %b\n\n" % jsonrpc.encode(message) if message else b": ping\n\n"
+def _event(data: bytes) -> bytes:
+    return b"event: message\ndata: %b\n\n" % data

@@ -52,6 +52,8 @@ class Request:
             meta[jsonrpc.CAPABILITIES_KEY] if modern else first.client.capabilities
         )
         self.log_level: str | None = meta.get(jsonrpc.LOG_LEVEL_KEY) if modern else None
+        # A server that keeps no state may be answered unasked. The gate never looks at these.
+        self.early_answers = dict(table(first.params, "inputResponses")) if modern else {}
         self.task: asyncio.Task[None] | None = None
         self._parked = parked
         self._token = ""

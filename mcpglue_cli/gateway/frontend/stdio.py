@@ -2,20 +2,27 @@
 
 import asyncio
 import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from mcpglue_cli.gateway.frontend.backlog import RESULT_BYTES, Thinning, given_up
 from mcpglue_cli.gateway.frontend.client import Client
 from mcpglue_cli.gateway.frontend.endpoint import Endpoint, invalid_message_response
 from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.budget import MIB
 from mcpglue_cli.protocol.framing import Framer
-from mcpglue_cli.protocol.jsonrpc import Json, Payload, is_notification, table
+from mcpglue_cli.protocol.jsonrpc import Json, Payload, table
 
 # At the end of input, for requests under way and for output that is not written yet.
 PARTING_SECONDS = 2.0
 # How long the servers' handshakes wait for the client to say what it can do.
 FIRST_MESSAGE_SECONDS = 1.0
 _CHUNK = 64 * 1024
+# A response this short is never given up: an error in its place would save little.
+_SHORT_BYTES = 4096
+# Once short responses have piled up this far past the bound, no more requests are read.
+_SPARE_BYTES = 8 * MIB
 
 
 @contextmanager
@@ -41,12 +48,16 @@ class StdioFront:
     """
 
     def __init__(self, incoming: int, outgoing: int) -> None:
-        self.client = Client(self)
+        self.client = Client(self, alone=True)
         self._loop = asyncio.get_running_loop()
         self._capabilities: asyncio.Future[Json] = self._loop.create_future()
         self._incoming, self._outgoing = incoming, outgoing
         self._framer = Framer(repairing=False)
-        self._backlog = bytearray()
+        self._backlog: deque[bytes | memoryview] = deque()
+        self._unread = 0
+        self._thinning = Thinning()
+        # Set while reading is paused, to the endpoint that it goes on with.
+        self._paused: Endpoint | None = None
         self._ended, self._flushed = asyncio.Event(), asyncio.Event()
 
     async def client_capabilities(self) -> Json | None:
@@ -64,6 +75,9 @@ class StdioFront:
                 while not self._ended.is_set():
                     self._read(endpoint)
                     await asyncio.sleep(0)
+                    if self._paused:
+                        self._paused = None
+                        await self._flushed.wait()
             await self._ended.wait()
             self.client.stop_asking()
             await endpoint.finish(PARTING_SECONDS)
@@ -77,10 +91,17 @@ class StdioFront:
             self._loop.remove_writer(self._outgoing)
 
     def send(self, message: Payload) -> None:
-        if len(self._backlog) > jsonrpc.MAX_MESSAGE_BYTES and is_notification(message):
+        if not self._thinning.admits(message, self._unread):
             return
+        line = jsonrpc.encode(message) + b"\n"
+        if self._unread >= RESULT_BYTES and len(line) > _SHORT_BYTES:
+            if isinstance(message, list):
+                line = jsonrpc.encode([given_up(response) for response in message]) + b"\n"
+            elif "id" in message:
+                line = jsonrpc.encode(given_up(message)) + b"\n"
         was_idle = not self._backlog
-        self._backlog += jsonrpc.encode(message) + b"\n"
+        self._backlog.append(line)
+        self._unread += len(line)
         if was_idle and not self._write():
             self._flushed.clear()
             self._loop.add_writer(self._outgoing, self._write_more)
@@ -103,6 +124,9 @@ class StdioFront:
                 self.send(invalid_message_response(frame))
         if not data:
             self._end()
+        elif self._unread > RESULT_BYTES + _SPARE_BYTES:
+            self._loop.remove_reader(self._incoming)
+            self._paused = endpoint
 
     def _note_capabilities(self, message: Json) -> None:
         if not self._capabilities.done() and message.get("method") != "ping":
@@ -113,11 +137,17 @@ class StdioFront:
     def _write(self) -> bool:
         """True when nothing is left to write."""
         try:
-            del self._backlog[: os.write(self._outgoing, self._backlog)]
+            while self._backlog:
+                written = os.write(self._outgoing, self._backlog[0])
+                self._unread -= written
+                if written < len(line := self._backlog.popleft()):
+                    self._backlog.appendleft(memoryview(line)[written:])
+                    break
         except BlockingIOError:
             pass
         except OSError:
             self._backlog.clear()
+            self._unread = 0
             self._end()
         return not self._backlog
 
@@ -125,6 +155,9 @@ class StdioFront:
         if self._write():
             self._loop.remove_writer(self._outgoing)
             self._flushed.set()
+        if self._paused and self._unread < RESULT_BYTES and not self._ended.is_set():
+            self._loop.add_reader(self._incoming, self._read, self._paused)
+            self._paused = None
 
     def _end(self) -> None:
         self._loop.remove_reader(self._incoming)

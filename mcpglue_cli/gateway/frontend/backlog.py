@@ -1,0 +1,42 @@
+"""What may still be queued for a client that reads slowly, or not at all."""
+
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.budget import MIB
+from mcpglue_cli.protocol.jsonrpc import Json, Payload, RpcError
+
+# With this much unread on a stream, notifications are dropped and questions fail.
+NOTIFICATION_BYTES = 16 * MIB
+# With this much unread, results are given up too.
+RESULT_BYTES = 64 * MIB
+
+
+class Thinning:
+    """Decides which of one stream's notifications and questions are sent."""
+
+    def __init__(self) -> None:
+        self._announced: set[str] = set()
+
+    def admits(self, message: Payload, unread: int) -> bool:
+        """Any response passes. Raises `RpcError` for a question that cannot be sent."""
+        if unread < NOTIFICATION_BYTES:
+            self._announced.clear()
+            return True
+        if isinstance(message, list) or "method" not in message:
+            return True
+        if "id" in message:
+            raise RpcError(jsonrpc.INTERNAL_ERROR, "The client has stopped reading")
+        # One announcement for each list still goes, or the client would keep a stale list.
+        method = message["method"]
+        if method not in jsonrpc.LIST_CHANGES or method in self._announced:
+            return False
+        self._announced.add(method)
+        return True
+
+
+def given_up(response: Json) -> Json:
+    """The error that takes the place of a response for which there is no room."""
+    message = (
+        f"The answer was dropped, since {RESULT_BYTES // MIB} MiB were waiting for this client "
+        "already. A call may have taken effect"
+    )
+    return jsonrpc.failure(response["id"], RpcError(jsonrpc.INTERNAL_ERROR, message))
