@@ -20,7 +20,7 @@ from mcpglue_cli.gateway.resources import UPDATED, Resources
 from mcpglue_cli.gateway.servers import REQUEST_ERRORS, Servers, explain
 from mcpglue_cli.gateway.tools import Tools
 from mcpglue_cli.gateway.uris import Uris
-from mcpglue_cli.gateway.views import VIEWS_EXTENSION, is_for_views_only, shows_views
+from mcpglue_cli.gateway.views import VIEWS_EXTENSION, shows_views
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 from mcpglue_cli.protocol.listing import SHAPES
@@ -181,9 +181,7 @@ class Gateway:
         await self.servers.first_settled()
         self.tools.mark_stale()
         extension = self.extension.tools(request.client) if self.extension else []
-        listed = [*self.tools.listed(), *extension]
-        if not shows_views(request):
-            listed = [tool for tool in listed if not is_for_views_only(tool)]
+        listed = [*self.tools.listed(with_views=shows_views(request)), *extension]
         # Without a prefix, a local tool can have the name of a server's, and is the one called.
         tools = {tool["name"]: tool for tool in listed}.values()
         return {"tools": list(tools if request.modern else map(legacy_tool, tools))}
