@@ -14,6 +14,8 @@ class EraChoice:
     """Which eras the clients have spoken, and which servers were asked for the newer one."""
 
     def __init__(self) -> None:
+        # A server is in the wrong era, but has a call in flight.
+        self.is_put_off = False
         self._modern: bool | None = None
         # Those whose latest connection began with `server/discover`.
         self._asked: set[SupervisedServer] = set()
@@ -34,7 +36,11 @@ class EraChoice:
         return member in self._asked
 
     def align(self, members: list[SupervisedServer]) -> None:
-        """Connect anew each server that may be in the wrong era. Calls in flight finish first."""
+        """Connect anew each server that may be in the wrong era, unless it is busy.
+
+        Waiting for its calls would hold up the new ones, which the other era can serve meanwhile.
+        """
+        self.is_put_off = False
         for member in members:
             if member.connection is None:
                 continue
@@ -46,7 +52,9 @@ class EraChoice:
                 if revision != LEGACY_REVISIONS[-1]:  # Too old to know the next one.
                     self._spared.add(declared)
                 is_wrong = bool(self._modern) and declared not in self._spared
-            if is_wrong:
+            if is_wrong and member.attempt and member.attempt.is_busy:
+                self.is_put_off = True
+            elif is_wrong:
                 member.send(events.Renew())
 
 

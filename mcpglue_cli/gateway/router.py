@@ -87,11 +87,12 @@ class Gateway:
             raise jsonrpc.method_not_found(request.method)
         if request.method in SHAPES and request.params.get("cursor"):
             raise RpcError(jsonrpc.INVALID_PARAMS, "Invalid cursor: each list is one page")
-        if request.method != "ping" and self.eras.meet(modern=request.modern):
+        changed = request.method != "ping" and self.eras.meet(modern=request.modern)
+        if changed or self.eras.is_put_off:
             self.eras.align(self.servers.selected())
-            if request.modern:  # This is the first client, so its first list can wait for them.
-                self.servers.has_settled = False
-                self.servers.refresh()
+        if changed and request.modern:  # The first client's first list waits for the servers.
+            self.servers.has_settled = False
+            self.servers.refresh()
         try:
             return await self._methods[request.method](request)
         except (ConnectionFailed, CallFailed) as error:

@@ -122,7 +122,12 @@ class Attempt:
         alive = await self.connection.probe(seconds)
         # An answer that came meanwhile, to a call still in flight, outweighs a miss.
         self._tell(events.Heard(self.token, self.connection.last_heard))
-        self._tell(events.Probed(self.token, alive, random.random(), busy=self._calls > 0))
+        self._tell(events.Probed(self.token, alive, random.random(), busy=self.is_busy))
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a call is in flight."""
+        return self._calls > 0
 
     def begin_call(self) -> None:
         """Count a call in flight, which a draining connection waits for."""

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.gateway.peers import PREFIX, WAYS, HttpPeer
+from tests.servers.launch import text_of, wait_until
 
 
 def is_modern(client):
@@ -25,6 +26,19 @@ def test_an_older_client_that_joins_settles_it_for_good(project):
     assert is_modern(newer)
     older = HttpPeer(port).introduce()
     assert [is_modern(client) for client in (older, newer, older)] == [False] * 3
+
+
+def test_a_call_in_flight_puts_the_change_off_and_holds_up_nobody(project, tmp_path):
+    project.trust(db=project.server("db", "--era", "both"))
+    port = project.start_http()
+    newer, go = HttpPeer(port, era="modern").introduce(), tmp_path / "go"
+    id = newer.send("tools/call", {"name": "db__wait_for", "arguments": {"path": str(go)}})
+    wait_until(lambda: project.received("db", method="tools/call"))
+    older = HttpPeer(port).introduce()
+    assert is_modern(older)
+    go.touch()
+    assert text_of(newer.result(id)) == "found"
+    assert not is_modern(older)
 
 
 @pytest.mark.parametrize(("habit", "starts"), [("exit", 2), ("hang", 2), ("ignore", 1)])

@@ -70,8 +70,9 @@ def direct(suite, tmp_path_factory):
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])
-def test_no_scenario_is_lost_through_the_gateway(suite, direct, transport, tmp_path):
-    """One gateway serves both revisions in turn, from a server that speaks both."""
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_no_scenario_is_lost_through_the_gateway(suite, direct, revision, transport, tmp_path):
+    """The server speaks both revisions, and offers more in each than the other could carry."""
     with Project(tmp_path) as project:
         if transport == "http":
             entry = {"type": "http", "url": project.enter_context(node_listening("http"))}
@@ -80,8 +81,7 @@ def test_no_scenario_is_lost_through_the_gateway(suite, direct, transport, tmp_p
         project.trust(fixture=entry)
         port = project.start_http("--server", "fixture", "--no-prefix")
         url = project.enter_context(node_listening("relay", port, TOKEN))
-        for revision in REVISIONS:
-            through = checks(suite, revision, url, tmp_path)
-            failing = {scenario for scenario, _ in faulted(direct[revision])}
-            assert {k: v for k, v in faulted(through).items() if k[0] not in failing} == {}
-            assert {k for k in passed(direct[revision]) if k[0] not in failing} <= passed(through)
+        through = checks(suite, revision, url, tmp_path)
+    failing = {scenario for scenario, _ in faulted(direct[revision])}
+    assert {k: v for k, v in faulted(through).items() if k[0] not in failing} == {}
+    assert {k for k in passed(direct[revision]) if k[0] not in failing} <= passed(through)
