@@ -1,0 +1,95 @@
+"""Start a real client in a layout, with no network and an /etc of its own, and see what it runs."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.interop.real_clients import CLAUDE, CODEX_TURN, COPILOT, GEMINI, OPENCODE, PORT
+
+MODEL = f"http://127.0.0.1:{PORT}/model"
+_INSIDE = """
+ip link set lo up && mkfifo "$PLACE/ready" || exit
+mount -t overlay overlay -o "lowerdir=$PLACE/system/etc:/etc" /etc || exit
+"$PYTHON" -S "$MODEL" "$PORT" "$PLACE/log" "$PATIENCE" >"$PLACE/ready" 2>/dev/null &
+read -r _ <"$PLACE/ready"
+"$@" </dev/null >"$PLACE/out" 2>"$PLACE/err"
+echo $? >"$PLACE/status"
+kill $!
+"""
+_PROVIDER = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": MODEL}, "models": {"m": {}}}
+
+CLAUDE_TURN = CLAUDE._replace(
+    command=(CLAUDE.command[0], "-p", "hello"),
+    environment={**CLAUDE.environment, "ANTHROPIC_BASE_URL": MODEL, "ANTHROPIC_API_KEY": "none"},
+)
+CODEX_ANYWHERE = CODEX_TURN._replace(command=(*CODEX_TURN.command, "--skip-git-repo-check"))
+GEMINI_TURN = GEMINI._replace(
+    command=(GEMINI.command[0], "-m", "gemini-2.5-flash", "-p", "hello"),
+    environment={"GOOGLE_GEMINI_BASE_URL": MODEL, "GEMINI_API_KEY": "none"},
+)
+COPILOT_TURN = COPILOT._replace(
+    command=(COPILOT.command[0], "-p", "hello"),
+    environment={**COPILOT.environment, "COPILOT_PROVIDER_BASE_URL": MODEL, "COPILOT_MODEL": "m"},
+)
+
+
+class Start(NamedTuple):
+    status: int
+    out: str
+    err: str
+    # Each process that was started, with its `name`, `args`, `cwd` and `env`.
+    launches: list[dict]
+    # The path of each request to a remote server.
+    contacts: list[str]
+
+
+def start(client, node_modules, place, directory, variables=(), patience=1.5):
+    """Run the client in `directory`. `place` holds its `home`, and under `system` its /etc."""
+    for folder in ("tmp", "home", "system/etc"):
+        (place / folder).mkdir(parents=True, exist_ok=True)
+    for name in ("ready", "status"):
+        (place / name).unlink(missing_ok=True)
+    (place / "log").write_text("")
+    environment = {
+        "PATH": f"{Path(shutil.which('node')).parent}:/usr/bin:/bin",
+        "HOME": place / "home",
+        "TMPDIR": place / "tmp",
+        "CLAUDE_CODE_TMPDIR": place / "tmp",
+        "NO_COLOR": 1,
+        **client.environment,
+        **dict(variables),
+    }
+    program, *arguments = client.command
+    done = subprocess.run(
+        [
+            *("unshare", "--net", "--mount", *(["--map-root-user"] if os.geteuid() else [])),
+            *("sh", "-c", _INSIDE, "sh", "env", "-i"),
+            *(f"{name}={value}" for name, value in environment.items()),
+            *("timeout", "100", node_modules / program, *arguments),
+        ],
+        cwd=directory,
+        env={
+            "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin",
+            "PYTHON": sys.executable,
+            "MODEL": Path(__file__).with_name("model.py"),
+            "PORT": str(PORT),
+            "PLACE": place,
+            "PATIENCE": str(patience),
+        },
+        capture_output=True,
+        text=True,
+    )
+    assert (place / "status").exists(), done.stderr
+    status, out, err, log = ((place / name).read_text() for name in ("status", "out", "err", "log"))
+    events = [json.loads(line) for line in log.splitlines()]
+    return Start(
+        int(status),
+        out,
+        err,
+        [event for event in events if event["event"] == "launch"],
+        [event["path"] for event in events if event["event"] == "http"],
+    )
