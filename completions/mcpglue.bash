@@ -5,7 +5,7 @@
 _mcpglue_lookup() {
     case $1 in
         'flags mcpglue') entry='--version -C --workspace --nearest -h --help' ;;
-        '0 mcpglue') entry='scan validate explain allow trust connect status control edit migrate sync pin tools call login logout serve approve completions presets config' ;;
+        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control edit migrate sync pin tools call login logout serve approve completions presets config' ;;
         'mcpglue -C'|'mcpglue --workspace') entry=@directories ;;
         'flags mcpglue scan') entry='--server --scope --recursive -C --workspace --presets --json --nearest -h --help' ;;
         '0 mcpglue scan') entry=@servers ;;
@@ -20,6 +20,12 @@ _mcpglue_lookup() {
         'mcpglue validate --ignore') entry=@codes ;;
         'mcpglue validate -C'|'mcpglue validate --workspace') entry=@directories ;;
         'mcpglue validate --presets') entry=@files ;;
+        'flags mcpglue doctor') entry='--client --server --connect -C --workspace --presets --json -h --help' ;;
+        '0 mcpglue doctor') entry=@servers ;;
+        'mcpglue doctor --client') entry=@presets ;;
+        'mcpglue doctor --server') entry=@servers ;;
+        'mcpglue doctor -C'|'mcpglue doctor --workspace') entry=@directories ;;
+        'mcpglue doctor --presets') entry=@files ;;
         'flags mcpglue explain') entry='-C --workspace --presets --json -h --help' ;;
         '0 mcpglue explain') entry=@codes ;;
         'mcpglue explain -C'|'mcpglue explain --workspace') entry=@directories ;;

@@ -33,6 +33,7 @@ complete -c mcpglue -f
 set -a __mcpglue_commands 'mcpglue'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a scan -d 'Show what is declared, where, and what differs'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a validate -d 'Say what each file\'s own client will make of it, and what puts a team at risk'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a doctor -d 'Say what each client loads here, from where, and why not'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a explain -d 'Say what a diagnostic\'s code means'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a allow -d 'Let servers start, as they are declared now'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a trust -d 'Trust this exact directory, whatever it declares'
@@ -86,6 +87,17 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l json -d 'Print JSON'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue validate"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue validate '{--format,--scope,--ignore,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue doctor'
+complete -c mcpglue -n '__mcpglue_at "mcpglue doctor" 0' -a '(__mcpglue_offer servers)'
+complete -c mcpglue -n '__mcpglue_at "mcpglue doctor"' -l client -x -a '(__mcpglue_offer presets)' -d 'Only this client'
+complete -c mcpglue -n '__mcpglue_at "mcpglue doctor"' -l server -x -a '(__mcpglue_offer servers)' -d 'Only this server, in full'
+complete -c mcpglue -n '__mcpglue_at "mcpglue doctor"' -l connect -d 'Also start the granted servers as each client would'
+complete -c mcpglue -n '__mcpglue_at "mcpglue doctor"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue doctor"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue doctor"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue doctor"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue doctor '{--client,--server,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue explain'
 complete -c mcpglue -n '__mcpglue_at "mcpglue explain" 0' -a '(__mcpglue_offer codes)'

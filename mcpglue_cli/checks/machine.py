@@ -1,12 +1,13 @@
 """What this machine lacks: variables, envFiles and programs. Nothing is started."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.resolving import Resolver
+from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import masked
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import connecting as codes
@@ -21,20 +22,27 @@ def check_machine(workspace: Workspace) -> Iterator[Diagnostic]:
     for server in workspace.servers.values():
         for copy in counted(server.copies):
             yield from resolver.resolve(copy).machine_diagnostics
-            yield from _program(copy, resolver)
+            if spec := bare_spec(copy, resolver):
+                environment = child_environment(spec, environ=resolver.surroundings.environ)
+                yield from check_program(copy, spec, environment)
 
 
-def _program(declaration: Declaration, resolver: Resolver) -> Iterator[Diagnostic]:
+def bare_spec(declaration: Declaration, resolver: Resolver) -> ServerSpec | None:
+    """Enough of a stdio server's launch to find its program. None for a remote server."""
     entry = declaration.entry
     # An unset token or a missing envFile must not hide a missing program, so they are left out.
     search = {name: value for name, value in entry.env.items() if name in SEARCH_VARIABLES}
     bare = entry._replace(args=(), env=search)
     attempts = (bare, bare._replace(env_file=None))
     specs = (resolver.resolve(declaration._replace(entry=each)).spec for each in attempts)
-    if entry.transport != "stdio" or not (spec := next(filter(None, specs), None)):
-        return
-    environment = child_environment(spec, environ=resolver.surroundings.environ)
-    shown = masked(entry)
+    return next(filter(None, specs), None) if entry.transport == "stdio" else None
+
+
+def check_program(
+    declaration: Declaration, spec: ServerSpec, environment: Mapping[str, str]
+) -> Iterator[Diagnostic]:
+    """Find whether the directory and the program exist, for a child with this environment."""
+    shown = masked(declaration.entry)
     if not os.path.isdir(spec.cwd):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         message = f"the directory {shown['cwd']} does not exist"
         place = declaration.place_of(Part("cwd"))

@@ -61,6 +61,15 @@ def check_tables(file: DeclarationFile, document: Document) -> Iterator[Finding]
         )
 
 
+def stray_entries(file: DeclarationFile, document: Document) -> Iterator[Keys]:
+    """The path of each entry in the tables that `check_tables` finds."""
+    for client in () if file.broken else readers(file)[:1]:
+        read, root = _tables_of(client, file), document.root
+        for path in _candidates(root, client, file.preset, read):
+            members = {} if path in read else (root.find(path) or root).members
+            yield from ((*path, key) for key in members if is_entry(members[key], file.preset))
+
+
 def _tables_of(client: ClientProfile, file: DeclarationFile) -> tuple[Keys, ...]:
     if client.tables is None:
         return file.preset.servers_paths

@@ -21,7 +21,7 @@ from mcpglue_cli.diagnostics.model import Place, Refusal
 # Each is a module of `commands`, imported only when it is run. It has a function `run`, or else
 # `HELP` and `SUBCOMMANDS`.
 COMMANDS = (
-    *("scan", "validate", "explain", "allow", "trust", "connect", "status", "control"),
+    *("scan", "validate", "doctor", "explain", "allow", "trust", "connect", "status", "control"),
     *("edit", "migrate", "sync", "pin", "presets", "config"),
     *("tools", "call", "login", "logout", "serve", "approve", "completions"),
 )

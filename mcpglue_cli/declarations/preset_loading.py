@@ -54,6 +54,7 @@ _SHAPES = {
     "clients": shapes.TABLES,
     "forms": shapes.TABLES,
     "personal": shapes.TABLES,
+    "loading": TABLE,
 }
 _FIELD_SHAPES = dict.fromkeys(FIELDS, shapes.either(TEXT, TEXTS))
 _UNSUPPORTED_SHAPES = {"does": TEXT, "unless": shapes.LIST, "whole_file": FLAG, "kind": TEXT}
@@ -88,6 +89,10 @@ def add_presets(known: Iterable[Preset], tables: list[Table], at: KeyPath) -> tu
             whole = _with_dialect(table, here)
         builtin = table["id"] in presets and presets[table["id"]].builtin
         presets[table["id"]] = _build(whole, here, builtin=builtin)
+        if "loading" in whole:
+            from mcpglue_cli.declarations.loading import loading_of
+
+            loading_of(presets[table["id"]], here)
     return tuple(presets.values())
 
 
@@ -121,6 +126,7 @@ def _inherit(parent: Preset, table: Table, at: KeyPath) -> Table:
     if parent.id != table["id"]:
         # It borrows the format. The client's own id and files stay with the parent.
         base.pop("personal", None)
+        base.pop("loading", None)
         base.pop("client_id", None)
     if table.get("dialect", base["dialect"]) != base["dialect"]:
         keys = ("enabled", "files", "format", "servers_paths", "client_id", "personal")

@@ -26,7 +26,7 @@ from mcpglue_cli.supervisor.eligibility import (
 from mcpglue_cli.supervisor.file_watch import FileWatcher
 from mcpglue_cli.supervisor.machine import command_refusal, wake_at
 from mcpglue_cli.supervisor.options import SessionOptions, roots_only
-from mcpglue_cli.supervisor.state import Intent
+from mcpglue_cli.supervisor.state import Eligibility, Intent
 from mcpglue_cli.supervisor.status import Action, StateChange
 from mcpglue_cli.supervisor.supervised_server import SessionContext, SupervisedServer
 from mcpglue_cli.upstream.contract import Connection, ConnectionFailed
@@ -214,13 +214,23 @@ class Supervisor:
             member.server, eligibility = updated_eligibility(
                 snapshot, member.server, member.state.eligibility, found
             )
+            eligibility = self._relaunched(name, eligibility)
             member.send(
                 events.Declared(eligibility._replace(unreadable=trouble or eligibility.unreadable))
             )
         for name, server in declared.items():
             member = self._members[name] = SupervisedServer(server, self._newcomers, self._context)
-            member.declare_first(eligibility_of(snapshot, server), self._viewed)
+            eligibility = self._relaunched(name, eligibility_of(snapshot, server))
+            member.declare_first(eligibility, self._viewed)
         self._tell_watchers()
+
+    def _relaunched(self, name: str, eligibility: Eligibility) -> Eligibility:
+        relaunch, launch = self._options.relaunch, eligibility.launch
+        return (
+            eligibility._replace(launch=relaunch(name, launch))
+            if relaunch and launch
+            else eligibility
+        )
 
     def _select(self, snapshot: Snapshot) -> tuple[dict[str, Server], list[Diagnostic]]:
         """The servers that are part of the session, and a note for each that is skipped."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json
+from mcpglue_cli.supervisor.state import Launch
 from mcpglue_cli.supervisor.status import SessionKind
 from mcpglue_cli.supervisor.timing import Timing
 from mcpglue_cli.upstream.contract import Hooks
@@ -25,6 +26,8 @@ class SessionOptions(NamedTuple):
     # Called with the server's name for each new connection. By default, `roots_only`.
     hooks: Callable[[str], Hooks] | None = None
     timing: Timing = Timing()
+    # Given a server's name and its launch, the launch to use. It cannot make a server eligible.
+    relaunch: Callable[[str, Launch], Launch] | None = None
 
 
 def one_attempt(only: tuple[str, ...], *, consent: bool = False) -> SessionOptions:

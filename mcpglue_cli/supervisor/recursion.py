@@ -1,14 +1,11 @@
 """Recognise a declaration that leads back to the gateway of this workspace."""
 
 import os
-import shlex
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from mcpglue_cli.declarations.launchers import program_name, runs_elsewhere, shell_of
-from mcpglue_cli.declarations.packages import package_name
+from mcpglue_cli.declarations.gateways import workspace_served
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.gateway import GATEWAY_SKIPPED
 from mcpglue_cli.diagnostics.model import Diagnostic
@@ -37,24 +34,6 @@ def _leads_back(spec: ServerSpec, root: Path, port: int | None) -> bool:
         if spec.transport != "stdio":
             url = urlsplit(spec.url)
             return url.hostname in ("127.0.0.1", "localhost") and (url.port or 80) == port
-        words = [spec.command, *spec.args]
-        shell = shell_of(words)
-        if shell and not runs_elsewhere(words) and shell[1] == len(words) - 1:
-            words = shlex.split(words[-1])
-        served = _workspace_served(words)
+        served = workspace_served([spec.command, *spec.args])
         return served is not None and os.path.samefile(spec.cwd / served, root)  # noqa: PTH121
     return False
-
-
-def _workspace_served(words: list[str]) -> str | None:
-    """Also through a launcher: `uvx mcpglue@1 serve`, `python -m mcpglue_cli serve`."""
-    programs = (package_name(program_name(word), "pypi") for word in words)
-    start = next((i for i, name in enumerate(programs) if name in ("mcpglue", "mcpglue_cli")), None)
-    if start is None or "serve" not in words[start:]:
-        return None
-    for word, following in pairwise([*words[start:], ""]):
-        if word in ("-C", "--workspace"):
-            return following
-        if word.startswith(("-C", "--workspace=")):
-            return word.removeprefix("-C").removeprefix("--workspace=")
-    return "."

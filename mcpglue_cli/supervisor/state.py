@@ -22,6 +22,8 @@ class Launch:
 
     spec: ServerSpec
     environment: Mapping[str, str]
+    # In place of the entry's start-up timeout.
+    startup_seconds: float | None = None
 
 
 class Eligibility(NamedTuple):

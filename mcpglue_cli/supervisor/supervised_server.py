@@ -78,7 +78,9 @@ class SupervisedServer:
     @property
     def startup_seconds(self) -> float:
         """The entry's start-up timeout, or else the user's setting."""
-        return self.server.entry.startup_timeout or self._context.limits().startup_seconds
+        launch = self.state.eligibility.launch
+        own = (launch and launch.startup_seconds) or self.server.entry.startup_timeout
+        return own or self._context.limits().startup_seconds
 
     @property
     def call_seconds(self) -> float:

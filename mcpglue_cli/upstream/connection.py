@@ -43,7 +43,7 @@ class _Connection:
     def __init__(self, spec: ServerSpec, environment: Mapping[str, str], hooks: Hooks) -> None:
         self.handshake = Handshake("", {}, None)
         self._spec, self._environment, self._hooks = spec, environment, hooks
-        self._log = StderrLog(spec, hooks.on_stderr)
+        self._log = StderrLog(spec, hooks.on_stderr, hooks.on_junk)
         self._exchange = Exchange(spec, hooks, self._send)
         self._input_schemas: dict[str, Json] = {}
         self._tools_listed_at = 0.0

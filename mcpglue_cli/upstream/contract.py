@@ -61,6 +61,8 @@ class Hooks(NamedTuple):
     on_hold: Callable[[float], None] | None = None
     # Asked just before the handshake: should it try `server/discover` before `initialize`?
     discovers_first: Callable[[], bool] | None = None
+    # The first line of its stdout that is not a message, masked and printable.
+    on_junk: Callable[[str], None] | None = None
 
 
 class Caller(NamedTuple):

@@ -18,8 +18,13 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 class StderrLog:
     """Keeps a server's last lines, and passes new ones on, masked, at a limited rate."""
 
-    def __init__(self, spec: ServerSpec, on_line: Callable[[str], None] | None) -> None:
-        self._spec, self._on_line = spec, on_line
+    def __init__(
+        self,
+        spec: ServerSpec,
+        on_line: Callable[[str], None] | None,
+        on_junk: Callable[[str], None] | None = None,
+    ) -> None:
+        self._spec, self._on_line, self._on_junk = spec, on_line, on_junk
         # More is kept than is shown, so that a secret is masked before the line is cut.
         self._kept = 4 * LINE_WIDTH + 12 * max(map(len, spec.secrets), default=0)
         self._lines: deque[bytes] = deque(maxlen=TAIL_LINES)
@@ -36,6 +41,14 @@ class StderrLog:
     def note(self, text: str) -> None:
         """Add a remark of mcpglue's own. It may quote the server."""
         self._add([f"mcpglue: {text[: self._kept]}".encode(errors="replace")])
+
+    def junk(self, text: str) -> None:
+        """Remark on a line of stdout that is not a message."""
+        self.note(f"skipped a line on stdout that is not JSON-RPC: {text}")
+        if on_junk := self._on_junk:
+            # One line tells the story, and masking a flood of them would be slow.
+            self._on_junk = None
+            on_junk(self._shown(text[: self._kept].encode(errors="replace")))
 
     def finish(self) -> None:
         """Flush the last line when the stream ends."""

@@ -117,7 +117,7 @@ class StdioTransport(asyncio.SubprocessProtocol):
         if isinstance(frame, dict):
             self._receiver.receive(frame)
         elif isinstance(frame, NonMessage):
-            self._log.note(f"skipped a line on stdout that is not JSON-RPC: {frame.text}")
+            self._log.junk(frame.text)
         else:
             message = f"the server sent a message {frame.reason}"
             self._log.note(message)

@@ -94,7 +94,9 @@ def claude(at):
     def entry(name):
         local, remote = at.local(name), at.remote(name)
         odd = (remote, {**local, "env": {"N": 1}}, {"env": {"A": "b"}}, {**local, "disabled": True})
-        return at.pick(*odd) if at.chance(0.2) else at.pick(*[local] * 4, {"type": "http", **remote})
+        return (
+            at.pick(*odd) if at.chance(0.2) else at.pick(*[local] * 4, {"type": "http", **remote})
+        )
 
     def settings():
         return {
@@ -192,9 +194,18 @@ def gemini(at):
     if at.chance(0.2):
         extension = {"name": "extra", "version": "1.0.0", "mcpServers": at.servers(at.local)}
         at.write(own / "extensions/extra/gemini-extension.json", extension)
+
+    def system_entry(name):
+        """Here it runs no program that a user could change, as one in a scratch folder is."""
+        (at.place / "env").unlink(missing_ok=True)
+        (at.place / "env").symlink_to("/usr/bin/env")
+        loose = {**at.local(name), "command": str(at.place / "env")}
+        return at.pick(at.remote(name), at.remote(name), loose)
+
     for file in ("settings.json", "system-defaults.json"):
         if at.chance(0.25):
-            at.write(at.etc / "gemini-cli" / file, settings(0.3))
+            servers = at.servers(system_entry, 0.3)
+            at.write(at.etc / "gemini-cli" / file, {**settings(), "mcpServers": servers})
 
 
 def opencode(at):

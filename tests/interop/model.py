@@ -31,7 +31,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    do_GET = do_POST = answer
+    do_GET = do_POST = answer  # noqa: N815 (the base class names them)
 
 
 server = ThreadingHTTPServer(("127.0.0.1", port), Handler)

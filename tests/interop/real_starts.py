@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.interop.real_clients import CLAUDE, CODEX_TURN, COPILOT, GEMINI, OPENCODE, PORT
+from tests.interop.real_clients import CLAUDE, CODEX_TURN, COPILOT, GEMINI, PORT
 
 MODEL = f"http://127.0.0.1:{PORT}/model"
 _INSIDE = """

@@ -1,0 +1,188 @@
+"""The report of `doctor`, as text and as JSON."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from mcpglue_cli.cli.render.diagnostics import diagnostic_json, tally, write_diagnostic
+from mcpglue_cli.cli.render.output import print_out, write_wrapped
+from mcpglue_cli.cli.render.text import Piece, Tone, counted
+from mcpglue_cli.client_view.view import OtherEntry
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.summary import masked, target
+from mcpglue_cli.diagnostics.masking import mask_tokens
+from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.operations.doctor import ClientReport, ServerReport, Trial
+
+# The word for each state, in the order in which they are listed.
+_STATES: dict[str, tuple[str, Tone]] = {
+    "no": ("no", "error"),
+    "fails": ("fails", "error"),
+    "asks": ("asks", "warning"),
+    "off": ("off", "faint"),
+    "unknown": ("unknown", "note"),
+    "yes": ("loads", "good"),
+}
+_INDENT = 11
+
+
+def doctor_json(directory: Path, reports: Sequence[ClientReport]) -> dict[str, Any]:
+    """The whole report. Connection fields are the effective ones, unexpanded and masked."""
+    return {
+        "directory": str(directory),
+        "clients": [
+            {
+                "id": report.view.stack.preset.id,
+                "name": report.view.stack.client_name,
+                "starts": report.view.failure is None,
+                "servers": [_server_json(each) for each in report.servers],
+            }
+            for report in reports
+        ],
+        "diagnostics": [
+            {**diagnostic_json(each), "client": report.view.stack.preset.id}
+            for report in reports
+            for each in report.diagnostics
+        ],
+    }
+
+
+def _server_json(report: ServerReport) -> dict[str, Any]:
+    server = report.server
+    fields = masked(server.effective.entry)
+    return {
+        "name": mask_tokens(server.name),
+        "loads": server.loads,
+        "reason": server.reason and server.reason.code,
+        "fails": report.fails,
+        **_origin_json(server.winner.written),
+        "command": fields.get("command"),
+        "args": fields.get("args", []),
+        "url": fields.get("url"),
+        "others": [
+            {
+                **_origin_json(each.entry.written),
+                "effect": each.effect,
+                "reason": each.reason and each.reason.code,
+            }
+            for each in server.others
+        ],
+        **({"connect": report.trial._asdict()} if report.trial else {}),
+    }
+
+
+def _origin_json(entry: Declaration) -> dict[str, Any]:
+    source = entry.file.source
+    return {"scope": source.scope, "path": str(source.location), "line": entry.origin.line}
+
+
+def print_reports(reports: Sequence[ClientReport], *, in_full: bool) -> None:
+    """Print the problems, worst first, and then what each client loads."""
+    problems = list(_problems(reports, in_full=in_full))
+    for severity in ("error", "warning", "note"):
+        for diagnostic, stderr in problems:
+            if diagnostic.severity == severity:
+                write_diagnostic(sys.stdout, diagnostic)
+                for line in stderr:
+                    print_out(("  | ", "faint"), line)
+                print_out()
+    for report in reports:
+        _print_client(report, in_full=in_full)
+    if not reports:
+        print_out("No client has a file here or on this machine.")
+    elif counts := tally([diagnostic for diagnostic, _ in problems]):
+        print_out()
+        print_out(f"{counts}.")
+    else:
+        print_out(("No problems found.", "good"))
+
+
+def _problems(
+    reports: Sequence[ClientReport], *, in_full: bool
+) -> Iterator[tuple[Diagnostic, tuple[str, ...]]]:
+    """Each cause once, under the names of all the servers that it holds up."""
+    names: dict[Diagnostic, dict[str, None]] = {}
+    stderr: dict[Diagnostic, tuple[str, ...]] = {}
+    for report in reports:
+        # The list below says these.
+        states = {each.diagnostics[0] for each in report.servers if _is_mere_state(each)}
+        for diagnostic in report.diagnostics:
+            if in_full or diagnostic not in states:
+                named = {} if diagnostic.server is None else {diagnostic.server: None}
+                names.setdefault(diagnostic._replace(server=None), {}).update(named)
+        for server in report.servers:
+            if server.trial and server.trial.stderr:
+                stderr[server.diagnostics[-1]._replace(server=None)] = server.trial.stderr
+    for diagnostic, servers in names.items():
+        place = diagnostic.place and diagnostic.place._replace(path=_short(diagnostic.place.path))
+        shown = diagnostic._replace(
+            server=", ".join(servers) or None, place=place, message=_short(diagnostic.message)
+        )
+        yield shown, stderr.get(diagnostic, ())
+
+
+def _is_mere_state(report: ServerReport) -> bool:
+    return report.server.reason is not None and report.server.reason.severity == "note"
+
+
+def _print_client(report: ClientReport, *, in_full: bool) -> None:
+    name = report.view.stack.client_name
+    heading: list[Piece] = [(name, "strong")]
+    if report.view.failure:
+        print_out(*heading, " ", ("does not start", "error"))
+    elif not report.servers:
+        print_out(*heading, (" does not have it" if in_full else " has no servers", "faint"))
+    else:
+        print_out(*heading)
+    rows: dict[tuple[str, str, str], list[ServerReport]] = {}
+    for server in report.servers:
+        key = _state(server), server.server.winner.written.file.path, "; ".join(_remarks(server))
+        rows.setdefault(key, []).append(server)
+    for (state, path, remarks), servers in sorted(
+        rows.items(), key=lambda row: list(_STATES).index(row[0][0])
+    ):
+        word, tone = _STATES[state]
+        names = ", ".join(mask_tokens(each.server.name) for each in servers)
+        lines = ",".join(str(each.server.winner.written.origin.line) for each in servers)
+        tail = f"  {_short(path)}:{lines}" + (f"  ({remarks})" if remarks else "")
+        row: list[Piece] = ["  ", (word.ljust(_INDENT - 2), tone), names, (tail, "faint")]
+        write_wrapped(sys.stdout, row, _INDENT)
+        for server in servers if in_full else ():
+            if runs := target(server.server.effective.entry):
+                write_wrapped(sys.stdout, [" " * _INDENT, runs], _INDENT + 2)
+
+
+def _state(report: ServerReport) -> str:
+    if report.fails:
+        return "fails"
+    return "off" if report.server.loads == "no" and _is_mere_state(report) else report.server.loads
+
+
+def _remarks(report: ServerReport) -> Iterator[str]:
+    server = report.server
+    if server.reason and server.loads == "unknown":
+        yield server.reason.message
+    elif server.reason and _state(report) == "no":
+        yield server.reason.code
+    yield from map(_relation, server.others)
+    if report.trial and report.trial.seconds is not None:
+        yield _timing(report.trial, report.trial.seconds)
+
+
+def _relation(other: OtherEntry) -> str:
+    origin = other.entry.written.origin
+    verb = "merged with" if other.effect == "merged" else "not" if other.reason else "shadows"
+    return f"{verb} {_short(origin.path)}:{origin.line}"
+
+
+def _timing(trial: Trial, seconds: float) -> str:
+    limit = f" of the {trial.timeout:g} s allowed" if trial.timeout else ""
+    return f"started in {seconds:.1f} s{limit}, {counted(trial.tools or 0, 'tool')}"
+
+
+def _short(text: str) -> str:
+    """With `~` for the home directory, where a path starts with it."""
+    home = os.path.expanduser("~").rstrip(os.sep) + os.sep  # noqa: PTH111 (pathlib may raise)
+    return f" {text}".replace(f" {home}", f" ~{os.sep}")[1:] if len(home) > 1 else text

@@ -1,0 +1,1 @@
+"""What one client loads when it is started in one directory, and why not."""

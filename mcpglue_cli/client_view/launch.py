@@ -1,0 +1,133 @@
+"""What a client's launch of a server would meet on this machine. Nothing is started."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from mcpglue_cli.checks.machine import bare_spec, check_program
+from mcpglue_cli.client_view.stack import Stack
+from mcpglue_cli.client_view.view import ViewedServer
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Part
+from mcpglue_cli.declarations.env_files import read_env_file
+from mcpglue_cli.declarations.launchers import known, program_name, runs_elsewhere
+from mcpglue_cli.declarations.launches import launch_of, line_of
+from mcpglue_cli.declarations.resolving import Resolver, Surroundings
+from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.declarations.summary import masked
+from mcpglue_cli.declarations.templates import Ref, literal
+from mcpglue_cli.declarations.workspace import ReadOptions
+from mcpglue_cli.diagnostics.codes import loading as codes
+from mcpglue_cli.diagnostics.codes import reading
+from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
+from mcpglue_cli.policy.environment import child_environment
+from mcpglue_cli.processes.program import is_path
+
+_SCRIPT = re.compile(r"[^-].*\.(?:[cm]?[jt]s|py|sh|rb|php)")
+_WORKSPACE = Ref("workspace")
+
+
+def server_environment(
+    stack: Stack, spec: ServerSpec, environment: Mapping[str, str]
+) -> dict[str, str]:
+    """What a server gets from a client that runs in `environment`."""
+    client = stack.preset.client
+    inherited = child_environment(spec, environ=environment)
+    own = dict.fromkeys(client.child_variables, str(stack.directory))
+    declared = {k: value for k, value in spec.env.items() if k.upper() not in client.drops_env}
+    return {k: value for k, value in {**inherited, **own, **declared}.items() if value is not None}
+
+
+def startup_seconds(
+    stack: Stack, entry: Declaration, environment: Mapping[str, str]
+) -> float | None:
+    """How long the client waits for a server, if that is known."""
+    fields = {"startup_timeout_ms", "startup_timeout_seconds"}
+    if entry.entry.startup_timeout and fields & {*entry.preset.client.fields}:
+        return entry.entry.startup_timeout
+    given = environment.get(stack.rules.startup_variable, "")
+    is_given = re.fullmatch(r"[1-9][0-9]{0,8}", given)
+    return int(given) / 1000 if is_given else stack.rules.startup_seconds
+
+
+class LaunchChecker:
+    """Checks the launches of one client, in the environment that it would have."""
+
+    def __init__(self, stack: Stack, options: ReadOptions) -> None:
+        self._stack, self._client = stack, stack.client_name
+        self._environment = {**_env_file(stack, options), **options.surroundings.environ}
+        self._resolver = Resolver(Surroundings(self._environment, {}), options.file_bytes)
+
+    def check(self, server: ViewedServer) -> Iterator[Diagnostic]:
+        """Find what is unset, withheld or missing."""
+        entry = server.effective
+        resolution = self._resolver.resolve(entry)
+        for lack in (*resolution.diagnostics, *resolution.machine_diagnostics):
+            if lack.code == reading.MISSING_ENVIRONMENT_VARIABLE.name:
+                yield lack.reworded(help=f"Set it where {self._client} starts{self._desktop()}.")
+            # The client asks for its inputs, and mcpglue's own limits are nothing to it.
+            elif lack.code != reading.MISSING_INPUT_VALUE.name and lack.kind != "unsupported":
+                yield lack
+        if spec := bare_spec(entry, self._resolver):
+            environment = server_environment(self._stack, spec, self._environment)
+            paths = list(self._paths(server, spec.cwd))
+            places = {each.place for each in paths}
+            yield from paths
+            yield from (e for e in check_program(entry, spec, environment) if e.place not in places)
+
+    def _desktop(self) -> str:
+        return ", which from the desktop is not your shell" if self._stack.rules.desktop else ""
+
+    def _paths(self, server: ViewedServer, cwd: Path) -> Iterator[Diagnostic]:
+        entry, folder = server.effective, server.winner.layer.folder
+        line, shown = line_of(entry.entry), masked(entry.entry)
+        launch = launch_of(entry.entry)
+        # A launcher may change directory, or take its paths from another machine.
+        moves = runs_elsewhere(line) or any(
+            stage.options for stage in launch.stages if not stage.packages
+        )
+        runs_script = program_name(line[0]) in known()["interpreters"] and not launch.stages
+        is_known = self._stack.rules.starts_in == "directory" or entry.entry.cwd
+        for index, word in enumerate((entry.entry.command or (), *entry.entry.args)):
+            anchored = word[:1] == (_WORKSPACE,)
+            text = literal(word[anchored:]) or ""
+            if not text or (moves if index else not is_path(text)) or text.startswith("-"):
+                continue
+            path = f"{entry.file.source.base}{text}" if anchored else text
+            name = shown["args"][index - 1] if index else shown["command"]
+            place = entry.place_of(Part("args", str(index - 1)) if index else Part("command"))
+            is_script = index == 1 and runs_script and _SCRIPT.fullmatch(text)
+            if not is_known and not Path(path).is_absolute():
+                if is_script or not index:
+                    message = f"it is not known where {self._client} starts a server, "
+                    message += f"so {name} may lead nowhere"
+                    remedy = "Write the whole path."
+                    if "${workspaceFolder}" in entry.preset.client.variables and folder:
+                        remedy = "Start the path with ${workspaceFolder}."
+                    yield codes.PATH_NOT_IN_DIRECTORY(message, remedy, place, severity="warning")
+            elif os.path.lexists(cwd / path) or not os.path.isdir(cwd):  # noqa: PTH112 (may raise)
+                continue
+            elif folder and re.search(r"[./]", text) and os.path.lexists(folder / path):
+                message = f"{self._client} starts the server in {cwd}, and {name} is in {folder}"
+                remedy = (
+                    f"Start {self._client} in {folder}, or write a path that works from anywhere."
+                )
+                yield codes.PATH_NOT_IN_DIRECTORY(message, remedy, place)
+            elif is_script:
+                where = "" if Path(path).is_absolute() else f" in {cwd}, where the server starts"
+                message, remedy = f"{name} does not exist{where}", "Build it, or correct the path."
+                yield codes.PATH_NOT_IN_DIRECTORY(message, remedy, place)
+
+
+def _env_file(stack: Stack, options: ReadOptions) -> Mapping[str, str]:
+    """The variables that the client adds to its own environment, from the nearest such file."""
+    home = options.surroundings.environ.get("HOME")
+    for folder in (stack.directory, *stack.directory.parents, *([Path(home)] if home else ())):
+        for name in stack.rules.env_files:
+            with suppress(Refusal):
+                found = read_env_file(folder, folder / name, name, options.file_bytes)
+                if found is not None:
+                    return found.values
+    return {}
