@@ -17,7 +17,7 @@ class ChangeChannel:
         self._catch_up, self._on_hearing = catch_up, on_hearing
         self._opened_at: float | None = None
         self._pause = 0.0
-        self._is_deaf = False
+        self._is_deaf = self._has_worked = False
         # The server is known to offer the stream, so to be without it is a fault.
         self.is_offered = False
 
@@ -38,12 +38,17 @@ class ChangeChannel:
         if self._opened_at is None:
             self._set_deaf(self.is_offered and self._pause > 0)
         elif time.monotonic() - self._opened_at > STABLE_SECONDS:
-            self._pause = 0
+            self._pause, self._has_worked = 0, True
         self._opened_at = None
         self._pause = min(2 * self._pause or FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS)
-        if self._pause > STABLE_SECONDS:  # It keeps breaking as soon as it opens.
-            self._set_deaf(self.is_offered)
+        # It keeps ending as soon as it opens. One that always has is a server's way to offer none.
+        if self._pause > STABLE_SECONDS and self._has_worked:
+            self._set_deaf(True)
         return self._pause
+
+    def paused(self) -> None:
+        """The server closed the stream to be polled, and keeps what it announces meanwhile."""
+        self._pause = 0
 
     def withdrawn(self) -> None:
         """The server offers no such stream, or no longer does."""

@@ -9,7 +9,7 @@ import pytest
 from mcpglue_cli.upstream import channel, connection
 from tests.servers.launch import eventually, listening
 from tests.supervisor.test_driver import NEVER_DUE, QUICK, call, reaches, session, story
-from tests.upstream.http.wire import said, status, tool, wire
+from tests.upstream.http.wire import EVENTS, said, status, tool, wire
 
 pytestmark = pytest.mark.anyio
 EAGER = QUICK._replace(
@@ -97,6 +97,17 @@ async def test_a_stream_that_is_cut_says_so_reopens_and_lists_again(project, mod
             server.of(stream)[-1].notify("notifications/tools/list_changed")
             await offers(supervisor, "announced")
     assert len(server.of("initialize")) <= 1
+
+
+async def test_a_server_that_wants_to_be_polled_is_neither_deaf_nor_listed_again(project):
+    async with wire() as server:
+        declare(project, server)
+        server.always["GET"] = status(200, b"id: e1\nretry: 100\ndata:\n\n", EVENTS)
+        async with session(project) as supervisor:
+            await eventually(lambda: len(server.of("GET")) > 3)
+            assert story(supervisor, "web")[-2:] == [("connecting", None), ("connected", None)]
+    assert server.of("GET")[1].headers["last-event-id"] == "e1"
+    assert len(server.of("tools/list")) == 1
 
 
 async def test_a_listen_that_fails_once_is_made_again(project):

@@ -153,10 +153,10 @@ class HttpSession:
                     return
             else:
                 channel.opened()
-                try:
-                    await self._follow(response, position, None)
-                except CallFailed:  # Resuming would bring the oversized event again.
-                    position.event_id = ""
+                if await self._is_polled(response, position):
+                    channel.paused()
+                    await asyncio.sleep(position.retry_seconds)
+                    continue
             await asyncio.sleep(max(channel.ended(), position.retry_seconds, self._client.hold))
 
     async def delete(self) -> None:
@@ -176,6 +176,15 @@ class HttpSession:
     def _is_blocked(refusal: BadStatus, channel: ChangeChannel) -> bool:
         """Only 405 withdraws a stream that was offered. A proxy may say anything meanwhile."""
         return channel.is_offered and refusal.status != 405
+
+    async def _is_polled(self, response: httpx2.Response, position: _Position) -> bool:
+        """Follow the GET stream. True if the server ended it, saying when and where to resume."""
+        try:
+            is_whole = await self._follow(response, position, None)
+        except CallFailed:  # Resuming would bring the oversized event again.
+            position.event_id = ""
+            return False
+        return is_whole and bool(position.event_id and position.retry_seconds)
 
     async def _skip(self, response: httpx2.Response) -> None:
         """Reading to the end lets the socket be used again."""
@@ -199,8 +208,8 @@ class HttpSession:
 
     async def _follow(
         self, response: httpx2.Response, position: _Position, during: int | None
-    ) -> None:
-        """Deliver a stream's messages until it ends or breaks."""
+    ) -> bool:
+        """Deliver a stream's messages until it ends. False if it broke off."""
         with suppress(httpx2.HTTPError):
             async with aclosing(response):
                 async for event in self._client.events(response):
@@ -211,6 +220,8 @@ class HttpSession:
                         position.retry_seconds = milliseconds / 1000
                     self._take(event, during)
                     await asyncio.sleep(0)  # A flood of events must not hold up other servers.
+            return True
+        return False
 
     def _take(self, event: httpx2.ServerSentEvent, during: int | None) -> None:
         if event.event == "message":
@@ -226,5 +237,6 @@ class HttpSession:
             return [frame]
         # A response without a result still settles its call, which would otherwise hang.
         value = frame.value
-        is_response = isinstance(value, dict) and "id" in value and "method" not in value
-        return [value] if isinstance(value, dict) and is_response else frame.batch()
+        if isinstance(value, dict) and value.keys() == {"jsonrpc", "id"}:
+            return [value]
+        return frame.batch()

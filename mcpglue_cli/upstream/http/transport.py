@@ -49,9 +49,12 @@ class HttpTransport:
     def __init__(self, spec: ServerSpec, receiver: Receiver, context: Context) -> None:
         self.pid: int | None = None
         self._spec, self._receiver, self._context = spec, receiver, context
-        auth = stored_auth(spec)
+        try:
+            auth = stored_auth(spec)
+            self._client = HttpClient(spec, auth, context.on_hold)
+        except Exception as error:
+            raise failures.failure_from(spec, error) from None
         self._is_logged_in = auth is not None
-        self._client = HttpClient(spec, auth, context.on_hold)
         self._session = HttpSession(spec, self._client, context.revision, self._deliver)
         self._tasks: set[asyncio.Task[Any]] = set()
         self._requests: dict[int, tuple[Post, asyncio.Task[Any]]] = {}
@@ -85,15 +88,14 @@ class HttpTransport:
                 self._spawn(self._or_lose(self._listen))
 
     async def probe(self, seconds: float) -> bool | None:
+        outcome = None if self._is_over or self._client.hold else await self._pinged(seconds)
         if self._is_over:
             return False
-        if self._client.hold:
-            return True
-        outcome = await self._pinged(seconds)
-        if self._is_over or isinstance(outcome, httpx2.HTTPError):
-            return False
+        # A proxy answers so for a server that is busy, as well as for one that is gone.
         is_unanswered = isinstance(outcome, BadStatus) and outcome.status in (502, 503, 504)
-        return None if is_unanswered or isinstance(outcome, TimeoutError) else True
+        if is_unanswered or isinstance(outcome, TimeoutError | httpx2.TimeoutException):
+            return None
+        return not isinstance(outcome, httpx2.HTTPError)
 
     async def close(self, *, politely: bool) -> bool:
         self._stop_requests()

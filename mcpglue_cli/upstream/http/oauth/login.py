@@ -160,7 +160,10 @@ def _explain(spec: ServerSpec, error: OAuthError) -> Diagnostic:
     if isinstance(error, PreRegistrationRequiredError):
         message = f"{error.issuer} does not let clients register themselves"
         command = f"mcpglue edit --server {quote(spec.name)} --set oauth.client_id=ID"
-        remedy = f"Register one there, and declare it: {command}"
+        remedy = (
+            "Register one there or, if it takes client ID metadata documents, use the https URL "
+            f"of yours as the id. Then declare it: {command}"
+        )
     elif error.reason == "invalid_settings":
         message = "the redirect URI must be http, on loopback, and have a port"
     elif isinstance(error, OAuthUnavailableError):

@@ -71,6 +71,20 @@ def test_a_declared_client_and_its_scopes_are_used(cli, vault, authority):
     assert (authority.visits, [*authority.clients]) == ([("team", ["read", "write"])], ["team"])
 
 
+def test_the_url_of_a_metadata_document_serves_as_the_client_id(cli, project):
+    document, port = "https://team.example/mcpglue.json", free_port()
+    with Authority(registers=False) as authority:
+        authority.preregister(document, f"http://localhost:{port}/callback")
+        cli.declare(vault={"type": "http", "url": authority.protect()})
+        assert "metadata documents" in " ".join(cli.run(*LOGIN).text.split())
+        settings = (f"oauth.client_id={document}", f"oauth.callback_port={port}")
+        cli.ok("edit", "--server", "vault", "--set", settings[0], "--set", settings[1])
+        cli.ok(*LOGIN)
+        authority.access.clear()
+        assert project.run("call", "vault", "scopes").stdout == "read\n"
+        assert (authority.visits, authority.refreshes) == ([(document, ["read"])], 1)
+
+
 def test_a_declared_secret_refreshes_and_revokes_without_being_stored(
     cli, project, authority, monkeypatch
 ):
