@@ -123,6 +123,7 @@ def shell(request, program, tmp_path_factory):
         ("call @org/tool:o", "call @org/tool:one"),
         ("call 数", "call 数据库"),
         ("call -C 'other app' in", "call -C 'other app' inner"),
+        ("-C 'other app' tools in", "-C 'other app' tools inner"),
         ("call -C missing gi", "call -C missing gi"),
         ("scan -C oth", "scan -C 'other app'"),
         ("scan --presets ou", "scan --presets ours.toml"),
