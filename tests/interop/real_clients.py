@@ -140,7 +140,7 @@ class Bench(NamedTuple):
         home.mkdir()
         temporary.mkdir()
         for path, text in client.home.items():
-            (home / path).parent.mkdir(exist_ok=True)
+            (home / path).parent.mkdir(parents=True, exist_ok=True)
             (home / path).write_text(text.replace("PROJECT", str(project)) + user_config)
         self.log.write_text("")
         environment = {
