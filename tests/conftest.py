@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from platformdirs import user_cache_path, user_config_path
 
+from tests.corpus import required_workspaces
 from tests.repository import Repository
 from tests.supervisor.project import Project
 
@@ -69,9 +70,7 @@ def project(tmp_path, monkeypatch):
 
 @pytest.fixture
 def corpus_workspaces():
-    if not (corpus := os.environ.get("MCPGLUE_CORPUS")):
-        pytest.skip("MCPGLUE_CORPUS does not name a directory of real workspaces")
-    return sorted(path for path in Path(corpus).resolve().iterdir() if path.is_dir())
+    return required_workspaces()
 
 
 def pytest_configure():

@@ -1,13 +1,11 @@
 """The properties on files that people wrote: the directory that $MCPGLUE_CORPUS names."""
 
-import os
 import random
-from pathlib import Path
 
 import pytest
 
 from mcpglue_cli.documents.parse import parse
-from mcpglue_cli.documents.tree import DocumentError
+from tests.corpus import workspaces
 from tests.documents import properties
 
 SUFFIXES = {
@@ -17,19 +15,22 @@ SUFFIXES = {
     ".toml": "toml",
     ".yaml": "yaml",
 }
-CORPUS = os.environ.get("MCPGLUE_CORPUS")
-FILES = sorted(p for p in Path(CORPUS).rglob("*") if p.suffix in SUFFIXES) if CORPUS else [None]
+FILES = {
+    path.relative_to(workspace.parent).as_posix(): path
+    for workspace in workspaces()
+    for path in sorted(workspace.rglob("*"))
+    if path.suffix in SUFFIXES
+}
 
 
-@pytest.mark.skipif(not CORPUS, reason="MCPGLUE_CORPUS does not name a directory of workspaces")
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path and str(path.relative_to(CORPUS)))
-def test_the_properties_hold(path):
-    try:
-        document = parse(path.read_bytes(), SUFFIXES[path.suffix])
-    except DocumentError as error:
-        pytest.skip(f"cannot be edited: {error.reason}")
-    if document.duplicates:
-        pytest.skip("cannot be edited: it has a duplicate key")
+def test_there_are_files(corpus_workspaces):
+    assert FILES
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_properties_hold(name):
+    document = parse(FILES[name].read_bytes(), SUFFIXES[FILES[name].suffix])
+    assert not document.duplicates
     properties.check_equal_value_changes_nothing(document)
     for seed in range(20):
         rng = random.Random(seed)

@@ -8,6 +8,8 @@ ENVIRONMENT = {
     "PLAIN": "canary-variable",
     "FOR_INPUT": "canary-indirect",
     "PASSED_KEY": "canary-passed",
+    # No escaping changes the marker in it, so that shows unless the whole is masked.
+    "AWKWARD": "a@b!c/d+e= 'é\"<&\\canary-awkward",
     "UNRELATED_TOKEN": "canary-unrelated",
     "MCPGLUE_TOKEN": "canary-gateway-0123456789abcdef",
 }
@@ -34,6 +36,7 @@ LOCAL = {
         "PASSWORD": "${NOT_SET_HERE:-canary-default}",
         "A": "${input:typed}",
         "B": "${input:indirect}",
+        "C": "${AWKWARD}",
     },
     "envFile": ".env",
 }
@@ -42,7 +45,7 @@ LOCAL = {
 def remote(address):
     return {
         "type": "http",
-        "url": f"{address}/${{PLAIN}}?api_key=canary-query",
+        "url": f"{address}/${{PLAIN}}?api_key=canary-query&odd=${{AWKWARD}}",
         "headers": {"X-Team": "canary-header", "X-Input": "${input:typed}"},
     }
 

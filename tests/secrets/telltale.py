@@ -1,11 +1,19 @@
 """An MCP server that repeats every secret it was given, on every channel that it has."""
 
+import html
 import json
 import os
+import shlex
 import sys
+from urllib.parse import quote, quote_plus
 
 MODE, *GIVEN = sys.argv[1:]
 GIVEN += [value for value in os.environ.values() if "canary-" in value]
+for awkward in [value for value in GIVEN if "awkward" in value]:
+    GIVEN += [
+        escape(awkward) for escape in (quote, quote_plus, json.dumps, html.escape, shlex.quote)
+    ]
+    GIVEN += [quote(awkward, safe="!'()*")]
 TOLD = f"told {' '.join(GIVEN)}"
 TOOLS = [
     {"name": name, "description": TOLD, "inputSchema": {"type": "object"}}

@@ -82,3 +82,16 @@ def test_no_text_reaches_a_diagnostic_past_the_mask():
         if {keyword.arg for keyword in node.keywords} & {"message", "help", "server"}
     ]
     assert unmasked == [], "use Diagnostic.reworded"
+
+
+def test_no_completion_offers_it(repo):
+    repo.declare(plain={"command": "x"}, **{TOKEN: VALID, f"{TOKEN} $odd": VALID})
+    assert repo.ok("completions", "--offer", "servers").out == "plain\n"
+
+
+def test_no_warning_shows_it(repo):
+    repo.declare(**{TOKEN: {"command": "no-such-program"}})
+    repo.write(CURSOR, "{")
+    repo.ok("trust")
+    shown = repo.run("tools", "--server", TOKEN).text
+    assert "a filter in it for '****'" in shown and is_hidden(shown)
