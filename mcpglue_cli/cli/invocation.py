@@ -20,7 +20,7 @@ from mcpglue_cli.storage.unfinished import unfinished_edit
 # These are about the directory that they are started in, or about none.
 _STAYING = frozenset({"doctor", "init", "config", "explain", "completions"})
 # These have an unfinished edit among the diagnostics of a project, or must print nothing else.
-_NOT_WARNED = frozenset({"scan", "validate", "allow", "completions"})
+_NOT_WARNED = frozenset({"scan", "status", "validate", "allow", "completions"})
 
 
 class CommandTakingServer(CheckedCommand):

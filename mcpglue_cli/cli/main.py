@@ -142,7 +142,9 @@ def _discard(stream: TextIO) -> None:
 def _system_error(error: OSError, what: str = "") -> Refusal:
     place = Place(mask_tokens(str(error.filename))) if error.filename else None
     remedy = "Check the permissions and the free space, and try again."
-    return Refusal(codes.SYSTEM_ERROR(what + (error.strerror or ""), remedy, place))
+    return Refusal(
+        codes.SYSTEM_ERROR(what + (error.strerror or type(error).__name__), remedy, place)
+    )
 
 
 def _refuse(refusal: Refusal, options: dict[str, Any]) -> int:

@@ -71,6 +71,11 @@ def _errors_masked(words: list[str]) -> Iterator[None]:
             for start, end in secret_ranges(word, "" if word.startswith("-") else before)
             if end - start >= _SHORTEST_SECRET
         ]
+        secrets += [
+            bare[start:end]
+            for bare in (word.lstrip("-") for word in words)
+            for start, end in token_ranges(bare)
+        ]
         text = error.message
         error.message = mask_ranges(text, [*token_ranges(text), *known_ranges(text, secrets)])
         raise

@@ -27,8 +27,9 @@ class Target(NamedTuple):
 
     def concerns(self, diagnostic: Diagnostic) -> bool:
         """Whether a diagnostic touches a file to check. A conflict touches each of its files."""
-        places = filter(None, (diagnostic.place, *diagnostic.related))
-        return self.files is None or any(place.path in self.files for place in places)
+        if self.files is None or diagnostic.place is None:  # It is about the whole workspace.
+            return True
+        return any(place.path in self.files for place in (diagnostic.place, *diagnostic.related))
 
 
 def find_targets(

@@ -71,7 +71,7 @@ def update_grants(root: Path, change: Callable[[WorkspaceGrants], WorkspaceGrant
     """Read, change and write under one lock, so that commands running at once lose nothing."""
     path = grants_path()
     make_private(path.parent)
-    with locked(path):
+    with locked(path), locked(real_path(path).parent):
         grants = load_grants()
         if grants.error:
             raise Refusal(grants.error)

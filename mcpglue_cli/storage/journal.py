@@ -22,6 +22,8 @@ from mcpglue_cli.storage.homes import make_private
 from mcpglue_cli.storage.unfinished import journal_path
 
 VERSION = 1
+_SAVED_SINCE = "someone else has changed it since"
+_NOT_RECORDED = "the journal does not have its old text"
 
 
 class JournalEntry(NamedTuple):
@@ -108,11 +110,12 @@ def undo(subject: Path, entries: Sequence[JournalEntry]) -> UndoOutcome:
         try:
             if _restore(entry):
                 restored.insert(0, entry.path)
-        except Refusal:
+        except (Refusal, ValueError) as error:
             if leftovers(path):  # The new text never took the file's place.
                 continue
             kept = entries[: index + 1] if entry.loses_server else [entry]
-            left.append(_not_restored(kept, "someone else has changed it since"))
+            reason = _SAVED_SINCE if isinstance(error, Refusal) else _NOT_RECORDED
+            left.append(_not_restored(kept, reason))
             if entry.loses_server:
                 break
         except OSError as error:
@@ -147,7 +150,7 @@ def _restore(entry: JournalEntry) -> bool:
         return True
     old = data[: entry.start] + b64decode(entry.old_base64) + data[entry.end :]
     if _digest(old) != entry.old_digest:
-        raise Refusal
+        raise ValueError(_NOT_RECORDED)
     replace_file(path, old, None, check)
     return True
 

@@ -19,8 +19,8 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 RENAME = ("edit", "--server", "db", "--rename", "store")
 FILES = (ROOT, VSCODE, CODEX, CURSOR, GEMINI)
 ENTRY = {"command": "sh", "env": {"A": "b"}}
-# Every call by which a commit changes what is on the disk, or waits for it to be there.
-CALLS = ("open", "fsync", "fchmod", "replace", "unlink", "mkdir")
+# One of these follows each change that a commit makes on the disk.
+CALLS = ("fsync", "replace", "unlink")
 
 
 def lay_out(repo):

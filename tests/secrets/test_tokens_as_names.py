@@ -1,6 +1,7 @@
 """People paste a token where a key or a server's name belongs."""
 
 import ast
+import io
 import subprocess
 from pathlib import Path
 
@@ -84,7 +85,8 @@ def test_no_text_reaches_a_diagnostic_past_the_mask():
     assert unmasked == [], "use Diagnostic.reworded"
 
 
-def test_no_completion_offers_it(repo):
+def test_no_completion_offers_it(repo, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
     repo.declare(plain={"command": "x"}, **{TOKEN: VALID, f"{TOKEN} $odd": VALID})
     assert repo.ok("completions", "--offer", "servers").out == "plain\n"
 
