@@ -203,9 +203,9 @@ def merged(ranges: Iterable[Range]) -> list[Range]:
 def _logged_forms(secret: str) -> Iterator[str]:
     yield secret
     yield secret.replace(" ", "+")
-    # A password is escaped in its URL, and a server may log it as it is meant.
-    if "%" in secret and len(meant := unquote(secret)) >= 4:
-        yield meant
+    # What looks like an escape may be taken for one: in a URL's password, or in a quoted header.
+    read = (unquote(secret), re.sub(r"\\(.)", r"\1", secret))
+    yield from (form for form in read if len(form) >= 4)
     yield from (line for line in secret.splitlines() if len(line) >= 8)
 
 
