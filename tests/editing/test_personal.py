@@ -176,7 +176,7 @@ def test_a_held_lock_refuses_and_an_abandoned_one_is_taken(repo, claude, monkeyp
 @pytest.mark.parametrize("same_entry", [False, True])
 def test_a_rewrite_after_the_preview_is_kept(repo, claude, same_entry, monkeypatch):
     monkeypatch.setattr("mcpglue_cli.editing.plan._PAUSES", (0,))
-    request = EditRequest(repo.root, None, "mine", None, False, False, [], "user")
+    request = EditRequest(repo.root, None, "mine", [], False, False, [], "user")
     plan = edit(request, EntryChange(assignments=assignments("command", "new")), dry_run=True)
     theirs = {"tips": [1], **data(claude)}
     if same_entry:
