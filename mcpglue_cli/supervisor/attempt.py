@@ -25,6 +25,9 @@ _FIRST_RETRY, _LONGEST_RETRY = 1.0, 60.0
 # An ended connection leaves reference cycles, which an idle process is slow to collect. Until
 # then they pin fragments of the heap, and a crash loop would make the session grow.
 _ATTEMPTS_PER_COLLECTION = 20
+# A connection that lived long leaves more, so time counts too, for all servers together.
+_SECONDS_PER_COLLECTION = 30
+_collected_at = time.monotonic()
 
 
 class Slots:
@@ -101,8 +104,7 @@ class Attempt:
                     await self.connection.lost()
         finally:
             await self.close()
-        if self.token % _ATTEMPTS_PER_COLLECTION == 0:
-            gc.collect()
+        _collect_if_due(self.token)
 
     def stop(self, order: events.Close) -> None:
         """Make `run` close the connection, after the calls in flight if it is to drain."""
@@ -215,3 +217,11 @@ class Attempt:
             self._stale.set()
         if self._hooks.on_notification:
             self._hooks.on_notification(method, params)
+
+
+def _collect_if_due(token: int) -> None:
+    global _collected_at
+    now = time.monotonic()
+    if token % _ATTEMPTS_PER_COLLECTION == 0 or now - _collected_at >= _SECONDS_PER_COLLECTION:
+        _collected_at = now
+        gc.collect()
