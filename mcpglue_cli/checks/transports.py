@@ -62,7 +62,7 @@ def _without_transport(declaration: Declaration, client: ClientProfile) -> Itera
         merged = client.stub_needs_base and declaration.node.members
         unless = ", unless the user's own config has one" if merged else ""
         yield with_consequence(diagnostic, rejection(declaration, client) + unless)
-    elif client.stub_needs_base and declaration.valid:
+    elif client.stub_needs_base and declaration.valid and not declaration.has_base:
         yield found_in(
             declaration,
             None,

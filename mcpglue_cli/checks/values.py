@@ -84,7 +84,8 @@ def _shapes(declaration: Declaration, client: ClientProfile) -> dict[KeyPath, st
     shapes: dict[KeyPath, str | list[str]] = {
         written.path: facts_of(field).get("shape", "any")
         for field, written in declaration.fields.items()
-        if field in client.fields and field not in unused_fields(transport)
+        if field in client.fields
+        and (declaration.has_base or field not in unused_fields(transport))
     }
     for key, shape in client.keys_for(transport).items():
         if key.partition(".")[0] in declaration.node.members:

@@ -100,6 +100,8 @@ class Declaration(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
     # Another copy speaks for it: its client merges it into that one, or does not read it.
     superseded: bool = False
+    # It is partial, and its client completes it from a file higher up in the repository.
+    has_base: bool = False
 
     @property
     def preset(self) -> Preset:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.files import Reading, declarations, entry_paths, is_current, read_file
 from mcpglue_cli.declarations.names import server_id
+from mcpglue_cli.declarations.parents import completed
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.resolving import Resolver, Surroundings
 from mcpglue_cli.declarations.servers import ConflictPolicy, Server, build_server
@@ -169,7 +170,7 @@ def assemble(
                 paths.append(path)
             else:
                 beyond.append(path)
-        for declaration in declarations(file, paths):
+        for declaration in completed(declarations(file, paths), options.file_bytes):
             copies[declaration.name].append(declaration)
         if beyond:
             diagnostics.append(_too_many(declarations(file, beyond[:1])[0], len(beyond), options))

@@ -6,7 +6,7 @@ import pytest
 
 from mcpglue_cli.operations import discovery
 from tests.checks.workspaces import local
-from tests.repository import CURSOR
+from tests.repository import CODEX, CURSOR
 
 API, WEB = "packages/api", "packages/web"
 
@@ -173,3 +173,29 @@ def test_a_server_may_be_the_first_argument(repo):
     assert "Name the server once" in repo.run("scan", "a", "--server", "b").err
     missing = repo.run("edit", "--disable")
     assert (missing.code, "Missing option '--server'" in missing.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("partial", "with_base", "alone"),
+    [
+        ("enabled = false", [], ["PARTIAL_ENTRY"]),
+        ('args = ["--api"]', [], ["INVALID_TRANSPORT"]),
+        ("args = 5", ["REJECTED_VALUE"], ["INVALID_TRANSPORT"]),
+        ('http_headers = { A = "b" }', ["PARTIAL_ENTRY"], ["PARTIAL_ENTRY"]),
+    ],
+)
+def test_a_parent_completes_a_partial_codex_entry(mono, partial, with_base, alone):
+    mono.write(CODEX, '[mcp_servers.db]\ncommand = "db"\n')
+    mono.write(f"{WEB}/{CODEX}", f"[mcp_servers.db]\n{partial}\n")
+    check = ("validate", "-C", WEB, "--json")
+    assert mono.run(*check).codes == with_base
+    mono.write(f"{WEB}/.git/HEAD", "")
+    assert mono.run(*check).codes == alone
+
+
+def test_a_completed_entry_is_shown_and_not_started(mono):
+    mono.write(CODEX, '[mcp_servers.db]\ncommand = "db"\n')
+    mono.write(f"{WEB}/{CODEX}", '[mcp_servers.db]\nargs = ["--api"]\n')
+    shown = mono.ok("scan", "db", "-C", WEB, "--json").json
+    assert shown["servers"][0]["state"] == "unsupported"
+    assert f"adjusts the server in ../../{CODEX}" in shown["diagnostics"][0]["message"]
