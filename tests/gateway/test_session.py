@@ -128,7 +128,7 @@ def test_200_calls_at_once_each_get_their_own_answer_while_one_server_is_killed(
         arguments = {"seconds": 600 if name == "d" else number % 7 / 20, "text": str(number)}
         ids[number] = client.send("tools/call", {"name": f"{name}__sleep", "arguments": arguments})
     wait_until(lambda: len(project.received("d", method="tools/call")) == 50)
-    os.kill(project.received("d")[0]["pid"], signal.SIGKILL)
+    os.kill(project.received("d", event="start")[-1]["pid"], signal.SIGKILL)
     for number, id in ids.items():
         result = client.result(id)
         if number % 4 == 3:
