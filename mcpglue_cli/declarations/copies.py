@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry, ToolFilter
 from mcpglue_cli.declarations.meaning import connections_of, differing_parts
+from mcpglue_cli.declarations.team import Team
 from mcpglue_cli.diagnostics.codes.reading import INVALID_TOOL_FILTER
 from mcpglue_cli.diagnostics.model import Diagnostic
 
@@ -46,6 +47,15 @@ def entry_in_force(chosen: Sequence[Declaration], copies: Iterable[Declaration])
     for holder in (*chosen[1:], *filter_holders(chosen[0], copies)):
         entry = entry._replace(tools=entry.tools.strictest(_filter_of(holder)))
     return entry
+
+
+def under_team(entry: Entry, team: Team, name: str) -> Entry:
+    """The entry without the tools that the team file excludes. A broken one admits nothing."""
+    excluded = team.server(name).exclude_tools
+    if not (excluded or team.error):
+        return entry
+    tools = ToolFilter(() if team.error else None, excluded)
+    return entry._replace(tools=entry.tools.strictest(tools))
 
 
 def _filter_of(copy: Declaration) -> ToolFilter:

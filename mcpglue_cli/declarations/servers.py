@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from mcpglue_cli.declarations import meaning
-from mcpglue_cli.declarations.copies import counted, entry_in_force
+from mcpglue_cli.declarations.copies import counted, entry_in_force, under_team
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.names import server_id
@@ -12,7 +12,9 @@ from mcpglue_cli.declarations.resolving import Resolution, Resolver
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import label, shown_parts
 from mcpglue_cli.declarations.superseding import settled
+from mcpglue_cli.declarations.team import Team
 from mcpglue_cli.diagnostics.codes import reading as codes
+from mcpglue_cli.diagnostics.codes.team import SANDBOX_UNSUPPORTED
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 
@@ -44,12 +46,16 @@ class Server(NamedTuple):
     resolution: Resolution = Resolution()
     differences: tuple[Difference, ...] = ()
     conflict: Diagnostic | None = None
+    # Why the team file keeps it from starting, although its own declaration would do.
+    held_back: Diagnostic | None = None
 
     @property
     def repository_diagnostics(self) -> tuple[Diagnostic, ...]:
         """What is wrong on any machine. The resolution holds what is missing on this one."""
         written = (each for copy in self.copies for each in copy.diagnostics)
-        return (*written, *filter(None, [self.conflict]), *self.resolution.diagnostics)
+        # A broken team file is the workspace's to report, and only once.
+        own = self.held_back if self.state == "unsupported" else None
+        return (*written, *filter(None, [self.conflict, own]), *self.resolution.diagnostics)
 
     @property
     def shown_name(self) -> str:
@@ -72,6 +78,8 @@ class Server(NamedTuple):
             return None
         if self.state == "conflict":
             return self.conflict
+        if self.held_back:
+            return self.held_back
         if self.state == "unsupported":
             return next(each for each in self.diagnostics if each.kind == "unsupported")
         ordered = (
@@ -107,6 +115,26 @@ def build_server(
             return server
     resolution = resolver.resolve(server.source)
     return _pinned(server._replace(state=_state(agreeing, resolution)), resolution)
+
+
+def restricted(server: Server, team: Team) -> Server:
+    """The server as the team file leaves it. Its fingerprint stays as it is."""
+    if team.location is None:
+        return server
+    server = server._replace(entry=under_team(server.entry, team, server.name))
+    if server.state not in ("ready", "unresolved"):
+        return server
+    if team.error:
+        return server._replace(state="invalid", held_back=team.error)
+    if team.server(server.name).sandbox is not None:
+        diagnostic = SANDBOX_UNSUPPORTED(
+            f"the team file asks for a sandbox for '{server.name}', which mcpglue cannot provide",
+            "Run it in a container, and take the sandbox out of the team file.",
+            team.place("servers", server.name, "sandbox"),
+            server=server.name,
+        )
+        return server._replace(state="unsupported", held_back=diagnostic)
+    return server
 
 
 def _idle_server(copies: Sequence[Declaration], resolver: Resolver) -> Server:

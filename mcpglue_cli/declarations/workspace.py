@@ -12,8 +12,9 @@ from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.parents import completed
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.resolving import Resolver, Surroundings
-from mcpglue_cli.declarations.servers import ConflictPolicy, Server, build_server
+from mcpglue_cli.declarations.servers import ConflictPolicy, Server, build_server, restricted
 from mcpglue_cli.declarations.sources import Scope, Source, project_sources
+from mcpglue_cli.declarations.team import Team, load_team
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.codes.settings import PRESET_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
@@ -53,6 +54,8 @@ class Workspace(NamedTuple):
     servers: Mapping[str, Server]
     # What is wrong with whole files.
     file_diagnostics: tuple[Diagnostic, ...]
+    # The team file that covers the project's servers. It is already applied to `servers`.
+    team: Team = Team()
 
     @property
     def scopes(self) -> tuple[Scope, ...]:
@@ -68,13 +71,20 @@ class Workspace(NamedTuple):
         """What one of its scopes declares. Nothing is read again."""
         if self.scopes == (scope,):
             return self
+        return self._assembled([scope], self.team if scope == "project" else Team())
+
+    def with_team(self, team: Team) -> "Workspace":
+        """What the same files declare under another team file. Nothing is read again."""
+        return self._assembled(self.scopes, team)
+
+    def _assembled(self, scopes: Sequence[Scope], team: Team) -> "Workspace":
         readings = [
             Reading(file, tuple(self.diagnostics_of(file.path)))
             for file in self.files
-            if file.source.scope == scope
+            if file.source.scope in scopes
         ]
-        sources = [source for source in self.sources if source.scope == scope]
-        return assemble(self.root, self.options, readings, sources)
+        sources = [source for source in self.sources if source.scope in scopes]
+        return assemble(self.root, self.options, readings, sources, team)
 
     @property
     def repository_diagnostics(self) -> list[Diagnostic]:
@@ -141,7 +151,9 @@ def load_scopes(root: Path, options: ReadOptions, scopes: Sequence[Scope]) -> Wo
 def read_sources(root: Path, options: ReadOptions, sources: Sequence[Source]) -> Workspace:
     """Read these sources as peers: the entries of one name are copies of one server."""
     readings = filter(None, (read_file(source, options.size_limit(source)) for source in sources))
-    return assemble(root, options, list(readings), sources)
+    is_personal = bool(sources) and all(source.scope != "project" for source in sources)
+    team = Team() if is_personal else load_team(root, options.file_bytes)
+    return assemble(root, options, list(readings), sources, team)
 
 
 def reload(workspace: Workspace) -> Workspace:
@@ -156,11 +168,15 @@ def reload(workspace: Workspace) -> Workspace:
 
 
 def assemble(
-    root: Path, options: ReadOptions, readings: list[Reading], sources: Sequence[Source] = ()
+    root: Path,
+    options: ReadOptions,
+    readings: list[Reading],
+    sources: Sequence[Source] = (),
+    team: Team = Team(),  # noqa: B008 (it is immutable)
 ) -> Workspace:
     """Group the entries of `readings` into servers. `sources` are the project's by default."""
     copies: dict[str, list[Declaration]] = {}
-    diagnostics: list[Diagnostic] = []
+    diagnostics = [team.error] if team.error else []
     for file, file_diagnostics in readings:
         diagnostics += file_diagnostics
         paths, beyond = [], []
@@ -180,9 +196,10 @@ def assemble(
         name: build_server([_unless_taken(copy, hashed) for copy in found], resolver, policy)
         for name, found in copies.items()
     }
+    servers = {name: restricted(server, team) for name, server in servers.items()}
     looked_at = tuple(sources) or project_sources(root, options.presets)
     files = tuple(file for file, _ in readings)
-    return Workspace(root, options, looked_at, files, servers, tuple(diagnostics))
+    return Workspace(root, options, looked_at, files, servers, tuple(diagnostics), team)
 
 
 def _too_many(first: Declaration, count: int, options: ReadOptions) -> Diagnostic:

@@ -54,6 +54,10 @@ class Node(NamedTuple):
                 return None
         return node
 
+    def nearest(self, path: KeyPath) -> "Node":
+        """The node at a path, or else the last one on the way there."""
+        return next(filter(None, (self.find(path[:end]) for end in range(len(path), -1, -1))))
+
     def data(self) -> Any:
         """The plain Python value."""
         if isinstance(self.value, dict):

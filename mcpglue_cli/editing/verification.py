@@ -36,7 +36,7 @@ def foresee(workspace: Workspace, changes: ChangeSet) -> Workspace:
             readings.append(open_document(file, change.after))
         elif source in known:
             readings.append(Reading(known[source]))
-    return assemble(workspace.root, workspace.options, readings, workspace.sources)
+    return assemble(workspace.root, workspace.options, readings, workspace.sources, workspace.team)
 
 
 def verify(before: Workspace, after: Workspace, expectations: Sequence[Expectation]) -> None:

@@ -12,13 +12,13 @@ from typing import NamedTuple
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.files import read_file
 from mcpglue_cli.declarations.sources import Source, project_sources
+from mcpglue_cli.declarations.team import TEAM_FILE
 from mcpglue_cli.declarations.workspace import ReadOptions, Workspace
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.settings import load_settings
-from mcpglue_cli.storage.git import git_root
+from mcpglue_cli.storage.git import enclosing_directories
 from mcpglue_cli.storage.ignores import Ignores
 
-TEAM_FILE = ".mcpglue.toml"
 # A glance reads this many directories, and this many names in each.
 _GLANCE_DIRECTORIES, _GLANCE_NAMES = 200, 1000
 _MOST_MENTIONED = 3
@@ -53,20 +53,15 @@ def _has_strays(file: DeclarationFile) -> bool:
     return file.document is not None and any(check_tables(file, file.document))
 
 
-def _above(directory: Path) -> list[Path]:
-    """The directories that enclose this one in its git repository, the nearest first."""
-    top = git_root(directory)
-    return [each for each in directory.parents if top and each.is_relative_to(top)]
-
-
 def has_team_file_above(directory: Path) -> bool:
     """Whether a team file covers this directory from higher up in its git repository."""
-    return any(os.path.lexists(each / TEAM_FILE) for each in _above(directory))
+    return any(os.path.lexists(each / TEAM_FILE) for each in enclosing_directories(directory))
 
 
 def enclosing_workspace(directory: Path, options: ReadOptions) -> Path | None:
     """The nearest workspace above a canonical directory, within its git repository."""
-    return next((each for each in _above(directory) if is_workspace(each, options)), None)
+    above = enclosing_directories(directory)
+    return next((each for each in above if is_workspace(each, options)), None)
 
 
 def workspace_instead(

@@ -46,10 +46,13 @@ def require_grantable(server: Server, tools: Iterable[str] = ()) -> None:
         message = f"'{server.name}' cannot be allowed while its state is {server.state}"
         diagnostic = codes.NOT_GRANTABLE(message, "Mend its declaration first.", server=server.name)
         raise Refusal(diagnostic, *filter(None, [server.obstacle]))
+    if server.held_back and server.state == "invalid":
+        # There is no telling what the grant would cover.
+        raise Refusal(server.held_back)
     for tool in tools:
         if not server.entry.tools.admits(tool):
             message = f"the project's filter excludes the tool '{tool}' of '{server.name}'"
-            remedy = "No grant overrides it. Change the filter in the declaration."
+            remedy = "No grant overrides it. Change the filter in the declaration or the team file."
             raise Refusal(
                 codes.NOT_GRANTABLE(message, remedy, server.source.origin, server=server.name)
             )

@@ -176,8 +176,7 @@ def _placed(document: Document, path: Path) -> Iterator[None]:
     try:
         yield
     except ShapeError as error:
-        nodes = (document.root.find(error.path[:end]) for end in range(len(error.path), -1, -1))
-        node = next(filter(None, nodes))
+        node = document.root.nearest(error.path)
         place = place_in(str(path), document.source, node.key or node.span)
         diagnostic = codes.INVALID_SETTINGS(error.reason, error.remedy, place)
         raise BadSetting(diagnostic, error.path, node) from None

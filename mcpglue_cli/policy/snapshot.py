@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.sources import Scope
+from mcpglue_cli.declarations.team import Team, team_locations
 from mcpglue_cli.declarations.workspace import Workspace, load_scopes
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.grants import Allowance, Grants, grants_path, load_grants
@@ -23,6 +24,11 @@ class Snapshot(NamedTuple):
     @property
     def root(self) -> Path:
         return self.workspace.root
+
+    @property
+    def team(self) -> Team:
+        """The team file that covers the workspace, or an empty one."""
+        return self.workspace.team
 
     @property
     def trusted(self) -> bool:
@@ -66,6 +72,7 @@ class Snapshot(NamedTuple):
             settings_path(),
             grants_path(),
             self.presets_file,
+            *team_locations(self.root),
             *(source.location for source in workspace.sources),
             *(server.resolution.env_file_path for server in workspace.servers.values()),
         ]

@@ -16,6 +16,12 @@ def git_root(directory: Path) -> Path | None:
     return next((each for each in enclosing if os.path.exists(each / ".git")), None)  # noqa: PTH110
 
 
+def enclosing_directories(directory: Path) -> list[Path]:
+    """The directories that enclose this one in its git repository, the nearest first."""
+    top = git_root(directory)
+    return [each for each in directory.parents if top and each.is_relative_to(top)]
+
+
 def common_directory(root: Path) -> Path:
     """The git directory that the checkout at `root` shares with its worktrees."""
     own = _own_directory(root)

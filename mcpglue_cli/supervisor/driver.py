@@ -203,6 +203,11 @@ class Supervisor:
     def _apply(self, reading: Snapshot | Refusal) -> None:
         trouble = reading.diagnostics[0] if isinstance(reading, Refusal) else None
         if isinstance(reading, Snapshot):
+            if reading.team.error and not self.snapshot.team.error:
+                # What the team file last said stands, but nothing is started on it.
+                trouble = reading.team.error
+                workspace = reading.workspace.with_team(self.snapshot.team)
+                reading = reading._replace(workspace=workspace)
             self.snapshot = reading
         snapshot = self.snapshot
         known = [m.server for m in self._members.values() if not m.state.eligibility.removed]
@@ -221,7 +226,7 @@ class Supervisor:
         for name, server in declared.items():
             member = self._members[name] = SupervisedServer(server, self._newcomers, self._context)
             eligibility = self._relaunched(name, eligibility_of(snapshot, server))
-            member.declare_first(eligibility, self._viewed)
+            member.declare_first(eligibility._replace(unreadable=trouble), self._viewed)
         self._tell_watchers()
 
     def _relaunched(self, name: str, eligibility: Eligibility) -> Eligibility:

@@ -70,6 +70,8 @@ async def call_tool(
 def check_filter(server: Server, tool: str) -> None:
     """Raise `Refusal` if the project's filter excludes the tool."""
     if not server.entry.tools.admits(tool):
+        if server.held_back:
+            raise Refusal(server.held_back._replace(severity="error"))
         message = f"{tool_label(server, tool)} is excluded by the project's filter"
         remedy = "No grant overrides that. Do without it; `mcpglue tools` shows what may be called."
         raise Refusal(TOOL_EXCLUDED(message, remedy, server.source.origin, server=server.name))
