@@ -198,6 +198,7 @@ class _Connection:
                 return await asyncio.wait_for(self._modern.discover(), DISCOVER_SECONDS)
             self._modern.close()
             self._modern = None
+            self._channel.withdrawn()
         try:
             return await self._initialize(offered)
         except (RpcError, CallFailed) as refusal:

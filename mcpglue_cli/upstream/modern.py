@@ -33,7 +33,14 @@ class ModernDialect:
 
     async def discover(self) -> Handshake:
         """Shake hands by `server/discover`, and listen for list changes."""
-        result = await self._send("server/discover", {}, Clock(None), NOBODY)
+        try:
+            result = await self._send("server/discover", {}, Clock(None), NOBODY)
+        except RpcError as error:
+            # The protocol has a client try again with a revision that the refusal names.
+            named = error.data.get("supported") if isinstance(error.data, dict) else None
+            if not (isinstance(named, list) and jsonrpc.MODERN_REVISION in named):
+                raise
+            result = await self._send("server/discover", {}, Clock(None), NOBODY)
         revisions, instructions = result.get("supportedVersions"), result.get("instructions")
         if not isinstance(revisions, list) or jsonrpc.MODERN_REVISION not in revisions:
             raise RpcError(jsonrpc.UNSUPPORTED_REVISION, "No revision in common")

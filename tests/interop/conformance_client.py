@@ -15,6 +15,8 @@ from tests.upstream.http.oauth.browser import visit
 # The suite compares this client id with its own, and nobody fetches it.
 DOCUMENT = "https://conformance-test.local/client-metadata.json"
 LOGINS = 3
+# These allow no `initialize`, so they are played as for a client that speaks 2026-07-28.
+MODERN_ONLY = ("request-metadata", "http-standard-headers")
 
 
 async def play(scenario, url, context):
@@ -24,7 +26,7 @@ async def play(scenario, url, context):
     spec = ServerSpec("suite", "http", Path.cwd(), url=url, oauth=oauth)
     for logins_left in reversed(range(LOGINS + 1)):
         try:
-            return await _use(spec, context)
+            return await _use(spec, context, scenario in MODERN_ONLY)
         except (ConnectionFailed, CallFailed) as error:
             if error.diagnostic.code != "AUTH_REQUIRED" or not logins_left:
                 return str(error)
@@ -49,7 +51,7 @@ async def _log_in(spec, scopes):
         await asyncio.gather(*visits, return_exceptions=True)
 
 
-async def _use(spec, context):
+async def _use(spec, context, is_modern):
     async def capabilities():
         return {"elicitation": {}, "roots": {}, "sampling": {}}
 
@@ -58,7 +60,8 @@ async def _use(spec, context):
         defaults = {name: field["default"] for name, field in fields.items() if "default" in field}
         return {"action": "accept", "content": defaults or {"confirmed": True}}
 
-    async with connected(spec, Hooks(capabilities, accept)) as connection:
+    hooks = Hooks(capabilities, accept, discovers_first=lambda: is_modern)
+    async with connected(spec, hooks) as connection:
         tools = await connection.list_all("tools/list", seconds=20)
         calls = [{"name": tool["name"], "arguments": _arguments(tool, tools)} for tool in tools]
         requests = [("tools/call", params) for params in context.get("toolCalls", calls)]

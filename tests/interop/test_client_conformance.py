@@ -19,8 +19,6 @@ EXPECTED_TO_FAIL = {
     "auth/dpop-nonce",
     "auth/enterprise-managed-authorization",
     "auth/wif-jwt-bearer",
-    "http-standard-headers",
-    "request-metadata",
 }
 # The suite skips every check of these, and calls that a pass.
 UNTESTED = {

@@ -104,7 +104,7 @@ def backlog(spec: ServerSpec, limit: int) -> CallFailed:
     """A message was not sent, because too much is waiting for the server already."""
     message = f"the server has yet to take {limit >> 20} MiB of earlier messages"
     remedy = "This one was not sent. Try again once it has caught up."
-    return CallFailed(diagnose(spec, codes.HTTP_ERROR, message, remedy))
+    return CallFailed(diagnose(spec, codes.SERVER_BUSY, message, remedy))
 
 
 def redirect_loop(spec: ServerSpec, status: int) -> CallFailed:

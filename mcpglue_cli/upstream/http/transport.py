@@ -127,7 +127,7 @@ class HttpTransport:
         post = Post(message.get("method"), id, jsonrpc.encode(message), routing)
         if id is None:
             # Cancellations and answers have nobody to fail, so they get room beyond the calls'.
-            if self._queued_bytes < 4 * MAX_QUEUED_BYTES:
+            if self._queued_bytes < MAX_QUEUED_BYTES + jsonrpc.MAX_MESSAGE_BYTES:
                 return post
             self._lose(failures.backlog(self._spec, MAX_QUEUED_BYTES))
         elif hold := self._client.hold:
