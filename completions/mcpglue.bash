@@ -90,7 +90,7 @@ _mcpglue_lookup() {
         'mcpglue sync --drop') entry=@fields ;;
         'mcpglue sync -C'|'mcpglue sync --workspace') entry=@directories ;;
         'mcpglue sync --presets') entry=@files ;;
-        'flags mcpglue pin') entry='--server --upgrade --check --dry-run -C --workspace --presets --json --nearest -h --help' ;;
+        'flags mcpglue pin') entry='--server --upgrade --check --dry-run --recursive -C --workspace --presets --json --nearest -h --help' ;;
         [0-9]*' mcpglue pin') entry=@servers ;;
         'mcpglue pin --server') entry=@servers ;;
         'mcpglue pin -C'|'mcpglue pin --workspace') entry=@directories ;;

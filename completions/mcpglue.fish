@@ -235,6 +235,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l server -x -a '(__mcpglue_
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l upgrade -d 'Also move each pin to the latest release'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l check -d 'Exit 1 if something is not pinned'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l dry-run -d 'Print the diff and change nothing'
+complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l recursive -d 'Take every workspace below, except what git ignores'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l json -d 'Print JSON'

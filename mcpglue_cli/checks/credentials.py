@@ -19,6 +19,7 @@ from mcpglue_cli.diagnostics.masking import (
     is_secret_name,
     secret_ranges,
 )
+from mcpglue_cli.diagnostics.placeholders import is_placeholder
 
 _PLACEHOLDER = (
     r"(?i:(?<![a-z0-9])(?:your|my[-_ ]|insert|replace|enter|paste|change[-_ ]?me|placeholder"
@@ -45,7 +46,7 @@ def check_credentials(declaration: Declaration) -> Iterator[Finding]:
                 text.written.node.span,
                 codes.INLINE_CREDENTIAL,
                 f"{text.label} holds a credential, which everyone who can read this file has",
-                f"{_instead(declaration, text)} If it was ever committed, revoke it.",
+                f"{from_variable(declaration, text)} If it was ever committed, revoke it.",
             )
     yield from _in_the_clear(declaration)
 
@@ -80,12 +81,13 @@ def _is_real(text: str) -> bool:
     references = spellings(text, tuple(SYNTAXES))
     is_reference = any(each.start == 0 or each.syntax.startswith("${") for each in references)
     is_reference = is_reference or text.lower() in ("bearer", "basic")
-    if len(text) < 4 or is_reference:
+    if len(text) < 4 or is_reference or is_placeholder(text):
         return False
     return not re.search(_PLACEHOLDER, text[:300]) and not re.search(_POINTER, text)
 
 
-def _instead(declaration: Declaration, text: Text) -> str:
+def from_variable(declaration: Declaration, text: Text) -> str:
+    """How to take a value from a variable there, in the words of the file's client."""
     client = (readers(declaration.file) or [declaration.preset.client])[0]
     if spelt := spell(Ref("env", "NAME"), client.syntaxes_in(text.field)):
         return f"Put it in an environment variable, and write {spelt} here."

@@ -5,7 +5,10 @@ from typing import Any, Literal, NamedTuple
 
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.fields import dotted
+from mcpglue_cli.declarations.launches import CommandLine
+from mcpglue_cli.declarations.packages import Word
 from mcpglue_cli.declarations.preset_loading import shipped
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.diagnostics.masking import mask
@@ -17,9 +20,13 @@ _NAMING_FIELDS = {"env": ("env_vars",), "headers": ("bearer_token_env", "env_hea
 
 
 class Fix(NamedTuple):
-    """A repair as data, so that finding one does not load the editor."""
+    """A repair as data, so that finding one does not load the editor.
 
-    action: Literal["set", "rename", "wrap", "bom", "trailing_commas"]
+    "splice" puts words in the place of a list's item, where None is the item itself. "lift" moves
+    an object's members up a level, under the names that `value` gives them.
+    """
+
+    action: Literal["set", "splice", "lift", "rename", "wrap", "bom", "trailing_commas"]
     path: KeyPath = ()
     value: Any = None
 
@@ -95,6 +102,33 @@ def found_in(
     """Without a span, at the entry's name."""
     place = declaration.file.place(span) if span else declaration.origin
     return Finding(code(message, remedy, place, server=declaration.name, severity=severity))
+
+
+def at_word(
+    declaration: Declaration,
+    word: Word,
+    code: Code,
+    message: str,
+    remedy: str,
+    severity: Severity | None = None,
+) -> Finding:
+    """A finding at a word of the command line. A server that is off does no harm yet."""
+    part = Part("args", str(word.at - 1)) if word.at else Part("command")
+    written = declaration.parts.get(part)
+    if code.severity == "error" and not declaration.entry.enabled:
+        severity = "warning"
+    return found_in(declaration, written and written.node.span, code, message, remedy, severity)
+
+
+def splice(declaration: Declaration, line: CommandLine, word: Word, words: list[str]) -> Fix | None:
+    """The fix that puts `words` in the place of an argument. None for a piece of an argument."""
+    written = declaration.parts.get(Part("args", str(word.at - 1)))
+    if not written or not isinstance(written.path[-1], int) or line.line[word.at] != word.text:
+        return None
+    items = tuple(None if each == word.text else each for each in words)
+    return (
+        Fix("splice", (*declaration.path, *written.path), items) if items.count(None) < 2 else None
+    )
 
 
 def rejection(declaration: Declaration, client: ClientProfile) -> str:

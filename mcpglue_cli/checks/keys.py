@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from mcpglue_cli.checks.finding import Finding, diagnostic_at, facts_of, found_in, quoted, readers
+from mcpglue_cli.checks.nesting import buried_keys
 from mcpglue_cli.checks.tables import is_entry
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, Written
@@ -111,6 +112,8 @@ def _ignored(
     is_idle = _asks_nothing(declaration, written, field)
     if is_idle and honouring and written.node.value is not False:
         return
+    if is_idle and field == "approval" and not client.lenient:
+        return
     is_sure = "keys" not in client.unverified
     message = f"{client.name} ignores {key}" if is_sure else f"{client.name} documents no {key}"
     severity: Severity = "error" if facts_of(field).get("grave") and is_sure else "warning"
@@ -164,7 +167,10 @@ def _unknown(
     )
     nested = {name.rpartition(".")[2]: name for name in own if "." in name}
     absent = [name for name in own if "." not in name and name not in declaration.node.members]
-    if is_entry(node, declaration.preset):
+    fix = None
+    if buried := buried_keys(declaration, written, own):
+        remedy, fix = buried
+    elif is_entry(node, declaration.preset):
         remedy = "If this is a server, move it out of this entry and put it beside it."
     elif key == client.inputs_path:
         remedy = "Move it to the top level of the file."
@@ -178,4 +184,4 @@ def _unknown(
         remedy = "Remove it, or move it above the first [table] if it is a setting of the client."
     else:
         remedy = "Remove it."
-    yield found_in(declaration, node.key, codes.UNKNOWN_KEY, message, remedy)
+    yield found_in(declaration, node.key, codes.UNKNOWN_KEY, message, remedy)._replace(fix=fix)

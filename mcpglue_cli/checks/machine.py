@@ -13,6 +13,7 @@ from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import connecting as codes
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.environment import child_environment
+from mcpglue_cli.processes.installs import off_path_remedy
 from mcpglue_cli.processes.program import SEARCH_VARIABLES, find_program, is_path
 
 
@@ -51,7 +52,7 @@ def check_program(
         where = "an executable file" if is_path(spec.command) else "on the PATH"
         message, remedy = (
             f"{shown['command']} is not {where}",
-            "Install it, or correct the command.",
+            off_path_remedy(spec.command) or "Install it, or correct the command.",
         )
         place = declaration.place_of(Part("command"))
         yield codes.COMMAND_NOT_FOUND(message, remedy, place, server=declaration.name)

@@ -7,7 +7,7 @@ from mcpglue_cli.checks.finding import Finding, Text, found_in, readers, texts
 from mcpglue_cli.declarations import launchers
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part
-from mcpglue_cli.declarations.launches import line_of, parse_launch
+from mcpglue_cli.declarations.launches import CommandLine
 from mcpglue_cli.declarations.packages import PackageSpec
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.codes.pinning import UNPINNED_IMAGE
@@ -16,15 +16,22 @@ from mcpglue_cli.diagnostics.model import Diagnostic
 
 _LOCAL_PATH = (
     r"(?:/(?:home|Users)/(?!(?:node|vscode|linuxbrew|Shared)(?:/|$))[^/\s${%]|/root/|/Volumes/"
-    r"|/Applications/|/opt/homebrew/|/var/www/|/mnt/[a-z]/|[A-Za-z]:[\\/]|\\\\\w[\w.-]*\\)"
+    r"|/Applications/|/opt/homebrew/|/var/www/|/mnt/[a-z]/|/[a-z]/Users/"
+    r"|[A-Za-z]:[\\/]|\\\\\w[\w.-]*\\)"
+)
+_BACKSLASHED = (
+    r"(?:\.\.?|\$\{workspaceFolder\})(?:\\\.?\w\w[\w .-]*+)++"
+    r"|[\w.-]++(?:\\\w[\w-]*+)++\.(?:[cm]?js|ts|py|jar|dll|json|toml)"
 )
 
 
-def check_portability(declaration: Declaration) -> Iterator[Finding]:
+def check_portability(declaration: Declaration, launch: CommandLine) -> Iterator[Finding]:
+    """Find paths and commands of one machine or system, and packages that float."""
     if declaration.entry.transport != "stdio":
         return
-    line = line_of(declaration.entry)
+    line = list(launch.line)
     elsewhere = launchers.runs_elsewhere(line)
+    is_for_windows = bool(line) and _is_for_windows(line[0])
     for text in texts(declaration):
         if text.field == "command":
             yield from _shell_syntax(declaration, text)
@@ -44,7 +51,9 @@ def check_portability(declaration: Declaration) -> Iterator[Finding]:
                 "this command runs only on Windows, so the server fails on Linux and macOS",
                 "Name a program that every platform has, such as npx, uv or node.",
             )
-    for package in parse_launch(line).packages if declaration.entry.enabled else ():
+        elif text.field in ("args", "cwd") and "\\" in text.value and not is_for_windows:
+            yield from _backslashes(declaration, text)
+    for package in launch.packages if declaration.entry.enabled else ():
         if package.floats and package.registry != "oci":
             yield Finding(unpinned(declaration, package))
 
@@ -58,11 +67,14 @@ def unpinned(declaration: Declaration, package: PackageSpec) -> Diagnostic:
         remedy = f"Write {name}:TAG, or {name}@sha256:DIGEST."
         return UNPINNED_IMAGE(message, remedy, place, server=declaration.name)
     message = f"{package.runner} may fetch any release of {name}"
-    remedy = f"Write {name}{package.extras}{package.sign}VERSION, or look it up: mcpglue pin"
+    remedy = f"Write {name}{package.extras}{package.sign}VERSION"
+    remedy += "." if declaration.file.source.personal else ", or look it up: mcpglue pin"
     return codes.UNPINNED_PACKAGE(message, remedy, place, server=declaration.name)
 
 
 def _is_local_path(text: Text, line: list[str], *, elsewhere: bool) -> bool:
+    if text.value == "C:/" and launchers.program_name("".join(line[:1])) == "cmd":
+        return False  # A mangled `/c`, which has its own finding.
     if text.field == "cwd" and re.match(r"/(?!$|tmp\b|workspaces?\b|app\b)", text.value):
         return True
     start = r"(?:^|[\s=;,\"']|file://)"
@@ -72,6 +84,18 @@ def _is_local_path(text: Text, line: list[str], *, elsewhere: bool) -> bool:
         is_mount = before in ("-v", "--volume", "--env-file")
         start = "^" if is_mount else r"(?:\bsrc|\bsource|--volume|--env-file)="
     return "/" in text.value.replace("\\", "/") and bool(re.search(start + _LOCAL_PATH, text.value))
+
+
+def _backslashes(declaration: Declaration, text: Text) -> Iterator[Finding]:
+    # A pattern has backslashes too, so the text must start or end as a path does.
+    if re.fullmatch(_BACKSLASHED, text.value[:1000]):
+        yield found_in(
+            declaration,
+            text.written.node.span,
+            codes.WINDOWS_ONLY,
+            f"{text.label} has backslashes, which separate names only on Windows",
+            "Write / between its names, which Windows takes too.",
+        )
 
 
 def _is_for_windows(command: str) -> bool:

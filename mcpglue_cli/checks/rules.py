@@ -3,9 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from mcpglue_cli.checks.copies import check_copies
 from mcpglue_cli.checks.credentials import check_credentials
 from mcpglue_cli.checks.finding import Finding, readers, with_consequence
+from mcpglue_cli.checks.intent import check_intent
 from mcpglue_cli.checks.keys import check_keys
+from mcpglue_cli.checks.launches import check_launch
+from mcpglue_cli.checks.nesting import check_form
 from mcpglue_cli.checks.portability import check_portability
 from mcpglue_cli.checks.syntax import check_syntax
 from mcpglue_cli.checks.tables import check_tables
@@ -15,6 +19,7 @@ from mcpglue_cli.checks.values import check_values
 from mcpglue_cli.checks.variables import check_variables, defined_inputs
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.fields import dotted
+from mcpglue_cli.declarations.launches import launch_of
 from mcpglue_cli.declarations.reader import MOST_DIAGNOSTICS
 from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.declarations.workspace import Workspace
@@ -36,6 +41,11 @@ def check_workspace(workspace: Workspace, *, check_env: bool = False) -> list[Fi
         is_delicate = names[file.real_path] > 1 or (file.document and file.document.duplicates)
         found += map(_with_syntax_fixes_only, own) if is_delicate else own
     found += check_unread(workspace)
+    found += check_copies(workspace)
+    if not workspace.servers:
+        from mcpglue_cli.checks.misplaced import misplaced_files
+
+        found += map(Finding, misplaced_files(workspace))
     replaced = {diagnostic for finding in found for diagnostic in finding.replaces}
     diagnostics = [
         diagnostic for diagnostic in workspace.repository_diagnostics if diagnostic not in replaced
@@ -79,8 +89,12 @@ def check_entry(declaration: Declaration, inputs: Collection[str]) -> Iterator[F
         yield from check_values(declaration, client)
         yield from check_keys(declaration, client)
         yield from check_variables(declaration, client, inputs)
+        yield from check_form(declaration, client)
     # These hold whoever reads the file.
-    found = (*check_credentials(declaration), *check_portability(declaration))
+    line = launch_of(declaration.entry)
+    yield from check_launch(declaration, line)
+    yield from check_intent(declaration, line)
+    found = (*check_credentials(declaration), *check_portability(declaration, line))
     yield from _for_one_person(found) if declaration.file.source.personal else found
 
 

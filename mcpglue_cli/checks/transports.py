@@ -16,6 +16,7 @@ from mcpglue_cli.checks.finding import (
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, Written
 from mcpglue_cli.declarations.fields import unused_fields
+from mcpglue_cli.declarations.hints import edit_command, free_name
 from mcpglue_cli.declarations.templates import show
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.codes import reading
@@ -50,7 +51,7 @@ def _name(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
         message = f"{client.name} lists this server but never starts it: its name has {stray!r}"
     else:
         return
-    remedy = "Rename it: mcpglue edit --server OLD --rename NEW"
+    remedy = f"Rename it: {edit_command(declaration, '--rename', free_name(name, ()))}"
     yield found_in(declaration, None, codes.REJECTED_NAME, message, remedy)
 
 

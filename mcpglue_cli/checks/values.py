@@ -86,6 +86,7 @@ def _shapes(declaration: Declaration, client: ClientProfile) -> dict[KeyPath, st
         for field, written in declaration.fields.items()
         if field in client.fields
         and (declaration.has_base or field not in unused_fields(transport))
+        if written.node.value is not None or field not in client.nullable
     }
     for key, shape in client.keys_for(transport).items():
         if key.partition(".")[0] in declaration.node.members:

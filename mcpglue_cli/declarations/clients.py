@@ -30,6 +30,8 @@ class ClientProfile(NamedTuple):
     expands: tuple[str, ...] = EXPANDABLE
     # An `env` value of null removes the variable.
     env_null: bool = False
+    # The fields in which it takes null for an absent key.
+    nullable: tuple[str, ...] = ()
     # It wants `args` even when there are none.
     needs_args: bool = False
     # OAuth scopes are one spaced string, and not a list.
@@ -94,6 +96,11 @@ class ClientProfile(NamedTuple):
     erases: tuple[str, ...] = ()
     # The list that defines each `${input:id}`.
     inputs_path: str = ""
+    # Which of the user's variables a server gets undeclared: "all", the "plain" ones that do not
+    # look secret, or "few".
+    inherits: str = "all"
+    # The files in which people declare its servers by mistake.
+    mistaken_files: tuple[str, ...] = ()
     # It hands `command` to the operating system as one name.
     no_shell: bool = False
 
@@ -129,6 +136,7 @@ _SHAPES = {
     "unverified": list_of(one_of(("keys", "values", "variables"))),
     "refuses": list_of(one_of(("comments", "trailing_commas", "bom", "empty"))),
     "sse_fallback": one_of(("always", "untyped")),
+    "inherits": one_of(("all", "plain", "few")),
     "prefers": one_of(("command", "url")),
     "longest_timeout": shapes.COUNT,
     "own_variables": list_of(Shape("a regular expression", (str,), _is_pattern)),

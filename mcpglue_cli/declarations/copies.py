@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from mcpglue_cli.declarations.agreement import disagreements
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry, ToolFilter
-from mcpglue_cli.declarations.meaning import connections_of, differing_parts
 from mcpglue_cli.declarations.team import Team
 from mcpglue_cli.diagnostics.codes.reading import INVALID_TOOL_FILTER
 from mcpglue_cli.diagnostics.model import Diagnostic
@@ -30,7 +30,7 @@ def filter_holders(chosen: Declaration, copies: Iterable[Declaration]) -> list[D
         copy
         for copy in copies
         if copy.entry.enabled and _filter_of(copy) != ToolFilter()
-        if not (copy.usable and differing_parts(*connections_of(chosen, copy)))
+        if not (copy.usable and disagreements(chosen, copy))
     ]
 
 

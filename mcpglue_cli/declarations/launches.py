@@ -17,7 +17,7 @@ from mcpglue_cli.declarations.launchers import (
     shell_of,
 )
 from mcpglue_cli.declarations.packages import PackageSpec, Word, read_package
-from mcpglue_cli.declarations.templates import Ref, Template, joined, show
+from mcpglue_cli.declarations.templates import Ref, Template, joined, refs, show
 
 _MOST_STAGES = 8
 
@@ -79,6 +79,11 @@ class CommandLine(NamedTuple):
         """The mcp-remote, whose operand is the server's URL."""
         return next((stage for stage in self.stages if stage.launcher.runs == "url"), None)
 
+    @property
+    def args_with_next(self) -> list[tuple[Word, str]]:
+        """Each of the server's own arguments, and the text of the one after it."""
+        return list(zip(self.args, [*(each.text for each in self.args[1:]), ""], strict=False))
+
     def values(self, role: str) -> list[Word]:
         """The value of each option that has a role, whichever launcher takes it."""
         return [each.value for stage in self.stages for each in stage.given(role) if each.value]
@@ -111,6 +116,21 @@ def parse_launch(line: Sequence[str]) -> CommandLine:
         if stage.launcher.runs == "package" and not any(bridges):
             break
     return CommandLine(tuple(line), shell, tuple(stages), tuple(words[1:]))
+
+
+def bridged_names(entry: Entry) -> dict[int, list[str]]:
+    """By argument, the entry's own variables that mcp-remote fills into a header.
+
+    One that only passes on the user's variable of that name is the same whoever fills it in.
+    """
+    own = {name for name, text in entry.env.items() if text not in (None, (Ref("env", name),))}
+    found = {
+        index: names
+        for index, arg in enumerate(entry.args if own else ())
+        if (names := [r.name for r in refs(arg) if r.name in own and r == Ref("env", r.name)])
+    }
+    headers = {word.at - 1 for word in launch_of(entry).values("header")} if found else ()
+    return {index: names for index, names in found.items() if index in headers}
 
 
 def with_versions(entry: Entry, versions: Mapping[PackageSpec, str]) -> Entry:

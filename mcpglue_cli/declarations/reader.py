@@ -113,6 +113,9 @@ class EntryReader:
     def members(self, field: str, code: Code) -> Iterator[tuple[str, Written]]:
         """The names and values in a field that is an object."""
         wanted = OBJECT._replace(described="an object of names and values")
+        is_null = field in self.fields and self.fields[field].node.value is None
+        if is_null and field in self.file.preset.client.nullable:
+            return
         if written := self.field(field, code, wanted):
             for key, node in written.node.members.items():
                 yield key, Written((*written.path, key), node)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -12,7 +12,7 @@ from mcpglue_cli.declarations.entry import Part, Transport
 from mcpglue_cli.declarations.env_files import EnvFile, read_env_file
 from mcpglue_cli.declarations.spec import OAuthClient, ServerSpec
 from mcpglue_cli.declarations.summary import label, masked
-from mcpglue_cli.declarations.templates import Ref, refs
+from mcpglue_cli.declarations.templates import Ref, refs, show
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.masking import flag_before, is_secret_name, secret_ranges
 from mcpglue_cli.diagnostics.model import Code, Diagnostic, Refusal
@@ -178,7 +178,9 @@ class _Expansion:
             ranges = secret_ranges(text, name, header=part.field == "headers")
             yield from (text[start:end] for start, end in ranges if end - start >= _SHORTEST_SECRET)
             for ref in map(self._followed, refs(template)):
-                if (default := self._default(ref)) is None and ref.kind in _NAMED:
+                if self._is_bridged(part, ref):
+                    taken.append((ref.name, texts[Part("env", ref.name)]))
+                elif (default := self._default(ref)) is None and ref.kind in _NAMED:
                     taken.append((ref.name, self._value(part, ref) or ""))
                 elif default and is_secret_name(ref.name) and len(default) >= _SHORTEST_SECRET:
                     yield default
@@ -200,10 +202,30 @@ class _Expansion:
         unset = value is None or (not value and self._source.preset.default_when_empty)
         return ref.default if unset and ref.kind == "env" else None
 
+    def _is_bridged(self, part: Part, ref: Ref) -> bool:
+        """Whether the client leaves a reference for mcp-remote to fill in from the entry's env."""
+        declaration = self._declaration
+        if part.field != "args" or ref.name not in declaration.entry.env:
+            return False
+        is_expanded = "${NAME}" in declaration.preset.client.syntaxes_in("args")
+        return (
+            not (is_expanded and ref.name in self._surroundings.environ)
+            and show((ref,)) in declaration.parts[part].node.value
+            and ref.name in self._bridged.get(int(part.key), ())
+        )
+
+    @cached_property
+    def _bridged(self) -> dict[int, list[str]]:
+        from mcpglue_cli.declarations.launches import bridged_names
+
+        return bridged_names(self._declaration.entry)
+
     def _value(self, part: Part, ref: Ref) -> str | None:
         ref = self._followed(ref)
         if (default := self._default(ref)) is not None:
             return default
+        if self._is_bridged(part, ref):
+            return show((ref,))
         if ref.kind == "env":
             if (value := self._surroundings.environ.get(ref.name)) is None:
                 message = f"the variable {ref.name} is not set"

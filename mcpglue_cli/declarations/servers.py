@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from mcpglue_cli.declarations import meaning
+from mcpglue_cli.declarations.agreement import disagreements, fullest_first
 from mcpglue_cli.declarations.copies import counted, entry_in_force, under_team
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry, Part
@@ -106,10 +107,15 @@ def build_server(
     connections = meaning.connections_of(*counting)
     winning = connections[-1 if policy == "last-wins" else 0]
     agreeing = [copy for copy, each in zip(counting, connections, strict=True) if each == winning]
+    is_exact = len(agreeing) == len(counting)
+    differing = [] if is_exact else disagreements(*counting)
+    # Under another policy the winner stays the one that is pinned, however alike the others are.
+    if not is_exact and not differing and policy == "error":
+        agreeing = fullest_first(counting)
     server = _server("conflict", copies, agreeing[0], entry_in_force(agreeing, copies))
-    if len(agreeing) < len(counting):
-        differences = _differences(counting, meaning.differing_parts(*connections))
-        conflict = _conflict(counting, agreeing, differences, policy)
+    if differing:
+        differences = _differences(counting, differing)
+        conflict = _conflict(counting, agreeing[0], differences, policy)
         server = server._replace(differences=differences, conflict=conflict)
         if policy == "error":
             return server
@@ -188,13 +194,14 @@ def _differences(copies: list[Declaration], parts: list[Part]) -> tuple[Differen
 
 def _conflict(
     counting: list[Declaration],
-    agreeing: list[Declaration],
+    winner: Declaration,
     differences: tuple[Difference, ...],
     policy: ConflictPolicy,
 ) -> Diagnostic:
-    winner = agreeing[0]
-    agreed = {id(copy) for copy in agreeing}
-    index, other = next((i, copy) for i, copy in enumerate(counting) if id(copy) not in agreed)
+    # A prompt agrees with each of two variables that differ from each other.
+    unlike = (i for i, copy in enumerate(counting) if disagreements(winner, copy))
+    index = next(unlike, len(counting) - 1)
+    other = counting[index]
     fields = ", ".join(difference.field for difference in differences[:8])
     message = f"the copies at {', '.join(str(c.origin._replace(column=None)) for c in counting)} "
     message += f"differ in {fields}{', ...' if len(differences) > 8 else ''}"

@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import templates
+from mcpglue_cli.declarations.agreement import cannot_say, takes_variables
 from mcpglue_cli.declarations.copies import entry_in_force, filter_holders
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
@@ -15,6 +16,7 @@ from mcpglue_cli.declarations.templates import Ref
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.assignments import removal
+from mcpglue_cli.editing.carrying_notes import behaviour_notes
 from mcpglue_cli.editing.credentials import inline_credentials
 from mcpglue_cli.editing.encoding import Encoded, Unwritable, encode
 from mcpglue_cli.editing.parts import (
@@ -30,6 +32,7 @@ from mcpglue_cli.editing.parts import (
     value_of,
     with_part,
 )
+from mcpglue_cli.policy.forwarding import declaring
 from mcpglue_cli.storage.posix import is_private
 
 # Unlike a tool filter these protect nothing, so a new copy may lack what an existing one lacks.
@@ -45,6 +48,8 @@ class Terms(NamedTuple):
     with_secrets: bool = False
     # What to say when the way out would make the new copy differ from one that stays.
     if_connection_changes: str = ""
+    # Whether the command has --input.
+    takes_inputs: bool = True
 
 
 def in_force(
@@ -93,7 +98,7 @@ def carry(
             )
             return lesser._replace(notes=[*lesser.notes, note]), refusals
     refusals = [
-        _refusal(unwritable, _holder(unwritable.part, sources), target, terms)
+        _refusal(unwritable, _holder(unwritable.part, sources), target, terms, old)
         for unwritable in encoded.unwritable
     ]
     if not terms.with_secrets and target.real_path != source.file.real_path:
@@ -120,6 +125,7 @@ def carry(
         encoded.notes.append(
             f"only {eager.client.name} takes a default for a variable that is empty"
         )
+    encoded.notes.extend(behaviour_notes(source, entry, target) if old is None else ())
     return encoded, refusals
 
 
@@ -183,15 +189,27 @@ def _dispensable(
 
 
 def _refusal(
-    unwritable: Unwritable, source: Declaration, target: DeclarationFile, terms: Terms
+    unwritable: Unwritable,
+    source: Declaration,
+    target: DeclarationFile,
+    terms: Terms,
+    old: Declaration | None,
 ) -> Diagnostic:
     part, reason, ref = unwritable
     name, client = field_name(part), target.preset.client
     drop = f"--drop {shlex.quote(name)}"
-    if ref and ref.kind == "input":
-        remedy = f"Take it from the environment with --input {shlex.quote(ref.name + '=VARIABLE')}."
-    elif part.field in ("transport", *REMOTE_PARTS) and list(client.types) == ["stdio"]:
+    value = value_of(source.entry, part) if part.field in ("env", "headers") else None
+    changes_connection = part.field in ("transport", *LOCAL_PARTS, *REMOTE_PARTS)
+    if part.field in ("transport", *REMOTE_PARTS) and list(client.types) == ["stdio"]:
         remedy = f"That file only starts programs. Add the URL in {client.name} itself."
+    elif ref and ref.kind == "input" and takes_variables(client, part.field):
+        remedy = _as_variable(ref, part, source, target, terms, replaces=old is not None)
+        changes_connection = False
+    elif old and not terms.takes_inputs and part.field != "transport":
+        # `sync` drops a field only from a copy that it adds.
+        remedy, changes_connection = "Make the copies agree by hand, or rename one.", False
+    elif cannot_say(client, part, value):
+        remedy, changes_connection = f"Leave it out with {drop}.", False
     elif part == TRANSPORT and source.entry.transport == "sse":
         remedy = f"If the client can tell SSE by itself, write a plain URL with {drop}."
     elif part.field in ("transport", "command", "url"):
@@ -202,11 +220,34 @@ def _refusal(
         )
     else:
         remedy = f"Leave it out with {drop}."
-    if remedy and part.field in ("transport", *LOCAL_PARTS, *REMOTE_PARTS):
+    if remedy and changes_connection:
         remedy = f"{remedy} {terms.if_connection_changes}".rstrip()
+    is_renamed = ref and ref.kind == "env" and value == (ref,) and ref.name != part.key
+    if is_renamed and part.field == "env" and "env_vars" in client.fields:
+        command = declaring(source, part.key)
+        remedy = f"Use one name on both sides: export {part.key}, and run `{command}`. Or: {remedy}"
     return codes.DECLARATION_UNSUPPORTED(
         f"cannot write '{name}' to {target.path}: {reason}",
         remedy or "Change it with `mcpglue edit` first, or leave this server where it is.",
         source.place_of(part),
         server=source.name,
     )
+
+
+def _as_variable(
+    ref: Ref,
+    part: Part,
+    source: Declaration,
+    target: DeclarationFile,
+    terms: Terms,
+    *,
+    replaces: bool,
+) -> str:
+    """How to have a variable stand for a prompt. Some clients pass one only under its own name."""
+    variable = part.key if "env_vars" in target.preset.client.fields and part.field == "env" else ""
+    option = ["--input", f"{ref.name}={variable or 'VARIABLE'}"]
+    if terms.takes_inputs:
+        return f"Take it from the environment with {shlex.join(option)}."
+    words = ["--server", source.name, "--from", source.preset.id, "--to", target.preset.id]
+    words += ["--copy", *["--overwrite"] * replaces, *option]
+    return f"Take it from the environment: mcpglue migrate {shlex.join(words)}"

@@ -5,6 +5,7 @@ import re
 from mcpglue_cli.declarations import templates
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.diagnostics.masking import flag_before, secret_ranges
+from mcpglue_cli.diagnostics.placeholders import is_placeholder
 from mcpglue_cli.editing.parts import comparable
 
 _SWITCHES = ("true", "false", "0", "1")
@@ -15,7 +16,7 @@ _LABEL = re.compile(r"[a-z]{1,6}")
 def inline_credentials(entry: Entry, written: list[Part]) -> list[Part]:
     """Those of the `written` parts that may hold one: those that are masked on screen.
 
-    Unlike `validate`, this errs towards yes.
+    Unlike `validate`, this errs towards yes. Only a plain placeholder is let through.
     """
     args = [templates.show(arg) for arg in entry.args]
     wanted = set(map(comparable, written)) - {Part("oauth", "client_id")}
@@ -26,9 +27,12 @@ def inline_credentials(entry: Entry, written: list[Part]) -> list[Part]:
         for part, text in texts
         if comparable(part) in wanted
         and text.lower() not in _SWITCHES
-        and secret_ranges(
-            text,
-            flag_before(args, int(part.key)) if part.field == "args" else part.key,
-            header=part.field == "headers" and not _LABEL.fullmatch(text),
+        and not all(
+            is_placeholder(text[start:end])
+            for start, end in secret_ranges(
+                text,
+                flag_before(args, int(part.key)) if part.field == "args" else part.key,
+                header=part.field == "headers" and not _LABEL.fullmatch(text),
+            )
         )
     ]

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mcpglue_cli.declarations import meaning
+from mcpglue_cli.declarations.agreement import disagreements
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.fields import dotted
@@ -55,8 +55,7 @@ def copies_to_edit(
         message = f"'{server.name}' is not declared {where}"
         raise Refusal(codes.DECLARATION_NOT_FOUND(message, f"Use {listed}.", server=server.name))
     peers = (copy for copy in server.copies if copy.entry.transport and not copy.superseded)
-    connections = meaning.connections_of(*peers)
-    if connections and meaning.differing_parts(*connections):
+    if disagreements(*peers):
         message = f"the copies of '{server.name}' differ"
         raise Refusal(codes.DECLARATION_AMBIGUOUS(message, f"Choose {listed}.", server=server.name))
     return list(server.copies)

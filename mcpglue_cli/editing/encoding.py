@@ -17,6 +17,7 @@ from mcpglue_cli.declarations.fields import (
     dotted,
     split_path,
 )
+from mcpglue_cli.declarations.launches import bridged_names
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.rebasing import WORKSPACE, portable
 from mcpglue_cli.declarations.templates import Ref, Template, parse
@@ -84,6 +85,7 @@ class _Encoder:
         self.old = old
         self.data = EntryData(preset, old)
         self.in_workspace = meaning.runs_in_workspace(entry)
+        self._bridged = bridged_names(entry)
         self.unwritable: list[Unwritable] = []
         self.notes: list[str] = []
         self._writers: dict[str, Callable[[Part, Any], None]] = {
@@ -140,7 +142,10 @@ class _Encoder:
 
     def _text(self, part: Part, template: Template) -> str:
         field = part.field
-        spelt = spelling.spell(template, field, self.preset, in_workspace=self.in_workspace)
+        bridged = self._bridged.get(int(part.key), ()) if field == "args" else ()
+        spelt = spelling.spell(
+            template, field, self.preset, in_workspace=self.in_workspace, bridged=bridged
+        )
         if (kept := self._as_written.get((field, self._canonical(template)))) is not None:
             read = parse(kept, self.preset.syntaxes, escapes=field in self.preset.escapes)
             if isinstance(spelt, Unspeakable) or spelling.means(kept, read, field, self.preset):

@@ -17,6 +17,11 @@ class EntryData:
         self._paths: dict[str, KeyPath] = {
             field: paths[0] for field, paths in preset.fields.items()
         }
+        # In an entry that nests its command, what belongs beside that is nested too.
+        command = old.fields.get("command") if old else None
+        nest = command.path[:-1] if command else ()
+        for field, paths in preset.fields.items() if nest else ():
+            self._paths[field] = next((path for path in paths if path[:-1] == nest), paths[0])
         self._paths |= {field: written.path for field, written in old.fields.items()} if old else {}
 
     def get(self, field: str) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mcpglue_cli.declarations.agreement import fullest_first
 from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.hiding import hidden_files
@@ -134,7 +135,7 @@ def _sources(server: Server, migration: Migration) -> list[Declaration]:
         raise Refusal(codes.DECLARATION_AMBIGUOUS(message, f"Choose {listed}.", server=server.name))
     offered = elsewhere or list(server.copies)
     return copies_to_edit(
-        server._replace(copies=tuple(counted(offered) or offered)), None, "--from"
+        server._replace(copies=tuple(fullest_first(counted(offered)) or offered)), None, "--from"
     )
 
 

@@ -1,5 +1,6 @@
 """Write a template in the words of a preset's client, or say why it has none for it."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import meaning, templates
@@ -24,9 +25,17 @@ def means(text: str, template: Template, field: str, preset: Preset) -> bool:
 
 
 def spell(
-    template: Template, field: str, preset: Preset, *, in_workspace: bool
+    template: Template,
+    field: str,
+    preset: Preset,
+    *,
+    in_workspace: bool,
+    bridged: Collection[str] = (),
 ) -> str | Unspeakable:
+    """The text that the client reads as `template`. It leaves `bridged` names to mcp-remote."""
     client = preset.client
+    if bridged:
+        return _for_bridge(template, preset, bridged)
     syntaxes = client.syntaxes_in(field)
     if templates.spell(WORKSPACE, syntaxes) is None:
         if in_workspace or field in ("cwd", "env_file"):
@@ -47,4 +56,19 @@ def spell(
         return Unspeakable(
             f"its literal '$', '%' or '{{' would be read as a variable in {preset.files[0]}"
         )
+    return text
+
+
+def _for_bridge(template: Template, preset: Preset, bridged: Collection[str]) -> str | Unspeakable:
+    text = ""
+    for part in template:
+        if isinstance(part, Ref) and part.name in bridged and part == Ref("env", part.name):
+            if "${NAME}" not in preset.syntaxes:
+                reason = f"mcp-remote fills {part.name} in, which cannot be said in that file"
+                return Unspeakable(reason, part)
+            text += templates.show((part,))
+        elif isinstance(spelt := spell((part,), "args", preset, in_workspace=False), Unspeakable):
+            return spelt
+        else:
+            text += spelt
     return text

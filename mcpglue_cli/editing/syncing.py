@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import meaning
+from mcpglue_cli.declarations.agreement import cannot_say, disagreements, fullest_first
 from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.hints import edit_command, free_name
 from mcpglue_cli.declarations.presets import Preset
-from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
@@ -16,8 +17,9 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.assignments import check_removable
 from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, in_force, left_behind, without
 from mcpglue_cli.editing.denials import entry_fields, lost_denials
-from mcpglue_cli.editing.parts import TRANSPORT, comparable, parts_of
+from mcpglue_cli.editing.parts import parts_of
 from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, file_of, no_file
+from mcpglue_cli.editing.settling import conflict_of, settlement
 
 
 class Sync(NamedTuple):
@@ -41,7 +43,9 @@ def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> Sync
     if sync.origin:
         _check_origin(workspace, sync.origin, prune=sync.prune)
     caveat = "That changes the connection, so it needs `mcpglue migrate`, as a move or with --as."
-    sync = sync._replace(terms=sync.terms._replace(if_connection_changes=caveat))
+    sync = sync._replace(
+        terms=sync.terms._replace(if_connection_changes=caveat, takes_inputs=False)
+    )
     skipped: list[Diagnostic] = []
     targets = []
     for preset in sync.to or {file.preset.id: file.preset for file in workspace.files}.values():
@@ -53,7 +57,9 @@ def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> Sync
     for server in workspace.servers.values():
         skipped += _sync_server(planner, server, targets, sync)
     plan = planner.finish()
-    conflicts = filter(None, (server.conflict for server in plan.after.servers.values()))
+    conflicts = filter(
+        None, (conflict_of(each, plan.after) for each in plan.after.servers.values())
+    )
     return SyncPlan(plan, [*skipped, *conflicts])
 
 
@@ -78,7 +84,7 @@ def _sync_server(
         for copy in present:
             planner.remove(copy)
         return []
-    counting = counted(server.copies)
+    counting = fullest_first(counted(server.copies))
     if right and right.usable and (right.entry.enabled or not counting):
         sources = [right]
     elif server.differences:
@@ -88,7 +94,7 @@ def _sync_server(
     # There is no telling whether an invalid copy agrees, or which of its parts to keep.
     refusals = [error for copy in present if copy.entry.enabled for error in copy.errors]
     # A copy that is merged into another is changed only along with that one.
-    wrong = {c.preset.id for c in present if right and not c.superseded and _differ(right, c)}
+    wrong = {c.preset.id for c in present if right and not c.superseded and disagreements(right, c)}
     for copy in present:
         is_read = not copy.file.is_dead and (not copy.superseded or copy.usable)
         if right is sources[0] and copy.entry.enabled and copy.valid and is_read:
@@ -103,26 +109,14 @@ def _sync_server(
     return refusals
 
 
-def _differ(first: Declaration, second: Declaration) -> bool:
-    return bool(meaning.differing_parts(*meaning.connections_of(first, second)))
-
-
 def _settle(
     planner: Planner, right: Declaration, wrong: Declaration, terms: Terms
 ) -> list[Diagnostic]:
-    present, wanted = meaning.connections_of(wrong, right)
-    differing = meaning.differing_parts(wanted, present)
-    if not differing or not right.entry.enabled:
+    if not (settled := settlement(right, wrong, terms)):
         return []
-    # A header is written under the name that the file already has for it.
-    spelt = {comparable(part): part for c in (right, wrong) for part in parts_of(c.entry)}
-    parts: list[Part] = [spelt.get(part, part) for part in differing]
-    parts.sort(key=lambda part: part != TRANSPORT)
-    entry = rebased(right.entry, right.file.source, wrong.file.source)
-    encoded, refusals = carry([right], entry, wrong.file, terms, wrong, parts)
-    if not refusals:
-        planner.write(wrong.file, wrong.name, encoded, [*parts, *wanted], wrong)
-    return refusals
+    if not settled.refusals:
+        planner.write(wrong.file, wrong.name, settled.encoded, settled.parts, wrong)
+    return settled.refusals
 
 
 def _add(
@@ -141,11 +135,19 @@ def _add(
     if refusals:
         return refusals if entry.enabled else []  # A server that is off is as good as absent.
     before, after = (meaning.connection(each, target.source) for each in (entry, encoded.entry))
-    if changed := meaning.differing_parts(before, after):
+    client = target.preset.client
+    differing = meaning.differing_parts(before, after)
+    if changed := [part for part in differing if not cannot_say(client, part, before.get(part))]:
         field = changed[0].field
         message = f"without '{field}', the copy in {target.path} would conflict with this one"
         remedy = "Give it another name there, with `mcpglue migrate --copy --as NEW`."
         return [codes.DECLARATION_CONFLICT(message, remedy, source.origin, server=source.name)]
+    if client.stray_character(source.name) or source.name in client.reserved_names:
+        name = free_name(source.name, planner.workspace.servers)
+        message = f"{client.name} would not start a server of this name from {target.path}"
+        remedy = f"Rename it first: {edit_command(source, '--rename', name)}"
+        refusal = codes.DECLARATION_UNSUPPORTED(message, remedy, source.origin, server=source.name)
+        return [refusal] if entry.enabled else []
     planner.write(target, source.name, encoded, parts_of(encoded.entry), None)
     planner.notes += left_behind(source, terms, moving=False)[0]
     return []

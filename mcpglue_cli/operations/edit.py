@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
+from mcpglue_cli.checks.misplaced import wrong_tables
 from mcpglue_cli.checks.rules import check_entry
 from mcpglue_cli.checks.variables import defined_inputs
 from mcpglue_cli.declarations.declaration import Declaration
@@ -14,7 +15,7 @@ from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes.checking import INLINE_CREDENTIAL
-from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.editing.edits import (
     EntryChange,
     check_versions,
@@ -54,7 +55,11 @@ def edit(request: EditRequest, change: EntryChange, *, dry_run: bool) -> Plan:
             presets = presets or [_usual_place(work)]
         used = presets[0] if presets else None
         if request.create:
-            check_versions([file_of(workspace, each) for each in presets], request.versions)
+            files = [file_of(workspace, each) for each in presets]
+            check_versions(files, request.versions)
+            # A second table would leave the servers of the first unread for good.
+            if stray := [each for file in files for each in wrong_tables(file)]:
+                raise Refusal(*stray)
             plan = plan_creation(workspace, presets, request.server, change, made_tables)
         else:
             copies = _copies(work, request)

@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,16 +17,20 @@ from mcpglue_cli.declarations.launches import launch_of, with_versions
 from mcpglue_cli.declarations.packages import PackageSpec, release_numbers
 from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.servers import Server
-from mcpglue_cli.declarations.workspace import Workspace
+from mcpglue_cli.declarations.workspace import Workspace, load_workspace
 from mcpglue_cli.diagnostics.codes.pinning import NOT_PINNED
 from mcpglue_cli.diagnostics.masking import mask, mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal, Severity
 from mcpglue_cli.editing.encoding import encode
 from mcpglue_cli.editing.plan import Plan, Planner
+from mcpglue_cli.operations.discovery import workspaces_below
 from mcpglue_cli.operations.releases import current_version
 from mcpglue_cli.operations.transaction import transaction
-from mcpglue_cli.storage.fence import inside, read_regular
+from mcpglue_cli.policy.settings import load_settings
+from mcpglue_cli.storage.fence import inside, read_regular, workspace_root
 
+# By `_Wanted.question`: a version, or why there is none.
+_Answers = Mapping[tuple[str, str, str], str | Diagnostic]
 _LOOKUPS_AT_ONCE = 4
 _LIMIT = "a pin fixes the package, but not its dependencies"
 
@@ -39,6 +44,7 @@ class PinRequest(NamedTuple):
     upgrade: bool = False
     check: bool = False
     dry_run: bool = False
+    recursive: bool = False
 
 
 class Pin(NamedTuple):
@@ -73,26 +79,43 @@ class _Wanted(NamedTuple):
         return package.registry, package.name, "" if is_latest else package.version
 
 
-def pin(directory: Path, request: PinRequest) -> Pinning:
+def pin(directory: Path, request: PinRequest) -> list[Pinning]:
     """Look the versions up, and write them. A package that is not found leaves the rest to go on.
 
-    With `check`, nothing is looked up, and each package that floats is reported.
+    There is one result for each workspace, and all are planned before any is written. With
+    `check`, nothing is looked up, and each package that floats is reported.
     """
-    # An index can be slow, so it is asked before the workspace is locked.
-    with transaction(directory, request.presets_file, dry_run=True) as work:
-        wanted, left = _survey(work.workspace, request)
-        if request.check:
-            floating = [unpinned(*each) for each in wanted]
-            return Pinning(Planner(work.workspace).finish(), [], [*floating, *left])
-        answers = _answers(wanted, work.workspace, upgrade=request.upgrade)
-    with transaction(directory, request.presets_file, dry_run=request.dry_run) as work:
+    top, options = workspace_root(directory), load_settings(request.presets_file).read_options()
+    roots = workspaces_below(top, options) if request.recursive else [top]
+    workspaces = [load_workspace(root, options) for root in roots]
+    every = {name: server for each in workspaces for name, server in each.servers.items()}
+    for name in set(request.servers) - every.keys():
+        load_workspace(top, options)._replace(servers=every).find(name)
+    surveys = [(each, *_survey(each, request)) for each in workspaces]
+    if request.check:
+        return [
+            Pinning(Planner(workspace).finish(), [], [*(unpinned(*w) for w in wanted), *left])
+            for workspace, wanted, left in surveys
+        ]
+    asked = {
+        each.question: each.package
+        for workspace, wanted, _ in surveys
+        for each in wanted
+        if not _sibling_pin(each, workspace, upgrade=request.upgrade)
+    }
+    # An index can be slow, so it is asked before any workspace is locked.
+    with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
+        answers = dict(zip(asked, pool.map(partial(_ask, top), asked.values()), strict=True))
+    planned = [_pin(root, request._replace(dry_run=True), answers) for root in roots]
+    return planned if request.dry_run else [_pin(root, request, answers) for root in roots]
+
+
+def _pin(root: Path, request: PinRequest, answers: _Answers) -> Pinning:
+    with transaction(root, request.presets_file, dry_run=request.dry_run) as work:
         wanted, left = _survey(work.workspace, request)
         planner, pins = Planner(work.workspace, work.history.made_tables), []
-        by_copy: dict[int, list[_Wanted]] = {}
-        for each in wanted:
-            by_copy.setdefault(id(each.copy), []).append(each)
-        for own in by_copy.values():
-            versions = {}
+        for _, group in groupby(wanted, key=lambda each: id(each.copy)):
+            own, versions = list(group), {}
             for each in own:
                 answer = _outcome(each, answers, work.workspace, upgrade=request.upgrade)
                 if isinstance(answer, Diagnostic):
@@ -115,7 +138,8 @@ def names_own_index(entry: Entry) -> bool:
 def _survey(workspace: Workspace, request: PinRequest) -> tuple[list[_Wanted], list[Diagnostic]]:
     """The packages to pin, and why each of the others that float is left."""
     enabled = (s for s in workspace.servers.values() if any(c.entry.enabled for c in s.copies))
-    servers = {each.name: each for each in [*map(workspace.find, request.servers)] or enabled}
+    chosen = filter(None, map(workspace.get, request.servers)) if request.servers else enabled
+    servers = {each.name: each for each in chosen}
     wanted: list[_Wanted] = []
     # What cannot be read may hold anything.
     left = [each for path in workspace.unread_paths for each in workspace.diagnostics_of(path)]
@@ -167,27 +191,16 @@ def _sibling_pin(wanted: _Wanted, workspace: Workspace, *, upgrade: bool) -> str
     return pins.pop() if len(pins) == 1 and not upgrade else None
 
 
-def _answers(
-    wanted: list[_Wanted], workspace: Workspace, *, upgrade: bool
-) -> dict[tuple[str, str, str], str | Diagnostic]:
-    def ask(package: PackageSpec) -> str | Diagnostic:
-        try:
-            return current_version(package, workspace.root)
-        except Refusal as refusal:
-            return refusal.diagnostics[0]
-
-    asked = {
-        each.question: each.package
-        for each in wanted
-        if not _sibling_pin(each, workspace, upgrade=upgrade)
-    }
-    with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
-        return dict(zip(asked, pool.map(ask, asked.values()), strict=True))
+def _ask(root: Path, package: PackageSpec) -> str | Diagnostic:
+    try:
+        return current_version(package, root)
+    except Refusal as refusal:
+        return refusal.diagnostics[0]
 
 
 def _outcome(
     wanted: _Wanted,
-    answers: Mapping[tuple[str, str, str], str | Diagnostic],
+    answers: _Answers,
     workspace: Workspace,
     *,
     upgrade: bool,

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from mcpglue_cli.checks.finding import Finding, Fix
 from mcpglue_cli.checks.rules import check_workspace
@@ -13,7 +14,7 @@ from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.documents import edit
 from mcpglue_cli.documents.parse import parse_source
-from mcpglue_cli.documents.tree import Document, SourceText
+from mcpglue_cli.documents.tree import Document, KeyPath, SourceText
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.editing.plan import MadeTables, Plan
 from mcpglue_cli.editing.verification import Expectation, foresee
@@ -73,16 +74,45 @@ def _repaired(file: DeclarationFile, findings: list[Finding]) -> Document | None
     # A whole entry is set before the strings in it, and a table is renamed after both.
     sets = sorted((fix for fix in fixes if fix.action == "set"), key=lambda fix: len(fix.path))
     operations: list[edit.Operation] = [edit.Set(fix.path, fix.value) for fix in sets]
-    operations += [edit.Rename(fix.path, fix.value) for fix in fixes if fix.action == "rename"]
+    renames = [edit.Rename(fix.path, fix.value) for fix in fixes if fix.action == "rename"]
     document = file.document
     try:
         if document and operations:
             document = edit.edit(document, operations)
+        if document and (moves := list(_splices(document, fixes))):
+            document = edit.edit(document, moves)
+        if document and (lifts := [*_lifts(document, fixes), *renames]):
+            document = edit.edit(document, lifts)
         for fix in fixes:
             document = document and _rewritten(document, fix)
     except edit.EditError:
         return None
     return document
+
+
+def _splices(document: Document, fixes: list[Fix]) -> Iterator[edit.Set]:
+    """Each list with all its splices made. Those of one item nest, in their order."""
+    lists: dict[KeyPath, list[list[Any]]] = {}
+    for fix in fixes:
+        if fix.action == "splice" and (node := document.root.find(fix.path[:-1])):
+            slots = lists.setdefault(fix.path[:-1], [[None] for _ in node.items])
+            slot = slots[int(fix.path[-1])]
+            slot[:] = [word for each in slot for word in (fix.value if each is None else [each])]
+    for path, slots in lists.items():
+        items = node.data() if (node := document.root.find(path)) else []
+        pairs = zip(items, slots, strict=True)
+        yield edit.Set(path, [old if new is None else new for old, slot in pairs for new in slot])
+
+
+def _lifts(document: Document, fixes: list[Fix]) -> Iterator[edit.Operation]:
+    for fix in (each for each in fixes if each.action == "lift"):
+        if holder := document.root.find(fix.path):
+            data = holder.data()
+            if fix.path[-1] not in fix.value.values():
+                yield edit.Delete(fix.path)
+            yield from (
+                edit.Set((*fix.path[:-1], new), data[old]) for old, new in fix.value.items()
+            )
 
 
 def _rewritten(document: Document, fix: Fix) -> Document:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import COMMAND_NOT_FOUND, CWD_NOT_FOUND, SPAWN_FAILED
+from mcpglue_cli.processes.installs import off_path_remedy
 from mcpglue_cli.processes.program import find_program, is_path
 from mcpglue_cli.upstream.contract import ConnectionFailed
 from mcpglue_cli.upstream.transport import diagnose
@@ -29,7 +30,7 @@ def program_of(spec: ServerSpec, environment: Mapping[str, str]) -> str:
     if is_path(spec.command) and (spec.cwd / spec.command).exists():
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     where = f"from {spec.cwd}" if is_path(spec.command) else "on the PATH"
-    remedy = "Install it, or correct the entry's command."
+    remedy = off_path_remedy(spec.command) or "Install it, or correct the entry's command."
     if " " in spec.command:
         remedy = "The command is one program, not a shell line: move its arguments to args."
     message = f"the program '{spec.command}' was not found {where}"

@@ -6,7 +6,7 @@ from collections import Counter
 # Model-labelled: each error and warning counted here was read against its file and its client's
 # behaviour, and none is false. When a count changes, read the findings that came or went.
 COUNTS = {
-    "error DUPLICATE_SERVER": 15,
+    "error DUPLICATE_SERVER": 13,
     "error FOREIGN_VARIABLE": 8,
     "error IGNORED_KEY": 1,
     "error INVALID_URL": 1,
@@ -19,8 +19,11 @@ COUNTS = {
     "warning INLINE_CREDENTIAL": 15,
     "warning MACHINE_PATH": 43,
     "warning PARTIAL_ENTRY": 7,
+    "warning PLACEHOLDER_VALUE": 4,
     "warning UNKNOWN_KEY": 11,
     "warning WINDOWS_ONLY": 2,
+    "note BRIDGE_NOT_NEEDED": 1,
+    "note ENV_NOT_DECLARED": 1,
     "note IGNORED_KEY": 12,
     "note UNPINNED_PACKAGE": 157,
 }

@@ -49,7 +49,8 @@ def test_an_inline_credential_is_reported_and_never_shown(repo, entry):
 )
 def test_placeholders_and_settings_are_no_credentials(repo, entry):
     declare(repo, "root", entry)
-    assert findings(repo) == []
+    assert set(verdicts(repo)) <= {"warning PLACEHOLDER_VALUE"}
+    assert bool(findings(repo)) == ("YOUR_API_KEY" in str(entry))
 
 
 @pytest.mark.parametrize(
@@ -77,8 +78,14 @@ def test_credentials_over_plain_http(repo, url, headers, is_exposed):
         (local("/home/sam/project"), "warning MACHINE_PATH"),
         (local("--root=/Users/sam"), "warning MACHINE_PATH"),
         (local(env={"DATA": "D:\\data"}), "warning MACHINE_PATH"),
-        (local("run", "-v", "/home/sam:/data", "image", command="docker"), "warning MACHINE_PATH"),
-        (local("run", "-v", "./data:/home/app", "image", "/home/app", command="docker"), None),
+        (
+            local("run", "-i", "-v", "/home/sam:/data", "image", command="docker"),
+            "warning MACHINE_PATH",
+        ),
+        (
+            local("run", "-i", "-v", "./data:/home/app", "image", "/home/app", command="docker"),
+            None,
+        ),
         (local("/tmp", "/usr/share", "./home/sam", "s3://bucket/home/x", "${HOME}/x"), None),
         (local("/c", "server", command="cmd"), "warning WINDOWS_ONLY"),
         (local(command=".venv/Scripts/python.exe"), "warning WINDOWS_ONLY"),

@@ -53,7 +53,7 @@ def test_a_reference_that_fails(repo, preset, entry, verdict, words):
         ("root", local("-c", 'exec x "$HOME" "${1}"', command="sh")),
         ("root", local("bash", "-lc", "x $HOME", command="env")),
         ("vscode", local("${config:a.b}", "${command:x}", "${fileDirname}", "${userHome}")),
-        ("cursor", local("mcp-remote@1.0.0", URL, "--header", "A:${HEADER}", command="npx")),
+        ("cursor", local("mcp-remote@1.0.0", f"{URL}/sse", "--header", "A:${H}", command="npx")),
         ("codex", local("-c", "x ${HOME}", command="bash", env_vars=["HOME"])),
         ("gemini", local("${my-name}", env={"A": "pa\\$word", "B": "$A:$B_C", "C": "a$1"})),
         ("gemini", local(env={"TOKEN": "$token", "A": "Bearer $TOKEN", "B": "x-$STAGE"})),

@@ -1,6 +1,8 @@
 """One entry in any client's file, and what `validate` says of it."""
 
 import json
+import re
+import shlex
 
 from mcpglue_cli.declarations.preset_loading import builtin_presets
 
@@ -53,3 +55,14 @@ def remote(url=URL, **fields):
 
 def opencode(*args, **fields):
     return {"type": "local", "command": ["server", *args], **fields}
+
+
+def runs(line, **fields):
+    command, *args = shlex.split(line)
+    return {"command": command, "args": args, **fields}
+
+
+def follow(repo, hint, index=0):
+    """Run a command that a hint suggests, which must succeed."""
+    commands = re.findall(r"(?:: |`)mcpglue (.*?)(?:`|$|\. | \(or )", hint)
+    return repo.ok(*shlex.split(commands[index]))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.checks.workspaces import runs
 from tests.package_index import users_index
 from tests.repository import CODEX, CURSOR, ROOT, VSCODE
 
@@ -11,11 +12,6 @@ def index(user_home, monkeypatch):
     with users_index(user_home, monkeypatch) as index:
         index.wheels("clock", "1.0", "1.5", "2.0", "3.0rc1")
         yield index
-
-
-def runs(line, **fields):
-    command, *args = line.split()
-    return {"command": command, "args": args, **fields}
 
 
 def test_every_copy_gets_the_version_and_no_other_byte_changes(repo, index):
@@ -123,3 +119,18 @@ def test_only_a_range_reaches_the_package_manager(repo, index, spec):
 def test_a_file_that_cannot_be_read_fails_the_check(repo):
     repo.write(ROOT, "{")
     assert repo.run("pin", "--check").code == 1
+
+
+def test_recursive_asks_once_for_all_workspaces(repo, index):
+    repo.declare(a=runs("uvx clock"))
+    repo.declare(f"api/{ROOT}", b=runs("uvx clock"))
+    check = repo.run("pin", "--recursive", "--check", "--server", "b", "--json")
+    assert (check.code, [each["path"] for each in check.json["diagnostics"]]) == (
+        1,
+        [f"api/{ROOT}"],
+    )
+    assert repo.run("pin", "--recursive", "--server", "c", "--json").codes == ["SERVER_NOT_FOUND"]
+    result = repo.ok("pin", "--recursive", "--json").json
+    assert [each["path"] for each in result["files"]] == [ROOT, f"api/{ROOT}"]
+    assert [len(each["pins"]) for each in result["workspaces"]] == [1, 1]
+    assert index.asked.count("/simple/clock/") == 1

@@ -9,6 +9,7 @@ from mcpglue_cli.cli.render.diagnostics import report_diagnostics
 from mcpglue_cli.diagnostics.codes.supervising import NOTHING_SELECTED
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
+from mcpglue_cli.policy.forwarding import withheld_notes
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 
 
@@ -31,12 +32,21 @@ def run(
     named = list(dict.fromkeys(snapshot.workspace.find(name).name for name in servers or ()))
     overview.report_if_empty(snapshot.workspace)
     report_consented(snapshot, named)
+    _report_withheld(snapshot, named)
     if once:
         _check(snapshot, named, common)
     else:
         from mcpglue_cli.cli.live.running import connect
 
         connect(snapshot, named, as_json=common.as_json)
+
+
+def _report_withheld(snapshot: Snapshot, named: list[str]) -> None:
+    pass_env = snapshot.workspace.options.surroundings.pass_env
+    for name, server in snapshot.workspace.servers.items():
+        is_granted = snapshot.access(server) in ("allowed", "trusted")
+        if server.state == "ready" and (name in named if named else is_granted):
+            output.report_notes(*map(mask_tokens, withheld_notes(server.source, pass_env)))
 
 
 def _check(snapshot: Snapshot, named: list[str], common: Common) -> None:

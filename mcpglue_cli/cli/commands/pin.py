@@ -1,15 +1,20 @@
 """`mcpglue pin`."""
 
 import sys
+from pathlib import Path
+from typing import Any
 
 import typer
 
-from mcpglue_cli.cli.options import DRY_RUN, Common, option, switch
+from mcpglue_cli.cli.options import DRY_RUN, RECURSIVE, Common, option, switch
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import changes_json, write_diff
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
+from mcpglue_cli.cli.render.workspaces import print_heading, report_none_below, workspaces_json
 from mcpglue_cli.diagnostics.codes.checking import UNPINNED_PACKAGE
+from mcpglue_cli.editing.syncing import SyncPlan
 from mcpglue_cli.operations.pin import Pinning, PinRequest, pin
+from mcpglue_cli.operations.sync import joined
 
 
 def run(
@@ -18,6 +23,7 @@ def run(
     upgrade: bool = switch("--upgrade", "Also move each pin to the latest release."),
     check: bool = switch("--check", "Exit 1 if something is not pinned. Needs no network."),
     dry_run: bool = DRY_RUN,
+    recursive: bool = RECURSIVE,
 ) -> None:
     """Write the current version of each npm and PyPI package into every copy.
 
@@ -28,15 +34,32 @@ def run(
     """
     if check and (dry_run or upgrade):
         raise typer.BadParameter("--check goes with neither --dry-run nor --upgrade")
-    request = PinRequest(common.presets, server or (), upgrade, check, dry_run)
-    result = pin(common.directory, request)
+    request = PinRequest(common.presets, server or (), upgrade, check, dry_run, recursive)
+    results = pin(common.directory, request)
+    written = not (dry_run or check)
     if common.as_json:
-        written = not (dry_run or check)
-        body = changes_json(result.plan.changes, written=written, diagnostics=result.diagnostics)
-        output.print_json({**body, "pins": [each._asdict() for each in result.pins]})
-    else:
+        output.print_json(_below(results, written) if recursive else _json(results[0], written))
+    for index, result in enumerate(() if common.as_json else results):
+        if recursive:
+            print_heading(result.plan.before.root, is_first=not index)
         _print(result, request)
-    raise typer.Exit(_has_failed(result, check=check))
+    if not results:
+        report_none_below(common.directory.resolve())
+    raise typer.Exit(any(_has_failed(each, check=check) for each in results))
+
+
+def _json(result: Pinning, written: bool) -> dict[str, Any]:
+    body = changes_json(result.plan.changes, written=written, diagnostics=result.diagnostics)
+    return {**body, "pins": [each._asdict() for each in result.pins]}
+
+
+def _below(results: list[Pinning], written: bool) -> dict[str, Any]:
+    changes, left = joined([SyncPlan(each.plan, each.diagnostics) for each in results], Path.cwd())
+    return {
+        **changes_json(changes, written=written, diagnostics=left),
+        "pins": [each._asdict() for result in results for each in result.pins],
+        **workspaces_json((each.plan.before.root, _json(each, written)) for each in results),
+    }
 
 
 def _has_failed(result: Pinning, *, check: bool) -> bool:

@@ -15,6 +15,8 @@ from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.tables import print_facts
 from mcpglue_cli.cli.render.workspace_json import workspace_json
+from mcpglue_cli.declarations.copies import counted
+from mcpglue_cli.declarations.entry import ToolFilter
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.workspace import load_workspace
 from mcpglue_cli.diagnostics.codes import reading as codes
@@ -106,11 +108,12 @@ def _print_server(snapshot: Snapshot, server: Server) -> None:
         output.write_wrapped(sys.stdout, line, 6)
     entry, tools = server.entry, snapshot.allowed_tools(server)
     include = entry.tools.include
+    only, never = ", ".join(include or ()) or "(none)", ", ".join(entry.tools.exclude)
     print_facts(
         {
             "transport": entry.transport or "",
-            "only the tools": "" if include is None else ", ".join(include) or "(none)",
-            "never the tools": ", ".join(entry.tools.exclude),
+            "only the tools": "" if include is None else only + _enforcers(server, "include_tools"),
+            "never the tools": never and never + _enforcers(server, "exclude_tools"),
             "start-up timeout": f"{entry.startup_timeout:g} s" if entry.startup_timeout else "",
             "call timeout": f"{entry.call_timeout:g} s" if entry.call_timeout else "",
             "required": "yes" if entry.required else "",
@@ -134,6 +137,24 @@ def _print_server(snapshot: Snapshot, server: Server) -> None:
             write_diagnostic(sys.stdout, diagnostic, excerpts)
 
 
+def _enforcers(server: Server, field: str) -> str:
+    """Who applies a tool filter, when some client that has the server does not."""
+    whole = server.entry.tools
+    wanted = (
+        ToolFilter(whole.include) if field == "include_tools" else ToolFilter(None, whole.exclude)
+    )
+    enforcing: dict[str, bool] = {}
+    for copy in counted(server.copies):
+        client = copy.preset.client
+        enforcing[client.name] = field in client.fields and copy.entry.tools.within(wanted)
+    if all(enforcing.values()):
+        return ""
+    by = ", ".join(["mcpglue", *(name for name, does in enforcing.items() if does)])
+    return (
+        f" (enforced by {by}; not by {', '.join(n for n, does in enforcing.items() if not does)})"
+    )
+
+
 def _next_steps(snapshot: Snapshot, chosen: Server | None) -> Iterator[NextStep]:
     workspace = snapshot.workspace
     servers = [chosen] if chosen else workspace.servers.values()
@@ -142,7 +163,12 @@ def _next_steps(snapshot: Snapshot, chosen: Server | None) -> Iterator[NextStep]
             yield ["validate", "--scope", workspace.scopes[0]], "see each error in its place"
         return
     if conflict := next((server for server in servers if server.state == "conflict"), None):
-        yield ["sync", "--from", conflict.source.preset.id, "--dry-run"], "settle the differences"
+        from mcpglue_cli.editing.settling import workable_origins
+
+        if origins := workable_origins(conflict):
+            yield ["sync", "--from", origins[0], "--dry-run"], "settle the differences"
+        else:
+            yield ["validate"], "see how to settle the differences"
     if not chosen and (
         workspace.file_diagnostics or any(each.state == "invalid" for each in servers)
     ):

@@ -84,7 +84,7 @@ def run(
     else:
         _WRITERS[format](report)
         output.report_notes(*report.notes)
-    if is_single and format == "text" and not results[0].files:
+    if is_single and format == "text" and not (results[0].files or results[0].diagnostics):
         from mcpglue_cli.cli.render.overview import report_nothing_declared
 
         report_nothing_declared(results[0].workspace)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import change_lines
-from mcpglue_cli.cli.render.diagnostics import write_diagnostic
+from mcpglue_cli.cli.render.diagnostics import report_diagnostics, write_diagnostic
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.cli.render.text import Piece, Tone, counted
@@ -101,8 +101,15 @@ def print_diagnostics(snapshot: Snapshot) -> None:
 
 
 def report_if_empty(workspace: Workspace) -> None:
-    """Say so if there is no server, and no error that would explain it."""
-    if not workspace.servers and not workspace.file_diagnostics:
+    """Say so if there is no server, and no error that would explain it, or where they went."""
+    if workspace.servers or workspace.file_diagnostics:
+        return
+    from mcpglue_cli.checks.misplaced import misplaced_files, wrong_tables
+
+    tables = (each for file in workspace.files for each in wrong_tables(file))
+    if causes := [*tables, *misplaced_files(workspace)]:
+        report_diagnostics(causes)
+    else:
         report_nothing_declared(workspace)
 
 

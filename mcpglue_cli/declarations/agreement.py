@@ -1,0 +1,119 @@
+"""Whether copies are one server, though each client has its own way of saying so.
+
+This is looser than `meaning`, and has no part in a fingerprint: that covers the one copy that runs.
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Any
+
+from mcpglue_cli.declarations.clients import ClientProfile
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.meaning import connections_of, differing_parts
+from mcpglue_cli.declarations.templates import Ref, Template, refs
+
+_NAMING_FIELDS = {"env": "env_vars", "headers": "env_headers"}
+_VALUES = ("args", "env", "url", "headers", "oauth")
+_DRIVE_PATH = r"(?:\./)?((?:[\w-]+=)?)([A-Za-z]):[\\/](.*)"
+
+
+def disagreements(*copies: Declaration) -> list[Part]:
+    """The parts in which copies really differ.
+
+    A prompt agrees with a variable, and `D:/a` with `D:\\a`. If nothing else differs, a copy may
+    lack a value that the others take from a variable, when its client has no variables.
+    """
+    connections = connections_of(*copies)
+    unlike, gaps = [], []
+    for part in differing_parts(*connections) if copies else ():
+        values = list(dict.fromkeys(each[part] for each in connections if part in each))
+        lacking = [copy for copy, each in zip(copies, connections, strict=True) if part not in each]
+        is_alike = all(_alike(part, *pair) for pair in combinations(values, 2))
+        if lacking or not is_alike:
+            unlike.append(part)
+        if is_alike and all(cannot_say(c.preset.client, part, values[0]) for c in lacking):
+            gaps.append(part)
+    return [] if set(unlike) <= set(gaps) else unlike
+
+
+def takes_variables(client: ClientProfile, field: str) -> bool:
+    """Whether a client has any way to take a value of this field from a variable."""
+    return bool(client.syntaxes_in(field)) or _NAMING_FIELDS.get(field) in client.fields
+
+
+def cannot_say(client: ClientProfile, part: Part, value: Any) -> bool:
+    """Whether a header or a variable comes from outside the file, which this client cannot do."""
+    if part.field not in _NAMING_FIELDS or not isinstance(value, tuple):
+        return False
+    is_outside = any(ref.kind in ("env", "input") for ref in refs(value))
+    return is_outside and not takes_variables(client, part.field)
+
+
+def fullest_first(copies: Iterable[Declaration]) -> list[Declaration]:
+    """Copies that agree, with the one to run or to copy first: it says most, and asks least."""
+
+    def rank(copy: Declaration) -> tuple[int, int]:
+        entry = copy.entry
+        prompts = sum(ref.kind == "input" for _, text in entry.texts() for ref in refs(text))
+        return -len(entry.env) - len(entry.headers), prompts
+
+    return sorted(copies, key=rank)
+
+
+def in_own_words(entry: Entry, own: Entry) -> Entry:
+    """`entry`, with each value as `own` has it wherever the two agree, so that a prompt stays."""
+
+    def kept(field: str, text: Any, old: Any) -> Any:
+        return old if text and old and _alike(Part(field), text, old) else text
+
+    # An argument is known by the one before it, since others may have come or gone.
+    after: dict[Template | None, list[Template]] = {}
+    for before, arg in zip((None, *own.args), own.args, strict=False):
+        after.setdefault(before, []).append(arg)
+    args = tuple(
+        arg if arg in olds else next((o for o in olds if _same_text("args", arg, o)), arg)
+        for before, arg in zip((None, *entry.args), entry.args, strict=False)
+        for olds in [after.get(before, [])[:50]]
+    )
+    headers = {name.lower(): text for name, text in own.headers.items()}
+    return entry._replace(
+        command=kept("command", entry.command, own.command),
+        args=own.args if _alike(Part("args"), entry.args, own.args) else args,
+        cwd=kept("cwd", entry.cwd, own.cwd),
+        env_file=kept("env_file", entry.env_file, own.env_file),
+        url=kept("url", entry.url, own.url),
+        env={k: kept("env", text, own.env.get(k)) for k, text in entry.env.items()},
+        headers={k: kept("headers", v, headers.get(k.lower())) for k, v in entry.headers.items()},
+        oauth={k: kept("oauth", text, own.oauth.get(k)) for k, text in entry.oauth.items()},
+    )
+
+
+def _alike(part: Part, first: Any, second: Any) -> bool:
+    if not isinstance(first, tuple) or not isinstance(second, tuple):
+        return bool(first == second)
+    if part.field != "args":
+        return _same_text(part.field, first, second)
+    pairs = zip(first, second, strict=False)
+    return len(first) == len(second) and all(_same_text("args", *pair) for pair in pairs)
+
+
+def _same_text(field: str, first: Template, second: Template) -> bool:
+    first, second = _one_path(first), _one_path(second)
+    return len(first) == len(second) and all(
+        one == other or (field in _VALUES and _is_prompt_and_variable(one, other))
+        for one, other in zip(first, second, strict=True)
+    )
+
+
+def _is_prompt_and_variable(*pieces: str | Ref) -> bool:
+    return {piece.kind for piece in pieces if isinstance(piece, Ref)} == {"input", "env"}
+
+
+def _one_path(text: Template) -> Template:
+    match = re.fullmatch(_DRIVE_PATH, text[0]) if text and isinstance(text[0], str) else None
+    if not match:
+        return text
+    pieces = (f"{match[1]}{match[2].upper()}:/{match[3]}", *text[1:])
+    return tuple(each.replace("\\", "/") if isinstance(each, str) else each for each in pieces)

@@ -1,0 +1,22 @@
+"""Commands to suggest, aimed at one copy's server in its own scope."""
+
+import re
+import shlex
+from collections.abc import Collection
+
+from mcpglue_cli.declarations.declaration import Declaration
+
+
+def edit_command(copy: Declaration, *words: str, only_this: bool = False) -> str:
+    """`mcpglue edit` on every copy of the server, or on this one alone."""
+    source = copy.file.source
+    preset = ["--preset", copy.preset.id] if only_this or source.personal else []
+    scope = ["--scope", source.scope] if source.personal else []
+    return shlex.join(["mcpglue", "edit", "--server", copy.name, *preset, *scope, *words])
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    """A name like this one that every client takes, and that is not in `taken`."""
+    stem = re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:60] or "server"
+    offers = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 3))
+    return next(each for each in offers if each not in taken and each != name)

@@ -1,0 +1,35 @@
+"""What a copy that says the same will do otherwise, because another client runs it."""
+
+import re
+from collections.abc import Iterator
+
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
+from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.launches import bridged_names, launch_of
+from mcpglue_cli.declarations.templates import show
+from mcpglue_cli.policy.forwarding import declaring, keeps_back, undeclared
+
+
+def behaviour_notes(source: Declaration, entry: Entry, target: DeclarationFile) -> Iterator[str]:
+    """Notes on `entry`, which is carried from `source` into `target`."""
+    origin, client = source.preset.client, target.preset.client
+    for word in undeclared(entry, launch_of(entry))[:20]:
+        if keeps_back(client, word.text):
+            yield (
+                f"{client.name} keeps {word.text} from the container of '{source.name}', since "
+                f"the entry does not declare it. Run: {declaring(source, word.text)}"
+            )
+    for index, names in bridged_names(entry).items():
+        written = source.parts.get(Part("args", str(index)))
+        for name in (n for n in names if written and f"${{{n}}}" not in written.node.value):
+            yield f"mcp-remote will take {name} from the 'env' of '{source.name}', not yours"
+    is_typed = "transport" in source.fields or "http_url" in source.fields
+    detects = origin.sse_fallback == "always" or (origin.sse_fallback and not is_typed)
+    is_sse = entry.transport == "http" and re.search(r"/sse/?(\?|$)", show(entry.url or ()))
+    if detects and is_sse and client.sse_fallback != "always":
+        way = "If it speaks SSE, give the new copy --transport sse with `mcpglue edit`"
+        yield (
+            f"{origin.name} falls back to SSE by itself, but {client.name} will try only "
+            f"Streamable HTTP at the URL of '{source.name}', which ends in /sse. "
+            + (way if "sse" in client.types else "Use the server's Streamable HTTP address")
+        )
