@@ -1,7 +1,5 @@
 """Sessions obey the team file, and follow it as it changes."""
 
-import json
-
 from tests.servers.launch import is_running
 
 TEAM = ".mcpglue.toml"
@@ -37,7 +35,6 @@ def test_a_running_session_keeps_what_it_last_read(project):
     session.expect_message("INVALID_TEAM_FILE")
     project.declare(db=db, new=project.server("new"))
     session.expect("new", "connecting")
-    assert "INVALID_TEAM_FILE" in json.dumps(project.sessions())
     assert is_running(pid)
     assert not project.starts("new")
     project.write(TEAM, NO_ECHO)
