@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,7 +21,6 @@ read -r _ <"$PLACE/ready"
 echo $? >"$PLACE/status"
 kill $!
 """
-_PROVIDER = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": MODEL}, "models": {"m": {}}}
 
 CLAUDE_TURN = CLAUDE._replace(
     command=(CLAUDE.command[0], "-p", "hello"),
@@ -46,9 +46,18 @@ class Start(NamedTuple):
     # The path of each request to a remote server.
     contacts: list[str]
 
+    @property
+    def tags(self):
+        """The tag of each server that it started or contacted."""
+        remote = (re.split("[/?]", path)[2] for path in self.contacts)
+        return {*(launch["name"] for launch in self.launches), *remote}
 
-def start(client, node_modules, place, directory, variables=(), patience=1.5):
-    """Run the client in `directory`. `place` holds its `home`, and under `system` its /etc."""
+
+def start(client, node_modules, place, directory, variables=(), patience=1.5, ready=None):
+    """Run the client in `directory`. `place` holds its `home`, and under `system` its /etc.
+
+    With `ready`, it runs on a terminal, and is ended some time after it has shown that pattern.
+    """
     for folder in ("tmp", "home", "system/etc"):
         (place / folder).mkdir(parents=True, exist_ok=True)
     for name in ("ready", "status"):
@@ -60,16 +69,20 @@ def start(client, node_modules, place, directory, variables=(), patience=1.5):
         "TMPDIR": place / "tmp",
         "CLAUDE_CODE_TMPDIR": place / "tmp",
         "NO_COLOR": 1,
+        "TERM": "xterm",
         **client.environment,
         **dict(variables),
     }
     program, *arguments = client.command
+    terminal = (sys.executable, Path(__file__).with_name("terminal.py"), ready, place / "log")
     done = subprocess.run(
         [
-            *("unshare", "--net", "--mount", *(["--map-root-user"] if os.geteuid() else [])),
+            *("unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc"),
+            *(["--map-root-user"] if os.geteuid() else []),
             *("sh", "-c", _INSIDE, "sh", "env", "-i"),
             *(f"{name}={value}" for name, value in environment.items()),
-            *("timeout", "100", node_modules / program, *arguments),
+            *("timeout", "100", *((*terminal, str(patience)) if ready else ())),
+            *(node_modules / program, *arguments),
         ],
         cwd=directory,
         env={
