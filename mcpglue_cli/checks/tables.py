@@ -13,6 +13,7 @@ from mcpglue_cli.declarations.decoding import decode
 from mcpglue_cli.declarations.fields import dotted, split_path
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.diagnostics.codes import checking as codes
+from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.diagnostics.suggestions import nearest
 from mcpglue_cli.documents.tree import Document, Node
 
@@ -61,13 +62,21 @@ def check_tables(file: DeclarationFile, document: Document) -> Iterator[Finding]
         )
 
 
-def stray_entries(file: DeclarationFile, document: Document) -> Iterator[Keys]:
-    """The path of each entry in the tables that `check_tables` finds."""
-    for client in () if file.broken else readers(file)[:1]:
-        read, root = _tables_of(client, file), document.root
-        for path in _candidates(root, client, file.preset, read):
-            members = {} if path in read else (root.find(path) or root).members
-            yield from ((*path, key) for key in members if is_entry(members[key], file.preset))
+def stray_entries(file: DeclarationFile, document: Document) -> Iterator[tuple[Keys, Diagnostic]]:
+    """The path of each entry in a table that the client does not read, and the finding on it."""
+    on_tables = {
+        each.diagnostic.place: each.diagnostic
+        for each in check_tables(file, document)
+        if each.diagnostic.code == codes.WRONG_SERVER_TABLE.name
+    }
+    root, preset = document.root, file.preset
+    for client in readers(file)[:1] if on_tables else ():
+        for path in _candidates(root, client, preset, _tables_of(client, file)):
+            table = root.find(path) or root
+            entries = {name: node for name, node in table.members.items() if is_entry(node, preset)}
+            key = table.key or next(iter(entries.values())).key
+            if reason := on_tables.get(file.place(key or table.span)):
+                yield from (((*path, name), reason) for name in entries)
 
 
 def _tables_of(client: ClientProfile, file: DeclarationFile) -> tuple[Keys, ...]:

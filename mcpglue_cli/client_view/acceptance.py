@@ -97,11 +97,14 @@ def switched_off(entry: Declaration) -> Diagnostic | None:
         return None
     field = "disabled" if "disabled" in entry.fields else "enabled"
     written = entry.fields[field]
+    place = entry.place_of(Part(field))
+    # A switch that is merged in from a weaker file is easily forgotten.
+    is_own = place.path == entry.origin.path
     return SERVER_DISABLED(
-        f"its entry switches it off in {entry.preset.client.name}",
+        f"{'its' if is_own else 'this other'} entry switches it off in {entry.preset.client.name}",
         f"To use it, make '{written.path[-1]}' {'false' if field == 'disabled' else 'true'} there.",
-        entry.place_of(Part(field)),
-        severity="note",
+        place,
+        severity="note" if is_own else "warning",
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from mcpglue_cli.checks.tables import check_tables, stray_entries
+from mcpglue_cli.checks.tables import stray_entries
 from mcpglue_cli.client_view import acceptance
 from mcpglue_cli.client_view.gates import Gatekeeper
 from mcpglue_cli.client_view.merging import merged
@@ -126,11 +126,10 @@ def _entries(
         remedy = f"Move them to {stack.preset.files[0]}."
         verdict = Verdict("no", codes.FILE_NOT_READ(message, remedy, Place(file.path)))
     found = dict.fromkeys(entry_paths(file), verdict)
-    if not settings:
-        misplaced = (each.diagnostic for each in check_tables(file, file.document))
-        strays = dict.fromkeys(stray_entries(file, file.document))
-        if strays and (reason := next(misplaced, None)):
-            found |= dict.fromkeys(strays, _worst(verdict, Verdict("no", reason)))
+    # A local scope shares its file with the user's, whose table is no stray.
+    if not settings and file.source.scope != "local":
+        for path, reason in stray_entries(file, file.document):
+            found[path] = _worst(verdict, Verdict("no", reason))
     if len(found) > stack.most_servers:
         message = f"the limit is {stack.most_servers} servers, so the rest of this file is not read"
         remedy = "Declare fewer, or raise the limit: mcpglue config set limits.servers N"

@@ -19,7 +19,7 @@ ON_TERMINAL = "mcpglue scan, on a terminal"
 ROUNDS = 31
 
 
-def timed(words, directory, *, terminal=False):
+def timed(words, directory, *, terminal=False, statuses=(0,)):
     """Seconds, and peak resident megabytes."""
     reader, writer = os.openpty() if terminal else os.pipe()
     began = time.perf_counter()
@@ -35,7 +35,7 @@ def timed(words, directory, *, terminal=False):
     seconds = time.perf_counter() - began
     process.returncode = os.waitstatus_to_exitcode(status)
     os.close(reader)
-    assert process.returncode == 0, f"{words}: {output.decode()}"
+    assert process.returncode in statuses, f"{words}: {output.decode()}"
     return seconds, usage.ru_maxrss / 1024
 
 
@@ -155,7 +155,36 @@ def personal_file():
         print(f"{name:32}{1000 * seconds:6.0f}{memory:6.0f}{seconds / figures['scan'][0]:7.1f}x")
 
 
+def doctor():
+    """With every client trusting the project, so that each server's launch is checked too."""
+    workspace, home = Path(shutil.copytree(EXAMPLE, "doctor")).resolve(), Path.home()
+    os.environ["MCPGLUE_SYSTEM_ROOT"] = str(home / "system")
+    own = {
+        ".claude/settings.json": '{"enableAllProjectMcpServers": true}',
+        ".codex/config.toml": f'[projects."{workspace}"]\ntrust_level = "trusted"\n',
+        ".gemini/trustedFolders.json": json.dumps({str(workspace): "TRUST_FOLDER"}),
+    }
+    for path, text in own.items():
+        (home / path).parent.mkdir(exist_ok=True)
+        (home / path).write_text(text)
+    # It exits 1 here, since the example's variables are not set.
+    jobs = {
+        name: lambda name=name: timed(["mcpglue", name], workspace, statuses=(0, 1))
+        for name in ("scan", "doctor")
+    }
+    figures = {"five files": interleaved(jobs, ROUNDS)}
+    file = write_personal_file(workspace)
+    figures["and a 5 MB ~/.claude.json"] = interleaved(jobs, ROUNDS)
+    for path in (file, *(home / path for path in own)):
+        path.unlink()
+    print(f"\n{'doctor':32}{'ms':>6}{'MB':>6}{'/ scan':>8}")
+    for name, each in figures.items():
+        seconds, memory = each["doctor"]
+        print(f"{name:32}{1000 * seconds:6.0f}{memory:6.0f}{seconds / each['scan'][0]:7.1f}x")
+
+
 def main():
     five_files()
     personal_file()
+    doctor()
     growth()

@@ -78,11 +78,13 @@ def compare(client, seed, place):
 
 def main(client, first, count):
     wrong = 0
-    for seed in range(int(first), int(first) + int(count)):
-        with tempfile.TemporaryDirectory() as scratch:
-            said, seen = compare(client, seed, Path(scratch).resolve() / "place")
-        wrong += said != seen
-        print(seed, f"agree on {seen}" if said == seen else f"DIFFER: {said} {seen}", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for seed in range(int(first), int(first) + int(count)):
+            said, seen = compare(client, seed, Path(scratch).resolve() / str(seed))
+            wrong += said != seen
+            print(
+                seed, f"agree on {seen}" if said == seen else f"DIFFER: {said} {seen}", flush=True
+            )
     print(f"{client}: {wrong} of {count} layouts disagree")
     return bool(wrong)
 

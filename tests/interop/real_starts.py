@@ -29,7 +29,11 @@ CLAUDE_TURN = CLAUDE._replace(
 CODEX_ANYWHERE = CODEX_TURN._replace(command=(*CODEX_TURN.command, "--skip-git-repo-check"))
 GEMINI_TURN = GEMINI._replace(
     command=(GEMINI.command[0], "-m", "gemini-2.5-flash", "-p", "hello"),
-    environment={"GOOGLE_GEMINI_BASE_URL": MODEL, "GEMINI_API_KEY": "none"},
+    environment={
+        "GOOGLE_GEMINI_BASE_URL": MODEL,
+        "GEMINI_API_KEY": "none",
+        "GEMINI_CLI_NO_RELAUNCH": "true",
+    },
 )
 COPILOT_TURN = COPILOT._replace(
     command=(COPILOT.command[0], "-p", "hello"),
@@ -68,6 +72,9 @@ def start(client, node_modules, place, directory, variables=(), patience=1.5, re
         "HOME": place / "home",
         "TMPDIR": place / "tmp",
         "CLAUDE_CODE_TMPDIR": place / "tmp",
+        # Shared by the layouts beside this one: to unpack and compile takes most of a start.
+        "XDG_CACHE_HOME": place.parent / "cache",
+        "NODE_COMPILE_CACHE": place.parent / "cache/node",
         "NO_COLOR": 1,
         "TERM": "xterm",
         **client.environment,

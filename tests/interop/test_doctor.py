@@ -4,7 +4,13 @@ import pytest
 
 from tests.interop.agreement import compare
 
-SAMPLE = {"claude": (10, 11, 21), "codex": (3, 7), "gemini": (1,), "opencode": (4, 5), "copilot": (18,)}
+SAMPLE = {
+    "claude": (10, 11, 21),
+    "codex": (3, 7),
+    "gemini": (1,),
+    "opencode": (4, 5),
+    "copilot": (18,),
+}
 
 
 @pytest.mark.parametrize(
