@@ -39,6 +39,7 @@ class Gatekeeper:
         self._passes_all = bool(gate.all_key) and _is_true(
             stack.settings(files, gate.all_key, project=project)
         )
+        self._passes_all |= bool(gate.variable) and gate.variable not in stack.variables
         if gate.intersects and self._lists:
             self._passes_all = not set.intersection(*(set(each.items) for each in self._lists))
 
@@ -48,7 +49,7 @@ class Gatekeeper:
         if server.file.source.scope not in gate.scopes or self._passes_all:
             return LOADS
         if gate.kind == "unknown":
-            message = f"{client} decides by {gate.depends_on}, which mcpglue cannot read"
+            message = f"{client} decides by {gate.depends_on}, which mcpglue does not see"
             return Verdict("unknown", self._said(codes.LOADING_UNKNOWN, message, server, None))
         name = server.name.lower() if gate.lower_case else server.name
         naming = [each for each in self._lists if name in each.items]

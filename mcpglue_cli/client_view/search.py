@@ -43,7 +43,11 @@ def read_stack(preset: Preset, directory: Path, options: ReadOptions) -> Stack:
         found += reader.settings(name, file, taken)
     rank = {name: index for index, name in enumerate((*rules.order, *rules.settings))}
     layers = sorted(found, key=lambda layer: rank.get(layer.name, len(rank)))
-    stack = stack._replace(layers=tuple(layers), most_servers=options.most_servers)
+    stack = stack._replace(
+        layers=tuple(layers),
+        most_servers=options.most_servers,
+        variables=frozenset(filter(environment.get, environment)),
+    )
     stack = stack._replace(distrust=distrust_of(stack, directory, environment))
     return stack._replace(
         layers=tuple(_with_trust(stack, layer, environment) for layer in layers),

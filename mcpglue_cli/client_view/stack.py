@@ -65,6 +65,8 @@ class Stack(NamedTuple):
     distrust: Diagnostic | None = None
     # The servers that a guarded file names, and whose programs others could replace.
     unguarded: Mapping[str, Verdict] = {}
+    # The names of the variables that are set.
+    variables: frozenset[str] = frozenset()
     # The most servers that are read from one file.
     most_servers: int = 256
 

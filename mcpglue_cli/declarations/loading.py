@@ -115,8 +115,9 @@ class Gate(NamedTuple):
     only_key: str = ""
     # A name must be in every file's list, and an empty result allows all.
     intersects: bool = False
-    # For "unknown": what the client decides by.
+    # For "unknown": what the client decides by, and a variable without which it does not.
     depends_on: str = ""
+    variable: str = ""
 
 
 class Loading(NamedTuple):

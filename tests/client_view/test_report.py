@@ -32,7 +32,9 @@ def test_one_cause_is_given_once_for_all_that_it_holds_up(machine):
 
 def test_the_json_has_the_contracts_keys_with_references_unexpanded(machine, monkeypatch):
     monkeypatch.setenv("DB_NAME", "expanded")
-    machine.declare(".mcp.json", db={"command": "sh", "args": ["${DB_NAME}", "--token", "hunter22"]})
+    machine.declare(
+        ".mcp.json", db={"command": "sh", "args": ["${DB_NAME}", "--token", "hunter22"]}
+    )
     machine.claude()
     body = machine.repo.ok("doctor", "--json").json
     assert (body["schema"], body["directory"], body["diagnostics"]) == (1, str(machine.root), [])
@@ -87,7 +89,7 @@ _JSON = [
     f'{{"{MARKER}": "{MARKER}", {_TABLE}, "projects": {{"/{MARKER}": {{"a": "{MARKER}"}}}}}}',
     f'{{"{MARKER}": 1, "{MARKER}": 2, {_TABLE}}}',
     f'{{"token": {MARKER}, {_TABLE}}}',
-    f'{{{MARKER}: 1, {_TABLE}}}',
+    f"{{{MARKER}: 1, {_TABLE}}}",
     f'{{"{MARKER}" "{MARKER}", {_TABLE}}}',
     f'{{"token": "{MARKER}", /* {MARKER} */ {_TABLE},}}',
     f'{{{_TABLE}, "token": "{MARKER}',
@@ -115,7 +117,9 @@ _JSON_FILES = (
 def test_nothing_else_in_a_personal_file_is_shown_however_broken_it_is(machine, text):
     machine.declare(".mcp.json", db=DB)
     is_toml = text in _TOML
-    for path in ("~/.codex/config.toml", "/etc/codex/requirements.toml") if is_toml else _JSON_FILES:
+    for path in (
+        ("~/.codex/config.toml", "/etc/codex/requirements.toml") if is_toml else _JSON_FILES
+    ):
         machine.write(path, text)
     for words in ((), ("--json",), ("db",)):
         result = machine.repo.run("doctor", *words)

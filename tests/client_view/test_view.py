@@ -98,7 +98,9 @@ def test_claude_asks_until_it_is_approved_and_a_repository_cannot_approve_itself
     ("entry", "approve", "reason"),
     [(run("p"), False, "AWAITS_APPROVAL"), ({**run("p"), "env": {"N": 1}}, True, "REJECTED_VALUE")],
 )
-def test_a_project_entry_that_is_passed_over_lets_the_users_through(machine, entry, approve, reason):
+def test_a_project_entry_that_is_passed_over_lets_the_users_through(
+    machine, entry, approve, reason
+):
     machine.declare(".mcp.json", db=entry)
     machine.claude(user={"db": run("u")}, approve=approve)
     db = machine.servers("claude")["db"]
@@ -196,6 +198,13 @@ def test_what_is_not_known_is_called_unknown(machine):
     machine.write(".claude/settings.json", {"deniedMcpServers": [{"serverUrl": "https://*"}]})
     assert machine.servers("cursor")["db"]["loads"] == "unknown"
     assert machine.servers("claude")["db"]["loads"] == "unknown"
+
+
+def test_settings_in_a_variable_make_the_answer_unknown(machine, monkeypatch):
+    machine.write("opencode.json", {"mcp": {"db": local("a")}})
+    assert machine.states("opencode") == {"db": "yes"}
+    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", "{}")
+    assert machine.states("opencode") == {"db": "LOADING_UNKNOWN"}
 
 
 def test_a_file_that_only_mcpglue_cannot_read_makes_the_answer_unknown(machine):

@@ -173,7 +173,9 @@ def _remarks(report: ServerReport) -> Iterator[str]:
 
 def _relation(other: OtherEntry) -> str:
     origin = other.entry.written.origin
-    verb = "merged with" if other.effect == "merged" else "passed over" if other.reason else "shadows"
+    verb = (
+        "merged with" if other.effect == "merged" else "passed over" if other.reason else "shadows"
+    )
     return f"{verb} {_short(origin.path)}:{origin.line}"
 
 
