@@ -1,32 +1,22 @@
 """What a client's launch of a server would meet on this machine. Nothing is started."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from mcpglue_cli.checks.machine import bare_spec, check_program
+from mcpglue_cli.client_view.paths import check_paths
 from mcpglue_cli.client_view.stack import Stack
 from mcpglue_cli.client_view.view import ViewedServer
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.env_files import read_env_file
-from mcpglue_cli.declarations.launchers import known, program_name, runs_elsewhere
-from mcpglue_cli.declarations.launches import launch_of, line_of
 from mcpglue_cli.declarations.resolving import Resolver, Surroundings
 from mcpglue_cli.declarations.spec import ServerSpec
-from mcpglue_cli.declarations.summary import masked
-from mcpglue_cli.declarations.templates import Ref, literal
 from mcpglue_cli.declarations.workspace import ReadOptions
-from mcpglue_cli.diagnostics.codes import loading as codes
 from mcpglue_cli.diagnostics.codes import reading
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.policy.environment import child_environment
-from mcpglue_cli.processes.program import is_path
-
-_SCRIPT = re.compile(r"[^-].*\.(?:[cm]?[jt]s|py|sh|rb|php)")
-_WORKSPACE = Ref("workspace")
 
 
 def server_environment(
@@ -72,53 +62,13 @@ class LaunchChecker:
                 yield lack
         if spec := bare_spec(entry, self._resolver):
             environment = server_environment(self._stack, spec, self._environment)
-            paths = list(self._paths(server, spec.cwd))
+            paths = list(check_paths(self._stack, server, spec.cwd))
             places = {each.place for each in paths}
             yield from paths
             yield from (e for e in check_program(entry, spec, environment) if e.place not in places)
 
     def _desktop(self) -> str:
         return ", which from the desktop is not your shell" if self._stack.rules.desktop else ""
-
-    def _paths(self, server: ViewedServer, cwd: Path) -> Iterator[Diagnostic]:
-        entry, folder = server.effective, server.winner.layer.folder
-        line, shown = line_of(entry.entry), masked(entry.entry)
-        launch = launch_of(entry.entry)
-        # A launcher may change directory, or take its paths from another machine.
-        moves = runs_elsewhere(line) or any(
-            stage.options for stage in launch.stages if not stage.packages
-        )
-        runs_script = program_name(line[0]) in known()["interpreters"] and not launch.stages
-        is_known = self._stack.rules.starts_in == "directory" or entry.entry.cwd
-        for index, word in enumerate((entry.entry.command or (), *entry.entry.args)):
-            anchored = word[:1] == (_WORKSPACE,)
-            text = literal(word[anchored:]) or ""
-            if not text or (moves if index else not is_path(text)) or text.startswith("-"):
-                continue
-            path = f"{entry.file.source.base}{text}" if anchored else text
-            name = shown["args"][index - 1] if index else shown["command"]
-            place = entry.place_of(Part("args", str(index - 1)) if index else Part("command"))
-            is_script = index == 1 and runs_script and _SCRIPT.fullmatch(text)
-            if not is_known and not Path(path).is_absolute():
-                if is_script or not index:
-                    message = f"it is not known where {self._client} starts a server, "
-                    message += f"so {name} may lead nowhere"
-                    remedy = "Write the whole path."
-                    if "${workspaceFolder}" in entry.preset.client.variables and folder:
-                        remedy = "Start the path with ${workspaceFolder}."
-                    yield codes.PATH_NOT_IN_DIRECTORY(message, remedy, place, severity="warning")
-            elif os.path.lexists(cwd / path) or not os.path.isdir(cwd):  # noqa: PTH112 (may raise)
-                continue
-            elif folder and re.search(r"[./]", text) and os.path.lexists(folder / path):
-                message = f"{self._client} starts the server in {cwd}, and {name} is in {folder}"
-                remedy = (
-                    f"Start {self._client} in {folder}, or write a path that works from anywhere."
-                )
-                yield codes.PATH_NOT_IN_DIRECTORY(message, remedy, place)
-            elif is_script:
-                where = "" if Path(path).is_absolute() else f" in {cwd}, where the server starts"
-                message, remedy = f"{name} does not exist{where}", "Build it, or correct the path."
-                yield codes.PATH_NOT_IN_DIRECTORY(message, remedy, place)
 
 
 def _env_file(stack: Stack, options: ReadOptions) -> Mapping[str, str]:

@@ -54,7 +54,7 @@ def test_a_relative_script_is_a_risk_where_the_directory_is_not_known(machine):
     machine.write("tools/server.sh", "")
     machine.declare(".cursor/mcp.json", db=SCRIPT)
     problem = machine.problems("cursor")["PATH_NOT_IN_DIRECTORY"]
-    assert (problem["severity"], "${workspaceFolder}" in problem["help"]) == ("warning", True)
+    assert (problem["severity"], "${workspaceFolder}" in problem["help"]) == ("note", True)
 
 
 def test_an_unset_variable_unless_the_client_reads_it_from_a_file(machine):

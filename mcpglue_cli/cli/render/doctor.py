@@ -136,22 +136,37 @@ def _print_client(report: ClientReport, *, in_full: bool) -> None:
         print_out(*heading, (" does not have it" if in_full else " has no servers", "faint"))
     else:
         print_out(*heading)
-    rows: dict[tuple[str, str, str], list[ServerReport]] = {}
+    # Servers share a row when all but their names and lines is the same.
+    rows: dict[tuple[object, ...], list[ServerReport]] = {}
     for server in report.servers:
-        key = _state(server), server.server.winner.written.file.path, "; ".join(_remarks(server))
+        others = [(_relation(each), each.entry.written.file.path) for each in server.server.others]
+        path, apart = server.server.winner.written.file.path, in_full and server.server.name
+        key = _state(server), path, _remark(server), apart, *others
         rows.setdefault(key, []).append(server)
-    for (state, path, remarks), servers in sorted(
-        rows.items(), key=lambda row: list(_STATES).index(row[0][0])
-    ):
-        word, tone = _STATES[state]
-        names = ", ".join(mask_tokens(each.server.name) for each in servers)
-        lines = ",".join(str(each.server.winner.written.origin.line) for each in servers)
-        tail = f"  {_short(path)}:{lines}" + (f"  ({remarks})" if remarks else "")
-        row: list[Piece] = ["  ", (word.ljust(_INDENT - 2), tone), names, (tail, "faint")]
-        write_wrapped(sys.stdout, row, _INDENT)
-        for server in servers if in_full else ():
-            if runs := target(server.server.effective.entry):
-                write_wrapped(sys.stdout, [" " * _INDENT, runs], _INDENT + 2)
+    for servers in sorted(rows.values(), key=lambda row: list(_STATES).index(_state(row[0]))):
+        write_wrapped(sys.stdout, _row(servers), _INDENT)
+        if in_full and (runs := target(servers[0].server.effective.entry)):
+            write_wrapped(sys.stdout, [" " * _INDENT, runs], _INDENT + 2)
+
+
+def _row(reports: Sequence[ServerReport]) -> list[Piece]:
+    servers = [each.server for each in reports]
+    remarks = [*filter(None, [_remark(reports[0])])]
+    for others in zip(*(each.others for each in servers), strict=True):
+        remarks.append(f"{_relation(others[0])} {_lines([each.entry.written for each in others])}")
+    word, tone = _STATES[_state(reports[0])]
+    return [
+        "  ",
+        (word.ljust(_INDENT - 2), tone),
+        ", ".join(mask_tokens(each.name) for each in servers),
+        (f"  {_lines([each.winner.written for each in servers])}", "faint"),
+        (f"  ({'; '.join(remarks)})" if remarks else "", "faint"),
+    ]
+
+
+def _lines(entries: Sequence[Declaration]) -> str:
+    """Some entries of one file, as `path:3,7`."""
+    return f"{_short(entries[0].file.path)}:{','.join(str(each.origin.line) for each in entries)}"
 
 
 def _state(report: ServerReport) -> str:
@@ -160,23 +175,19 @@ def _state(report: ServerReport) -> str:
     return "off" if report.server.loads == "no" and _is_mere_state(report) else report.server.loads
 
 
-def _remarks(report: ServerReport) -> Iterator[str]:
+def _remark(report: ServerReport) -> str:
     server = report.server
-    if server.reason and server.loads == "unknown":
-        yield server.reason.message
-    elif server.reason and _state(report) == "no":
-        yield server.reason.code
-    yield from map(_relation, server.others)
     if report.trial and report.trial.seconds is not None:
-        yield _timing(report.trial, report.trial.seconds)
+        return _timing(report.trial, report.trial.seconds)
+    if server.reason and server.loads == "unknown":
+        return server.reason.message
+    return server.reason.code if server.reason and _state(report) == "no" else ""
 
 
 def _relation(other: OtherEntry) -> str:
-    origin = other.entry.written.origin
-    verb = (
-        "merged with" if other.effect == "merged" else "passed over" if other.reason else "shadows"
-    )
-    return f"{verb} {_short(origin.path)}:{origin.line}"
+    if other.effect == "merged":
+        return "merged with"
+    return "passed over" if other.reason else "shadows"
 
 
 def _timing(trial: Trial, seconds: float) -> str:
