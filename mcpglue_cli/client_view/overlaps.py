@@ -34,6 +34,7 @@ def shadowing(view: ClientView, server: ViewedServer) -> Iterator[Diagnostic]:
         elif not other.reason and not server.winner.layer.folder:
             scope = winner.file.source.scope
             remove = f"mcpglue edit --server {shlex.quote(server.name)} --remove --scope {scope}"
+            remove += f" --preset {winner.preset.client_id or winner.preset.id}"
             yield codes.SHADOWED_SERVER(
                 f"{client} uses this {scope} entry, and not the project's at "
                 f"{entry.origin._replace(column=None)}",

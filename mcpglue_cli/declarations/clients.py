@@ -99,6 +99,9 @@ class ClientProfile(NamedTuple):
     # Which of the user's variables a server gets undeclared: "all", the "plain" ones that do not
     # look secret, or "few".
     inherits: str = "all"
+    # Exceptions: a regular expression for the names that it keeps back, and names that it passes.
+    never_inherits: str = ""
+    always_inherits: tuple[str, ...] = ()
     # The files in which people declare its servers by mistake.
     mistaken_files: tuple[str, ...] = ()
     # It hands `command` to the operating system as one name.
@@ -136,6 +139,7 @@ _SHAPES = {
     "unverified": list_of(one_of(("keys", "values", "variables"))),
     "refuses": list_of(one_of(("comments", "trailing_commas", "bom", "empty"))),
     "sse_fallback": one_of(("always", "untyped")),
+    "never_inherits": Shape("a regular expression", (str,), _is_pattern),
     "inherits": one_of(("all", "plain", "few")),
     "prefers": one_of(("command", "url")),
     "longest_timeout": shapes.COUNT,

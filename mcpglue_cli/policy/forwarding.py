@@ -24,8 +24,10 @@ def undeclared(entry: Entry, line: CommandLine) -> list[Word]:
 
 def keeps_back(client: ClientProfile, name: str) -> bool:
     """Whether a client keeps a variable of the user's from a server that does not declare it."""
+    if client.never_inherits and re.fullmatch(client.never_inherits, name):
+        return True
     if client.inherits == "few":
-        return name not in _BASIC
+        return name not in (*_BASIC, *client.always_inherits)
     return client.inherits == "plain" and is_withheld(name, "")
 
 

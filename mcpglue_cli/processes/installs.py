@@ -36,6 +36,12 @@ def off_path_remedy(command: str, environment: Mapping[str, str] = os.environ) -
     return None
 
 
+def manager_of(program: Path, environment: Mapping[str, str] = os.environ) -> str | None:
+    """The version manager in whose folder a program lies, if any."""
+    managers = (each for each in _places(environment) if "*" in each[2])
+    return next((owner for owner, top, _ in managers if program.is_relative_to(top)), None)
+
+
 def _places(environment: Mapping[str, str]) -> Iterator[tuple[str, Path, str]]:
     for owner, variable, usual, pattern in _FOLDERS:
         yield owner, Path(environment.get(variable) or Path.home() / usual), pattern

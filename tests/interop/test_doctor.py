@@ -2,6 +2,10 @@
 
 import pytest
 
+from mcpglue_cli.declarations.preset_loading import builtin_presets
+from mcpglue_cli.declarations.presets import find_preset
+from mcpglue_cli.policy.forwarding import keeps_back
+from tests.interop import layouts, real_starts
 from tests.interop.agreement import compare
 
 SAMPLE = {
@@ -20,3 +24,14 @@ def test_doctor_names_the_entries_that_the_client_starts(client, seed, tmp_path,
     said, seen = compare(client, seed, tmp_path.resolve() / "place")
     assert said == seen
     assert seen, "a layout in which nothing starts proves little"
+
+
+def test_copilot_keeps_back_the_variables_that_its_preset_says(tmp_path, node_modules):
+    place = tmp_path.resolve() / "place"
+    layout = layouts.Layout(place, 0)
+    layout.write(layout.home / ".copilot/mcp-config.json", {"mcpServers": {"a": layout.local("a")}})
+    variables = dict.fromkeys(("PLAIN", "DEMO_TOKEN", "GITHUB_TOKEN"), "value")
+    real = real_starts.COPILOT_TURN
+    (launch,) = real_starts.start(real, node_modules, place, layout.directory, variables).launches
+    client = find_preset(builtin_presets(), "copilot").client
+    assert {*variables} - {*launch["env"]} == {v for v in variables if keeps_back(client, v)}
