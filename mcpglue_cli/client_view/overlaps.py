@@ -1,11 +1,11 @@
 """Entries that get in each other's way: one that hides the project's, and one server twice."""
 
-import shlex
 from collections.abc import Iterator
 
 from mcpglue_cli.client_view.view import ClientView, ViewedServer
 from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.gateways import workspace_served
+from mcpglue_cli.declarations.hints import edit_command
 from mcpglue_cli.declarations.launches import line_of
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import loading as codes
@@ -33,14 +33,12 @@ def shadowing(view: ClientView, server: ViewedServer) -> Iterator[Diagnostic]:
             yield reason._replace(place=reason.place or entry.origin)
         elif not other.reason and not server.winner.layer.folder:
             scope = winner.file.source.scope
-            remove = f"mcpglue edit --server {shlex.quote(server.name)} --remove --scope {scope}"
-            remove += f" --preset {winner.preset.client_id or winner.preset.id}"
             yield codes.SHADOWED_SERVER(
                 f"{client} uses this {scope} entry, and not the project's at "
                 f"{entry.origin._replace(column=None)}",
                 "Ask the administrator, or give the project's another name."
                 if scope == "system"
-                else f"If it is out of date, remove it: {remove}",
+                else f"If it is out of date, remove it: {edit_command(winner, '--remove')}",
                 winner.origin,
                 related=(entry.origin,),
             )

@@ -35,7 +35,7 @@ ENV_NOT_DECLARED = Code(
     "ENV_NOT_DECLARED",
     "warning",
     "A container asks for a variable that the entry does not declare",
-    "`-e NAME` passes on what the launcher has. Codex, Copilot CLI and Roo Code give it few of "
+    "`-e NAME` passes on what the launcher has. Codex and Roo Code give it few of "
     "your variables, and Gemini CLI and mcpglue keep back those that look secret. It is a note "
     "where the file's own client passes them all.",
 )
