@@ -5,7 +5,7 @@
 _mcpglue_lookup() {
     case $1 in
         'flags mcpglue') entry='--version -C --workspace --nearest -h --help' ;;
-        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control edit migrate sync pin tools call login logout serve approve completions presets config' ;;
+        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control edit migrate sync pin tools call login logout serve approve log completions presets config' ;;
         'mcpglue -C'|'mcpglue --workspace') entry=@directories ;;
         'flags mcpglue scan') entry='--server --scope --recursive -C --workspace --presets --json --nearest -h --help' ;;
         '0 mcpglue scan') entry=@servers ;;
@@ -130,6 +130,12 @@ _mcpglue_lookup() {
         '0 mcpglue approve') entry='' ;;
         'mcpglue approve -C'|'mcpglue approve --workspace') entry=@directories ;;
         'mcpglue approve --presets') entry=@files ;;
+        'flags mcpglue log') entry='--server --since --follow --stats -C --workspace --presets --json --nearest -h --help' ;;
+        '0 mcpglue log') entry=@servers ;;
+        'mcpglue log --server') entry=@servers ;;
+        'mcpglue log --since') entry='' ;;
+        'mcpglue log -C'|'mcpglue log --workspace') entry=@directories ;;
+        'mcpglue log --presets') entry=@files ;;
         'flags mcpglue completions') entry='--into -C --workspace --presets -h --help' ;;
         '0 mcpglue completions') entry='bash zsh fish' ;;
         'mcpglue completions --into') entry=@directories ;;

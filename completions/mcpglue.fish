@@ -50,6 +50,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a login -d 'Sign in to a remo
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a logout -d 'Delete a server\'s stored tokens, and ask their issuer to revoke them'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a serve -d 'Serve the granted servers to any MCP client, as one server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a approve -d 'Approve or refuse a plugin version that has a view'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a log -d 'Show the calls, refusals, edits, grants and changed tools of this workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a completions -d 'Print the completion script for a shell'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a presets -d 'Choose which files are read, and describe new ones'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a config -d 'Read and change your settings'
@@ -310,6 +311,19 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -l json -d 'Print JSON'
 complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue approve"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue approve '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue log'
+complete -c mcpglue -n '__mcpglue_at "mcpglue log" 0' -a '(__mcpglue_offer servers)'
+complete -c mcpglue -n '__mcpglue_at "mcpglue log"' -l server -x -a '(__mcpglue_offer servers)' -d 'Only this server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue log"' -l since -x -d 'Such as 30m, 2h, 7d, today or 2026-01-31'
+complete -c mcpglue -n '__mcpglue_at "mcpglue log"' -l follow -d 'Go on printing what happens, until Ctrl-C'
+complete -c mcpglue -n '__mcpglue_at "mcpglue log"' -l stats -d 'Each tool\'s use, errors and latency, and the unused tools'
+complete -c mcpglue -n '__mcpglue_at "mcpglue log"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue log"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue log"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue log"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
+complete -c mcpglue -n '__mcpglue_at "mcpglue log"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue log '{--server,--since,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue completions'
 complete -c mcpglue -n '__mcpglue_at "mcpglue completions" 0' -a 'bash zsh fish'

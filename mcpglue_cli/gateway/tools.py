@@ -162,7 +162,9 @@ class Tools:
             return PreparedCall(params, caller, last_check)
 
         try:
-            result = await call_tool(supervisor, member, tool, prepare, seconds)
+            result = await call_tool(
+                supervisor, member, tool, prepare, seconds, request.client_name
+            )
         except UnknownTool:
             raise self._unknown(self._servers.public_name(member, tool)) from None
         except Refusal as refusal:

@@ -20,6 +20,7 @@ from mcpglue_cli.editing.commit import undo_unfinished
 from mcpglue_cli.editing.history import History, load_history, save_history
 from mcpglue_cli.editing.plan import Plan
 from mcpglue_cli.operations.discovery import new_workspace_notes
+from mcpglue_cli.policy.activity import Activity, record
 from mcpglue_cli.policy.grants import load_grants
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.storage.fence import workspace_root
@@ -52,6 +53,7 @@ class Transaction(NamedTuple):
                 plan = plan.commit()
                 last = used.id if used and not plan.before.is_personal else self.history.last_preset
                 save_history(self.workspace.root, History(last, plan.made_tables))
+            _log(plan)
         notes = tuple(
             map(
                 mask_tokens,
@@ -66,6 +68,19 @@ class Transaction(NamedTuple):
             )
         )
         return plan._replace(changes=plan.changes._replace(notes=notes))
+
+
+def _log(plan: Plan) -> None:
+    files: dict[str | None, dict[str, None]] = {}
+    changed = [change.path for change in plan.changes.files]
+    for each in plan.expectations:
+        if each.file.path in changed:
+            files.setdefault(each.name, {})[each.file.path] = None
+    with suppress(Refusal):
+        settings = load_settings()
+        for name, paths in (files or {None: dict.fromkeys(changed)}).items():
+            edit = Activity("edit", name, outcome="ok", detail=", ".join(paths))
+            record(plan.before.root, edit, settings)
 
 
 def _linked(plan: Plan) -> Iterator[str]:

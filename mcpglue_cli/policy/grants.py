@@ -1,7 +1,7 @@
 """What the user has granted, and the file outside every repository that holds it."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from mcpglue_cli.declarations.entry import ToolFilter
 from mcpglue_cli.declarations.shapes import ShapeError, check_table
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.policy.activity import Activity, record
 from mcpglue_cli.storage.atomic import replace_file
 from mcpglue_cli.storage.fence import read_regular, real_path
 from mcpglue_cli.storage.homes import config_home, make_private
@@ -91,10 +92,30 @@ def update_grants(root: Path, change: Callable[[WorkspaceGrants], WorkspaceGrant
             message = f"the grants would be larger than the limit of {LARGEST_FILE:,} bytes"
             raise Refusal(codes.NOT_GRANTABLE(message, "Allow fewer servers, or revoke some."))
         replace_file(real_path(path), data, mode=0o600)
+    for server, tool, done in _differences(grants.of(root), changed):
+        record(root, Activity("grant", server, tool, outcome="ok", detail=done))
 
 
 def set_trust(root: Path, *, trusted: bool) -> None:
     update_grants(root, lambda grants: grants._replace(trusted=trusted))
+
+
+def _differences(
+    before: WorkspaceGrants, after: WorkspaceGrants
+) -> Iterator[tuple[str | None, str | None, str]]:
+    """For the log: the server and the tool, where there is one, and what became of its grant."""
+    if before.trusted != after.trusted:
+        yield None, None, "trusted" if after.trusted else "no longer trusted"
+    yield from ((name, None, "revoked") for name in before.servers if name not in after.servers)
+    for name, new in after.servers.items():
+        old, bare = before.servers.get(name), new._replace(tools=(), all_tools=None)
+        if old is None or old._replace(tools=(), all_tools=None) != bare:
+            yield name, None, "allowed"
+        old = old or bare
+        yield from ((name, tool, "allowed") for tool in new.tools if tool not in old.tools)
+        yield from ((name, tool, "revoked") for tool in old.tools if tool not in new.tools)
+        if old.all_tools != new.all_tools:
+            yield name, None, "all tools revoked" if new.all_tools is None else "all tools allowed"
 
 
 def _unusable(state: str, remedy: str, *position: int) -> Grants:

@@ -34,6 +34,7 @@ class Limits(NamedTuple):
     call_seconds: float = 600
     concurrent_starts: int = 6
     personal_file_bytes: int = 32 * 1024 * 1024
+    log_bytes: int = 8 * 1024 * 1024
 
 
 class BadSetting(Refusal):
@@ -54,6 +55,7 @@ class Settings(NamedTuple):
     pass_env: tuple[str, ...] = ()
     unattended_tools: Literal["deny", "allow"] = "deny"
     limits: Limits = Limits()
+    log: Literal["on", "off"] = "on"
 
     def __repr__(self) -> str:
         return "Settings(...)"  # Inputs may be secrets.
@@ -75,6 +77,7 @@ SHAPES = {
     "conflict_policy": shapes.one_of(get_args(ConflictPolicy)),
     "pass_env": shapes.TEXTS,
     "unattended_tools": shapes.one_of(("deny", "allow")),
+    "log": shapes.one_of(("on", "off")),
     "limits": shapes.TABLE,
     "inputs": shapes.TABLE,
     "presets": shapes.TABLES,

@@ -25,9 +25,13 @@ class Secrets:
         """The text, masked."""
         return self._mask(text, _SHORTEST_IN_TEXT)
 
+    def in_name(self, name: str) -> str:
+        """A name, masked only where a long secret stands in it."""
+        return self._mask(name, _SHORTEST_IN_NAME)
+
     def in_tool(self, tool: Json) -> Json:
         """A tool's definition, masked so that its name can still be typed."""
-        return {**self.in_data(tool), "name": self._mask(tool["name"], _SHORTEST_IN_NAME)}
+        return {**self.in_data(tool), "name": self.in_name(tool["name"])}
 
     def in_data(self, data: Json) -> Json:
         """A masked copy. Raises `Refusal` if it is nested too deeply."""

@@ -1,6 +1,8 @@
 """Call a server's tool. The gateway, its plugins and `mcpglue call` all come through here."""
 
+import asyncio
 import math
+import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
@@ -10,8 +12,11 @@ from mcpglue_cli.diagnostics.codes.shell import TOOL_NOT_FOUND
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
+from mcpglue_cli.policy.activity import Activity, CallOutcome, record
+from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.jsonrpc import Json
 from mcpglue_cli.supervisor.driver import Supervisor
+from mcpglue_cli.supervisor.secrets import Secrets
 from mcpglue_cli.supervisor.supervised_server import STDERR_LINES_IN_A_FAILURE, SupervisedServer
 from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed
 
@@ -43,28 +48,48 @@ async def call_tool(
     tool: str,
     prepare: Callable[[Json], Awaitable[PreparedCall]],
     seconds: float = math.inf,
+    client: str | None = None,
 ) -> Json:
-    """Check the call, let the caller prepare it, check it again, and send it once.
+    """Check the call, let the caller prepare it, check it again, send it once, and log it.
 
     `prepare` gets the tool's definition, and only for a call that can be made, so that nobody is
     asked about one that cannot. `seconds` can only shorten the server's timeout. Raises `Refusal`,
     or `RpcError` for the server's own error.
     """
-    params, caller, last_check = await prepare(_callable(member, tool))
+    outcome: CallOutcome = "error"
+    code, sent = None, None
     try:
+        params, caller, last_check = await prepare(_callable(member, tool))
         async with supervisor.borrow(member.server.name) as connection:
             _callable(member, tool)  # The files or the server may have changed meanwhile.
             last_check()
-            return await connection.request(
+            sent = time.monotonic()
+            result = await connection.request(
                 "tools/call",
                 {**params, "name": tool},
                 seconds=min(seconds, member.call_seconds),
                 caller=caller,
             )
+        outcome = "error" if result.get("isError") else "ok"
+        return result
     except ConnectionFailed as error:
+        code = error.diagnostic.code
         raise ServerDown(error.diagnostic, member) from None
     except CallFailed as error:
+        code = error.diagnostic.code
         raise Refusal(error.diagnostic) from None
+    except Refusal as refusal:
+        outcome = "error" if isinstance(refusal, ServerDown) else "refused"
+        code = refusal.diagnostics[0].code
+        raise
+    except asyncio.CancelledError:
+        outcome = "cancelled"
+        raise
+    finally:
+        ms = sent and round(1000 * (time.monotonic() - sent), 1)
+        call = Activity("call", member.server.name, tool, client, outcome, ms, code)
+        # After the answer has gone out, so that the caller does not wait for the disk.
+        asyncio.get_running_loop().call_soon(_log, supervisor.snapshot, member, call)
 
 
 def check_filter(server: Server, tool: str) -> None:
@@ -93,3 +118,8 @@ def _callable(member: SupervisedServer, tool: str) -> Json:
         admitted = list(filter(server.entry.tools.admits, member.tools_by_name))
         raise UnknownTool(TOOL_NOT_FOUND(message, choices(tool, admitted), server=server.name))
     return member.tools_by_name[tool]
+
+
+def _log(snapshot: Snapshot, member: SupervisedServer, call: Activity) -> None:
+    tool = Secrets(member).in_name(call.tool or "")
+    record(snapshot.root, call._replace(tool=tool), snapshot.settings)

@@ -29,6 +29,8 @@ def test_the_defaults_are_listed_without_making_a_file(repo):
     settings = repo.ok("config", "list", "--json").json["settings"]
     assert settings.pop("builtin_presets")[:5] == ["root", "vscode", "codex", "cursor", "gemini"]
     assert settings == {
+        "log": "on",
+        "limits.log_bytes": 8388608,
         "trust_mode": "manual",
         "conflict_policy": "error",
         "pass_env": [],

@@ -37,14 +37,14 @@ def run(
     """
     from mcpglue_cli.cli.render.tool_results import print_result
     from mcpglue_cli.operations.one_shot import run_once
-    from mcpglue_cli.operations.tools.call import Call, make_call
+    from mcpglue_cli.operations.tools.call import Call, make_call, refuse_if_excluded
     from mcpglue_cli.supervisor.secrets import Secrets
-    from mcpglue_cli.supervisor.tool_calls import ServerDown, check_filter
+    from mcpglue_cli.supervisor.tool_calls import ServerDown
 
     pairs, base = _pairs(words or []), _object(given)
     snapshot = load_snapshot(common.directory, common.presets)
     server = granted_server(snapshot, name, output.warn)
-    check_filter(server, tool)  # So that nothing is started for an excluded tool.
+    refuse_if_excluded(snapshot, server, tool)
     call = Call(server.name, tool, pairs, base)
     try:
         with spinner() as show:

@@ -39,10 +39,11 @@ class Client:
         self.anonymous = anonymous
         # For messages that belong to no request.
         self.channel = channel
-        # These three are from the `initialize` revisions; 2026-07-28 has them in each request.
+        # These four are from the `initialize` revisions; 2026-07-28 has them in each request.
         self.revision: str | None = None
         self.capabilities: Json = {}
         self.log_level: str | None = None
+        self.info: Json = {}
         # How to cancel each of its open requests.
         self.open_requests: dict[RequestId, Callable[[Json], None]] = {}
         # Its `subscriptions/listen` streams.

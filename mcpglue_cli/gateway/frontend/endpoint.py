@@ -144,6 +144,7 @@ def _introduce(client: Client, params: Json) -> None:
     known = jsonrpc.LEGACY_REVISIONS
     client.revision = asked if asked in known else known[-1]
     client.capabilities = table(params, "capabilities")
+    client.info = table(params, "clientInfo")
 
 
 def _is_modern(method: str, round: Round) -> bool:

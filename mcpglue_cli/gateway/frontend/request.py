@@ -51,6 +51,8 @@ class Request:
         self.capabilities: Json = (
             meta[jsonrpc.CAPABILITIES_KEY] if modern else first.client.capabilities
         )
+        name = (table(meta, jsonrpc.CLIENT_KEY) if modern else first.client.info).get("name")
+        self.client_name = name if isinstance(name, str) else None
         self.log_level: str | None = meta.get(jsonrpc.LOG_LEVEL_KEY) if modern else None
         # A server that keeps no state may be answered unasked. The gate never looks at these.
         self.early_answers = dict(table(first.params, "inputResponses")) if modern else {}

@@ -2,16 +2,22 @@
 
 from typing import NamedTuple
 
+from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes.shell import CALL_REJECTED
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.operations.one_shot import Show, failure
 from mcpglue_cli.operations.tools.arguments import typed_arguments
+from mcpglue_cli.policy.activity import Activity, record
+from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.jsonrpc import PROGRESS, Json, RpcError
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.secrets import Secrets
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
-from mcpglue_cli.supervisor.tool_calls import PreparedCall, ServerDown, call_tool
+from mcpglue_cli.supervisor.tool_calls import PreparedCall, ServerDown, call_tool, check_filter
 from mcpglue_cli.upstream.contract import Caller
+
+# Who called, in the log.
+CLIENT = "mcpglue call"
 
 
 class Call(NamedTuple):
@@ -22,6 +28,17 @@ class Call(NamedTuple):
     pairs: list[tuple[str, str]]
     # Arguments that are JSON already.
     given: Json
+
+
+def refuse_if_excluded(snapshot: Snapshot, server: Server, tool: str) -> None:
+    """Refuse and log a call of an excluded tool, before anything is started for it."""
+    try:
+        check_filter(server, tool)
+    except Refusal as refusal:
+        code = refusal.diagnostics[0].code
+        refused = Activity("call", server.name, tool, CLIENT, "refused", detail=code)
+        record(snapshot.root, refused, snapshot.settings)
+        raise
 
 
 async def make_call(
@@ -44,7 +61,7 @@ async def make_call(
         return PreparedCall(params, Caller(on_notification=on_notification))
 
     try:
-        return member, await call_tool(supervisor, member, call.tool, prepare)
+        return member, await call_tool(supervisor, member, call.tool, prepare, client=CLIENT)
     except ServerDown:
         raise
     except Refusal as refusal:
