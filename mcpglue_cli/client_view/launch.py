@@ -70,7 +70,7 @@ class LaunchChecker:
                 yield lack
         if spec := bare_spec(entry, self._resolver):
             environment = server_environment(self._stack, spec, self._environment)
-            yield from self._withheld(entry)
+            yield from self._withheld(entry, server.winner.layer.folder)
             paths = list(check_paths(self._stack, server, spec.cwd))
             places = {each.place for each in paths}
             yield from paths
@@ -79,7 +79,7 @@ class LaunchChecker:
     def _desktop(self) -> str:
         return ", which from the desktop is not your shell" if self._stack.rules.desktop else ""
 
-    def _withheld(self, entry: Declaration) -> Iterator[Diagnostic]:
+    def _withheld(self, entry: Declaration, folder: Path | None) -> Iterator[Diagnostic]:
         client, command = entry.preset.client, launch_of(entry.entry)
         named = {word.text for word in command.values("env")}
         if command.shell or command.bridge:
@@ -92,7 +92,8 @@ class LaunchChecker:
             if (name in named or is_likely) and name not in given and keeps_back(client, name):
                 yield codes.VARIABLE_NOT_INHERITED(
                     f"{name} is set here, but {self._client} does not pass it on",
-                    f"If the server needs it, declare it: {declaring(entry, name)}",
+                    "If the server needs it, declare it: "
+                    + self._stack.aimed(declaring(entry, name), folder),
                     entry.origin,
                 )
 

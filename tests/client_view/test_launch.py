@@ -81,7 +81,8 @@ def test_a_variable_that_the_client_withholds(machine, monkeypatch, name, args):
     monkeypatch.setenv("TRACKER_TOKEN", "value-of-the-token")
     machine.write(".codex/config.toml", f'[mcp_servers.{name}]\ncommand = "sh"\nargs = {args}\n')
     machine.codex()
-    remedy = machine.problems("codex")["VARIABLE_NOT_INHERITED"]["help"]
+    monkeypatch.chdir(machine.write("sub/file", "").parent)
+    remedy = machine.problems("codex", "sub")["VARIABLE_NOT_INHERITED"]["help"]
     assert "value-of-the-token" not in machine.doctor("codex").text
     machine.repo.ok(*remedy.partition(": mcpglue ")[2].replace("'", "").split())
     assert machine.problems("codex") == {}

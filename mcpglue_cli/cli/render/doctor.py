@@ -192,7 +192,7 @@ def _relation(other: OtherEntry) -> str:
 
 def _timing(trial: Trial, seconds: float) -> str:
     limit = f" of the {trial.timeout:g} s allowed" if trial.timeout else ""
-    return f"started in {seconds:.1f} s{limit}, {counted(trial.tools or 0, 'tool')}"
+    return f"started in {seconds:.2f} s{limit}, {counted(trial.tools or 0, 'tool')}"
 
 
 def _short(text: str) -> str:
