@@ -45,6 +45,9 @@ def as_read(entry: Declaration) -> Declaration:
     is_untyped = "transport" not in fields
     if client.prefers and is_untyped and any(f in fields for f in _RIVALS[_other(client.prefers)]):
         ignored += [field for field in _RIVALS[client.prefers] if field in fields]
+    is_local = "command" in fields and not any(field in fields for field in _RIVALS["command"])
+    if client.lenient and is_local and not is_untyped:
+        ignored.append("transport")
     if not ignored:
         return entry
     keys = {fields[field].path[0] for field in ignored}
@@ -66,7 +69,12 @@ def rejection_of(entry: Declaration) -> Diagnostic | None:
         return mixed
     sent = [entry.fields[field].node for field in _SENT_FIELDS if field in entry.fields]
     # A lenient client goes on with any bad value that it does not have to pass to the server.
-    felt = {entry.file.place(node.span) for each in sent for _, node in each.walk()}
+    felt = {
+        entry.file.place(node.span)
+        for each in sent
+        for _, node in each.walk()
+        if node.value is not None
+    }
     values = [
         each
         for each in check_values(entry, client)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from mcpglue_cli.client_view.acceptance import file_verdict
 from mcpglue_cli.client_view.stack import LOADS, Layer, Stack, Verdict
 from mcpglue_cli.client_view.trust import distrust_of, trust_paths, unguarded_servers
 from mcpglue_cli.declarations.fields import split_path
@@ -40,7 +41,8 @@ def read_stack(preset: Preset, directory: Path, options: ReadOptions) -> Stack:
     for name, files in rules.project.items():
         found += reader.project(name, files, taken)
     for name, file in rules.settings.items():
-        found += reader.settings(name, file, taken)
+        read = reader.settings(name, file, taken)
+        found += map(_unless_refused, read) if file.strict else read
     rank = {name: index for index, name in enumerate((*rules.order, *rules.settings))}
     layers = sorted(found, key=lambda layer: rank.get(layer.name, len(rank)))
     stack = stack._replace(
@@ -53,6 +55,11 @@ def read_stack(preset: Preset, directory: Path, options: ReadOptions) -> Stack:
         layers=tuple(_with_trust(stack, layer, environment) for layer in layers),
         unguarded=unguarded_servers(stack),
     )
+
+
+def _unless_refused(layer: Layer) -> Layer:
+    verdict = file_verdict(layer)
+    return layer._replace(read=verdict) if verdict.loads == "no" else layer
 
 
 def _with_marked_root(stack: Stack) -> Stack:
@@ -135,7 +142,12 @@ class _Reader:
     def _settings_source(self, rule: SettingsFile, scope: Scope, path: Path) -> Source:
         stack = self.stack
         tables = stack.preset.servers_paths[:1]
-        client = stack.preset.client._replace(refuses=(), reads=None, needs_table=False)
+        client = stack.preset.client._replace(
+            refuses=("comments", "trailing_commas") if rule.strict else (),
+            bad_file="ignores this file",
+            reads=None,
+            needs_table=False,
+        )
         preset = stack.preset._replace(bare_map=False, clients=(client,))
         here = stack.directory
         source = Source(scope, preset, here, str(path), path, real_path(path), here, tables)

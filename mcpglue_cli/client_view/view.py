@@ -71,7 +71,7 @@ def view_of(stack: Stack) -> ClientView:
     """Work out what the client loads. It reads nothing: `search.read_stack` has done that."""
     rules = stack.rules
     files = [(layer, _file_verdict(stack, layer)) for layer in stack.layers]
-    faults = [(layer, each) for layer, each in files if each.reason and layer.read == LOADS]
+    faults = [(layer, each) for layer, each in files if each.reason and layer.read in (LOADS, each)]
     failures = [v.reason for layer, v in faults if v.loads == "no" and layer.name in rules.vital]
     diagnostics = [verdict.reason for _, verdict in faults if verdict.reason]
     by_name: dict[str, list[LayerEntry]] = defaultdict(list)
@@ -100,7 +100,7 @@ def _worst(*verdicts: Verdict) -> Verdict:
 
 def _file_verdict(stack: Stack, layer: Layer) -> Verdict:
     verdict = acceptance.file_verdict(layer)
-    if layer.name in stack.rules.settings and verdict.reason:
+    if layer.name in stack.rules.settings and verdict.reason and layer.read == LOADS:
         # What a client does without one of its files of settings is not established.
         return Verdict("unknown", verdict.reason.reworded(message="this file cannot be read"))
     return verdict

@@ -21,8 +21,11 @@ _NOTHING: Mapping[str, Any] = MappingProxyType({})
 SCOPES = ("project", "local", "user", "system")
 # The folders that a client looks in. "repository" is each one up to the git root, and outside git
 # the directory alone; "repository-or-ancestors" goes on to the top outside git. "root" is the git
-# root, and "checkout" the main checkout of a worktree.
-SEARCHES = ("directory", "ancestors", "repository", "repository-or-ancestors", "root", "checkout")
+# root, "checkout" the main checkout of a worktree, and "checkout-ancestors" that and all above it.
+SEARCHES = (
+    *("directory", "ancestors", "repository", "repository-or-ancestors"),
+    *("root", "checkout", "checkout-ancestors"),
+)
 
 
 class ProjectFiles(NamedTuple):
@@ -51,6 +54,8 @@ class SettingsFile(NamedTuple):
     search: tuple[str, ...] = ("directory",)
     # People put servers in it, and the client ignores them.
     lures_servers: bool = False
+    # It must be plain JSON, and the client goes on without it if it is not.
+    strict: bool = False
     # All of it is one table of switches, with no key above them.
     switches_only: bool = False
 
@@ -219,6 +224,8 @@ def searched_folders(
 ) -> list[Path]:
     """The folders of one of `SEARCHES`, nearest first. `root` is None outside a repository."""
     upward = [directory, *directory.parents]
+    if search == "checkout-ancestors":
+        return searched_folders("ancestors", checkout or directory, root)
     if search in ("root", "checkout"):
         return [(checkout if search == "checkout" else root) or directory]
     if search == "ancestors" or (search == "repository-or-ancestors" and root is None):

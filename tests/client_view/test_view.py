@@ -136,6 +136,29 @@ def test_one_comment_costs_every_server_of_the_file(machine):
     assert machine.doctor("claude").out.count("error REFUSED_COMMENT") == 1
 
 
+@pytest.mark.parametrize(
+    "text", ['// ours\n{"LIST": ["db"]}', '{"LIST": ["db"],}', '{"LIST": ["db"]']
+)
+def test_claude_ignores_settings_that_are_not_plain_json(machine, text):
+    machine.declare(".mcp.json", db=run("a"))
+    machine.claude()
+    machine.write(".claude/settings.json", text.replace("LIST", "disabledMcpjsonServers"))
+    assert machine.states("claude") == {"db": "yes"}
+    (problem,) = machine.problems("claude").values()
+    assert problem["message"].endswith("ignores this file")
+
+
+def test_entries_that_a_client_starts_although_they_are_wrong(machine):
+    machine.gemini()
+    machine.declare(
+        ".gemini/settings.json", a={**run("a"), "env": {"A": None}}, b={**run("b"), "type": "ws"}
+    )
+    assert machine.states("gemini") == {"a": "yes", "b": "yes"}
+    machine.declare("~/.copilot/mcp-config.json", c={**run("c"), "url": "https://example.com"})
+    both = machine.servers("copilot")["c"]
+    assert (both["loads"], both["command"], both["url"]) == ("yes", "sh", None)
+
+
 def test_codex_merges_a_partial_entry_and_each_value_keeps_its_own_place(machine):
     machine.codex('[mcp_servers.db]\ncommand = "no-such-program"\nargs = ["old"]\n')
     machine.write(".codex/config.toml", '[mcp_servers.db]\nargs = ["new"]\n')
@@ -189,6 +212,18 @@ def test_an_empty_root_file_hides_copilots_own(machine):
     assert machine.states("copilot") == {"db": "yes"}
     machine.declare(".mcp.json")
     assert machine.states("copilot") == {"db": "FILE_NOT_READ"}
+
+
+def test_a_worktree_has_the_trust_of_its_main_checkout(machine):
+    tree = machine.root.parent / "tree"
+    machine.write(tree.as_posix() + "/.git", f"gitdir: {machine.root}/.git/worktrees/tree\n")
+    machine.write(".git/worktrees/tree/gitdir", f"{tree}/.git\n")
+    machine.write(".git/worktrees/tree/commondir", "../..\n")
+    machine.declare("../tree/.mcp.json", db=run("a"))
+    machine.write("../tree/.codex/config.toml", toml("db", "a"))
+    machine.write("~/.copilot/config.json", {"trustedFolders": [str(machine.root)]})
+    machine.codex()
+    assert machine.states("codex", tree) == machine.states("copilot", tree) == {"db": "yes"}
 
 
 def test_what_is_not_known_is_called_unknown(machine):

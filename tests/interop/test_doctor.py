@@ -13,7 +13,7 @@ SAMPLE = {
     "codex": (3, 7),
     "gemini": (1,),
     "opencode": (4, 5),
-    "copilot": (18,),
+    "copilot": (18, 38),
 }
 
 
