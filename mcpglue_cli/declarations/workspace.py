@@ -65,7 +65,8 @@ class Workspace(NamedTuple):
     @property
     def is_personal(self) -> bool:
         """Whether it holds files from outside the repository. No grant applies to those."""
-        return self.scopes != ("project",)
+        # Every call through the gateway asks. The sources of each scope stand together.
+        return any(source.scope != "project" for source in self.sources[:1] + self.sources[-1:])
 
     def within(self, scope: Scope) -> "Workspace":
         """What one of its scopes declares. Nothing is read again."""

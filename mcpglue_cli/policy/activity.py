@@ -25,7 +25,6 @@ LINE_START = b'{"version":'
 _LONGEST_TEXT = 200
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _encode = json.JSONEncoder(separators=(",", ":")).encode
-_key = lru_cache(path_key)
 
 CallOutcome = Literal["ok", "error", "refused", "cancelled"]
 
@@ -46,22 +45,31 @@ class Activity(NamedTuple):
 def log_paths(root: Path) -> tuple[Path, Path]:
     """The workspace's older file, and the one that is written to."""
     directory = state_home() / "log"
-    return directory / f"{_key(root)}.1.jsonl", directory / f"{_key(root)}.jsonl"
+    return directory / f"{path_key(root)}.1.jsonl", directory / f"{path_key(root)}.jsonl"
 
 
-def record(root: Path, activity: Activity, settings: Settings | None = None) -> None:
-    """Append to the log, unless the settings turn it off. Without any, they are loaded."""
+def record(
+    root: Path,
+    activity: Activity,
+    settings: Settings | None = None,
+    paths: tuple[Path, Path] | None = None,
+) -> None:
+    """Append to the log, unless the settings turn it off. What is not given is looked up."""
     with suppress(OSError, Refusal):
         settings = settings or load_settings()
         if settings.log == "on":
             fields = {
-                name: mask_tokens(value[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT]
-                if isinstance(value, str)
-                else value
-                for name, value in activity._asdict().items()
+                name: _shown(value[: 2 * _LONGEST_TEXT]) if isinstance(value, str) else value
+                for name, value in zip(Activity._fields, activity, strict=True)
             }
             line = _encode({"version": VERSION, "time": round(time.time(), 3), **fields})
-            _append(*log_paths(root), f"{line}\n".encode(), settings.limits.log_bytes // 2)
+            most = settings.limits.log_bytes // 2
+            _append(*paths or log_paths(root), f"{line}\n".encode(), most)
+
+
+@lru_cache(1024)
+def _shown(text: str) -> str:
+    return mask_tokens(text)[:_LONGEST_TEXT]
 
 
 def _append(older: Path, current: Path, line: bytes, most: int) -> None:

@@ -4,8 +4,8 @@ The few files are polled. Unlike the kernel's notifications, that also sees file
 that do not exist yet, behind links that are moved, and on network and container mounts.
 """
 
+import os
 from collections.abc import Callable
-from pathlib import Path
 
 import anyio
 
@@ -20,7 +20,7 @@ _MOST_RESTS_EMPTIED = 7
 
 # Size, inode and time of change.
 Stamp = tuple[int, int, int]
-Signature = dict[Path, Stamp | None]
+Signature = dict[str, Stamp | None]
 
 
 class FileWatcher:
@@ -31,7 +31,7 @@ class FileWatcher:
     ) -> None:
         self._source = first.root, first.presets_file
         self._apply, self._timing = apply, timing
-        self._paths = first.watched_paths()
+        self._paths = list(map(str, first.watched_paths()))
         # Empty at first: the files may have changed since the session's first reading.
         self._seen: Signature = {}
         self._full = _full(self._signature())
@@ -62,7 +62,7 @@ class FileWatcher:
                 seen = await self._rested()
                 reading = await self._load()
             if isinstance(reading, Snapshot):
-                self._paths = reading.watched_paths()
+                self._paths = list(map(str, reading.watched_paths()))
             self._apply(reading)
             self._seen, self._full = seen, _full(self._signature() | seen) & set(self._paths)
 
@@ -86,13 +86,16 @@ class FileWatcher:
         return {path: _stamp(path) for path in self._paths}
 
 
-def _stamp(path: Path) -> Stamp | None:
+def _stamp(path: str) -> Stamp | None:
+    # This runs before each call. Most files are absent, and `access` says so without raising.
     try:
-        found = path.stat()
+        if not os.access(path, os.F_OK):
+            return None
+        found = os.stat(path)  # noqa: PTH116
     except (OSError, ValueError):
         return None
     return found.st_size, found.st_ino, found.st_ctime_ns
 
 
-def _full(signature: Signature) -> set[Path]:
+def _full(signature: Signature) -> set[str]:
     return {path for path, stamp in signature.items() if stamp and stamp[0]}

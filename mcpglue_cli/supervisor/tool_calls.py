@@ -12,8 +12,7 @@ from mcpglue_cli.diagnostics.codes.shell import TOOL_NOT_FOUND
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
-from mcpglue_cli.policy.activity import Activity, CallOutcome, record
-from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.policy.activity import Activity, CallOutcome
 from mcpglue_cli.protocol.jsonrpc import Json
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.secrets import Secrets
@@ -89,7 +88,7 @@ async def call_tool(
         ms = sent and round(1000 * (time.monotonic() - sent), 1)
         call = Activity("call", member.server.name, tool, client, outcome, ms, code)
         # After the answer has gone out, so that the caller does not wait for the disk.
-        asyncio.get_running_loop().call_soon(_log, supervisor.snapshot, member, call)
+        asyncio.get_running_loop().call_soon(_log, supervisor, member, call)
 
 
 def check_filter(server: Server, tool: str) -> None:
@@ -120,6 +119,6 @@ def _callable(member: SupervisedServer, tool: str) -> Json:
     return member.tools_by_name[tool]
 
 
-def _log(snapshot: Snapshot, member: SupervisedServer, call: Activity) -> None:
+def _log(supervisor: Supervisor, member: SupervisedServer, call: Activity) -> None:
     tool = Secrets(member).in_name(call.tool or "")
-    record(snapshot.root, call._replace(tool=tool), snapshot.settings)
+    supervisor.log(call._replace(tool=tool))

@@ -19,6 +19,7 @@ from mcpglue_cli.gateway.frontend.client import Client
 from mcpglue_cli.gateway.frontend.endpoint import Endpoint, invalid_message_response
 from mcpglue_cli.gateway.frontend.http_access import access_denial, cors_headers
 from mcpglue_cli.gateway.frontend.http_buffers import Buffers
+from mcpglue_cli.gateway.frontend.http_connection import HttpConnection
 from mcpglue_cli.gateway.frontend.http_response import HttpExchange, Receive, Rejection, Send
 from mcpglue_cli.gateway.router import Gateway
 from mcpglue_cli.protocol import jsonrpc
@@ -70,11 +71,13 @@ class HttpFront:
         """Accept connections until it is cancelled."""
         config = uvicorn.Config(
             self,
+            http=HttpConnection,
             interface="asgi3",
             lifespan="off",
             ws="none",
             proxy_headers=False,
             server_header=False,
+            date_header=False,
             access_log=False,
             log_config=None,
             log_level="critical",

@@ -105,3 +105,12 @@ def test_a_port_in_use_is_refused_before_anything_starts(project):
         done = project.run("serve", "--http", str(taken.getsockname()[1]), status=1)
     assert "PORT_UNAVAILABLE" in done.stderr
     assert not project.received("a")
+
+
+@pytest.mark.parametrize("start", [b"POST /", b"POST /mcp HTTP/1.1\r\nx-long: "])
+def test_headers_that_never_end_are_refused(served, start):
+    _, client = served
+    with socket.create_connection(("127.0.0.1", client.port), timeout=30) as connection:
+        connection.sendall(start.ljust(64 * 1024 + 1, b"a"))
+        assert b"over 64 KiB" in connection.makefile("rb").read()
+    assert client.status("POST", PING) == 200
