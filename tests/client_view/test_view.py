@@ -214,6 +214,13 @@ def test_an_empty_root_file_hides_copilots_own(machine):
     assert machine.states("copilot") == {"db": "FILE_NOT_READ"}
 
 
+def test_trust_in_a_subfolder_does_not_reach_the_files_above_it(machine):
+    machine.declare(".mcp.json", far=run("a"))
+    machine.declare("sub/.mcp.json", near=run("b"))
+    machine.write("~/.copilot/config.json", {"trustedFolders": [str(machine.root / "sub")]})
+    assert machine.states("copilot", "sub") == {"near": "yes", "far": "FOLDER_NOT_TRUSTED"}
+
+
 def test_a_worktree_has_the_trust_of_its_main_checkout(machine):
     tree = machine.root.parent / "tree"
     machine.write(tree.as_posix() + "/.git", f"gitdir: {machine.root}/.git/worktrees/tree\n")
