@@ -1,12 +1,13 @@
 """The log of a workspace: calls, edits, grants and changed tools, one JSON object a line.
 
-It holds no argument and no result. Each line is appended by a single write, so that several
+It holds no argument and no result. Lines are appended by a single write, so that several
 sessions can share the file, and a failure to write never reaches the caller.
 """
 
 import json
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -48,23 +49,28 @@ def log_paths(root: Path) -> tuple[Path, Path]:
     return directory / f"{path_key(root)}.1.jsonl", directory / f"{path_key(root)}.jsonl"
 
 
-def record(
-    root: Path,
-    activity: Activity,
-    settings: Settings | None = None,
-    paths: tuple[Path, Path] | None = None,
+def record(root: Path, activity: Activity, settings: Settings | None = None) -> None:
+    """Append to the log, unless the settings turn it off. Without any, they are loaded."""
+    record_all(root, [(time.time(), activity)], settings)
+
+
+def record_all(
+    root: Path, timed: Iterable[tuple[float, Activity]], settings: Settings | None = None
 ) -> None:
-    """Append to the log, unless the settings turn it off. What is not given is looked up."""
+    """As `record`, for several things with the time of each."""
     with suppress(OSError, Refusal):
         settings = settings or load_settings()
         if settings.log == "on":
-            fields = {
-                name: _shown(value[: 2 * _LONGEST_TEXT]) if isinstance(value, str) else value
-                for name, value in zip(Activity._fields, activity, strict=True)
-            }
-            line = _encode({"version": VERSION, "time": round(time.time(), 3), **fields})
-            most = settings.limits.log_bytes // 2
-            _append(*paths or log_paths(root), f"{line}\n".encode(), most)
+            lines = "".join(_line(*each) for each in timed)
+            _append(*log_paths(root), lines.encode(), settings.limits.log_bytes // 2)
+
+
+def _line(moment: float, activity: Activity) -> str:
+    fields = {
+        name: _shown(value[: 2 * _LONGEST_TEXT]) if isinstance(value, str) else value
+        for name, value in activity._asdict().items()
+    }
+    return _encode({"version": VERSION, "time": round(moment, 3), **fields}) + "\n"
 
 
 @lru_cache(1024)

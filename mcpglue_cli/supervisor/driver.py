@@ -14,7 +14,6 @@ from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes.reading import SERVER_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
-from mcpglue_cli.policy.activity import Activity, log_paths, record
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.jsonrpc import Json
 from mcpglue_cli.supervisor import events, recursion
@@ -27,6 +26,7 @@ from mcpglue_cli.supervisor.eligibility import (
 from mcpglue_cli.supervisor.file_watch import FileWatcher
 from mcpglue_cli.supervisor.machine import command_refusal, wake_at
 from mcpglue_cli.supervisor.options import SessionOptions, roots_only
+from mcpglue_cli.supervisor.session_log import SessionLog
 from mcpglue_cli.supervisor.state import Eligibility, Intent
 from mcpglue_cli.supervisor.status import Action, StateChange
 from mcpglue_cli.supervisor.supervised_server import SessionContext, SupervisedServer
@@ -53,7 +53,7 @@ class Supervisor:
         self._exempt = set() if serves else {*self._only, *self._by_hand}
         self._nested = not self._exempt and recursion.mark_serving(snapshot.root) and serves
         self._skipped: list[Diagnostic] = []
-        self._log_paths = log_paths(snapshot.root)
+        self.log = SessionLog(lambda: self.snapshot)
         self._members: dict[str, SupervisedServer] = {}
         self._viewed = False
         self._subscribers: list[Callable[[StateChange], None]] = []
@@ -178,10 +178,6 @@ class Supervisor:
         for member in members:
             member.send(events.Command(action))
         return [member for member in members if member.listed]
-
-    def log(self, activity: Activity) -> None:
-        """Append to the workspace's log."""
-        record(self.snapshot.root, activity, self.snapshot.settings, self._log_paths)
 
     def open_view(self) -> None:
         """A person is watching, so idle servers are still probed."""

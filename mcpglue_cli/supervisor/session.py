@@ -58,14 +58,15 @@ async def supervise(snapshot: Snapshot, options: SessionOptions) -> AsyncIterato
     process could not be confirmed gone.
     """
     failure: Exception | None = None
-    with ExitStack() as published:
+    with ExitStack() as cleanup:
         async with anyio.create_task_group() as connections, anyio.create_task_group() as services:
             try:
                 supervisor = Supervisor(snapshot, options, connections)
+                cleanup.callback(supervisor.log.flush)
                 try:
                     supervisor.start(services)
                     if options.kind:
-                        _publish(supervisor, options.kind, services, published)
+                        _publish(supervisor, options.kind, services, cleanup)
                     yield supervisor
                 finally:
                     services.cancel_scope.cancel()

@@ -86,9 +86,8 @@ async def call_tool(
         raise
     finally:
         ms = sent and round(1000 * (time.monotonic() - sent), 1)
-        call = Activity("call", member.server.name, tool, client, outcome, ms, code)
-        # After the answer has gone out, so that the caller does not wait for the disk.
-        asyncio.get_running_loop().call_soon(_log, supervisor, member, call)
+        name = Secrets(member).in_name(tool)
+        supervisor.log(Activity("call", member.server.name, name, client, outcome, ms, code))
 
 
 def check_filter(server: Server, tool: str) -> None:
@@ -117,8 +116,3 @@ def _callable(member: SupervisedServer, tool: str) -> Json:
         admitted = list(filter(server.entry.tools.admits, member.tools_by_name))
         raise UnknownTool(TOOL_NOT_FOUND(message, choices(tool, admitted), server=server.name))
     return member.tools_by_name[tool]
-
-
-def _log(supervisor: Supervisor, member: SupervisedServer, call: Activity) -> None:
-    tool = Secrets(member).in_name(call.tool or "")
-    supervisor.log(call._replace(tool=tool))

@@ -83,7 +83,9 @@ def test_a_full_disk_fails_no_call(project):
     (file,) = wait_until(lambda: list(project.home.glob("state/log/*")))
     (link := file.with_name("link")).symlink_to("/dev/full")
     link.replace(file)
-    assert [client.text("db__echo", {"text": text}) for text in "ab"] == ["a", "b"]
+    for text in "ab":
+        assert client.text("db__echo", {"text": text}) == text
+        time.sleep(0.2)  # Until the line is due.
 
 
 def test_edits_and_grants_are_logged_and_dry_runs_are_not(repo):

@@ -1,8 +1,39 @@
-"""One HTTP connection: uvicorn's fast parser, with the bound on headers that it lacks."""
+"""One HTTP connection: uvicorn's fast parser, with a bound on headers and fewer writes."""
+
+import asyncio
+from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD_BYTES = 64 * 1024
+
+
+class _JoiningTransport:
+    """Sends a response's head with the start of its body, so that the client wakes only once."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._head = transport, b""
+
+    def write(self, data: bytes) -> None:
+        data, self._head = self._head + data, b""
+        # An answer of 200 is the only one worth the trouble, and its body follows at once.
+        if data.startswith(b"HTTP/1.1 200") and data.find(b"\r\n\r\n") == len(data) - 4:
+            self._head = data
+            asyncio.get_running_loop().call_soon(self._flush)
+        else:
+            self._transport.write(data)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self) -> None:
+        if self._head:
+            self._transport.write(self._head)
+            self._head = b""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
 
 
 class HttpConnection(HttpToolsProtocol):
@@ -10,6 +41,10 @@ class HttpConnection(HttpToolsProtocol):
 
     # Received since the parser last gave anything to the application.
     _held = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        """Begin, with writes joined."""
+        super().connection_made(cast(asyncio.Transport, _JoiningTransport(transport)))
 
     def data_received(self, data: bytes) -> None:
         """Parse, and refuse once too much has come without a result."""

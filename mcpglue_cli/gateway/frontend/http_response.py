@@ -10,6 +10,8 @@ from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, Payload, RpcError
 
 PING_SECONDS = 15.0
+# Most calls are answered sooner, and then no task need watch for the client leaving.
+_UNWATCHED_SECONDS = 0.01
 
 _PING = b": ping\n\n"
 _JSON = {"content-type": "application/json"}
@@ -101,7 +103,13 @@ class HttpExchange:
 
     async def relay(self) -> None:
         """Write what is sent, until it is finished, the client leaves or it is cut off."""
-        watcher = asyncio.create_task(self._watch_for_disconnect())
+        watcher: asyncio.TimerHandle | asyncio.Task[None]
+
+        def watch() -> None:
+            nonlocal watcher
+            watcher = asyncio.create_task(self._watch_for_disconnect())
+
+        watcher = asyncio.get_running_loop().call_later(_UNWATCHED_SECONDS, watch)
         outbox = self._outbox
         try:
             if self.verb != "POST":
