@@ -22,7 +22,7 @@ from mcpglue_cli.diagnostics.model import Place, Refusal
 # `HELP` and `SUBCOMMANDS`.
 COMMANDS = (
     *("scan", "validate", "doctor", "explain", "allow", "trust", "connect", "status", "control"),
-    *("edit", "migrate", "sync", "pin", "presets", "config"),
+    *("add", "edit", "migrate", "sync", "pin", "presets", "config"),
     *("tools", "call", "login", "logout", "serve", "approve", "log", "completions"),
 )
 FAILED, BUG, INTERRUPTED = 1, 3, 130
@@ -70,7 +70,8 @@ def build_app(only: str | None = None) -> typer.Typer:
                 )
             app.add_typer(group, name=name)
         else:
-            app.command(name, cls=CommandTakingServer)(with_common(module.run))
+            parser = getattr(module, "Command", CommandTakingServer)
+            app.command(name, cls=parser)(with_common(module.run))
     return app
 
 

@@ -36,7 +36,7 @@ from mcpglue_cli.policy.forwarding import declaring
 from mcpglue_cli.storage.posix import is_private
 
 # Unlike a tool filter these protect nothing, so a new copy may lack what an existing one lacks.
-_PREFERENCES = (CALL_TIMEOUT, STARTUP_TIMEOUT, Part("required"))
+PREFERENCES = (CALL_TIMEOUT, STARTUP_TIMEOUT, Part("required"))
 
 
 class Terms(NamedTuple):
@@ -179,7 +179,7 @@ def _dispensable(
 ) -> str | None:
     """A note, if the target may go without this part although the user has not said so."""
     holder, client = _holder(part, sources), target.preset.client.name
-    if part in _PREFERENCES and any(value_of(each.entry, part) is ABSENT for each in sources):
+    if part in PREFERENCES and any(value_of(each.entry, part) is ABSENT for each in sources):
         where = f"stays in {holder.file.path}; {client} cannot take it"
         return f"'{field_name(part)}' of '{holder.name}' {where}"
     echo = holder.shares_timeout and entry.startup_timeout == entry.call_timeout

@@ -52,7 +52,7 @@ def edit(request: EditRequest, change: EntryChange, *, dry_run: bool) -> Plan:
         workspace, made_tables = work.workspace, work.history.made_tables
         presets = _presets(work, request)
         if request.create:
-            presets = presets or [_usual_place(work)]
+            presets = presets or [usual_place(work)]
         used = presets[0] if presets else None
         if request.create:
             files = [file_of(workspace, each) for each in presets]
@@ -118,7 +118,7 @@ def _new_errors(plan: Plan, old_name: str, new_name: str) -> list[str]:
     ]
 
 
-def _usual_place(work: Transaction) -> Preset:
+def usual_place(work: Transaction) -> Preset:
     """The place last used here, else the first built-in one, else whatever is enabled."""
     enabled = dict.fromkeys(source.preset.id for source in work.workspace.sources)
     first = builtin_presets()[0].id

@@ -32,7 +32,7 @@ from mcpglue_cli.storage.fence import inside, read_regular, workspace_root
 # By `_Wanted.question`: a version, or why there is none.
 _Answers = Mapping[tuple[str, str, str], str | Diagnostic]
 _LOOKUPS_AT_ONCE = 4
-_LIMIT = "a pin fixes the package, but not its dependencies"
+PIN_LIMIT = "a pin fixes the package, but not its dependencies"
 
 
 class PinRequest(NamedTuple):
@@ -123,7 +123,7 @@ def _pin(root: Path, request: PinRequest, answers: _Answers) -> Pinning:
                 elif answer != each.package.version:
                     versions[each.package] = answer
             pins += _write(planner, own[0].copy, versions)
-        plan = planner.finish().with_notes([_LIMIT] if pins else [])
+        plan = planner.finish().with_notes([PIN_LIMIT] if pins else [])
         return Pinning(work.save(plan), list(dict.fromkeys(pins)), left)
 
 
@@ -143,7 +143,7 @@ def _survey(workspace: Workspace, request: PinRequest) -> tuple[list[_Wanted], l
     wanted: list[_Wanted] = []
     # What cannot be read may hold anything.
     left = [each for path in workspace.unread_paths for each in workspace.diagnostics_of(path)]
-    installed = cache(lambda: _project_dependencies(workspace))
+    installed = cache(lambda: project_dependencies(workspace))
     for each in (each for server in servers.values() for each in _packages(server)):
         copy, package = each
         if not (package.floats or (request.upgrade and package.is_exact)):
@@ -172,7 +172,8 @@ def _packages(server: Server) -> Iterator[_Wanted]:
         yield from (_Wanted(copy, package) for package in launch_of(copy.entry).packages)
 
 
-def _project_dependencies(workspace: Workspace) -> set[str]:
+def project_dependencies(workspace: Workspace) -> set[str]:
+    """The packages that the workspace's package.json installs."""
     root, name = workspace.root, "package.json"
     try:
         data = read_regular(inside(root, root / name, name), name, workspace.options.file_bytes)

@@ -14,7 +14,7 @@ from mcpglue_cli.declarations.resolving import Surroundings
 from mcpglue_cli.declarations.servers import ConflictPolicy
 from mcpglue_cli.declarations.shapes import ShapeError, check_table
 from mcpglue_cli.declarations.templates import Ref
-from mcpglue_cli.declarations.values import is_variable_name
+from mcpglue_cli.declarations.values import is_variable_name, text_problem
 from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
@@ -56,6 +56,7 @@ class Settings(NamedTuple):
     unattended_tools: Literal["deny", "allow"] = "deny"
     limits: Limits = Limits()
     log: Literal["on", "off"] = "on"
+    registry_url: str = "https://registry.modelcontextprotocol.io"
 
     def __repr__(self) -> str:
         return "Settings(...)"  # Inputs may be secrets.
@@ -78,6 +79,11 @@ SHAPES = {
     "pass_env": shapes.TEXTS,
     "unattended_tools": shapes.one_of(("deny", "allow")),
     "log": shapes.one_of(("on", "off")),
+    "registry_url": shapes.Shape(
+        "an http or https URL, without a user name",
+        (str,),
+        lambda value: text_problem("url", value, whole=True) is None,
+    ),
     "limits": shapes.TABLE,
     "inputs": shapes.TABLE,
     "presets": shapes.TABLES,

@@ -35,6 +35,7 @@ def test_the_defaults_are_listed_without_making_a_file(repo):
         "conflict_policy": "error",
         "pass_env": [],
         "unattended_tools": "deny",
+        "registry_url": "https://registry.modelcontextprotocol.io",
         "limits.file_bytes": 1048576,
         "limits.personal_file_bytes": 33554432,
         "limits.servers": 256,

@@ -75,5 +75,5 @@ def _nothing_selected(snapshot: Snapshot, common: Common) -> Diagnostic:
     if any(server.state != "disabled" for server in snapshot.workspace.servers.values()):
         remedy = f"Review them with `{common.hint('scan')}`, then grant them: {grant}"
         return NOTHING_SELECTED("no server is granted, so none was started", remedy)
-    remedy = f"Add or enable one with `mcpglue edit`, then grant it: {grant}"
+    remedy = f"Add one with `mcpglue add`, or enable one with `edit`, then grant it: {grant}"
     return NOTHING_SELECTED("no enabled server is declared", remedy)

@@ -122,6 +122,7 @@ def report_nothing_declared(workspace: Workspace) -> None:
         (f"Looked in: {', '.join(paths) or 'no file: every preset is off'}", "faint")
     )
     if not workspace.is_personal:
+        output.print_err("Add one as its README gives it. See: mcpglue add --help")
         report_nearest(workspace.root, workspace.options)
 
 

@@ -1,0 +1,97 @@
+"""Plan `add`: write new servers to each client's file, as far as each can hold them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
+from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.rebasing import rebased
+from mcpglue_cli.declarations.superseding import merged_into
+from mcpglue_cli.declarations.workspace import Workspace
+from mcpglue_cli.diagnostics.codes import editing as codes
+from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.editing.carrying import PREFERENCES, without
+from mcpglue_cli.editing.encoding import encode
+from mcpglue_cli.editing.parts import ABSENT, ENABLED, TRANSPORT, field_name, parts_of, value_of
+from mcpglue_cli.editing.plan import MadeTables, Plan, Planner
+from mcpglue_cli.editing.verification import new_conflicts
+
+_FILTERS = (Part("include_tools"), Part("exclude_tools"))
+
+
+def plan_addition(
+    workspace: Workspace,
+    entries: Mapping[str, Entry],
+    targets: Sequence[DeclarationFile],
+    made_tables: MadeTables,
+    *,
+    overwrite: bool,
+) -> tuple[Plan, list[Diagnostic]]:
+    """The plan, and why each file that cannot hold a server is left out.
+
+    Refuses a name that is taken, a server that no file can hold, and copies that would conflict.
+    """
+    planner = Planner(workspace, made_tables)
+    skipped: list[Diagnostic] = []
+    for name, entry in entries.items():
+        copies = workspace.servers[name].copies if name in workspace.servers else ()
+        refusals = []
+        for target in targets:
+            own = (c for c in copies if c.preset.id == target.preset.id and not c.file.is_dead)
+            if (old := next(own, None)) and not overwrite:
+                remedy = "Replace it with --overwrite, or give the new one another NAME."
+                message = f"'{name}' exists"
+                raise Refusal(codes.DECLARATION_EXISTS(message, remedy, old.origin, server=name))
+            refusals.append(_write(planner, name, entry, old.file if old else target, old))
+        skipped += filter(None, refusals)
+        if all(refusals):
+            raise Refusal(*skipped)
+    plan = planner.finish()
+    # Personal files need not agree: each client reads only its own.
+    conflicts = [] if workspace.is_personal else new_conflicts(workspace, plan.after)
+    if conflicts:
+        raise Refusal(*skipped, *(_conflict(plan, name) for name in conflicts))
+    return plan, skipped
+
+
+def _write(
+    planner: Planner, name: str, entry: Entry, file: DeclarationFile, old: Declaration | None
+) -> Diagnostic | None:
+    entry = rebased(entry, file.source, file.source)
+    client = file.preset.client.name
+    encoded = encode(entry, parts_of(entry), file.new_form)
+    if spared := [each.part for each in encoded.unwritable if each.part in PREFERENCES]:
+        entry = without(entry, spared)
+        encoded = encode(entry, parts_of(entry), file.new_form)
+    for part, reason, ref in encoded.unwritable:
+        remedy = "Add it to that client by hand, without what it cannot hold."
+        if ref and ref.kind == "env" and part.field in ("args", "url"):
+            remedy = "If the server takes that value from --env or a --header, add it that way."
+        elif part == TRANSPORT and entry.transport == "sse":
+            remedy = "If the server has a Streamable HTTP address too, add that instead."
+        message = f"'{name}' is not added for {client}, because of '{field_name(part)}': {reason}"
+        return codes.DECLARATION_UNSUPPORTED(message, remedy, Place(file.path), server=name)
+    planner.write(file, name, encoded, [*parts_of(entry), ENABLED], old)
+    planner.notes += [f"{client} gets '{name}' without its {field_name(part)}" for part in spared]
+    if old:
+        planner.notes += _lost_filters(old, entry)
+        for copy in merged_into(old, planner.workspace.servers[name].copies):
+            planner.remove(copy)
+    return None
+
+
+def _lost_filters(old: Declaration, entry: Entry) -> Iterator[str]:
+    for part in _FILTERS:
+        if value_of(old.entry, part) not in (ABSENT, value_of(entry, part)):
+            yield f"'{old.name}' had {field_name(part)} in {old.file.path}, which is replaced too"
+
+
+def _conflict(plan: Plan, name: str) -> Diagnostic:
+    written = {change.path for change in plan.changes.files}
+    copies = plan.after.servers[name].copies
+    other = next((copy for copy in copies if copy.file.path not in written), copies[0])
+    return codes.DECLARATION_CONFLICT(
+        f"'{name}' stays as it is in this file, and the copies would conflict",
+        "Give the new one another NAME, or remove that copy with `mcpglue edit --remove`.",
+        other.origin,
+        server=name,
+    )
