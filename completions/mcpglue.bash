@@ -5,7 +5,7 @@
 _mcpglue_lookup() {
     case $1 in
         'flags mcpglue') entry='--version -C --workspace --nearest -h --help' ;;
-        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control edit migrate sync pin tools call login logout serve approve log completions presets config' ;;
+        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control add edit migrate sync pin tools call login logout serve approve log completions presets config' ;;
         'mcpglue -C'|'mcpglue --workspace') entry=@directories ;;
         'flags mcpglue scan') entry='--server --scope --recursive -C --workspace --presets --json --nearest -h --help' ;;
         '0 mcpglue scan') entry=@servers ;;
@@ -54,6 +54,16 @@ _mcpglue_lookup() {
         'mcpglue control --session') entry=@sessions ;;
         'mcpglue control -C'|'mcpglue control --workspace') entry=@directories ;;
         'mcpglue control --presets') entry=@files ;;
+        'flags mcpglue add') entry='--search --to --env --header --transport --remote --no-pin --overwrite --scope --dry-run -C --workspace --presets --json --nearest -h --help' ;;
+        [0-9]*' mcpglue add') entry='' ;;
+        'mcpglue add --search') entry='' ;;
+        'mcpglue add --to') entry=@presets ;;
+        'mcpglue add --env') entry='' ;;
+        'mcpglue add --header') entry='' ;;
+        'mcpglue add --transport') entry='http sse' ;;
+        'mcpglue add --scope') entry='project local user' ;;
+        'mcpglue add -C'|'mcpglue add --workspace') entry=@directories ;;
+        'mcpglue add --presets') entry=@files ;;
         'flags mcpglue edit') entry='--server --preset --scope --create --remove --rename --enable --disable --transport --command --arg --cwd --env --url --header --set --unset --dry-run --if-version --connect -C --workspace --presets --json --nearest -h --help' ;;
         '0 mcpglue edit') entry=@servers ;;
         'mcpglue edit --server') entry=@servers ;;

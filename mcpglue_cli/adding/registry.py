@@ -22,7 +22,7 @@ _OFFICIAL = "io.modelcontextprotocol.registry/official"
 _CHECK = "Check your network, and the address: mcpglue config get registry_url"
 
 
-class Listed(NamedTuple):
+class RegistryServer(NamedTuple):
     """One server that a search found. Its texts are short and printable."""
 
     name: str
@@ -45,9 +45,9 @@ def fetch(address: str, wanted: RegistryName, *, remote: bool) -> Offer:
     return offer.noting("the registry marks it as deprecated") if is_deprecated else offer
 
 
-def search(address: str, word: str) -> tuple[list[Listed], bool]:
+def search(address: str, word: str) -> tuple[list[RegistryServer], bool]:
     """The latest version of each server whose name holds `word`, and whether there are more."""
-    found: dict[str, Listed] = {}
+    found: dict[str, RegistryServer] = {}
     query: dict[str, Any] = {"search": word, "version": "latest", "limit": _PAGE_SIZE}
     for _ in range(_MOST_PAGES):
         page = _get(address, f"?{urlencode(query, errors='replace')}", _CHECK)
@@ -62,7 +62,7 @@ def search(address: str, word: str) -> tuple[list[Listed], bool]:
     return list(found.values()), True
 
 
-def _listed(row: object) -> Listed | None:
+def _listed(row: object) -> RegistryServer | None:
     """Older registries give the server bare, with its status inside."""
     if not isinstance(row, dict):
         return None
@@ -73,7 +73,7 @@ def _listed(row: object) -> Listed | None:
     official = fields(meta.get(_OFFICIAL) if isinstance(meta, dict) else None)
     version = server.get("version") or fields(server.get("versionDetail")).get("version")
     status = excerpt(official.get("status") or server.get("status"), 20) or "active"
-    return Listed(name, excerpt(version, 40), excerpt(server.get("description")), status)
+    return RegistryServer(name, excerpt(version, 40), excerpt(server.get("description")), status)
 
 
 def _get(address: str, rest: str, if_absent: str) -> Fields:

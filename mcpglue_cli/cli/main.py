@@ -19,7 +19,7 @@ from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Place, Refusal
 
 # Each is a module of `commands`, imported only when it is run. It has a function `run`, or else
-# `HELP` and `SUBCOMMANDS`.
+# `HELP` and `SUBCOMMANDS`. With `PARSER` it has a parser of its own.
 COMMANDS = (
     *("scan", "validate", "doctor", "explain", "allow", "trust", "connect", "status", "control"),
     *("add", "edit", "migrate", "sync", "pin", "presets", "config"),
@@ -70,7 +70,7 @@ def build_app(only: str | None = None) -> typer.Typer:
                 )
             app.add_typer(group, name=name)
         else:
-            parser = getattr(module, "Command", CommandTakingServer)
+            parser = getattr(module, "PARSER", CommandTakingServer)
             app.command(name, cls=parser)(with_common(module.run))
     return app
 

@@ -18,8 +18,9 @@ from mcpglue_cli.editing.assignments import check_removable
 from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, in_force, left_behind, without
 from mcpglue_cli.editing.denials import entry_fields, lost_denials
 from mcpglue_cli.editing.parts import parts_of
-from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, file_of, no_file
+from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, no_file
 from mcpglue_cli.editing.settling import conflict_of, settlement
+from mcpglue_cli.editing.targets import target_files
 
 
 class Sync(NamedTuple):
@@ -46,13 +47,7 @@ def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> Sync
     sync = sync._replace(
         terms=sync.terms._replace(if_connection_changes=caveat, takes_inputs=False)
     )
-    skipped: list[Diagnostic] = []
-    targets = []
-    for preset in sync.to or {file.preset.id: file.preset for file in workspace.files}.values():
-        try:
-            targets.append(file_of(workspace, preset))
-        except Refusal as refusal:
-            skipped += refusal.diagnostics
+    targets, skipped = target_files(workspace, sync.to)
     planner = Planner(workspace, made_tables)
     for server in workspace.servers.values():
         skipped += _sync_server(planner, server, targets, sync)

@@ -53,7 +53,7 @@ class AddRequest(NamedTuple):
     scope: Scope
 
 
-class Addition(NamedTuple):
+class AddResult(NamedTuple):
     """What `add` did."""
 
     plan: Plan
@@ -66,7 +66,7 @@ class Addition(NamedTuple):
     is_incomplete: bool
 
 
-def add(directory: Path, request: AddRequest) -> Addition:
+def add(directory: Path, request: AddRequest) -> AddResult:
     """Read the source, pin its packages and write it. A refusal changes nothing."""
     offers = _named(_offers(request), request.name)
     entries: dict[str, Entry] = {}
@@ -90,7 +90,7 @@ def add(directory: Path, request: AddRequest) -> Addition:
         if each.code != UNPINNED_PACKAGE.name or (request.pin and not failed)
     ]
     is_incomplete = bool(unread or (unheld and request.to))
-    return Addition(plan, entries, variables, [*unread, *left, *failed, *found], is_incomplete)
+    return AddResult(plan, entries, variables, [*unread, *left, *failed, *found], is_incomplete)
 
 
 def _write(

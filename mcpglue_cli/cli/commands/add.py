@@ -27,7 +27,7 @@ _SHORTEST_SEARCH = 3
 _TRANSPORT = typer.Option(None, "--transport", help="What a server with a URL speaks.")
 
 
-class Command(CommandTakingServer):
+class AddCommand(CommandTakingServer):
     """Keeps the `--` among the words: `db -- ./server` is a command, and `db ./server` a file."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -35,6 +35,9 @@ class Command(CommandTakingServer):
         if "--" in args:
             args = [*args[: args.index("--")], "--", *args[args.index("--") :]]
         return super().parse_args(ctx, args)
+
+
+PARSER = AddCommand
 
 
 def run(

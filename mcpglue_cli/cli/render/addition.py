@@ -14,10 +14,10 @@ from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.launches import line_of
 from mcpglue_cli.declarations.templates import show
 from mcpglue_cli.diagnostics.masking import mask, mask_args
-from mcpglue_cli.operations.add import Addition
+from mcpglue_cli.operations.add import AddResult
 
 
-def print_addition(addition: Addition, common: Common, *, written: bool) -> None:
+def print_addition(addition: AddResult, common: Common, *, written: bool) -> None:
     """Print the changes, what each server runs or contacts, and the variables to set."""
     changes = addition.plan.changes
     variables = [
