@@ -8,6 +8,7 @@
   files: &declarations |
     (?x)(^|/)(
       \.mcp\.json
+      | \.mcpglue\.toml
       | \.(vscode|cursor|github|roo|kiro/settings|amazonq)/mcp\.json
       | \.codex/config\.toml
       | \.(gemini|zed)/settings\.json

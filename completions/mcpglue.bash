@@ -5,7 +5,7 @@
 _mcpglue_lookup() {
     case $1 in
         'flags mcpglue') entry='--version -C --workspace --nearest -h --help' ;;
-        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control add edit migrate sync pin tools call login logout serve approve log completions presets config' ;;
+        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control add edit migrate sync pin init tools call login logout serve approve log completions presets config' ;;
         'mcpglue -C'|'mcpglue --workspace') entry=@directories ;;
         'flags mcpglue scan') entry='--server --scope --recursive -C --workspace --presets --json --nearest -h --help' ;;
         '0 mcpglue scan') entry=@servers ;;
@@ -105,6 +105,10 @@ _mcpglue_lookup() {
         'mcpglue pin --server') entry=@servers ;;
         'mcpglue pin -C'|'mcpglue pin --workspace') entry=@directories ;;
         'mcpglue pin --presets') entry=@files ;;
+        'flags mcpglue init') entry='--client --dry-run -C --workspace --presets --json -h --help' ;;
+        'mcpglue init --client') entry=@presets ;;
+        'mcpglue init -C'|'mcpglue init --workspace') entry=@directories ;;
+        'mcpglue init --presets') entry=@files ;;
         'flags mcpglue tools') entry='--server -C --workspace --presets --json --nearest -h --help' ;;
         [0-9]*' mcpglue tools') entry=@servers ;;
         'mcpglue tools --server') entry=@servers ;;

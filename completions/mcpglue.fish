@@ -45,6 +45,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a edit -d 'Change, create, re
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a migrate -d 'Move or copy servers to another client\'s file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a sync -d 'Give every client\'s file the same servers'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a pin -d 'Write the current version of each npm and PyPI package into every copy'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a init -d 'Write the team file, .mcpglue.toml, from what is declared'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a tools -d 'Start the granted servers, and list their tools'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a call -d 'Call one tool of a granted server, and print its result'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a login -d 'Sign in to a remote server with OAuth, in your browser'
@@ -262,6 +263,15 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l json -d 'Print JSON'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue pin"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue pin '{--server,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue init'
+complete -c mcpglue -n '__mcpglue_at "mcpglue init"' -l client -x -a '(__mcpglue_offer presets)' -d 'Keep this client\'s file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue init"' -l dry-run -d 'Print the diff and change nothing'
+complete -c mcpglue -n '__mcpglue_at "mcpglue init"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue init"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue init"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue init"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue init '{--client,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue tools'
 complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -a '(__mcpglue_offer servers)'

@@ -22,7 +22,7 @@ from mcpglue_cli.diagnostics.model import Place, Refusal
 # `HELP` and `SUBCOMMANDS`. With `PARSER` it has a parser of its own.
 COMMANDS = (
     *("scan", "validate", "doctor", "explain", "allow", "trust", "connect", "status", "control"),
-    *("add", "edit", "migrate", "sync", "pin", "presets", "config"),
+    *("add", "edit", "migrate", "sync", "pin", "init", "presets", "config"),
     *("tools", "call", "login", "logout", "serve", "approve", "log", "completions"),
 )
 FAILED, BUG, INTERRUPTED = 1, 3, 130

@@ -149,7 +149,7 @@ def _filled(team: Team, table: dict[str, Any]) -> Team:
             for name, each in _members(table, "servers", shapes.TABLE).items()
         },
         variables={
-            name: TeamVariable(**_record(each, _VARIABLE, ("variables", name)))
+            name: _variable(each, ("variables", name))
             for name, each in _members(table, "variables", shapes.TABLE).items()
         },
     )
@@ -169,6 +169,13 @@ def _members(table: dict[str, Any], key: str, shape: Shape) -> dict[str, Any]:
 def _record(table: dict[str, Any], keys: Mapping[str, Shape], at: KeyPath) -> dict[str, Any]:
     check_table(table, keys, at)
     return shapes.frozen(table)
+
+
+def _variable(table: dict[str, Any], at: KeyPath) -> TeamVariable:
+    """`init` leaves empty strings to be filled in."""
+    return TeamVariable(
+        **{key: text or None for key, text in _record(table, _VARIABLE, at).items()}
+    )
 
 
 def _server(table: dict[str, Any], at: KeyPath) -> TeamServer:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.kept_clients import is_left_out
 from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.superseding import merged_into
 from mcpglue_cli.declarations.workspace import Workspace
@@ -11,6 +12,7 @@ from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.carrying import PREFERENCES, without
 from mcpglue_cli.editing.encoding import encode
+from mcpglue_cli.editing.exclusions import excluding
 from mcpglue_cli.editing.parts import ABSENT, ENABLED, TRANSPORT, field_name, parts_of, value_of
 from mcpglue_cli.editing.plan import MadeTables, Plan, Planner
 from mcpglue_cli.editing.verification import new_conflicts
@@ -41,7 +43,12 @@ def plan_addition(
                 remedy = "Replace it with --overwrite, or give the new one another NAME."
                 message = f"'{name}' exists"
                 raise Refusal(codes.DECLARATION_EXISTS(message, remedy, old.origin, server=name))
-            refusals.append(_write(planner, name, entry, old.file if old else target, old))
+            if old or not is_left_out(workspace, name, target.preset):
+                refusals.append(_write(planner, name, entry, old.file if old else target, old))
+        if not refusals:
+            message = f"the team file leaves '{name}' out of each of these clients"
+            place = workspace.team.place("servers", name, "clients")
+            raise Refusal(codes.DECLARATION_CONFLICT(message, "Change that list first.", place))
         skipped += filter(None, refusals)
         if all(refusals):
             raise Refusal(*skipped)
@@ -56,7 +63,8 @@ def plan_addition(
 def _write(
     planner: Planner, name: str, entry: Entry, file: DeclarationFile, old: Declaration | None
 ) -> Diagnostic | None:
-    entry = rebased(entry, file.source, file.source)
+    excluded = planner.workspace.team.server(name).exclude_tools
+    entry = excluding(rebased(entry, file.source, file.source), excluded, file.new_form).entry
     client = file.preset.client.name
     encoded = encode(entry, parts_of(entry), file.new_form)
     if spared := [each.part for each in encoded.unwritable if each.part in PREFERENCES]:

@@ -238,5 +238,5 @@ def _consequences(plan: Plan, name: str, change: EntryChange) -> Iterator[str]:
     still_on = [copy.file.path for copy in server.copies if copy.entry.enabled]
     if Assignment(ENABLED, False) in change.assignments and still_on:
         yield f"'{name}' is still enabled by {', '.join(still_on)}"
-    if server.state == "invalid" and server.obstacle:
+    if server.state == "invalid" and server.obstacle and not server.held_back:
         yield f"'{name}' is still invalid: {server.obstacle.message}"

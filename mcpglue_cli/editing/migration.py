@@ -6,7 +6,9 @@ from typing import NamedTuple
 from mcpglue_cli.declarations.agreement import fullest_first
 from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
+from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.hiding import hidden_files
+from mcpglue_cli.declarations.kept_clients import is_left_out
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.sources import Scope
@@ -20,6 +22,7 @@ from mcpglue_cli.editing.assignments import check_removable
 from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, in_force, left_behind, without
 from mcpglue_cli.editing.denials import entry_fields, lost_denials
 from mcpglue_cli.editing.edits import copies_to_edit
+from mcpglue_cli.editing.exclusions import excluding, unenforced_note
 from mcpglue_cli.editing.parts import ENABLED, parts_of
 from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, file_of
 from mcpglue_cli.editing.verification import new_conflicts
@@ -153,7 +156,8 @@ def _migrate(
     # The target's own copy is about to be replaced, so its filter is not kept.
     others = [copy for copy in server.copies if copy is not old]
     copies, entry = in_force(copies, others, target)
-    entry = without(entry, dropped_parts(copies, terms))
+    excluded = planner.workspace.within(migration.from_scope).team.server(server.name).exclude_tools
+    entry = without(excluding(entry, excluded, target.new_form).entry, dropped_parts(copies, terms))
     anchoring: list[str] = []
     if leaves_directory(source.file.source, target.source):
         entry, anchoring = anchor(entry, source, target.source)
@@ -172,12 +176,32 @@ def _migrate(
         )
     if not refusals:
         planner.write(target, name, encoded, [*parts_of(encoded.entry), ENABLED], old)
-        planner.notes += [*notes, *anchoring]
+        planner.notes += [*notes, *anchoring, *_team_notes(planner, server, entry, migration)]
+        if name != server.name and not migration.changes_scope:
+            planner.new_names[name] = server.name
         replaced = merged_into(old, planner.workspace.servers[name].copies) if old else []
         moved = [] if migration.copy else [source, *merged_into(source, others)]
         for copy in (*replaced, *moved):
             planner.remove(copy)
     return refusals
+
+
+def _team_notes(
+    planner: Planner, server: Server, entry: Entry, migration: Migration
+) -> Iterator[str]:
+    """What the team file asks for the server, and its new copy escapes."""
+    workspace, name = planner.workspace.within(migration.from_scope), server.name
+    rules = workspace.team.server(name)
+    is_enforced = not any(map(entry.tools.admits, rules.exclude_tools))
+    if migration.to_scope != "project":
+        if not is_enforced or rules.sandbox is not None or workspace.team.error:
+            yield f"the team file's restrictions of '{name}' do not hold in a personal scope"
+        return
+    if not is_enforced:
+        yield unenforced_note(name, [migration.to])
+    if is_left_out(workspace, name, migration.to):
+        client = migration.to.client.name
+        yield f"{workspace.team.path} leaves '{name}' out of {client}; change its clients there"
 
 
 def _check_source(source: Declaration, target: DeclarationFile, name: str) -> None:

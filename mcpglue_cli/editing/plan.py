@@ -2,8 +2,9 @@
 
 import operator
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
@@ -41,6 +42,8 @@ class Plan(NamedTuple):
     after: Workspace
     expectations: tuple[Expectation, ...]
     made_tables: MadeTables
+    # From each name that a server is given to the one that it had.
+    new_names: Mapping[str, str] = MappingProxyType({})
 
     def with_notes(self, notes: Iterable[str]) -> "Plan":
         return self._replace(changes=self.changes._replace(notes=(*self.changes.notes, *notes)))
@@ -161,6 +164,7 @@ class Planner:
     def __init__(self, workspace: Workspace, made_tables: MadeTables | None = None) -> None:
         self.workspace = workspace
         self.notes: list[str] = []
+        self.new_names: dict[str, str] = {}
         added, self._found_empty = made_tables or MadeTables()
         self._made_tables = dict(added)
         self._pending: dict[Path, _Pending] = {}
@@ -195,6 +199,11 @@ class Planner:
             pending.switches_of(file).switch(name, on=new.entry.enabled)
         self._expectations.append(Expectation(file, name, new.entry, parts, old))
 
+    def has_claimed(self, old: Declaration) -> bool:
+        """Whether the entry is to be changed or removed already."""
+        pending = self._pending.get(old.file.real_path)
+        return pending is not None and old.path in pending.touched
+
     def remove(self, old: Declaration) -> None:
         if pending := self._claim(old.file, old.path):
             pending.operations.append(Delete(old.path))
@@ -206,6 +215,7 @@ class Planner:
     def rename(self, old: Declaration, name: str) -> None:
         """After `write`, if the entry changes too."""
         _check_read(old.file)
+        self.new_names[name] = old.name
         pending = self._open(old.file)
         if (rename := Rename(old.path, name)) in pending.operations:
             return
@@ -234,7 +244,8 @@ class Planner:
         check_writable(changes, planning=True)
         changes = changes._replace(notes=(*changes.notes, *_hiding_notes(self.workspace, after)))
         made_tables = MadeTables(self._made_tables, self._found_empty)
-        return Plan(changes, self.workspace, after, tuple(self._expectations), made_tables)
+        expectations = tuple(self._expectations)
+        return Plan(changes, self.workspace, after, expectations, made_tables, self.new_names)
 
     def _move_found_empty(self, old: Declaration, name: str | None) -> None:
         entry = (old.file.path, *old.path)

@@ -1,5 +1,6 @@
 """Make one copy connect as another does, and say which copies can serve as the right one."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import meaning
@@ -14,6 +15,7 @@ from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.carrying import Terms, carry
 from mcpglue_cli.editing.encoding import Encoded
+from mcpglue_cli.editing.exclusions import missing_exclusions
 from mcpglue_cli.editing.parts import TRANSPORT, comparable, parts_of
 
 
@@ -25,8 +27,10 @@ class Settlement(NamedTuple):
     refusals: list[Diagnostic]
 
 
-def settlement(right: Declaration, wrong: Declaration, terms: Terms) -> Settlement | None:
-    """How `wrong` comes to agree with `right`. None when it does already."""
+def settlement(
+    right: Declaration, wrong: Declaration, terms: Terms, excluded: Sequence[str] = ()
+) -> Settlement | None:
+    """How `wrong` comes to agree with `right`, without `excluded` tools. None if it agrees."""
     if not right.entry.enabled or not disagreements(wrong, right):
         return None
     source = wrong.file.source
@@ -37,6 +41,8 @@ def settlement(right: Declaration, wrong: Declaration, terms: Terms) -> Settleme
     spelt = {comparable(part): part for c in (right, wrong) for part in parts_of(c.entry)}
     parts = [spelt.get(part, part) for part in meaning.differing_parts(wanted, present)]
     parts.sort(key=lambda part: part != TRANSPORT)
+    entry, filters = missing_exclusions(wrong, entry, excluded)
+    parts += filters
     encoded, refusals = carry([right], entry, wrong.file, terms, wrong, parts)
     return Settlement(encoded, [*parts, *wanted], refusals)
 

@@ -1,6 +1,6 @@
 """Plan `sync`: give each client's file the same servers, as far as each can express them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import meaning
@@ -9,7 +9,9 @@ from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.hints import edit_command, free_name
+from mcpglue_cli.declarations.kept_clients import is_left_out
 from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
@@ -17,6 +19,8 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.assignments import check_removable
 from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, in_force, left_behind, without
 from mcpglue_cli.editing.denials import entry_fields, lost_denials
+from mcpglue_cli.editing.encoding import encode
+from mcpglue_cli.editing.exclusions import excluding, missing_exclusions, unenforced_note
 from mcpglue_cli.editing.parts import parts_of
 from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, editable, no_file
 from mcpglue_cli.editing.settling import conflict_of, settlement
@@ -26,7 +30,7 @@ from mcpglue_cli.editing.targets import target_files
 class Sync(NamedTuple):
     # Whose copies are right.
     origin: Preset | None = None
-    # Empty for every preset that has a file.
+    # Empty for those that the team file names, or else every preset that has a file.
     to: Sequence[Preset] = ()
     prune: bool = False
     terms: Terms = Terms()
@@ -51,7 +55,9 @@ def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> Sync
     planner = Planner(workspace, made_tables)
     for server in workspace.servers.values():
         skipped += _sync_server(planner, server, targets, sync)
+        _exclude_tools(planner, server, targets)
     plan = planner.finish()
+    plan = plan.with_notes(_unenforced(plan.after))
     conflicts = filter(
         None, (conflict_of(each, plan.after) for each in plan.after.servers.values())
     )
@@ -75,7 +81,9 @@ def _sync_server(
     right = next((c for c in server.copies if sync.origin and c.preset.id == sync.origin.id), None)
     wanted = {target.preset.id for target in targets}
     present = [copy for copy in server.copies if copy.preset.id in wanted]
-    if sync.prune and right is None:
+    workspace = planner.workspace
+    is_absent_on_purpose = sync.origin and is_left_out(workspace, server.name, sync.origin)
+    if sync.prune and right is None and not is_absent_on_purpose:
         for copy in present:
             planner.remove(copy)
         return []
@@ -97,17 +105,45 @@ def _sync_server(
     holders = {copy.preset.id for copy in server.copies if not copy.file.is_dead}
     linked = {copy.file.real_path for copy in server.copies}
     for target in targets:
+        if is_left_out(workspace, server.name, target.preset):
+            continue
         if target.preset.id not in holders and target.real_path not in linked:
-            denied = lost_denials(planner.workspace, counting, target, server.name, sync.terms.drop)
+            denied = lost_denials(workspace, counting, target, server.name, sync.terms.drop)
             carried = in_force(sources, server.copies, target)
             refusals += denied or _add(planner, *carried, target, sync.terms)
     return refusals
 
 
+def _exclude_tools(planner: Planner, server: Server, targets: list[DeclarationFile]) -> None:
+    """Write the team's exclusions to the copies that nothing else has been planned for."""
+    excluded = planner.workspace.team.server(server.name).exclude_tools
+    wanted = {target.preset.id for target in targets}
+    for copy in server.copies:
+        is_own = copy.preset.id in wanted and not (copy.file.is_dead or copy.superseded)
+        if is_own and copy.usable:
+            entry, parts = missing_exclusions(copy, copy.entry, excluded)
+            if parts and not planner.has_claimed(copy):
+                entry = rebased(entry, copy.file.source, copy.file.source)
+                encoded = encode(entry, parts, copy.preset, copy)
+                planner.write(copy.file, copy.name, encoded, parts, copy)
+
+
+def _unenforced(workspace: Workspace) -> Iterator[str]:
+    for name, server in workspace.servers.items():
+        excluded = workspace.team.server(name).exclude_tools
+        if unable := [
+            copy.preset
+            for copy in (counted(server.copies) if excluded else ())
+            if not excluding(copy.entry, excluded, copy.preset).is_enforced
+        ]:
+            yield unenforced_note(name, unable)
+
+
 def _settle(
     planner: Planner, right: Declaration, wrong: Declaration, terms: Terms
 ) -> list[Diagnostic]:
-    if not (settled := settlement(right, wrong, terms)):
+    excluded = planner.workspace.team.server(wrong.name).exclude_tools
+    if not (settled := settlement(right, wrong, terms, excluded)):
         return []
     if not settled.refusals:
         planner.write(wrong.file, wrong.name, settled.encoded, settled.parts, wrong)
@@ -122,6 +158,8 @@ def _add(
     terms: Terms,
 ) -> list[Diagnostic]:
     source = sources[0]
+    excluded = planner.workspace.team.server(source.name).exclude_tools
+    entry = excluding(entry, excluded, target.new_form).entry
     encoded, refusals = carry(sources, entry, target, terms)
     # Only a target that cannot express a field goes without it.
     blocked = {each.part.field for each in encoded.unwritable}

@@ -41,7 +41,7 @@ class AddRequest(NamedTuple):
     name: str | None
     # What the user typed, or the words after `--`.
     source: str | Sequence[str]
-    # Empty for every client that has a file.
+    # Empty for the clients that the team file names, or else each that has a file.
     to: Sequence[str]
     env: Sequence[tuple[str, str]]
     headers: Sequence[tuple[str, str]]

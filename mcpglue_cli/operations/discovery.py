@@ -12,11 +12,11 @@ from typing import NamedTuple
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.files import read_file
 from mcpglue_cli.declarations.sources import Source, project_sources
-from mcpglue_cli.declarations.team import TEAM_FILE
-from mcpglue_cli.declarations.workspace import ReadOptions, Workspace
+from mcpglue_cli.declarations.team import TEAM_FILE, team_locations
+from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_workspace
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.settings import load_settings
-from mcpglue_cli.storage.git import enclosing_directories
+from mcpglue_cli.storage.git import enclosing_directories, git_root
 from mcpglue_cli.storage.ignores import Ignores
 
 # A glance reads this many directories, and this many names in each.
@@ -39,10 +39,11 @@ def is_workspace(directory: Path, options: ReadOptions) -> bool:
 
 def _declares(source: Source, options: ReadOptions) -> bool:
     reading = os.path.lexists(source.location) and read_file(source, options.file_bytes)
-    return _is_about_servers(reading.file) if reading else False
+    return is_about_servers(reading.file) if reading else False
 
 
-def _is_about_servers(file: DeclarationFile) -> bool:
+def is_about_servers(file: DeclarationFile) -> bool:
+    """Whether a file has servers, or is there for them. An editor's other settings are not."""
     return bool(file.broken or file.tables or file.preset.client.dedicated or _has_strays(file))
 
 
@@ -82,7 +83,7 @@ def workspace_instead(
 
 def new_workspace_notes(before: Workspace, after: Workspace) -> Iterator[str]:
     """Say so when an edit makes the first declaration in a directory below a workspace."""
-    is_first = not any(map(_is_about_servers, before.files)) and any(
+    is_first = not any(map(is_about_servers, before.files)) and any(
         file.source.scope == "project" for file in after.files if file.tables
     )
     is_marked = os.path.lexists(before.root / TEAM_FILE)
@@ -100,6 +101,24 @@ def workspaces_below(top: Path, options: ReadOptions) -> list[Path]:
     of ignore rules cannot be read.
     """
     return sorted(_walk(top, options))
+
+
+def covered_workspaces(top: Path, options: ReadOptions) -> list[Path]:
+    """The workspaces that a team file in the canonical `top` covers, or would cover."""
+    own = top / TEAM_FILE
+    return [
+        root
+        for root in (workspaces_below(top, options) if git_root(top) else [top])
+        if next((f for f in team_locations(root) if f == own or os.path.lexists(f)), None) == own
+    ]
+
+
+def declared_elsewhere(workspace: Workspace) -> set[str]:
+    """The servers' names in the other workspaces that this one's team file covers."""
+    location, options = workspace.team.location, workspace.options
+    roots = covered_workspaces(location.parent, options) if location else []
+    others = (load_workspace(root, options) for root in roots if root != workspace.root)
+    return {name for each in others for name in each.servers}
 
 
 def glance_below(top: Path, options: ReadOptions, known: Container[Path]) -> Unchecked:

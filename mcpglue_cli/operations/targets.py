@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.sources import ends_with
+from mcpglue_cli.declarations.team import TEAM_FILE
 from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
-from mcpglue_cli.operations.discovery import is_workspace, workspaces_below
+from mcpglue_cli.operations.discovery import covered_workspaces, is_workspace, workspaces_below
 from mcpglue_cli.storage.fence import real_path
 
 
@@ -20,6 +21,8 @@ class Target(NamedTuple):
     root: Path
     # The files that were named, as their presets name them. None is the whole workspace.
     files: frozenset[str] | None = None
+    # Its team file was named, and so stands for every workspace that it covers.
+    is_team: bool = False
 
     def includes(self, path: str) -> bool:
         """Whether the file is among those to check."""
@@ -29,7 +32,8 @@ class Target(NamedTuple):
         """Whether a diagnostic touches a file to check. A conflict touches each of its files."""
         if self.files is None or diagnostic.place is None:  # It is about the whole workspace.
             return True
-        return any(place.path in self.files for place in (diagnostic.place, *diagnostic.related))
+        paths = [place.path for place in (diagnostic.place, *diagnostic.related)]
+        return any(path in self.files or PurePosixPath(path).name == TEAM_FILE for path in paths)
 
 
 def find_targets(
@@ -38,6 +42,7 @@ def find_targets(
     """Find each workspace once, and give an error for each path that names none."""
     known = [PurePosixPath(path).parts for preset in presets for path in preset.files]
     chosen: dict[Path, frozenset[str] | None] = {}
+    teams: set[Path] = set()
     diagnostics = []
     for given in paths:
         path = directory / given if os.path.lexists(directory / given) else given
@@ -47,6 +52,9 @@ def find_targets(
             diagnostics.append(
                 codes.PATH_NOT_FOUND("there is no such file or directory", remedy, place)
             )
+        elif path.name == TEAM_FILE:
+            chosen[real_path(path.parent)] = None
+            teams.add(real_path(path.parent))
         elif found := _within_workspace(path, directory, known):
             root, name = found
             others = chosen.get(root, frozenset())
@@ -58,7 +66,7 @@ def find_targets(
             diagnostics.append(
                 codes.UNKNOWN_FILE("no enabled preset reads this file", remedy, place)
             )
-    return [Target(root, files) for root, files in chosen.items()], diagnostics
+    return [Target(root, files, root in teams) for root, files in chosen.items()], diagnostics
 
 
 def with_workspaces_below(
@@ -72,6 +80,11 @@ def with_workspaces_below(
     for target in targets:
         widens = target.files is None and (recursive or not is_workspace(target.root, options))
         below = workspaces_below(target.root, options) if widens else []
+        if target.is_team and not recursive:
+            below = [
+                root for root in covered_workspaces(target.root, options) if root != target.root
+            ]
+            chosen[target.root] = target
         for each in [*map(Target, below)] or [target]:
             if each.files is None or each.root not in chosen:
                 chosen[each.root] = each
@@ -80,7 +93,7 @@ def with_workspaces_below(
 
 def path_seen_from(directory: Path, root: Path, path: str) -> str:
     """A path within the workspace `root`, restated from another directory."""
-    return (Path(os.path.relpath(root, directory)) / path).as_posix()
+    return Path(os.path.normpath(Path(os.path.relpath(root, directory)) / path)).as_posix()
 
 
 def diagnostic_seen_from(directory: Path, root: Path, diagnostic: Diagnostic) -> Diagnostic:

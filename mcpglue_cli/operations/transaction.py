@@ -6,6 +6,7 @@ with transaction(directory, presets_file, dry_run=dry_run) as work:
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,8 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.editing.commit import undo_unfinished
 from mcpglue_cli.editing.history import History, load_history, save_history
 from mcpglue_cli.editing.plan import Plan
-from mcpglue_cli.operations.discovery import new_workspace_notes
+from mcpglue_cli.editing.team_updates import with_team_updated
+from mcpglue_cli.operations.discovery import declared_elsewhere, new_workspace_notes
 from mcpglue_cli.policy.activity import Activity, record
 from mcpglue_cli.policy.grants import load_grants
 from mcpglue_cli.policy.settings import load_settings
@@ -47,6 +49,7 @@ class Transaction(NamedTuple):
         The plan comes back with a note on each grant that lapses, and with its notes masked.
         `used` is the preset that gets the next new server.
         """
+        plan = with_team_updated(plan, partial(declared_elsewhere, plan.before))
         plan = plan.with_notes((*_linked(plan), *_new_owners(plan)))
         if not self.dry_run and plan.changes.files:
             with locked(self.workspace.root):

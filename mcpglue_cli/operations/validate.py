@@ -5,11 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from mcpglue_cli.checks.finding import Finding
 from mcpglue_cli.checks.rules import check_workspace
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_scopes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal, in_file_order
+from mcpglue_cli.operations.discovery import declared_elsewhere
 from mcpglue_cli.operations.targets import Target, diagnostic_seen_from, path_seen_from
 from mcpglue_cli.storage.unfinished import unfinished_edit
 
@@ -61,6 +63,29 @@ class Validation(NamedTuple):
 
 def validate(target: Target, request: ValidateOptions) -> Validation:
     """Check one workspace. With `fix`, repair it first and report what remains."""
+    result = _repaired(target, request)
+    if not (team := result.workspace.team).severity:
+        return result
+    from mcpglue_cli.checks.team import graded
+
+    return result._replace(
+        diagnostics=tuple(filter(None, (graded(each, team) for each in result.diagnostics))),
+        fixable=frozenset(filter(None, (graded(each, team) for each in result.fixable))),
+    )
+
+
+def without_repeats(results: list[Validation]) -> list[Validation]:
+    """Report what is wrong with a team file once, although it covers several workspaces."""
+    seen: set[Diagnostic] = set()
+    kept = []
+    for result in results:
+        own = tuple(each for each in result.diagnostics if each not in seen)
+        kept.append(result._replace(diagnostics=own))
+        seen.update(own)
+    return kept
+
+
+def _repaired(target: Target, request: ValidateOptions) -> Validation:
     result = _checked(target, request)
     if not request.fix or not (result.fixable or unfinished_edit(target.root)):
         return result
@@ -89,6 +114,10 @@ def _counts(diagnostic: Diagnostic, target: Target, request: ValidateOptions) ->
 def _checked(target: Target, request: ValidateOptions) -> Validation:
     workspace = load_scopes(target.root, request.options, [request.scope])
     findings = check_workspace(workspace, check_env=request.check_env)
+    if workspace.team.document:
+        from mcpglue_cli.checks.team import check_team
+
+        findings += map(Finding, check_team(workspace, partial(declared_elsewhere, workspace)))
     findings = [each for each in findings if _counts(each.diagnostic, target, request)]
     servers = workspace.servers.values()
     # `in_file_order` keeps the files in the order in which it meets them.

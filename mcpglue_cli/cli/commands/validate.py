@@ -13,7 +13,7 @@ from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.operations.discovery import Unchecked, glance_below
 from mcpglue_cli.operations.targets import Target, find_targets, with_workspaces_below
-from mcpglue_cli.operations.validate import ValidateOptions, Validation, validate
+from mcpglue_cli.operations.validate import ValidateOptions, Validation, validate, without_repeats
 from mcpglue_cli.policy.settings import Settings, load_settings
 from mcpglue_cli.storage.fence import real_path, workspace_root
 
@@ -74,7 +74,7 @@ def run(
     is_placed = format in ("github", "sarif") or (format == "text" and bool(paths))
     here = real_path(HERE)
     if not is_single or (is_placed and targets[0].root.is_relative_to(here)):
-        results = [result.seen_from(here) for result in results]
+        results = without_repeats([result.seen_from(here) for result in results])
     report = Report(results, refused, dry_run)
     if format == "json":
         declared = _workspace_json(results[0], settings) if is_single else {}

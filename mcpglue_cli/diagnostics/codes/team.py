@@ -17,3 +17,23 @@ SANDBOX_UNSUPPORTED = Code(
     "A server that should be confined is never started without its sandbox.",
     "unsupported",
 )
+UNKNOWN_TEAM_NAME = Code(
+    "UNKNOWN_TEAM_NAME",
+    "warning",
+    "The team file names a server, a client or a code that does not exist",
+    "What it says of a misspelt server restricts nothing. A server counts if any workspace that "
+    "the file covers declares it. `add` and `sync` refuse while a client is unknown.",
+)
+LEFT_OUT_BUT_DECLARED = Code(
+    "LEFT_OUT_BUT_DECLARED",
+    "warning",
+    "A client has a server that the team file leaves out of it",
+    "`sync` does not add a server to such a client, and never removes a copy that is there.",
+)
+TEAM_FILE_EXISTS = Code(
+    "TEAM_FILE_EXISTS",
+    "error",
+    "`init` found a team file",
+    "It never replaces one. Nor does it write one below another, which would lift that one's "
+    "restrictions there.",
+)
