@@ -46,7 +46,7 @@ def distrust_of(stack: Stack, folder: Path, environment: Mapping[str, str]) -> D
     found = [(each, *records[each.as_posix()]) for each in folders if each.as_posix() in records]
     if any(is_trusted for _, is_trusted, _ in (found if rule.any_trusts else found[:1])):
         return None
-    wanted = stack.checkout if "checkout" in rule.search else stack.root
+    wanted = stack.checkout if stack.checkout in folders else stack.root
     named, place = (found[0][0], found[0][2]) if found else (wanted or folder, None)
     message = f"{client} {'is told not to' if found else 'does not'} trust {named}"
     return codes.FOLDER_NOT_TRUSTED(message, rule.remedy.replace("{folder}", str(named)), place)

@@ -22,9 +22,10 @@ SCOPES = ("project", "local", "user", "system")
 # The folders that a client looks in. "repository" is each one up to the git root, and outside git
 # the directory alone; "repository-or-ancestors" goes on to the top outside git. "root" is the git
 # root, "checkout" the main checkout of a worktree, and "checkout-ancestors" that and all above it.
+# "checkout-or-ancestors" is the main checkout alone, and outside git every folder.
 SEARCHES = (
     *("directory", "ancestors", "repository", "repository-or-ancestors"),
-    *("root", "checkout", "checkout-ancestors"),
+    *("root", "checkout", "checkout-ancestors", "checkout-or-ancestors"),
 )
 
 
@@ -224,6 +225,8 @@ def searched_folders(
 ) -> list[Path]:
     """The folders of one of `SEARCHES`, nearest first. `root` is None outside a repository."""
     upward = [directory, *directory.parents]
+    if search == "checkout-or-ancestors":
+        return [checkout] if checkout else upward
     if search == "checkout-ancestors":
         return searched_folders("ancestors", checkout or directory, root)
     if search in ("root", "checkout"):

@@ -90,6 +90,11 @@ def test_claude_asks_until_it_is_approved_and_a_repository_cannot_approve_itself
     machine.declare(".mcp.json", db=run("a"))
     machine.write(".claude/settings.json", {"enabledMcpjsonServers": ["db"]})
     assert machine.servers("claude")["db"]["loads"] == "asks"
+    # In a repository, only the trust of its root counts.
+    machine.write("sub/.claude/settings.json", {"enabledMcpjsonServers": ["db"]})
+    trusted = {str(machine.root / "sub"): {"hasTrustDialogAccepted": True}}
+    machine.write("~/.claude.json", {"projects": trusted})
+    assert machine.servers("claude", "sub")["db"]["loads"] == "asks"
     machine.claude(approve=False)
     assert machine.servers("claude")["db"]["loads"] == "yes"
 

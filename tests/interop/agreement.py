@@ -56,6 +56,8 @@ def observed(client, seed, place, patience):
             if "Disabled" not in state and "Rejected" not in state
         }
         started = {tag.partition(".")[0] for tag in start(real_starts.CLAUDE_TURN).tags}
+        # A turn starts what awaits approval. If it does not, the list hides that it is off too.
+        listed = {k: v for k, v in listed.items() if v == "yes" or k.partition(".")[0] in started}
         names = {tag.partition(".")[0] for tag in listed}
         return listed if started == names else {"listed": listed, "started": sorted(started)}
     if client == "copilot":
