@@ -74,6 +74,9 @@ def corpus_workspaces():
 
 
 def pytest_configure():
+    # No test, fixture or child reaches this machine's keyring. A test that wants one starts its own.
+    os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+    os.environ["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={os.devnull}/no-bus"
     # The tests that install packages still need the person's way to their registries.
     for name, path in {
         "PIP_CONFIG_FILE": user_config_path("pip") / "pip.conf",

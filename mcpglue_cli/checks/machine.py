@@ -29,14 +29,18 @@ def check_machine(workspace: Workspace) -> Iterator[Diagnostic]:
 
 
 def bare_spec(declaration: Declaration, resolver: Resolver) -> ServerSpec | None:
-    """Enough of a stdio server's launch to find its program. None for a remote server."""
+    """Enough of a stdio server's launch to find its program.
+
+    None for a remote server, and where finding it would take a stored value.
+    """
     entry = declaration.entry
     # An unset token or a missing envFile must not hide a missing program, so they are left out.
     search = {name: value for name, value in entry.env.items() if name in SEARCH_VARIABLES}
     bare = entry._replace(args=(), env=search)
     attempts = (bare, bare._replace(env_file=None))
     specs = (resolver.resolve(declaration._replace(entry=each)).spec for each in attempts)
-    return next(filter(None, specs), None) if entry.transport == "stdio" else None
+    spec = next(filter(None, specs), None) if entry.transport == "stdio" else None
+    return None if spec and spec.unread else spec
 
 
 def check_program(

@@ -19,10 +19,10 @@ from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Place, Refusal
 
 # Each is a module of `commands`, imported only when it is run. It has a function `run`, or else
-# `HELP` and `SUBCOMMANDS`. With `PARSER` it has a parser of its own.
+# `HELP` and `SUBCOMMANDS`. With `PARSER`, or `GROUP` for the latter, it has a parser of its own.
 COMMANDS = (
     *("scan", "validate", "doctor", "explain", "allow", "trust", "connect", "status", "control"),
-    *("add", "edit", "migrate", "sync", "pin", "init", "presets", "config"),
+    *("add", "edit", "migrate", "sync", "pin", "init", "presets", "config", "env"),
     *("tools", "call", "login", "logout", "serve", "approve", "log", "completions"),
 )
 FAILED, BUG, INTERRUPTED = 1, 3, 130
@@ -63,7 +63,8 @@ def build_app(only: str | None = None) -> typer.Typer:
     for name in [only] if only in COMMANDS else COMMANDS:
         module = importlib.import_module(f"mcpglue_cli.cli.commands.{name}")
         if hasattr(module, "SUBCOMMANDS"):
-            group = typer.Typer(no_args_is_help=True, help=module.HELP)
+            kind = getattr(module, "GROUP", None)
+            group = typer.Typer(cls=kind, no_args_is_help=True, help=module.HELP)
             for command in module.SUBCOMMANDS:
                 group.command(command.__name__.rstrip("_"), cls=CheckedCommand)(
                     with_common(command)

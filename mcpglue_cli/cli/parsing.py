@@ -45,6 +45,18 @@ class CheckedCommand(TyperCommand):
                 raise typer.BadParameter("it takes one value, and was given two", ctx, option)
 
 
+class ListingGroup(TyperGroup):
+    """A group whose command is `list` unless another is named, as in `env --check`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Put the command first, then parse as usual."""
+        for index, (before, word) in enumerate(pairwise(["", *args])):
+            if not word.startswith("-") and before not in ("-C", "--workspace", "--presets"):
+                return super().parse_args(ctx, [word, *args[:index], *args[index + 1 :]])
+        wants_help = not set(args).isdisjoint(ctx.help_option_names)
+        return super().parse_args(ctx, ["--help"] if wants_help else ["list", *args])
+
+
 class MaskingGroup(TyperGroup):
     """The top command. Usage errors quote what was typed, in which a shell has put secrets."""
 

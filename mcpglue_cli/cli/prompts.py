@@ -14,11 +14,11 @@ def confirm(question: str, *, default: bool = False) -> bool:
         raise KeyboardInterrupt from None
 
 
-def ask(question: str, default: str = "", *, hidden: bool = False) -> str:
-    """Ask for a line of text."""
+def ask(question: str, default: str = "", *, hidden: bool = False, err: bool = False) -> str:
+    """Ask for a line of text. With `err`, on stderr."""
     try:
         answer = typer.prompt(
-            printable(question), default=default, hide_input=hidden, show_default=False
+            printable(question), default=default, hide_input=hidden, show_default=False, err=err
         )
     except typer.Abort:
         raise KeyboardInterrupt from None

@@ -13,7 +13,7 @@ from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.env_files import read_env_file
 from mcpglue_cli.declarations.launches import launch_of
-from mcpglue_cli.declarations.resolving import Resolver, Surroundings
+from mcpglue_cli.declarations.resolving import Resolver, Surroundings, env_command
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import masked
 from mcpglue_cli.declarations.templates import refs
@@ -21,6 +21,7 @@ from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.codes import loading as codes
 from mcpglue_cli.diagnostics.codes import reading
 from mcpglue_cli.diagnostics.masking import is_secret_name
+from mcpglue_cli.diagnostics.codes.variables import ONLY_STORED
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.policy.forwarding import declaring, keeps_back
 from mcpglue_cli.processes.installs import manager_of
@@ -56,7 +57,8 @@ class LaunchChecker:
     def __init__(self, stack: Stack, options: ReadOptions) -> None:
         self._stack, self._client = stack, stack.client_name
         self._environment = {**_env_file(stack, options), **options.surroundings.environ}
-        self._resolver = Resolver(Surroundings(self._environment, {}), options.file_bytes)
+        surroundings = Surroundings(self._environment, {}, stored=options.surroundings.stored)
+        self._resolver = Resolver(surroundings, options.file_bytes)
 
     def check(self, server: ViewedServer) -> Iterator[Diagnostic]:
         """Find what is unset, withheld or missing."""
@@ -68,6 +70,12 @@ class LaunchChecker:
             # The client asks for its inputs, and mcpglue's own limits are nothing to it.
             elif lack.code != reading.MISSING_INPUT_VALUE.name and lack.kind != "unsupported":
                 yield lack
+        if stored := {use.name for use in self._resolver.uses(entry) if use.source == "stored"}:
+            yield ONLY_STORED(
+                f"{self._client} cannot see what mcpglue has stored: {', '.join(sorted(stored))}",
+                f"Start it with: {env_command(entry.file.source.root, 'run')} -- COMMAND",
+                entry.origin,
+            )
         if spec := bare_spec(entry, self._resolver):
             environment = server_environment(self._stack, spec, self._environment)
             yield from self._withheld(entry, server.winner.layer.folder)

@@ -1,16 +1,17 @@
 """Check that a declaration can be launched, and expand it on demand. Nothing is started."""
 
 import os
+import shlex
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Literal, NamedTuple, cast
 
 from mcpglue_cli.declarations import values
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part, Transport
 from mcpglue_cli.declarations.env_files import EnvFile, read_env_file
-from mcpglue_cli.declarations.spec import OAuthClient, ServerSpec
+from mcpglue_cli.declarations.spec import OAuthClient, ServerSpec, StoredValue
 from mcpglue_cli.declarations.summary import label, masked
 from mcpglue_cli.declarations.templates import Ref, refs, show
 from mcpglue_cli.diagnostics.codes import reading as codes
@@ -33,15 +34,35 @@ class Surroundings(NamedTuple):
     inputs: Mapping[str, str | Ref]
     # Inherited variables that children get although they look secret.
     pass_env: tuple[str, ...] = ()
+    # Lists a workspace's stored values, without reading one. None where they do not apply.
+    stored: Callable[[Path], Mapping[str, StoredValue]] | None = None
 
     def __repr__(self) -> str:
         return "Surroundings(...)"
 
 
+class VariableUse(NamedTuple):
+    """One reference to a variable, and where its value would come from."""
+
+    name: str
+    source: Literal["environment", "stored", "default", "missing"]
+    # The reference is to an input, which the user's settings tie to this variable.
+    is_input: bool
+
+
+def env_command(root: Path, *words: str) -> str:
+    """A `mcpglue env` command for this workspace, to be run from the current directory."""
+    try:
+        is_here = root == Path.cwd()
+    except OSError:
+        is_here = False
+    return shlex.join(["mcpglue", "env", *words, *([] if is_here else ["-C", str(root)])])
+
+
 class Resolution(NamedTuple):
     """Whether a declaration can be launched on this machine, and what it lacks if not."""
 
-    # Expands the launch on its first call. None when something is lacking.
+    # Expands the launch on its first call, but for stored values. None when something is lacking.
     launch: Callable[[], ServerSpec] | None = None
     env_file: EnvFile | None = None
     env_file_path: Path | None = None
@@ -61,7 +82,10 @@ class Resolver:
     """Resolves the declarations of one workspace, reading each envFile once."""
 
     def __init__(self, surroundings: Surroundings, file_bytes: int) -> None:
-        self.surroundings = surroundings
+        # The list is read when the environment first lacks a variable, and only once.
+        self.surroundings = surroundings._replace(
+            stored=surroundings.stored and cache(surroundings.stored)
+        )
         self._file_bytes = file_bytes
         self._env_files: dict[Path, EnvFile | None] = {}
 
@@ -76,6 +100,10 @@ class Resolver:
             return found._replace(machine_diagnostics=lacking)
         variables = found.env_file.values if found.env_file else {}
         return found._replace(launch=cache(partial(expansion.spec, variables)))
+
+    def uses(self, declaration: Declaration) -> list[VariableUse]:
+        """The variables that a declaration names."""
+        return list(_Expansion(declaration, self.surroundings).uses())
 
     def _env_file(self, declaration: Declaration, path: str) -> Resolution:
         shown = masked(declaration.entry)["env_file"]
@@ -114,6 +142,22 @@ class _Expansion:
         self._declaration, self._source = declaration, declaration.file.source
         self._surroundings = surroundings
         self.diagnostics: dict[str, Diagnostic] = {}
+        self._unread: dict[str, StoredValue] = {}
+
+    def uses(self) -> Iterator[VariableUse]:
+        for part, template in self._declaration.entry.texts():
+            for written in refs(template):
+                if (ref := self._followed(written)).kind != "env":
+                    continue
+                use = VariableUse(ref.name, "missing", written.kind == "input")
+                if self._stored(part, ref):
+                    yield use._replace(source="stored")
+                elif self._default(ref) is not None:
+                    yield use._replace(source="default")
+                elif ref.name in self._surroundings.environ:
+                    yield use._replace(source="environment")
+                else:
+                    yield use
 
     def texts(self) -> dict[Part, str]:
         """Each part whose references all have values, expanded."""
@@ -125,6 +169,8 @@ class _Expansion:
             if None in pieces:
                 continue
             texts[part] = text = "".join(filter(None, pieces))
+            if any(self._stored(part, self._followed(ref)) for ref in refs(template)):
+                continue  # It is checked once the values are read.
             if refs(template) and (problem := values.text_problem(part.field, text, whole=True)):
                 code, reason, _ = problem
                 remedy = "Check the values of the variables that it uses."
@@ -160,7 +206,19 @@ class _Expansion:
             },
             sse_fallback=self._falls_back_to_sse(),
             secrets=frozenset(self._secrets(texts, args, env_file)),
+            unread=tuple(self._unread.values()),
+            with_values=partial(self._with_values, env_file) if self._unread else None,
         )
+
+    def _with_values(self, env_file: Mapping[str, str], read: Mapping[str, str]) -> ServerSpec:
+        environ = {**read, **self._surroundings.environ}
+        whole = _Expansion(
+            self._declaration, self._surroundings._replace(environ=environ, stored=None)
+        )
+        whole.texts()
+        if whole.diagnostics:
+            raise Refusal(*whole.diagnostics.values())
+        return whole.spec(env_file)
 
     def _falls_back_to_sse(self) -> bool:
         is_typed = not self._declaration.fields.keys().isdisjoint(("transport", "http_url"))
@@ -178,6 +236,8 @@ class _Expansion:
             ranges = secret_ranges(text, name, header=part.field == "headers")
             yield from (text[start:end] for start, end in ranges if end - start >= _SHORTEST_SECRET)
             for ref in map(self._followed, refs(template)):
+                if self._stored(part, ref):
+                    continue
                 if self._is_bridged(part, ref):
                     taken.append((ref.name, texts[Part("env", ref.name)]))
                 elif (default := self._default(ref)) is None and ref.kind in _NAMED:
@@ -195,6 +255,30 @@ class _Expansion:
         """The variable that holds an input, if one does."""
         held = self._surroundings.inputs.get(ref.name) if ref.kind == "input" else None
         return held if isinstance(held, Ref) else ref
+
+    def _may_be_stored(self, part: Part) -> bool:
+        # An envFile is part of the fingerprint, so it is read before anything is granted.
+        applies = self._surroundings.stored and not self._source.personal
+        return bool(applies) and part.field != "env_file"
+
+    def _stored(self, part: Part, ref: Ref) -> StoredValue | None:
+        """Where a variable's value is kept, if it takes that. The environment comes first."""
+        listed = self._surroundings.stored
+        is_unset = ref.kind == "env" and ref.name not in self._surroundings.environ
+        if not (listed and is_unset and self._may_be_stored(part)):
+            return None
+        try:
+            return listed(self._source.root).get(ref.name)
+        except Refusal as refusal:  # Even a default will not do, since a value may be stored.
+            error = refusal.diagnostics[0].reworded(server=self._declaration.name)
+            self.diagnostics[error.message] = error._replace(kind=None)
+            return None
+
+    def _remedy(self, part: Part, name: str) -> str:
+        if not self._may_be_stored(part):
+            return f"Set {name} in the environment that mcpglue runs in."
+        command = env_command(self._source.root, "set", name)
+        return f"Export it, or store it: {command} (`mcpglue env` lists all that are needed)"
 
     def _default(self, ref: Ref) -> str | None:
         """A variable's default, if that is what it takes."""
@@ -222,14 +306,16 @@ class _Expansion:
 
     def _value(self, part: Part, ref: Ref) -> str | None:
         ref = self._followed(ref)
+        if stored := self._stored(part, ref):
+            self._unread[ref.name] = stored
+            return f"${{{ref.name}}}"
         if (default := self._default(ref)) is not None:
             return default
         if self._is_bridged(part, ref):
             return show((ref,))
         if ref.kind == "env":
             if (value := self._surroundings.environ.get(ref.name)) is None:
-                message = f"the variable {ref.name} is not set"
-                remedy = f"Set {ref.name} in the environment that mcpglue runs in."
+                message, remedy = f"the variable {ref.name} is not set", self._remedy(part, ref.name)
                 self._report(codes.MISSING_ENVIRONMENT_VARIABLE, part, message, remedy)
             return value
         if ref.kind == "input":

@@ -1,12 +1,28 @@
 """A resolved launch: the only holder of expanded secrets. Never print or store one."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from mcpglue_cli.declarations.entry import Transport
 from mcpglue_cli.diagnostics.masking import redact
+
+Store = Literal["keyring", "file", "command"]
+
+
+class StoredValue(NamedTuple):
+    """Where a variable's value is kept for one workspace. It does not hold the value."""
+
+    name: str
+    root: Path
+    store: Store
+    # It changes with each `env set`. For a command, it is the command line.
+    revision: str
+
+    def __repr__(self) -> str:
+        return f"StoredValue({self.name!r}, {self.store!r})"
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,6 +56,12 @@ class ServerSpec:
     secrets: frozenset[str] = field(default=frozenset(), compare=False)
     # The latest OAuth tokens, which the login's store adds as it hands them to a connection.
     tokens: deque[str] = field(default_factory=lambda: deque(maxlen=8), compare=False)
+    # Stored values that it needs. Each stands in the text as `${NAME}`, so it cannot be launched.
+    unread: tuple[StoredValue, ...] = ()
+    # Given those by name, the launch itself. Raises `Refusal` if one does not fit its place.
+    with_values: "Callable[[Mapping[str, str]], ServerSpec] | None" = field(
+        default=None, compare=False
+    )
 
     def __repr__(self) -> str:
         return f"ServerSpec({self.name!r}, {self.transport!r})"

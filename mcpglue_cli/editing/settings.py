@@ -1,6 +1,7 @@
 """Change the user's settings file as a project's files are changed: by the fewest bytes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from mcpglue_cli.declarations.declaration import place_in
@@ -42,6 +43,20 @@ def unset_value(key: str) -> bool:
         if key not in (*KEYS, "limits", "inputs") and not is_input(key):
             raise unknown_key(key, KEYS)
         return document
+
+    return _update(change)
+
+
+def set_variable_command(root: Path, name: str, line: str | None) -> bool:
+    """Keep the command that prints a variable's value in one workspace. None removes it."""
+    path = ("variable_commands", str(root), name)
+
+    def change(document: Document) -> Document:
+        if line is not None:
+            return edit(document, [Set(path, line)])
+        result = _without(document, [path]) if document.root.find(path) else document
+        is_emptied = (table := result.root.find(path[:1])) and not table.value
+        return _tidier(result, edit(result, [Delete(path[:1])])) if is_emptied else result
 
     return _update(change)
 

@@ -13,6 +13,7 @@ from mcpglue_cli.policy.decisions import may_start
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.supervisor.control.registry import live_sessions, send_command
 from mcpglue_cli.supervisor.eligibility import eligibility_of
+from mcpglue_cli.supervisor.value_reader import complete_now
 from mcpglue_cli.upstream.http.oauth.files import login_path
 
 if TYPE_CHECKING:
@@ -25,12 +26,12 @@ def spec_for_login(snapshot: Snapshot, server: Server) -> ServerSpec:
     if diagnostic := eligibility_of(snapshot, server).absence or server.obstacle or refused:
         raise Refusal(diagnostic._replace(severity="error"))
     assert server.spec
-    return server.spec
+    return server.spec if server.spec.transport == "stdio" else complete_now(server.spec)
 
 
 def sign_in(
     snapshot: Snapshot,
-    server: Server,
+    spec: ServerSpec,
     options: "LoginOptions",
     send_user: Callable[["AuthorizationPage"], None],
 ) -> list[str]:
@@ -39,13 +40,12 @@ def sign_in(
 
     from mcpglue_cli.upstream.http.oauth.login import log_in
 
-    spec = spec_for_login(snapshot, server)
     scopes = anyio.run(log_in, spec, options, send_user)
-    waiting = server.shown_name, AUTH_REQUIRED.name
+    waiting = snapshot.workspace.find(spec.name).shown_name, AUTH_REQUIRED.name
     for session in live_sessions(snapshot.root):
         if any((each["server"], each["code"]) == waiting for each in session.servers):
             with suppress(Refusal):
-                send_command(session, "retry", server.name)
+                send_command(session, "retry", spec.name)
     return [spec.redact(scope) for scope in scopes]
 
 
@@ -69,6 +69,14 @@ def _spec_for_logout(snapshot: Snapshot, server: Server) -> ServerSpec | None:
     if not spec and (obstacle := server.obstacle):
         remedy = f"{obstacle.help} Or delete every login: mcpglue logout --all"
         raise Refusal(obstacle._replace(severity="error").reworded(help=remedy))
-    if spec and may_start(snapshot, server, by_hand=True).verdict != "allow":
+    if not spec or spec.transport == "stdio":
+        return None
+    refused = may_start(snapshot, server, by_hand=True).diagnostic
+    is_url_unread = any(f"${{{each.name}}}" in spec.url for each in spec.unread)
+    if refused and is_url_unread:
+        message = f"its URL takes a stored value, and {refused.message}"
+        remedy = f"{refused.help} Or delete every login: mcpglue logout --all"
+        raise Refusal(refused._replace(severity="error").reworded(message=message, help=remedy))
+    if refused:
         return replace(spec, oauth=None)  # What it now names as its secret is not sent.
-    return spec
+    return complete_now(spec) if is_url_unread or login_path(spec).exists() else spec

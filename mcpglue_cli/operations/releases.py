@@ -19,7 +19,7 @@ from mcpglue_cli.declarations.packages import PackageSpec, is_exact, release_num
 from mcpglue_cli.diagnostics.codes.pinning import VERSION_LOOKUP_FAILED
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.processes.program import find_program
+from mcpglue_cli.processes.program import find_program, search_path_outside
 from mcpglue_cli.storage.fence import real_path
 
 _SECONDS = 60
@@ -67,11 +67,7 @@ class _Tools:
 
     def __init__(self, directory: Path, root: Path) -> None:
         self._directory = directory
-        folders = [each for each in map(Path, os.get_exec_path()) if each.is_absolute()]
-        # A home directory may be a workspace too, and its programs are the user's own.
-        if not real_path(Path.home()).is_relative_to(root):
-            folders = [each for each in folders if not real_path(each).is_relative_to(root)]
-        self._environment = {**os.environ, **_SETTINGS, "PATH": os.pathsep.join(map(str, folders))}
+        self._environment = {**os.environ, **_SETTINGS, "PATH": search_path_outside(root)}
 
     def find(self, name: str) -> list[str]:
         found = find_program(name, self._directory, self._environment)

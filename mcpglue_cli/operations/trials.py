@@ -9,7 +9,7 @@ from mcpglue_cli.client_view.launch import server_environment, startup_seconds
 from mcpglue_cli.client_view.stack import Stack
 from mcpglue_cli.client_view.view import LayerEntry, ViewedServer
 from mcpglue_cli.declarations.copies import counted
-from mcpglue_cli.declarations.resolving import Resolver, Surroundings
+from mcpglue_cli.declarations.resolving import Resolver
 from mcpglue_cli.diagnostics.codes import loading as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.operations.doctor import ClientReport, ServerReport, Trial
@@ -89,11 +89,14 @@ def _launch(stack: Stack, server: ViewedServer, snapshot: Snapshot) -> Launch:
     options = snapshot.workspace.options
     environ = options.surroundings.environ
     passed = (name for name, value in environ.items() if is_withheld(name, value))
-    surroundings = Surroundings(environ, options.surroundings.inputs, tuple(passed))
+    surroundings = options.surroundings._replace(pass_env=tuple(passed))
     resolution = Resolver(surroundings, options.file_bytes).resolve(server.effective)
     if not (spec := resolution.spec):
         lacking = (*resolution.diagnostics, *resolution.machine_diagnostics)
         raise Refusal(*lacking or server.effective.diagnostics)
+    if spec.unread:
+        message = "it takes a stored value, which `doctor` never reads"
+        raise Refusal(codes.NOT_TRIED(message, "Try it with: mcpglue connect --once"))
     waited = snapshot.settings.limits.startup_seconds
     if (
         timeout := startup_seconds(stack, server.effective, environ)

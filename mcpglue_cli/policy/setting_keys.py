@@ -11,10 +11,10 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import DocumentError
-from mcpglue_cli.policy.settings import LIMIT_SHAPES, SHAPES, Settings
+from mcpglue_cli.policy.settings import LIMIT_SHAPES, SHAPES, TABLE_KEYS, Settings
 
 _SHAPES = {
-    **{key: shape for key, shape in SHAPES.items() if key not in ("limits", "inputs", "presets")},
+    **{key: shape for key, shape in SHAPES.items() if key not in TABLE_KEYS},
     **{f"limits.{name}": shape for name, shape in LIMIT_SHAPES.items()},
 }
 # Every key but those of the inputs, which the user names.
@@ -66,6 +66,8 @@ def unknown_key(key: str, known: Collection[str]) -> Refusal:
         remedy = "Put a space, not '=', between the key and the value."
     elif key_path(key)[0] == "presets":
         remedy = "Use `mcpglue presets` for those."
+    elif key_path(key)[0] == "variable_commands":
+        remedy = "Use `mcpglue env` for those."
     elif key_path(key)[0] == "inputs":
         remedy = f"Set one with: mcpglue config set {key if is_input(key) else 'inputs.ID'} VALUE"
     else:

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, get_args
 
 from mcpglue_cli.declarations import shapes
@@ -21,6 +23,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import Document, DocumentError, KeyPath, Node
+from mcpglue_cli.policy.stored_values import Commands, stored_values
 from mcpglue_cli.storage.fence import read_regular
 from mcpglue_cli.storage.homes import config_home
 
@@ -57,14 +60,16 @@ class Settings(NamedTuple):
     limits: Limits = Limits()
     log: Literal["on", "off"] = "on"
     registry_url: str = "https://registry.modelcontextprotocol.io"
+    variable_commands: Commands = MappingProxyType({})
 
     def __repr__(self) -> str:
         return "Settings(...)"  # Inputs may be secrets.
 
     def read_options(self) -> ReadOptions:
+        stored = partial(stored_values, self.variable_commands)
         return ReadOptions(
             tuple(preset for preset in self.presets if preset.enabled),
-            Surroundings(dict(os.environ), self.inputs, self.pass_env),
+            Surroundings(dict(os.environ), self.inputs, self.pass_env, stored),
             self.conflict_policy,
             self.limits.file_bytes,
             self.limits.servers,
@@ -87,7 +92,9 @@ SHAPES = {
     "limits": shapes.TABLE,
     "inputs": shapes.TABLE,
     "presets": shapes.TABLES,
+    "variable_commands": shapes.table_of(shapes.table_of(shapes.TEXT)),
 }
+TABLE_KEYS = ("limits", "inputs", "presets", "variable_commands")
 LIMIT_SHAPES = {
     name: shapes.SECONDS if name.endswith("_seconds") else shapes.COUNT for name in Limits._fields
 }
@@ -155,7 +162,7 @@ def settings_from(document: Document, path: Path) -> Settings:
 
 def _check_placement(document: Document) -> None:
     """A line added at the end of a TOML file belongs to its last table, and would do nothing."""
-    top_level = {key for key, shape in SHAPES.items() if shape not in (shapes.TABLE, shapes.TABLES)}
+    top_level = {key for key, shape in SHAPES.items() if key not in TABLE_KEYS}
     for path, _node in document.root.walk():
         if len(path) > 1 and path[-1] in top_level:
             reason = f"'{path[-1]}' is a setting of its own, and stands inside '{path[0]}'"

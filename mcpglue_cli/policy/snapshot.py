@@ -10,6 +10,7 @@ from mcpglue_cli.declarations.workspace import Workspace, load_scopes
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.grants import Allowance, Grants, grants_path, load_grants
 from mcpglue_cli.policy.settings import Settings, load_settings, settings_path
+from mcpglue_cli.policy.stored_values import values_path
 from mcpglue_cli.storage.fence import real_path, workspace_root
 
 Access = Literal["trusted", "allowed", "changed", "unauthorized"]
@@ -71,6 +72,7 @@ class Snapshot(NamedTuple):
         paths = [
             settings_path(),
             grants_path(),
+            values_path(self.root),
             self.presets_file,
             *team_locations(self.root),
             *(source.location for source in workspace.sources),

@@ -26,3 +26,18 @@ def find_program(command: str, cwd: Path, environment: Mapping[str, str]) -> str
             if found := shutil.which(cwd.absolute() / folder / (command + ending)):
                 return str(found)
     return None
+
+
+def is_outside(path: Path, root: Path) -> bool:
+    """Whether a path is absolute, and nothing in the canonical `root` decides where it leads."""
+    if not path.is_absolute():
+        return False
+    # A home directory may be a workspace too, and its programs are the user's own.
+    if Path(os.path.realpath(Path.home())).is_relative_to(root):
+        return True
+    return not any(Path(os.path.realpath(p)).is_relative_to(root) for p in (path, *path.parents))
+
+
+def search_path_outside(root: Path) -> str:
+    """The user's PATH, less each folder in which the repository at `root` could put a program."""
+    return os.pathsep.join(each for each in os.get_exec_path() if is_outside(Path(each), root))

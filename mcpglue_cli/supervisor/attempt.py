@@ -5,18 +5,19 @@ import random
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
 
 import anyio
 
 from mcpglue_cli.diagnostics.codes.connecting import AUTH_REQUIRED
 from mcpglue_cli.diagnostics.codes.supervising import TOOLS_NOT_LISTED
 from mcpglue_cli.diagnostics.masking import printable
+from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.state import Launch
+from mcpglue_cli.supervisor.value_reader import ValueReader
 from mcpglue_cli.upstream.connection import new_connection
-from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed, Hooks
+from mcpglue_cli.upstream.contract import CallFailed, Connection, ConnectionFailed, Hooks
 
 # Between two listings, so that a server that keeps announcing changes cannot keep us busy.
 _RELIST_PAUSE = 0.1
@@ -60,17 +61,19 @@ class Attempt:
         launch: Launch,
         hooks: Hooks,
         tell: Callable[[events.ConnectionEvent], None],
+        values: ValueReader,
     ) -> None:
         self.token = token
         self.tools: list[Json] = []
         self.spec, self._hooks, self._tell = launch.spec, hooks, tell
+        self._environment, self._values = launch.environment, values
         self._calls = 0
         self._began = self._held_until = 0.0
         self._hears = True
         self._reason: ConnectionFailed | None = None
         self._serving, self._draining = anyio.CancelScope(), anyio.CancelScope()
         self._stale = anyio.Event()
-        own_hooks = hooks._replace(
+        self._own_hooks = hooks._replace(
             capabilities=self._capabilities,
             on_spawn=self._spawned,
             on_notification=self._notified,
@@ -79,7 +82,6 @@ class Attempt:
             discovers_first=self._discovers_first,
         )
         self._discovered_first = False
-        self._connect = partial(new_connection, launch.spec, launch.environment, own_hooks)
         self.connection = self._connect()
 
     async def run(
@@ -89,6 +91,7 @@ class Attempt:
         try:
             with self._serving:
                 try:
+                    await self._read_values()
                     async with slots.take(troubled):
                         await self._open(startup_seconds)
                 except ConnectionFailed as error:
@@ -140,6 +143,23 @@ class Attempt:
         self._calls -= 1
         if not self._calls and self._serving.cancel_called:
             self._draining.cancel()
+
+    def _connect(self) -> Connection:
+        return new_connection(self.spec, self._environment, self._own_hooks)
+
+    async def _read_values(self) -> None:
+        """Only a server that may start has an attempt, so only such a one has its values read."""
+        if not self.spec.unread:
+            return
+        try:
+            self.spec = await self._values.complete(self.spec)
+        except Refusal as refusal:
+            # Each retry might ask the user to unlock something.
+            error = refusal.diagnostics[0].reworded(server=self.spec.name)
+            raise ConnectionFailed(error, permanent=True) from None
+        declared = {name: text for name, text in self.spec.env.items() if text is not None}
+        self._environment = {**self._environment, **declared}
+        self.connection = self._connect()
 
     async def _open(self, seconds: float) -> None:
         try:

@@ -30,6 +30,7 @@ from mcpglue_cli.supervisor.session_log import SessionLog
 from mcpglue_cli.supervisor.state import Eligibility, Intent
 from mcpglue_cli.supervisor.status import Action, StateChange
 from mcpglue_cli.supervisor.supervised_server import SessionContext, SupervisedServer
+from mcpglue_cli.supervisor.value_reader import ValueReader
 from mcpglue_cli.upstream.contract import Connection, ConnectionFailed
 
 
@@ -61,6 +62,7 @@ class Supervisor:
         self._stepped: anyio.Event | None = None
         self._alarm = anyio.CancelScope()
         self._file_watcher = FileWatcher(snapshot, self._apply, options.timing)
+        self.values = ValueReader()
         self._context = SessionContext(
             tasks,
             Slots(),
@@ -69,6 +71,7 @@ class Supervisor:
             options.hooks or (lambda _: roots_only(snapshot.root)),
             self._file_watcher.ask,
             self._after_step,
+            self.values,
         )
 
     @property

@@ -75,6 +75,7 @@ async def supervise(snapshot: Snapshot, options: SessionOptions) -> AsyncIterato
                 failure = error
     if failure:
         raise failure
+    await supervisor.values.ended()
     stuck = [member.status for member in supervisor.members if member.state.link == "stuck"]
     if stuck:
         raise Refusal(*(status.diagnostic for status in stuck if status.diagnostic))

@@ -18,6 +18,7 @@ from mcpglue_cli.supervisor.machine import step
 from mcpglue_cli.supervisor.state import ConnectionState, Eligibility, Intent
 from mcpglue_cli.supervisor.status import StateChange, Status
 from mcpglue_cli.supervisor.timing import Timing
+from mcpglue_cli.supervisor.value_reader import ValueReader
 from mcpglue_cli.upstream.contract import Connection, Hooks
 
 STDERR_LINES = 200
@@ -35,6 +36,7 @@ class SessionContext(NamedTuple):
     reread: Callable[[], None]
     # Called after each step: the announced changes, and whether anything else shows it.
     stepped: Callable[["SupervisedServer", list[StateChange], bool], None]
+    values: ValueReader
 
 
 class SupervisedServer:
@@ -150,7 +152,7 @@ class SupervisedServer:
             case events.Open(token):
                 launch = self.state.eligibility.launch
                 assert launch, "a server that cannot be launched has an obstacle"
-                self.attempt = Attempt(token, launch, self._hooks(), self.send)
+                self.attempt = Attempt(token, launch, self._hooks(), self.send, context.values)
                 troubled = self.state.attempt > 1
                 deadlines = self.startup_seconds, self.call_seconds
                 context.tasks.start_soon(self.attempt.run, context.slots, troubled, *deadlines)

@@ -13,7 +13,7 @@ from mcpglue_cli.cli.main import build_app
 EXAMPLE = Path(__file__).parents[2] / "examples/shop"
 SLOW_TO_IMPORT = {
     *("mcp", "anyio", "asyncio", "pydantic", "pydantic_monty", "rich", "filelock"),
-    *("ruamel", "dotenv", "uvicorn"),
+    *("ruamel", "dotenv", "uvicorn", "keyring"),
 }
 
 
@@ -57,6 +57,7 @@ def test_a_mistyped_command_gets_a_suggestion(repo):
         ["scan", "--json"],
         ["validate"],
         ["status"],
+        ["env"],
         ["sync", "--check"],
         ["edit", "--server", "db", "--arg", "x", "--dry-run"],
     ],

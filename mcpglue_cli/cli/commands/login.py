@@ -58,7 +58,7 @@ def run(
             _open_browser(url)
 
     options = LoginOptions(tuple(more_scopes or ()), redirect_uri, timeout)
-    scopes = sign_in(snapshot, server, options, send_user)
+    scopes = sign_in(snapshot, spec, options, send_user)
     if common.as_json:
         output.print_json({"server": server.shown_name, "scopes": scopes})
     else:

@@ -22,6 +22,7 @@ def cause(diagnostic: Diagnostic | None) -> str:
         "DUPLICATE_SERVER": _("its copies differ"),
         "ENV_FILE_NOT_FOUND": _("envFile not found"),
         "HTTP_ERROR": _("HTTP error"),
+        "KEYRING_UNAVAILABLE": _("keyring unavailable"),
         "MISSING_ENVIRONMENT_VARIABLE": _("variable not set"),
         "MISSING_INPUT_VALUE": _("input not set"),
         "NETWORK_ERROR": _("network error"),
@@ -32,6 +33,7 @@ def cause(diagnostic: Diagnostic | None) -> str:
         "SPAWN_FAILED": _("program cannot run"),
         "STARTUP_TIMEOUT": _("start timed out"),
         "START_FAILED": _("start failed"),
+        "STORED_VALUE_UNREADABLE": _("stored value unreadable"),
         "STREAM_INTERRUPTED": _("notifications cut"),
         "TOOLS_NOT_LISTED": _("tools not listed"),
     }

@@ -9,6 +9,7 @@ from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.output import write_line, write_wrapped
 from mcpglue_cli.cli.render.text import Piece, counted, width_of
+from mcpglue_cli.diagnostics.codes.reading import MISSING_ENVIRONMENT_VARIABLE
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 
 
@@ -32,11 +33,28 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
 
 
 def grouped(diagnostics: Iterable[Diagnostic]) -> dict[Diagnostic, list[Place]]:
-    """The first of each set that differ only in their place, with the places of the others."""
+    """The first of each set that differ only in their place, with the places of the others.
+
+    A missing variable is one thing to do, however many servers name it.
+    """
     sets: dict[Diagnostic, list[Diagnostic]] = {}
     for each in diagnostics:
-        sets.setdefault(each._replace(place=None), []).append(each)
-    return {first: [each.place for each in rest if each.place] for first, *rest in sets.values()}
+        server = None if each.code == MISSING_ENVIRONMENT_VARIABLE.name else each.server
+        sets.setdefault(each._replace(place=None, server=server), []).append(each)
+    groups = {}
+    for first, *rest in sets.values():
+        servers = ", ".join(dict.fromkeys(each.server for each in (first, *rest) if each.server))
+        groups[first._replace(server=servers or None)] = [each.place for each in rest if each.place]
+    return groups
+
+
+def per_variable(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """The diagnostics, with only the first of those about each missing variable."""
+    kept: dict[object, Diagnostic] = {}
+    for index, each in enumerate(diagnostics):
+        is_variable = each.code == MISSING_ENVIRONMENT_VARIABLE.name
+        kept.setdefault((each.message, each.help) if is_variable else index, each)
+    return list(kept.values())
 
 
 def write_diagnostic(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import change_lines
-from mcpglue_cli.cli.render.diagnostics import report_diagnostics, write_diagnostic
+from mcpglue_cli.cli.render.diagnostics import per_variable, report_diagnostics, write_diagnostic
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.cli.render.text import Piece, Tone, counted
@@ -96,7 +96,7 @@ def print_diagnostics(snapshot: Snapshot) -> None:
     others = [each for each in snapshot.diagnostics if each.code != codes.DUPLICATE_SERVER.name]
     if others:
         print_out()
-    for diagnostic in in_file_order(others):
+    for diagnostic in per_variable(in_file_order(others)):
         write_diagnostic(sys.stdout, diagnostic)
 
 

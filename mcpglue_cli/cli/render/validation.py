@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TextIO
 
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.diagnostics import diagnostic_json, grouped, tally, write_diagnostic
+from mcpglue_cli.cli.render.diagnostics import diagnostic_json, grouped, per_variable, tally, write_diagnostic
 from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.output import write_line
 from mcpglue_cli.cli.render.text import Piece, counted
@@ -55,7 +55,7 @@ def print_text(report: Report) -> None:
         for diagnostic, also in grouped(worded).items():
             write_diagnostic(sys.stdout, diagnostic, excerpts, also)
             output.print_out()
-    output.print_out(_summary(report))
+    output.print_out(_summary(report, per_variable(report.diagnostics)))
 
 
 def print_github(report: Report) -> None:
@@ -115,14 +115,15 @@ def _print_repairs(report: Report, stream: TextIO) -> None:
         write_line(stream, [])
 
 
-def _summary(report: Report) -> str:
+def _summary(report: Report, shown: Sequence[Diagnostic] = ()) -> str:
     results = report.results
     if not report.diagnostics and not any(result.files for result in results):
         return f"{NOTHING_CHECKED.capitalize()}."
     servers = counted(sum(result.servers for result in results), "server")
     files = counted(sum(len({file.path for file in each.files}) for each in results), "file")
     where = f" of {len(results)} workspaces" if len(results) > 1 else ""
-    summary = f"Checked {servers} in {files}{where}: {tally(report.diagnostics) or 'no findings'}."
+    found = tally(shown or report.diagnostics) or "no findings"
+    summary = f"Checked {servers} in {files}{where}: {found}."
     fixed = sum(len(result.fixed) for result in results)
     fixable = fixed if report.dry_run else sum(len(result.fixable) for result in results)
     if fixed and not report.dry_run:

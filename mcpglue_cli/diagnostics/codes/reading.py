@@ -230,7 +230,8 @@ MISSING_ENVIRONMENT_VARIABLE = Code(
     "error",
     "A variable is not set, and has no default",
     "mcpglue never passes an empty or unexpanded value in its place. `validate` reports this "
-    "only with --check-env, since CI has no secrets.",
+    "only with --check-env, since CI has no secrets. `mcpglue env` lists the variables, and "
+    "`mcpglue env set` stores a value.",
 )
 MISSING_INPUT_VALUE = Code(
     "MISSING_INPUT_VALUE",

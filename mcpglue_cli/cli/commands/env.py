@@ -1,0 +1,169 @@
+"""`mcpglue env`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from mcpglue_cli.cli.options import HERE, Common, Directory, PresetsFile, argument, option, switch
+from mcpglue_cli.cli.parsing import ListingGroup
+from mcpglue_cli.cli.prompts import ask
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.checklist import KEPT, checklist_json, print_checklist
+from mcpglue_cli.declarations.values import is_variable_name
+from mcpglue_cli.diagnostics.masking import mask, mask_tokens, token_ranges
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.diagnostics.suggestions import nearest
+from mcpglue_cli.operations.variables import checklist, client_values
+from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
+from mcpglue_cli.policy.stored_values import LARGEST_VALUE, values_path
+from mcpglue_cli.storage.fence import real_path
+
+if TYPE_CHECKING:
+    from mcpglue_cli.operations.storing import StoreChange
+
+HELP = """See which variables the servers need, and keep their values.
+
+A value is kept for one workspace, and your environment overrides it. Without a command, this lists.
+
+Example: mcpglue env set TRACKER_TOKEN
+"""
+GROUP = ListingGroup
+
+_NAME = argument("NAME", "The variable.", ...)
+# Taken only to be refused, since the parser's own error would repeat it.
+_STRAY = typer.Argument(None, hidden=True, metavar="")
+
+
+def list_(
+    common: Common, check: bool = switch("--check", "Exit 1 if anything is missing.")
+) -> None:
+    """List each variable: who needs it, whether it is set, and where to get it.
+
+    No value is read or shown.
+
+    Example: mcpglue env --check
+    """
+    found = checklist(load_snapshot(common.directory, common.presets))
+    if common.as_json:
+        output.print_json(checklist_json(found))
+    else:
+        print_checklist(found, common)
+    if check and not found.is_done:
+        raise typer.Exit(1)
+
+
+def set_(
+    common: Common,
+    name: str = _NAME,
+    stray: list[str] | None = _STRAY,
+    in_file: bool = switch("--file", "Keep it in plain text, in a file that only you can read."),
+    line: str | None = option("--command", "CMD", "Run this for the value when it is needed."),
+) -> None:
+    """Keep a value for this workspace, in the system keyring.
+
+    The value is asked for on a terminal, and otherwise read from stdin. It is never an argument.
+
+    Example: mcpglue env set TRACKER_TOKEN --command 'pass show tracker'
+    """
+    from mcpglue_cli.operations import storing
+
+    _check_words(name, stray)
+    if in_file and line is not None:
+        raise typer.BadParameter("give --file or --command, and not both")
+    snapshot = load_snapshot(common.directory, common.presets)
+    root, read = snapshot.root, partial(_read_value, name)
+    if line is not None:
+        store, change = "command", storing.store_command(root, name, line)
+    elif in_file:
+        store, change = "file", storing.store_in_file(root, name, read)
+    else:
+        store, change = "keyring", storing.store_in_keyring(root, name, read)
+    where = f"in plain text in {values_path(root)}" if in_file else KEPT[store]
+    _report(common, name, store, change, f"Stored {name} {where}")
+    for warning in _cautions(snapshot, name):
+        output.warn(warning)
+
+
+def unset(common: Common, name: str = _NAME, stray: list[str] | None = _STRAY) -> None:
+    """Forget a stored value. With -C, the workspace need not exist any more.
+
+    Example: mcpglue env unset TRACKER_TOKEN
+    """
+    from mcpglue_cli.operations.storing import forget
+
+    _check_words(name, stray)
+    change = forget(real_path(common.directory), name)
+    text = f"Forgot {name}" if change.existed else f"Nothing to change: {name} is not stored"
+    _report(common, name, None, change, text)
+
+
+def run_(
+    words: list[str] = argument("-- COMMAND [ARG]...", "The client to run.", ...),
+    directory: Directory = HERE,
+    presets: PresetsFile = None,
+) -> None:
+    """Run a client with the stored values that granted servers name.
+
+    It runs in the current directory, and its exit code is this command's.
+
+    Example: mcpglue env run -- claude
+    """
+    from mcpglue_cli.diagnostics.codes.connecting import COMMAND_NOT_FOUND
+    from mcpglue_cli.processes.platforms import hand_over
+    from mcpglue_cli.processes.program import find_program
+    from mcpglue_cli.processes.tree import Invocation
+    from mcpglue_cli.supervisor.value_reader import read_now
+
+    chosen = client_values(load_snapshot(directory, presets))
+    if not (program := find_program(words[0], Path.cwd(), os.environ)):
+        message = f"{mask(words[0])} is not a program that can be run"
+        raise Refusal(COMMAND_NOT_FOUND(message, "Install it, or correct the command."))
+    environment = {**read_now(chosen.given), **os.environ}
+    for warning in chosen.warnings:
+        output.warn(warning)
+    sys.stderr.flush()
+    hand_over(Invocation(program, words[1:], Path.cwd(), environment))
+
+
+SUBCOMMANDS = (list_, set_, unset, run_)
+
+
+def _check_words(name: str, stray: list[str] | None) -> None:
+    """Neither is quoted, since either may be the secret."""
+    if stray or "=" in name or token_ranges(name):
+        raise typer.BadParameter(
+            "give only the variable's name. A value is never an argument, since your shell's "
+            "history would keep it: type it at the prompt, or pipe it in"
+        )
+    if not is_variable_name(name):
+        raise typer.BadParameter("no variable can have this name", param_hint="NAME")
+
+
+def _read_value(name: str) -> bytes:
+    if sys.stdin.isatty():
+        return ask(f"{name} (hidden)", hidden=True, err=True).encode(errors="surrogateescape")
+    return sys.stdin.buffer.read(LARGEST_VALUE + 1)
+
+
+def _report(common: Common, name: str, store: str | None, change: "StoreChange", text: str) -> None:
+    if common.as_json:
+        body = {"name": name, "store": store, "existed": change.existed, "diagnostics": []}
+        output.print_json(body)
+    else:
+        output.print_out(mask_tokens(text))
+    if change.warning:
+        output.warn(change.warning)
+
+
+def _cautions(snapshot: Snapshot, name: str) -> Iterator[str]:
+    named = [each.name for each in checklist(snapshot).variables if each.servers]
+    if name not in named:
+        near = nearest(name, named)
+        yield f"no server here names {name}." + (f" Did you mean {near}?" if near else "")
+    if name in os.environ:
+        yield f"{name} is set in your environment too, and that value wins."
