@@ -5,7 +5,7 @@
 _mcpglue_lookup() {
     case $1 in
         'flags mcpglue') entry='--version -C --workspace --nearest -h --help' ;;
-        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control add edit migrate sync pin init tools call login logout serve approve log completions presets config' ;;
+        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control add edit migrate sync pin init tools call login logout serve approve log completions presets config env' ;;
         'mcpglue -C'|'mcpglue --workspace') entry=@directories ;;
         'flags mcpglue scan') entry='--server --scope --recursive -C --workspace --presets --json --nearest -h --help' ;;
         '0 mcpglue scan') entry=@servers ;;
@@ -208,6 +208,24 @@ _mcpglue_lookup() {
         'flags mcpglue config path') entry='-C --workspace --presets --json -h --help' ;;
         'mcpglue config path -C'|'mcpglue config path --workspace') entry=@directories ;;
         'mcpglue config path --presets') entry=@files ;;
+        'flags mcpglue env') entry='-h --help' ;;
+        '0 mcpglue env') entry='list set unset run' ;;
+        'flags mcpglue env list') entry='--check -C --workspace --presets --json --nearest -h --help' ;;
+        'mcpglue env list -C'|'mcpglue env list --workspace') entry=@directories ;;
+        'mcpglue env list --presets') entry=@files ;;
+        'flags mcpglue env set') entry='--file --command -C --workspace --presets --json --nearest -h --help' ;;
+        '0 mcpglue env set') entry='' ;;
+        'mcpglue env set --command') entry='' ;;
+        'mcpglue env set -C'|'mcpglue env set --workspace') entry=@directories ;;
+        'mcpglue env set --presets') entry=@files ;;
+        'flags mcpglue env unset') entry='-C --workspace --presets --json --nearest -h --help' ;;
+        '0 mcpglue env unset') entry='' ;;
+        'mcpglue env unset -C'|'mcpglue env unset --workspace') entry=@directories ;;
+        'mcpglue env unset --presets') entry=@files ;;
+        'flags mcpglue env run') entry='-C --workspace --presets --nearest -h --help' ;;
+        [0-9]*' mcpglue env run') entry='' ;;
+        'mcpglue env run -C'|'mcpglue env run --workspace') entry=@directories ;;
+        'mcpglue env run --presets') entry=@files ;;
         *) entry=; return 1 ;;
     esac
 }

@@ -56,6 +56,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a log -d 'Show the calls, ref
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a completions -d 'Print the completion script for a shell'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a presets -d 'Choose which files are read, and describe new ones'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a config -d 'Read and change your settings'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a env -d 'See which variables the servers need, and keep their values'
 complete -c mcpglue -n '__mcpglue_at "mcpglue"' -l version -d 'Print the version'
 complete -c mcpglue -n '__mcpglue_at "mcpglue"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace, as after the command'
 complete -c mcpglue -n '__mcpglue_at "mcpglue"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
@@ -477,3 +478,44 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue config path"' -l presets -r -F -d 
 complete -c mcpglue -n '__mcpglue_at "mcpglue config path"' -l json -d 'Print JSON'
 complete -c mcpglue -n '__mcpglue_at "mcpglue config path"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue config path '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue env'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env" 0' -a list -d 'List each variable: who needs it, whether it is set, and where to get it'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env" 0' -a set -d 'Keep a value for this workspace, in the system keyring'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env" 0' -a unset -d 'Forget a stored value'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env" 0' -a run -d 'Run a client with the stored values that granted servers name'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env"' -s h -l help -d 'Show the help'
+
+set -a __mcpglue_commands 'mcpglue env list'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env list"' -l check -d 'Exit 1 if anything is missing'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env list"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env list"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env list"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env list"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env list"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue env list '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue env set'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env set"' -l file -d 'Keep it in plain text, in a file that only you can read'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env set"' -l command -x -d 'Run this for the value when it is needed'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env set"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env set"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env set"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env set"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env set"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue env set '{--command,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue env unset'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env unset"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env unset"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env unset"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env unset"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env unset"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue env unset '{-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue env run'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env run"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env run"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env run"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env run"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue env run '{-C,--workspace,--presets}

@@ -74,7 +74,7 @@ def corpus_workspaces():
 
 
 def pytest_configure():
-    # No test, fixture or child reaches this machine's keyring. A test that wants one starts its own.
+    # No test, fixture or child reaches this machine's keyring. tests/interop starts its own.
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
     os.environ["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={os.devnull}/no-bus"
     # The tests that install packages still need the person's way to their registries.

@@ -5,6 +5,7 @@ import json
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 from mcpglue_cli.cli.main import run
 from mcpglue_cli.policy.snapshot import load_snapshot
@@ -74,6 +75,18 @@ class Repository(NamedTuple):
         result = self.run(*arguments)
         assert result.code == 0, result.text
         return result
+
+    def piped(self, data, *arguments):
+        """With these bytes, or this text, on stdin."""
+        data = data.encode() if isinstance(data, str) else data
+        with patch("sys.stdin", io.TextIOWrapper(io.BytesIO(data))):
+            return self.run(*arguments)
+
+    def store(self, **values):
+        """Keep values for this workspace, with `env set --file`."""
+        for name, value in values.items():
+            result = self.piped(value, "env", "set", name, "--file", "-C", self.root)
+            assert result.code == 0, result.text
 
     def snapshot(self):
         return load_snapshot(self.root)

@@ -20,8 +20,8 @@ from mcpglue_cli.declarations.templates import refs
 from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.codes import loading as codes
 from mcpglue_cli.diagnostics.codes import reading
-from mcpglue_cli.diagnostics.masking import is_secret_name
 from mcpglue_cli.diagnostics.codes.variables import ONLY_STORED
+from mcpglue_cli.diagnostics.masking import is_secret_name
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.policy.forwarding import declaring, keeps_back
 from mcpglue_cli.processes.installs import manager_of

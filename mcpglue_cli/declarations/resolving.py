@@ -315,7 +315,10 @@ class _Expansion:
             return show((ref,))
         if ref.kind == "env":
             if (value := self._surroundings.environ.get(ref.name)) is None:
-                message, remedy = f"the variable {ref.name} is not set", self._remedy(part, ref.name)
+                message, remedy = (
+                    f"the variable {ref.name} is not set",
+                    self._remedy(part, ref.name),
+                )
                 self._report(codes.MISSING_ENVIRONMENT_VARIABLE, part, message, remedy)
             return value
         if ref.kind == "input":

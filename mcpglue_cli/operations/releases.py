@@ -20,7 +20,6 @@ from mcpglue_cli.diagnostics.codes.pinning import VERSION_LOOKUP_FAILED
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.processes.program import find_program, search_path_outside
-from mcpglue_cli.storage.fence import real_path
 
 _SECONDS = 60
 # A range or a tag. Anything else might be taken for a path or an option.

@@ -105,7 +105,9 @@ def _stored(snapshot: Snapshot) -> dict[str, StoredValue]:
 
 def _may_hide_variables(diagnostic: Diagnostic) -> bool:
     """A file or an entry that cannot be read may name more. Copies that differ are all read."""
-    return diagnostic.severity == "error" and (not diagnostic.server or diagnostic.kind == "invalid")
+    return diagnostic.severity == "error" and (
+        not diagnostic.server or diagnostic.kind == "invalid"
+    )
 
 
 def _uses(server: Server, resolver: Resolver) -> Iterator[VariableUse]:

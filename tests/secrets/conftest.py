@@ -10,4 +10,6 @@ def repo(repo, monkeypatch):
         monkeypatch.setenv(name, value)
     repo.settings(markers.SETTINGS)
     repo.write(".env", markers.ENV_FILE)
+    repo.store(**markers.STORED)
+    repo.ok("env", "set", "PRINTED", "--command", markers.PRINTING)
     return repo

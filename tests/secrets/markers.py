@@ -20,8 +20,10 @@ pass_env = ["PASSED_KEY"]
 typed = "canary-input"
 indirect = { env = "FOR_INPUT" }
 """
+STORED = {"KEPT": "canary-stored"}
+PRINTING = "printf %s-%s canary printed; printf %s-%s canary complaint >&2"
 ENV_FILE = "FROM_FILE=canary-file\n"
-EXPANDED = set(_MARKER.findall(f"{ENVIRONMENT} {SETTINGS} {ENV_FILE}"))
+EXPANDED = set(_MARKER.findall(f"{ENVIRONMENT} {SETTINGS} {ENV_FILE} {STORED} canary-printed"))
 
 LOCAL = {
     "args": [

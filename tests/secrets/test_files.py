@@ -5,13 +5,14 @@ import shlex
 
 import pytest
 
+from tests.package_index import users_index
 from tests.repository import CODEX, CURSOR, GEMINI, ROOT, VSCODE
 from tests.secrets.markers import EXPANDED, LOCAL, SETTINGS, leaks, planted, remote
 
 SERVERS = {
     "local": {"command": "server", **LOCAL},
     "remote": {**remote("https://example.com"), "oauth": {"clientSecret": "canary-oauth"}},
-    "clean": {"command": "server", "env": {"PLAIN": "${PLAIN}"}},
+    "clean": {"command": "server", "env": {"PLAIN": "${PLAIN}", "KEPT": "${KEPT}"}},
     "stray": {"command": "server", "apiKey": "canary-stray", "bearer_token": "canary-unhonoured"},
 }
 TOML = """\
@@ -58,6 +59,9 @@ REPORTS = [
     *("config get inputs.k=canary-slip", "config set inputs.k canary-two canary-words"),
     *("config set inputs.k=canary-slip", "config set trust_mode canary-value"),
     *("presets list", "presets show team", "explain INLINE_CREDENTIAL", "sync --check"),
+    *("env", "env --check", "env unset PLAIN", "env set A canary-argument", "env set A=canary-a"),
+    *("env unset A canary-argument", "env set A --file --command 'echo canary-both'"),
+    *("pin --check", "pin --dry-run"),
 ]
 EDITS = [
     "edit --server local --arg ${PLAIN}",
@@ -154,3 +158,28 @@ def test_a_token_pasted_as_a_variables_name_is_not_shown(repo):
     for command in ("scan", "scan --json", "validate --check-env", "allow --all"):
         shown = repo.run(*command.split()).text
         assert ("****" in shown, token in shown) == (True, False), command
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_storing_a_value_shows_nothing_and_writes_only_its_own_file(repo, form):
+    before = planted(repo)
+    results = [repo.piped(value, "env", "set", "A", *form) for value in ("canary-a", "canary-a\0")]
+    assert planted(repo) == before
+    results += [
+        repo.piped(v, "env", "set", "A", "--file", *form) for v in ("canary-a\0", "canary-a")
+    ]
+    assert [path.parent for _, path in planted(repo) - before] == [repo.home / "variables"]
+    results += [repo.ok("env", "set", "A", "--command", "echo canary-line", *form)]
+    results += [repo.ok(*words, *form) for words in (["env"], ["config", "list"])]
+    results += [repo.ok("env", "unset", "A", *form)]
+    assert ([leaks(each.text) for each in results], planted(repo)) == ([[]] * 8, before)
+
+
+def test_pinning_a_server_that_holds_secrets(repo, user_home, monkeypatch):
+    line = {"command": "uvx", "args": ["clock", *LOCAL["args"], "${KEPT}"]}
+    repo.write(ROOT, json.dumps({"mcpServers": {"a": LOCAL | line}}))
+    before = planted(repo)
+    with users_index(user_home, monkeypatch) as index:
+        index.wheels("clock", "2.0")
+        assert shown(repo, "pin --dry-run") + shown(repo, "pin --json") == []
+    assert ("clock@2.0" in repo.read(ROOT), planted(repo)) == (True, before)

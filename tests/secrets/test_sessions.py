@@ -45,7 +45,7 @@ class Echo(BaseHTTPRequestHandler):
 @pytest.fixture
 def repo(repo):
     def local(mode, **fields):
-        args = ["-S", TELLTALE, mode, *LOCAL["args"]]
+        args = ["-S", TELLTALE, mode, *LOCAL["args"], "${KEPT}", "${PRINTED}"]
         return {**LOCAL, "command": sys.executable, "args": args, **fields}
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Echo) as echo, socket.socket() as closed:
@@ -56,6 +56,7 @@ def repo(repo):
         repo.declare(
             **{mode: local(mode) for mode in ("good", "exit", "refuse", "odd-version")},
             **{f"http{status}": remote(f"{address}/{status}") for status in STATUSES},
+            stored={"type": "http", "url": f"{address}/500/${{KEPT}}/${{PRINTED}}"},
             sse={**remote(f"{address}/500"), "type": "sse"},
             closed=remote(echo.elsewhere),
             command=local("good", command="./${PLAIN}"),

@@ -11,7 +11,7 @@ import typer
 
 from mcpglue_cli.cli.options import HERE, Common, Directory, PresetsFile, argument, option, switch
 from mcpglue_cli.cli.parsing import ListingGroup
-from mcpglue_cli.cli.prompts import ask
+from mcpglue_cli.cli.prompts import ask_secret
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.checklist import KEPT, checklist_json, print_checklist
 from mcpglue_cli.declarations.values import is_variable_name
@@ -146,14 +146,14 @@ def _check_words(name: str, stray: list[str] | None) -> None:
 
 def _read_value(name: str) -> bytes:
     if sys.stdin.isatty():
-        return ask(f"{name} (hidden)", hidden=True, err=True).encode(errors="surrogateescape")
+        return ask_secret(f"{name} (hidden)")
     return sys.stdin.buffer.read(LARGEST_VALUE + 1)
 
 
 def _report(common: Common, name: str, store: str | None, change: "StoreChange", text: str) -> None:
     if common.as_json:
-        body = {"name": name, "store": store, "existed": change.existed, "diagnostics": []}
-        output.print_json(body)
+        body = {"name": name, "store": store, "existed": change.existed}
+        output.print_json({**body, "diagnostics": []})
     else:
         output.print_out(mask_tokens(text))
     if change.warning:

@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TextIO
 
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.diagnostics import diagnostic_json, grouped, per_variable, tally, write_diagnostic
+from mcpglue_cli.cli.render.diagnostics import (
+    diagnostic_json,
+    grouped,
+    per_variable,
+    tally,
+    write_diagnostic,
+)
 from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.output import write_line
 from mcpglue_cli.cli.render.text import Piece, counted

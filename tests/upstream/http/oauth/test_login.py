@@ -212,3 +212,17 @@ def test_logout_of_all_reaches_servers_that_are_no_longer_declared(cli, logged_i
     assert cli.run("logout").code == cli.run(*LOGOUT, "--all").code == 2
     assert cli.ok("logout", "--all").out == "Deleted 1 login\n"
     assert not logins(cli)
+
+
+def test_a_url_that_is_stored_is_read_once_and_only_while_it_may_start(cli, authority, tmp_path):
+    ran = tmp_path / "ran"
+    cli.declare(vault={"type": "http", "url": "${VAULT_URL}"})
+    cli.ok("env", "set", "VAULT_URL", "--command", f"echo >> {ran}; echo {authority.protect()}")
+    cli.ok(*LOGIN)
+    cli.ok("config", "unset", "trust_mode")
+    cli.ok("allow", "--all")
+    cli.declare(vault={"type": "http", "url": "${VAULT_URL}", "headers": {"A": "b"}})
+    assert [refusal(cli, *words)["code"] for words in (LOGIN, LOGOUT)] == ["ALLOWANCE_CHANGED"] * 2
+    assert (ran.read_text(), len(logins(cli))) == ("\n", 1)
+    cli.ok("allow", "--all")
+    assert cli.ok(*LOGOUT, "--json").json["deleted"] == 1
