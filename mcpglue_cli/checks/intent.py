@@ -14,10 +14,13 @@ from mcpglue_cli.diagnostics.masking import flag_before, is_secret_name, mask
 from mcpglue_cli.diagnostics.model import Code
 from mcpglue_cli.diagnostics.placeholders import placeholder_in
 
+# Most text has none of these, and so needs no pattern.
+_SIGNS = frozenset("${`~&|>\"'\b\t\f\r\n")
 _NAME = r"[A-Z][A-Z0-9_]*+"
 # Each starts a word: inside one, such signs are as likely to be a piece of a password.
 _NEAR_MISS = (
-    rf"(?<![^\s=:/,@])(?:\$\{{(?:env:)?({_NAME})(?![^}}]*\}})|\{{\$({_NAME})\}}|\$\(({_NAME})\)"
+    rf"(?<![^\s=:/,@])(?:\$\{{(?:env:)?({_NAME}|input:|workspaceFolder|userHome)(?![^}}]*\}})"
+    rf"|\{{\$({_NAME})\}}|\$\(({_NAME})\)"
     rf"|\$env:({_NAME})|\$({_NAME})\}}$)|^(?:Bearer )?\{{\{{ ?({_NAME}) ?\}}\}}$"
 )
 _SUBSTITUTION = r"(?<![^=:,])(?:\$\([a-z][^()]*+\)|`[a-z][^`]*+`)\S*+$"
@@ -30,16 +33,15 @@ def check_intent(declaration: Declaration, line: CommandLine) -> Iterator[Findin
         return
     shell = shell_of(line.line)
     for text in texts(declaration):
-        at = int(text.key) + 1 if text.field == "args" else 0
-        is_script = bool(shell and at >= shell[1])
         if len(text.value) > 1000:
             continue
+        at = int(text.key) + 1 if text.field == "args" else 0
+        is_script = bool(shell and at >= shell[1])
         if placeholder := placeholder_in(text.value):
             yield _placeholder(declaration, line, text, placeholder)
-        elif (
-            re.match(r"[A-Za-z]:[^\x00-\x1f]*[\b\t\f\r\n]\w", text.value)
-            and " " not in text.value[:3]
-        ):
+        elif _SIGNS.isdisjoint(text.value):
+            continue
+        elif re.match(r"[A-Za-z]:(?! )[^\x00-\x1f]*[\b\t\f\r\n]\w", text.value):
             message = f"a backslash in {text.label} was read as an escape, such as a tab"
             yield _at(declaration, text, codes.GARBLED_PATH, message, "Write / between its names.")
         elif not is_script:

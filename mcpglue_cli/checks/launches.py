@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from mcpglue_cli.checks.containers import check_container
 from mcpglue_cli.checks.finding import Finding, at_word, readers, splice
 from mcpglue_cli.declarations.agreement import takes_variables
 from mcpglue_cli.declarations.declaration import Declaration
@@ -31,7 +30,10 @@ def check_launch(declaration: Declaration, line: CommandLine) -> Iterator[Findin
     if garbled := [*_mangled_switch(declaration, line), *_joined(declaration, line)]:
         yield from garbled
         return
-    yield from check_container(declaration, line)
+    if line.container:
+        from mcpglue_cli.checks.containers import check_container
+
+        yield from check_container(declaration, line)
     if (bridge := line.bridge) and bridge.operand:
         yield from _bridge(declaration, line, bridge, bridge.operand)
     elif line.packages:
@@ -82,6 +84,8 @@ def _all(line: CommandLine) -> Iterator[LauncherOption]:
 
 
 def _other_transport(declaration: Declaration, line: CommandLine) -> Iterator[Finding]:
+    if not any(word.text.startswith("--transport") for word in line.args):
+        return
     # To a proxy, the option names the transport of the server behind it.
     values = (show(value or ()) for value in declaration.entry.env.values())
     texts = [*line.line, *declaration.entry.env, *values]

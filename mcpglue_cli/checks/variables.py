@@ -79,7 +79,8 @@ class _Judge:
         self._client = client
         self._line = line_of(declaration.entry)
         self._shell = launchers.shell_of(self._line)
-        self._bridged = {each.at for each in parse_launch(self._line).values("header")}
+        headers = parse_launch(self._line).values("header") if "--header" in self._line else ()
+        self._bridged = {each.at for each in headers}
         self._inputs = inputs
 
     def findings(self, text: Text) -> Iterator[Finding]:

@@ -14,6 +14,7 @@ from mcpglue_cli.checks.finding import readers
 from mcpglue_cli.declarations.presets import Preset, find_preset
 from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import Workspace, load_scopes
+from mcpglue_cli.diagnostics.codes.checking import WRONG_SERVER_TABLE
 from mcpglue_cli.diagnostics.codes.editing import UNFINISHED_EDIT
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Refusal
@@ -50,7 +51,7 @@ class Transaction(NamedTuple):
         `used` is the preset that gets the next new server.
         """
         plan = with_team_updated(plan, partial(declared_elsewhere, plan.before))
-        plan = plan.with_notes((*_linked(plan), *_new_owners(plan)))
+        plan = plan.with_notes((*_linked(plan), *_new_owners(plan), *_second_tables(plan)))
         if not self.dry_run and plan.changes.files:
             with locked(self.workspace.root):
                 plan = plan.commit()
@@ -100,6 +101,18 @@ def _new_owners(plan: Plan) -> Iterator[str]:
         with suppress(OSError):  # A new file, or one that the commit will refuse.
             if changes_owner(change.real_path):
                 yield f"{change.path} becomes yours, since only root can keep another's ownership"
+
+
+def _second_tables(plan: Plan) -> Iterator[str]:
+    """A table that is made beside a misnamed one leaves the servers of that one unread."""
+    bare = {file.source for file in plan.before.files if file.document and not file.tables}
+    for file in plan.after.files:
+        if file.source in bare and file.tables and file.document and not file.source.personal:
+            from mcpglue_cli.checks.tables import check_tables
+
+            found = (each.diagnostic for each in check_tables(file, file.document))
+            stray = (each for each in found if each.code == WRONG_SERVER_TABLE.name)
+            yield from (f"{file.path}: {each.message}. {each.help}" for each in stray)
 
 
 def _lapsing(plan: Plan) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What an entry launches, and text that was meant as something else."""
 
 import json
+import random
 
 import pytest
 
@@ -15,6 +16,7 @@ from tests.checks.workspaces import (
     runs,
     verdicts,
 )
+from tests.declarations.launch_properties import STARTS, WORDS
 from tests.repository import CURSOR, GEMINI, ROOT
 
 T = {"T": "${T}"}
@@ -296,3 +298,27 @@ def test_a_finding_in_several_files_is_shown_once(repo):
     assert len(findings(repo)) == 3
     assert repo.ok("validate", "--format", "github").out.count("::notice") == 3
     assert len(repo.ok("validate", "--format", "sarif").json["runs"][0]["results"]) == 3
+
+
+def test_sync_beside_a_wrong_table_says_so(repo):
+    repo.write(".github/mcp.json", {"servers": {"a": local()}})
+    repo.declare(CURSOR, b=local())
+    assert "ignores the server under 'servers'" in repo.ok("sync").err
+
+
+@pytest.mark.parametrize("text", ["${input:token", "${workspaceFolder/a", "Bearer ${env:TOKEN"])
+def test_any_kind_of_reference_may_lack_its_brace(repo, text):
+    declare(repo, "vscode", local(text))
+    assert verdicts(repo) == ["warning MALFORMED_VARIABLE"]
+
+
+def test_one_run_of_fix_settles_any_command_line(repo):
+    chance = random.Random(1)
+    words = [*WORDS, "-t", "-e A", "-i --rm", "run -t a", "-y a", "-p a b", "C:/", "-d"]
+    lines = (
+        [*chance.choice(STARTS).split(), *chance.choices(words, k=chance.randrange(6))]
+        for _ in range(250)
+    )
+    repo.declare(**{f"s{i}": local(*w[1:], command=w[0], env=T) for i, w in enumerate(lines)})
+    assert len(repo.run("validate", "--fix", "--json").json["fixed"]) > 20
+    assert not any(each["fixable"] for each in findings(repo))
