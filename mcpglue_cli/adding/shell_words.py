@@ -7,20 +7,21 @@ from mcpglue_cli.adding.offer import bad_source
 # Stands where the line had `$(...)`. The command itself is dropped.
 COMMAND_OUTPUT = "${shell:output}"
 
-_CONTINUATION = re.compile(r"(?:\\|(?<= )[`^])[ \t]*+\r?\n")
+_CONTINUATION = re.compile(r"(?:\\|(?<= )[`^])[ \t]*+\n")
 # `<your token>` is a README's placeholder, and not two redirections.
 _PLACEHOLDER = re.compile(r"<[A-Za-z][\w :./-]{0,80}+(?<! )>")
 _VARIABLE = re.compile(r"\$(?:env:)?([A-Za-z_]\w*+)", re.ASCII)
 _REFERENCE = re.compile(r"\$\{[^{}\s]*+\}")
+_HERE = re.compile(r'("?)(?:\$\(pwd\)|`pwd`)\1(?!\S)')
 _ONE_LINE = "Paste the one command that adds the server, and nothing else."
 
 
 def split_line(line: str) -> list[str]:
-    """The words of one command, in which `$NAME` has become `${NAME}`.
+    """The words of one command, in which `$NAME` has become `${NAME}`, and `~/` `${HOME}/`.
 
     Refuses an open quote, a second command and a redirection.
     """
-    text = _CONTINUATION.sub("", line).strip()
+    text = _CONTINUATION.sub("", re.sub(r"\r\n?", "\n", line)).strip()
     words: list[str] = []
     position = 0
     while position < len(text):
@@ -39,7 +40,10 @@ def split_line(line: str) -> list[str]:
 
 
 def _word(text: str, position: int) -> tuple[str, int]:
-    pieces: list[str] = []
+    if here := _HERE.match(text, position):
+        return "${workspaceFolder}", here.end()
+    is_home = text.startswith("~/", position)
+    pieces, position = ["${HOME}"] * is_home, position + is_home
     in_quotes = False
     while position < len(text) and (in_quotes or not text[position].isspace()):
         if text[position] == '"':

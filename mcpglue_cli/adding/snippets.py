@@ -17,6 +17,7 @@ from mcpglue_cli.declarations.preset_loading import builtin_presets
 from mcpglue_cli.declarations.presets import Keys
 from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.declarations.templates import Ref, joined, show
+from mcpglue_cli.diagnostics.codes.reading import UNSUPPORTED_URL
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import Document, DocumentError, Format, Node
@@ -108,9 +109,14 @@ def _entries(root: Node) -> dict[Keys, Node]:
 
 
 def _errors(declaration: Declaration) -> list[Diagnostic]:
-    """What only mcpglue cannot connect may still be written for a client."""
+    """What only mcpglue cannot connect may still be written, except a URL with a password."""
     connects = declaration.entry.command or declaration.entry.url
-    return [each for each in declaration.errors if each.kind != "unsupported" or not connects]
+    return [
+        each
+        for each in declaration.diagnostics
+        if each.code == UNSUPPORTED_URL.name
+        or (each.severity == "error" and (each.kind != "unsupported" or not connects))
+    ]
 
 
 def _decoded(document: Document, path: Keys, node: Node, label: str) -> Declaration:
@@ -129,7 +135,7 @@ def _decoded(document: Document, path: Keys, node: Node, label: str) -> Declarat
 
     best = min(readings, key=misfit)
     if errors := _errors(best):
-        raise Refusal(*errors)
+        raise Refusal(*(each._replace(server=each.server or None) for each in errors))
     if best.entry.transport is None:
         raise bad_source("the entry has neither a command nor a URL", "Paste all of it.")
     return best

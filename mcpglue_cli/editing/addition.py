@@ -74,6 +74,8 @@ def _write(
         remedy = "Add it to that client by hand, without what it cannot hold."
         if ref and ref.kind == "env" and part.field in ("args", "url"):
             remedy = "If the server takes that value from --env or a --header, add it that way."
+        elif part in _FILTERS:
+            remedy = "To go without that filter, take it out of the source."
         elif part == TRANSPORT and entry.transport == "sse":
             remedy = "If the server has a Streamable HTTP address too, add that instead."
         message = f"'{name}' is not added for {client}, because of '{field_name(part)}': {reason}"

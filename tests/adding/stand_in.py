@@ -52,6 +52,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
         status, body = self.server.answer or self.server.reply(self.path)
+        if not status:
+            return  # The connection is cut.
         self.send_response(status)
         self.send_header("Location", f"{self.server.url}/elsewhere")
         self.end_headers()

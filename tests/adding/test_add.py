@@ -45,10 +45,15 @@ def cursor_link(entry):
         (['# Codex\n[mcp_servers.s]\ncommand = "npx"\nargs = ["-y", "p@1.0.0"]'], LOCAL),
         (["s", f'url = "{URL}"'], REMOTE),
         (["$ claude mcp add --scope user s \\\r\n  -- npx -y p@1.0.0 # done"], LOCAL),
+        (["claude mcp add s \\\r npx -y p@1.0.0\r"], LOCAL),
         (["claude mcp add s npx -y p@1.0.0 -s user"], LOCAL),
         (["claude mcp add -e A=1 B=2 s npx -y p@1.0.0"], {**LOCAL, "env": {"A": "1", "B": "2"}}),
         ([f"claude mcp add s {URL} -t http -H 'X-A: b'"], {**REMOTE, "headers": {"X-A": "b"}}),
         (["--", "claude", "mcp", "add", "s", "--", "npx", "-y", "p@1.0.0"], LOCAL),
+        (
+            ["""claude mcp add s npx "$(pwd)" ~/a '~/b' C:\\c"""],
+            {**LOCAL, "args": [".", "${HOME}/a", "~/b", "C:\\c"]},
+        ),
         ([f"claude mcp add-json s '{JSON}'"], LOCAL),
         (["codex mcp add s --env A=$B -- npx -y p@1.0.0"], {**LOCAL, "env": {"A": "${B}"}}),
         (
@@ -232,6 +237,7 @@ def test_a_personal_scope(repo, user_home):
         (["claude mcp add --new s x"], "--new"),
         (["claude mcp add s"], "lacks"),
         (["cursor://anysphere.cursor-deeplink/mcp/install?config=%ff"], "base64"),
+        (["s", f"https://u:{SECRET}@h.example"], "password"),
         ([f"{URL}/server.json"], "not fetched"),
         (["http://127.0.0.1:1/mcp"], "no usable name"),
     ],

@@ -135,12 +135,13 @@ def test_pages_without_end(repo, registry):
         ((422, {"title": "Bad", "status": 422, "detail": "too short"}), "422: too short"),
         ((500, {"error": "it\x1b broke"}), "500: it\\x1b broke"),
         ((302, b""), "302"),
+        ((0, b""), "cannot be reached"),
         ((200, b"<html>"), "JSON object"),
         ((200, b"[" * 100_000), "JSON object"),
         ((200, b" " * 9_000_000), "8 MiB"),
         ((200, {"server": server("a.b/other")}), "answered with"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_answer(repo, registry, words, answer, said):
     registry.answer = answer
