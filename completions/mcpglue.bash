@@ -5,7 +5,7 @@
 _mcpglue_lookup() {
     case $1 in
         'flags mcpglue') entry='--version -C --workspace --nearest -h --help' ;;
-        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control add edit migrate sync pin init tools call login logout serve approve log completions presets config env' ;;
+        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control add edit migrate sync pin init tools lock call login logout serve approve log completions presets config env' ;;
         'mcpglue -C'|'mcpglue --workspace') entry=@directories ;;
         'flags mcpglue scan') entry='--server --scope --recursive -C --workspace --presets --json --nearest -h --help' ;;
         '0 mcpglue scan') entry=@servers ;;
@@ -114,6 +114,11 @@ _mcpglue_lookup() {
         'mcpglue tools --server') entry=@servers ;;
         'mcpglue tools -C'|'mcpglue tools --workspace') entry=@directories ;;
         'mcpglue tools --presets') entry=@files ;;
+        'flags mcpglue lock') entry='--server --check --personal -C --workspace --presets --json --nearest -h --help' ;;
+        [0-9]*' mcpglue lock') entry=@servers ;;
+        'mcpglue lock --server') entry=@servers ;;
+        'mcpglue lock -C'|'mcpglue lock --workspace') entry=@directories ;;
+        'mcpglue lock --presets') entry=@files ;;
         'flags mcpglue call') entry='--args --unmasked -C --workspace --presets --json --nearest -h --help' ;;
         '0 mcpglue call') entry=@servers ;;
         '1 mcpglue call') entry='' ;;
@@ -134,7 +139,7 @@ _mcpglue_lookup() {
         'mcpglue logout --server') entry=@servers ;;
         'mcpglue logout -C'|'mcpglue logout --workspace') entry=@directories ;;
         'mcpglue logout --presets') entry=@files ;;
-        'flags mcpglue serve') entry='--http --server --no-prefix --plugins -C --workspace --presets --nearest -h --help' ;;
+        'flags mcpglue serve') entry='--http --server --no-prefix --plugins --lazy -C --workspace --presets --nearest -h --help' ;;
         [0-9]*' mcpglue serve') entry=@servers ;;
         'mcpglue serve --http') entry='' ;;
         'mcpglue serve --server') entry=@servers ;;

@@ -47,6 +47,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a sync -d 'Give every client\
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a pin -d 'Write the current version of each npm and PyPI package into every copy'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a init -d 'Write the team file, .mcpglue.toml, from what is declared'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a tools -d 'Start the granted servers, and list their tools'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a lock -d 'Write down what each granted server offers a model, in mcpglue.lock'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a call -d 'Call one tool of a granted server, and print its result'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a login -d 'Sign in to a remote server with OAuth, in your browser'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a logout -d 'Delete a server\'s stored tokens, and ask their issuer to revoke them'
@@ -284,6 +285,18 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -l nearest -d 'If nothing 
 complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue tools '{--server,-C,--workspace,--presets}
 
+set -a __mcpglue_commands 'mcpglue lock'
+complete -c mcpglue -n '__mcpglue_at "mcpglue lock"' -a '(__mcpglue_offer servers)'
+complete -c mcpglue -n '__mcpglue_at "mcpglue lock"' -l server -x -a '(__mcpglue_offer servers)' -d 'Only this server'
+complete -c mcpglue -n '__mcpglue_at "mcpglue lock"' -l check -d 'Show the differences, write nothing, and exit 1 on any'
+complete -c mcpglue -n '__mcpglue_at "mcpglue lock"' -l personal -d 'Keep the lock outside the repository'
+complete -c mcpglue -n '__mcpglue_at "mcpglue lock"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue lock"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue lock"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue lock"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
+complete -c mcpglue -n '__mcpglue_at "mcpglue lock"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue lock '{--server,-C,--workspace,--presets}
+
 set -a __mcpglue_commands 'mcpglue call'
 complete -c mcpglue -n '__mcpglue_at "mcpglue call" 0' -a '(__mcpglue_offer servers)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue call"' -l args -x -d 'Arguments as an object, or - to read one from stdin'
@@ -326,6 +339,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l http -x -d 'Serve Strea
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l server -x -a '(__mcpglue_offer servers)' -d 'Serve only this one'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l no-prefix -d 'Keep the names of the one --server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l plugins -d 'Let the model write tools, which run in a sandbox'
+complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l lazy -d 'Start a server when it is used, and stop it when it is idle'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'

@@ -42,7 +42,7 @@ class EraChoice:
         """
         self.is_put_off = False
         for member in members:
-            if member.connection is None:
+            if member.connection is None or member.offering.lock:  # A lock has one handshake.
                 continue
             revision, declared = member.connection.handshake.revision, _as_declared(member)
             if revision == MODERN_REVISION:

@@ -2,7 +2,7 @@
 
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.resources import Resources
-from mcpglue_cli.gateway.servers import Servers
+from mcpglue_cli.gateway.servers import Servers, explain
 from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
@@ -23,7 +23,7 @@ class Prompts:
         ]
 
     async def get(self, request: Request) -> Json:
-        member, name = await self._locate(request.text("name"))
+        member, name = await self._locate(request.text("name"), afresh=True)
         params = {**request.params, "name": name}
         result = await self._servers.forward(member, request, "prompts/get", params)
         messages = result.get("messages")
@@ -46,7 +46,22 @@ class Prompts:
                 raise
             return {"completion": {"values": []}}
 
-    async def _locate(self, public: str) -> tuple[SupervisedServer, str]:
+    async def _locate(self, public: str, afresh: bool = False) -> tuple[SupervisedServer, str]:
+        """Under a lock, it must be as locked. `afresh` judges it as the server lists it now."""
+        supervisor = self._servers.supervisor
+        await supervisor.reload(if_changed=True)
+        member, name = await self._find(public)
+        if supervisor.lock:
+            await supervisor.started(member)
+            if afresh or self._own_name(member, public) is None:
+                await member.relist("prompts/list")
+            if why := member.offering.refusal("prompt", name):
+                raise RpcError(jsonrpc.INVALID_PARAMS, explain(why))
+            if self._own_name(member, public) is None:  # A server may answer to what it hides.
+                raise RpcError(jsonrpc.INVALID_PARAMS, f"Unknown prompt: {public}")
+        return member, name
+
+    async def _find(self, public: str) -> tuple[SupervisedServer, str]:
         if member := self._servers.owner_of(public):
             if not self._servers.prefixed:
                 return member, public
@@ -60,5 +75,5 @@ class Prompts:
         raise RpcError(jsonrpc.INVALID_PARAMS, f"Unknown prompt: {public}")
 
     def _own_name(self, member: SupervisedServer, public: str) -> str | None:
-        names = (item["name"] for item in self._servers.last_listing(member, "prompts/list"))
+        names = (item["name"] for item in member.offering.listed("prompts/list"))
         return next((n for n in names if self._servers.public_name(member, n) == public), None)

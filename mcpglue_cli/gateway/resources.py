@@ -79,6 +79,8 @@ class Resources:
 
     async def subscribe(self, request: Request, uri: str, listener: Listener) -> None:
         address = await self.locate(uri)
+        if address not in self._subscribers:
+            address.member.begin_use()
         listeners = self._subscribers.setdefault(address, {})
         listeners[listener] = uri  # First, since an update may come with the answer.
         try:
@@ -86,8 +88,8 @@ class Resources:
             await self._servers.forward(address.member, request, "resources/subscribe", params)
         except REQUEST_ERRORS:
             listeners.pop(listener, None)
-            if not listeners:
-                self._subscribers.pop(address, None)
+            if not listeners and self._subscribers.get(address) is listeners:
+                self._forget(address)
             raise
 
     def unsubscribe(self, listener: Listener, uri: str | None = None) -> None:
@@ -96,8 +98,12 @@ class Resources:
             if listener in listeners and uri in (None, listeners[listener]):
                 del listeners[listener]
                 if not listeners:
-                    del self._subscribers[address]
+                    self._forget(address)
                     self._servers.in_background(_tell(address, "resources/unsubscribe"))
+
+    def _forget(self, address: Address) -> None:
+        del self._subscribers[address]
+        address.member.end_use()
 
     def renew(self, member: SupervisedServer) -> None:
         """A new connection knows nothing of the old one's subscriptions."""
@@ -123,7 +129,7 @@ def _covers(whole: str, part: str) -> bool:
 
 
 def _has_resources(member: SupervisedServer) -> bool:
-    return bool(member.connection and "resources" in member.connection.handshake.capabilities)
+    return not member.status.down and "resources" in member.offering.inventory.capabilities
 
 
 async def _tell(address: Address, method: str) -> None:

@@ -20,11 +20,12 @@ from mcpglue_cli.gateway.resources import UPDATED, Resources
 from mcpglue_cli.gateway.servers import REQUEST_ERRORS, Servers, explain
 from mcpglue_cli.gateway.tools import Tools
 from mcpglue_cli.gateway.uris import Uris
-from mcpglue_cli.gateway.views import VIEWS_EXTENSION, shows_views
+from mcpglue_cli.gateway.views import shows_views
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 from mcpglue_cli.protocol.listing import SHAPES
 from mcpglue_cli.supervisor.driver import Supervisor
+from mcpglue_cli.supervisor.options import VIEWS_EXTENSION
 from mcpglue_cli.upstream.contract import CallFailed, Connection, ConnectionFailed
 
 # A handshake cannot be amended later, so it waits this long for the servers' instructions.
@@ -61,6 +62,7 @@ class Gateway:
         self._resources = Resources(self.servers, uris)
         self._prompts = Prompts(self.servers, uris, self._resources)
         self._connections: dict[str, Connection] = {}
+        self._standing_in = self._stand_ins()
         self._instructions_due = asyncio.get_running_loop().time() + INSTRUCTIONS_SECONDS
         self._methods: dict[str, Callable[[Request], Awaitable[Json]]] = {
             "initialize": self._initialize,
@@ -91,8 +93,7 @@ class Gateway:
         if changed or self.eras.is_put_off:
             self.eras.align(self.servers.selected())
         if changed and request.modern:  # The first client's first list waits for the servers.
-            self.servers.has_settled = False
-            self.servers.refresh()
+            self.servers.settle_anew()
         try:
             return await self._methods[request.method](request)
         except (ConnectionFailed, CallFailed) as error:
@@ -140,11 +141,27 @@ class Gateway:
             if connection and connection is not old:
                 kinds.update(connection.handshake.capabilities)
                 self._resources.renew(member)
+                self.servers.survey(member)
                 self.servers.in_background(self.servers.log_levels.tell(connection))
         kinds.update(kind for gone in before.values() for kind in gone.handshake.capabilities)
+        stood_in, self._standing_in = self._standing_in, self._stand_ins()
+        kinds.update(kind for _, kind, _ in stood_in ^ self._standing_in)
         for kind, method in (("prompts", PROMPTS_CHANGED), ("resources", RESOURCES_CHANGED)):
             if kind in kinds and had_settled:
                 self._announce(method)
+
+    def _stand_ins(self) -> set[tuple[str, str, str | None]]:
+        """What shapes the lists apart from a connection: each record in use, and the lock."""
+        found: set[tuple[str, str, str | None]] = set()
+        for member in self.servers.selected():
+            id, offering = member.server.id, member.offering
+            if offering.is_recalled:
+                kinds = offering.inventory.capabilities
+                found.update((id, kind, member.server.fingerprint) for kind in kinds)
+            found.update(
+                (id, "prompts", name) for kind, name in offering.withheld if kind == "prompt"
+            )
+        return found
 
     def _announce(self, method: str) -> None:
         for client in self.clients:
@@ -155,9 +172,9 @@ class Gateway:
             async with asyncio.timeout_at(self._instructions_due):
                 await self.servers.first_settled()
         texts = {
-            id: text
-            for id, connection in self._connections.items()
-            if (text := connection.handshake.instructions)
+            member.server.id: text
+            for member in self.servers.selected()
+            if (text := member.offering.instructions)
         }
         sections = [
             f"# {id} (its tools are named {id}__*)\n\n{text}" if self.servers.prefixed else text

@@ -1,6 +1,7 @@
 """The supervised servers as the gateway uses them: finding one, listing it, forwarding to it."""
 
 import asyncio
+import math
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -13,12 +14,12 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.gateway.frontend.client import LOG_LEVELS
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.log_levels import LogLevels
-from mcpglue_cli.gateway.views import VIEWS_EXTENSION
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.budget import MIB, Budget, weight
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
-from mcpglue_cli.protocol.listing import Listing
+from mcpglue_cli.protocol.listing import SHAPES, Listing
 from mcpglue_cli.supervisor.driver import Supervisor
+from mcpglue_cli.supervisor.options import VIEWS_EXTENSION
 from mcpglue_cli.supervisor.secrets import Secrets
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed
@@ -26,12 +27,6 @@ from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed
 # Of one client's open requests to one server, each counted as at least `_REQUEST_BYTES`.
 OPEN_REQUEST_BYTES = 32 * MIB
 _REQUEST_BYTES = OPEN_REQUEST_BYTES // 4096
-# Offered to servers when the clients are not known yet. What one of them lacks is declined later.
-ANY_CLIENT: Json = {
-    "elicitation": {"form": {}, "url": {}},
-    "sampling": {"tools": {}},
-    "extensions": {VIEWS_EXTENSION: {"mimeTypes": ["text/html;profile=mcp-app"]}},
-}
 # What a request to a server can raise.
 REQUEST_ERRORS = (ConnectionFailed, CallFailed, RpcError)
 
@@ -44,14 +39,39 @@ class Servers:
         self.has_settled = False
         self.log_levels = LogLevels()
         self._by_id: dict[str, SupervisedServer] = {}
-        self._listings: dict[tuple[str, Listing], list[Json]] = {}
+        self._surveyed: set[tuple[str, str | None]] = set()
+        # How long the first lists have waited, as of the latest bound that has passed.
+        self._waited = 0.0
+        self._timers: list[asyncio.TimerHandle] = []
         self._background: set[asyncio.Task[Any]] = set()
         self._open = Budget(OPEN_REQUEST_BYTES)
+        self.settle_anew()
+
+    def settle_anew(self) -> None:
+        """Have the next lists wait for servers that are starting, each within its bound."""
+        timing, loop = self.supervisor.options.timing, asyncio.get_running_loop()
+        for timer in self._timers:
+            timer.cancel()
+        bounds = timing.known_patience, timing.lazy_patience
+        self._timers = [loop.call_later(bound, self._note_waited, bound) for bound in bounds]
+        self.has_settled, self._waited = False, 0.0
         self.refresh()
+
+    def _note_waited(self, seconds: float) -> None:
+        self._waited = seconds
+        if not self.has_settled:
+            self.supervisor.tell_watchers()
+
+    def _holds_up(self, member: SupervisedServer) -> bool:
+        options = self.supervisor.options
+        bound = options.timing.lazy_patience if options.lazy else math.inf
+        if member.offering.record:
+            bound = options.timing.known_patience
+        return member.awaited and self._waited < bound
 
     def refresh(self) -> None:
         self._by_id = {member.server.id: member for member in self.supervisor.members}
-        self.has_settled |= not any(member.awaited for member in self._by_id.values())
+        self.has_settled |= not any(map(self._holds_up, self._by_id.values()))
 
     def selected(self) -> list[SupervisedServer]:
         """One that is down stays listed, so that a call to it can say why."""
@@ -76,16 +96,30 @@ class Servers:
         if not self.has_settled:
             await self.supervisor.until(lambda: self.has_settled)
 
-    def last_listing(self, member: SupervisedServer, method: Listing) -> list[Json]:
-        return self._listings.get((member.server.id, method), [])
-
     async def listing(self, member: SupervisedServer, method: Listing) -> list[Json]:
-        """Asked afresh. A server that is down or fails to list keeps its last listing."""
-        if connection := member.connection:
-            with suppress(*REQUEST_ERRORS):
-                items = await connection.list_all(method, seconds=member.startup_seconds)
-                self._listings[member.server.id, method] = items
-        return self.last_listing(member, method)
+        """Asked afresh, without what the lock withholds.
+
+        A server that is idle or down, or that fails to list, keeps its last listing. An idle one
+        without any is started.
+        """
+        patience = self.supervisor.options.timing.lazy_patience
+        with suppress(TimeoutError, *REQUEST_ERRORS):
+            if member.state.phase == "idle" and method not in member.offering.inventory.lists:
+                await asyncio.wait_for(self.supervisor.started(member), patience)
+            if member.connection:
+                await member.relist(method)
+        return member.offering.admitted(method)
+
+    def survey(self, member: SupervisedServer) -> None:
+        """Ask a new connection for the lists that the store lacks, for a lazy session to show.
+
+        Only once, since a server may crash on a question that no client would have put.
+        """
+        declared, record = (member.server.name, member.server.fingerprint), member.offering.record
+        if record and record.inventories and declared not in self._surveyed:
+            self._surveyed.add(declared)
+            for method in SHAPES.keys() - record.inventories[0].lists.keys():
+                self.in_background(_relist(member, method))
 
     async def listings(self, method: Listing) -> list[tuple[SupervisedServer, Json]]:
         await self.first_settled()
@@ -115,6 +149,7 @@ class Servers:
             message = f"too many of this client's requests are waiting for '{name}' already"
             remedy = "This one was not sent. Try again when the others are answered."
             raise CallFailed(SERVER_BUSY(message, remedy, server=name))
+        member.begin_use()
         try:
             yield
         except RpcError as error:
@@ -124,6 +159,7 @@ class Servers:
                     request.client.note_page(member.server.id, page)
             raise
         finally:
+            member.end_use()
             self._open.give_back(size, pair)
 
     async def caller(self, member: SupervisedServer, request: Request) -> Caller:
@@ -184,6 +220,11 @@ class Servers:
             else:  # In this era no error can be given as an answer.
                 raise jsonrpc.missing_capability(method)
         return {**answers, **await request.ask_all(for_client)}
+
+
+async def _relist(member: SupervisedServer, method: Listing) -> None:
+    with suppress(*REQUEST_ERRORS):
+        await member.relist(method)
 
 
 def offer(client_capabilities: Json) -> Json:

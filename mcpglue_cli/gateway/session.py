@@ -14,11 +14,11 @@ from mcpglue_cli.gateway.frontend.client import can_answer
 from mcpglue_cli.gateway.frontend.endpoint import Endpoint
 from mcpglue_cli.gateway.frontend.stdio import StdioFront
 from mcpglue_cli.gateway.router import Gateway
-from mcpglue_cli.gateway.servers import ANY_CLIENT, answer_unaided, offer
+from mcpglue_cli.gateway.servers import answer_unaided, offer
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.jsonrpc import ELICIT, SAMPLE, Json
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.supervisor.options import SessionOptions
+from mcpglue_cli.supervisor.options import ANY_CLIENT, SessionOptions
 from mcpglue_cli.supervisor.session import Interrupted, run_session
 from mcpglue_cli.upstream.contract import Hooks
 
@@ -46,6 +46,7 @@ class Options(NamedTuple):
     only: tuple[str, ...] = ()
     prefixed: bool = True
     extension: Callable[[Gateway], AbstractAsyncContextManager[Extension]] | None = None
+    lazy: bool = False
 
 
 class Log(Protocol):
@@ -73,7 +74,9 @@ class GatewaySession:
         """Serve until the client on stdio leaves, or until a signal comes."""
         front = self._options.front
         port = front.port if isinstance(front, Http) else None
-        options = SessionOptions("serve", only=self._options.only, port=port, hooks=self._hooks)
+        options = SessionOptions(
+            "serve", only=self._options.only, port=port, hooks=self._hooks, lazy=self._options.lazy
+        )
         with suppress(Interrupted):
             run_session(self._snapshot, options, self.serve)
 

@@ -25,11 +25,12 @@ _NEEDS_TASKS = "it runs only as a task, and the gateway does not offer tasks"
 
 
 class ToolIndex(NamedTuple):
-    """One server's tools, worked out once for each list and filter."""
+    """One server's tools, worked out once for each list, filter and verdict of the lock."""
 
     source: list[Json]
     filter: ToolFilter
-    # From public name to own name, excluded tools too.
+    withheld: object
+    # From public name to own name, excluded and withheld tools too.
     names: dict[str, str]
     # As clients see them, by own name.
     shown: dict[str, Json]
@@ -208,14 +209,20 @@ class Tools:
     def _index(self, member: SupervisedServer) -> ToolIndex:
         id, tool_filter = member.server.id, member.server.entry.tools
         index = self._indexes.get(id)
-        if index is None or index.source is not member.tools or index.filter != tool_filter:
+        withheld = member.offering.withheld
+        if (
+            index is None
+            or index.source is not member.tools
+            or index.filter != tool_filter
+            or index.withheld is not withheld
+        ):
             names, shown, need_tasks = {}, {}, set()
             for tool in member.tools:
                 public = self._servers.public_name(member, tool["name"])
                 if public in names:  # Only by imitating another's shortened name.
                     continue
                 names[public] = tool["name"]
-                if not tool_filter.admits(tool["name"]):
+                if not tool_filter.admits(tool["name"]) or ("tool", tool["name"]) in withheld:
                     continue
                 if table(tool, "execution").get("taskSupport") == "required":
                     need_tasks.add(tool["name"])
@@ -229,6 +236,7 @@ class Tools:
             index = self._indexes[id] = ToolIndex(
                 member.tools,
                 tool_filter,
+                withheld,
                 names,
                 shown,
                 any(map(views.mentions_views, member.tools)),

@@ -3,8 +3,8 @@
 from mcpglue_cli.gateway.frontend.client import Client
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.protocol.jsonrpc import Json, table
+from mcpglue_cli.supervisor.options import VIEWS_EXTENSION
 
-VIEWS_EXTENSION = "io.modelcontextprotocol/ui"
 _VIEW_KEYS = {"ui", "ui/resourceUri", "openai/outputTemplate"}
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.supervisor.options import one_attempt
+from mcpglue_cli.supervisor.options import SessionOptions, one_attempt
 from mcpglue_cli.supervisor.session import run_session
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
@@ -20,6 +20,7 @@ def run_once(
     only: tuple[str, ...],
     job: Callable[[Supervisor, Show], Awaitable[T]],
     show: Show,
+    options: SessionOptions | None = None,
 ) -> T:
     """Run the job once each granted server has had its one attempt."""
 
@@ -33,7 +34,7 @@ def run_once(
         await supervisor.settled()
         return await job(supervisor, show)
 
-    return run_session(snapshot, one_attempt(only), when_settled)
+    return run_session(snapshot, options or one_attempt(only), when_settled)
 
 
 def failure(member: SupervisedServer) -> Diagnostic:

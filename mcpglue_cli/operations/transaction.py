@@ -4,7 +4,7 @@ with transaction(directory, presets_file, dry_run=dry_run) as work:
     plan = work.save(plan_something(work.workspace))
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,8 @@ from mcpglue_cli.diagnostics.codes.checking import WRONG_SERVER_TABLE
 from mcpglue_cli.diagnostics.codes.editing import UNFINISHED_EDIT
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.editing.commit import undo_unfinished
+from mcpglue_cli.editing.changes import ChangeSet, FileChange
+from mcpglue_cli.editing.commit import commit, undo_unfinished
 from mcpglue_cli.editing.history import History, load_history, save_history
 from mcpglue_cli.editing.plan import Plan
 from mcpglue_cli.editing.team_updates import with_team_updated
@@ -72,6 +73,12 @@ class Transaction(NamedTuple):
             )
         )
         return plan._replace(changes=plan.changes._replace(notes=notes))
+
+    def save_own(self, change: FileChange, verify: Callable[[], object]) -> None:
+        """Commit one of mcpglue's own files, which declares no server. `verify` may refuse it."""
+        if not self.dry_run:
+            commit(ChangeSet((change,)), self.workspace.root, verify)
+            record(self.workspace.root, Activity("edit", outcome="ok", detail=change.path))
 
 
 def _log(plan: Plan) -> None:

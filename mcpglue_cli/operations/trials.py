@@ -152,7 +152,7 @@ def _try(
             startup_seconds=wanted.startup_seconds,
         )
 
-    options = one_attempt(tuple(launches))._replace(hooks=hooks, relaunch=relaunch)
+    options = one_attempt(tuple(launches))._replace(hooks=hooks, relaunch=relaunch, remembers=False)
     return run_session(snapshot, options, job)
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.protocol.jsonrpc import Json
 from mcpglue_cli.protocol.numbers import write_exactly
 
@@ -42,7 +43,7 @@ class CatalogueChange(NamedTuple):
     def as_json(self) -> Json:
         """The change without its values, as `lock --check --json` prints it."""
         prompt = self.name if self.subject == "prompt" else None
-        names = {"server": self.server, "tool": self.tool, "prompt": prompt}
+        names = {"server": mask_tokens(self.server), "tool": self.tool, "prompt": prompt}
         return {**names, "kind": self.kind, "field": self.field}
 
     def __str__(self) -> str:

@@ -37,6 +37,7 @@ class Limits(NamedTuple):
     call_seconds: float = 600
     concurrent_starts: int = 6
     personal_file_bytes: int = 32 * 1024 * 1024
+    idle_seconds: float = 600
     log_bytes: int = 8 * 1024 * 1024
 
 

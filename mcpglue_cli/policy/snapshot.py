@@ -68,12 +68,15 @@ class Snapshot(NamedTuple):
 
         Most of them do not exist yet.
         """
+        from mcpglue_cli.policy.lock import lock_path  # Only sessions read the lock.
+
         workspace = self.workspace
         paths = [
             settings_path(),
             grants_path(),
             values_path(self.root),
             self.presets_file,
+            *(lock_path(self.root, personal=personal) for personal in (False, True)),
             *team_locations(self.root),
             *(source.location for source in workspace.sources),
             *(server.resolution.env_file_path for server in workspace.servers.values()),

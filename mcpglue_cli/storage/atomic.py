@@ -12,12 +12,18 @@ _SUFFIX = ".mcpglue-tmp"
 
 
 def replace_file(
-    path: Path, data: bytes, mode: int | None = None, check: Callable[[], None] = lambda: None
+    path: Path,
+    data: bytes,
+    mode: int | None = None,
+    check: Callable[[], None] = lambda: None,
+    *,
+    durable: bool = True,
 ) -> None:
     """Write `data` at `path`, keeping who may read and write it unless `mode` is given.
 
     `check` is called at the last moment, and may raise to leave the file alone. The caller holds
     the file's lock, so any other temporary file of it was left by a kill, and is cleared away.
+    A file that a power cut may spoil without harm need not be `durable`, which waits for the disk.
     """
     remove_leftovers(path)
     temporary = path.with_name(f".{path.name}.{os.urandom(6).hex()}{_SUFFIX}")
@@ -30,12 +36,14 @@ def replace_file(
             file.flush()
             if exists:
                 copy_access(path, file.fileno(), mode)
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         check()
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
-    sync_directory(path.parent)
+    if durable:
+        sync_directory(path.parent)
 
 
 def remove_file(path: Path) -> None:

@@ -65,6 +65,10 @@ class Attempt:
     ) -> None:
         self.token = token
         self.tools: list[Json] = []
+        # The capabilities that the server was offered.
+        self.offered: Json = {}
+        # How many changes of its tools it has announced, and how many of them `tools` reflects.
+        self.announced = self.caught_up = 0
         self.spec, self._hooks, self._tell = launch.spec, hooks, tell
         self._environment, self._values = launch.environment, values
         self._calls = 0
@@ -197,6 +201,7 @@ class Attempt:
             await anyio.sleep(_RELIST_PAUSE)
 
     async def _list(self, seconds: float) -> None:
+        announced = self.announced
         try:
             self.tools = await self.connection.list_all("tools/list", seconds=seconds)
         except (RpcError, CallFailed) as error:
@@ -207,13 +212,14 @@ class Attempt:
             raise ConnectionFailed(
                 TOOLS_NOT_LISTED(message, remedy, server=self.spec.name)
             ) from None
+        self.caught_up = announced
         self._tell(events.Listed(self.token, len(self.tools)))
 
     async def _capabilities(self) -> Json:
-        offered = await self._hooks.capabilities() if self._hooks.capabilities else {}
+        self.offered = await self._hooks.capabilities() if self._hooks.capabilities else {}
         # The handshake comes next. What went before was our time, not the server's.
         self._began = anyio.current_time()
-        return offered
+        return self.offered
 
     def _hearing(self, hears: bool) -> None:
         self._hears = hears
@@ -234,6 +240,7 @@ class Attempt:
 
     def _notified(self, method: str, params: Json) -> None:
         if method == "notifications/tools/list_changed":
+            self.announced += 1
             self._stale.set()
         if self._hooks.on_notification:
             self._hooks.on_notification(method, params)

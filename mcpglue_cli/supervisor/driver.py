@@ -14,6 +14,7 @@ from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes.reading import SERVER_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
+from mcpglue_cli.policy.lock import Lock, lock_in_force
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.jsonrpc import Json
 from mcpglue_cli.supervisor import events, recursion
@@ -40,12 +41,13 @@ class Supervisor:
     def __init__(self, snapshot: Snapshot, options: SessionOptions, tasks: TaskGroup) -> None:
         # The latest reading that had usable settings.
         self.snapshot = snapshot
+        self.options = options
+        self.lock: Lock | None = None
         # Why `status` and `control` cannot reach the session, if they should but cannot.
         self.unreachable: Diagnostic | None = None
         # What else other terminals may ask the session about, with `registry.consult`.
         self.topics: dict[str, Callable[[Json], Json]] = {}
         self._file_diagnostics: tuple[Diagnostic, ...] = ()
-        self._options = options
         self._only = {snapshot.workspace.find(name).name for name in options.only}
         self._by_hand = [snapshot.workspace.find(name).name for name in options.by_hand]
         self._newcomers: Intent = "aside" if options.by_hand else "auto"
@@ -66,9 +68,11 @@ class Supervisor:
         self._context = SessionContext(
             tasks,
             Slots(),
-            options.timing,
-            lambda: self.snapshot.settings.limits,
+            options,
+            lambda: self.snapshot,
+            lambda: self.lock,
             options.hooks or (lambda _: roots_only(snapshot.root)),
+            self.log,
             self._file_watcher.ask,
             self._after_step,
             self.values,
@@ -82,7 +86,14 @@ class Supervisor:
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """What no server's state tells: of whole files, of the session, of entries left out."""
-        return (*self._file_diagnostics, *filter(None, [self.unreachable]), *self._skipped)
+        own = filter(None, [self.lock and self.lock.error, self.unreachable])
+        return (*self._file_diagnostics, *own, *self._skipped)
+
+    @property
+    def notices(self) -> tuple[Diagnostic, ...]:
+        """What has changed in the servers' catalogues, hides in them, or is withheld."""
+        selected = (member for member in self._members.values() if member.state.selected)
+        return tuple(notice for member in selected for notice in member.offering.notices)
 
     def member(self, name: str) -> SupervisedServer:
         """By name or id. Raises `Refusal`."""
@@ -105,12 +116,12 @@ class Supervisor:
         self._watchers.append(listener)
 
     def subscribe_to_diagnostics(self, listener: Callable[[Diagnostic], None]) -> None:
-        """Hear each of `diagnostics` now, and then each new one."""
+        """Hear each of `diagnostics` and `notices` now, and then each new one."""
         told: tuple[Diagnostic, ...] = ()
 
         def tell_new() -> None:
             nonlocal told
-            before, told = told, self.diagnostics
+            before, told = told, (*self.diagnostics, *self.notices)
             for diagnostic in told:
                 if diagnostic not in before:
                     listener(diagnostic)
@@ -129,10 +140,30 @@ class Supervisor:
         await self.until(lambda: not any(member.awaited for member in self.members))
 
     async def started(self, member: SupervisedServer) -> None:
-        """Wait for one server's first attempt. Old calls can delay that beyond its deadline."""
-        if member.state.phase == "connecting":
-            with anyio.move_on_after(member.startup_seconds):
+        """Wait for one server's first attempt, starting it if it is idle.
+
+        Old calls can delay that beyond its deadline.
+        """
+        if member.state.phase in ("connecting", "idle"):
+            with member.in_use(), anyio.move_on_after(member.startup_seconds):
                 await self.until(lambda: not member.awaited)
+
+    async def caught_up(self, member: SupervisedServer) -> bool:
+        """Wait until the server's tools reflect each change that it has announced so far.
+
+        One that announces none is listed again, if its list is old. False if that takes too long.
+        """
+        if (attempt := member.attempt) is None or member.connection is None:
+            return True
+        member.connection.mark_tools_stale()
+        announced = attempt.announced
+        with anyio.move_on_after(member.startup_seconds) as waiting:
+            await self.until(
+                lambda: (
+                    attempt.caught_up >= announced or member.connection is not attempt.connection
+                )
+            )
+        return not waiting.cancelled_caught
 
     @asynccontextmanager
     async def borrow(self, name: str) -> AsyncIterator[Connection]:
@@ -146,7 +177,7 @@ class Supervisor:
         if member.state.eligibility.remote and member.connection:
             member.catch_up()
             member.send(events.Calling(member.state.token))
-            if member.state.health.in_doubt(time.monotonic(), self._options.timing):
+            if member.state.health.in_doubt(time.monotonic(), self.options.timing):
                 await self.until(
                     lambda: not member.connection or member.state.health.probing_since is None
                 )
@@ -215,6 +246,7 @@ class Supervisor:
                 reading = reading._replace(workspace=workspace)
             self.snapshot = reading
         snapshot = self.snapshot
+        self.lock = lock_in_force(snapshot.root)
         known = [m.server for m in self._members.values() if not m.state.eligibility.removed]
         self._file_diagnostics = (trouble,) if trouble else session_diagnostics(snapshot, known)
         self._context.slots.resize(snapshot.settings.limits.concurrent_starts)
@@ -225,17 +257,15 @@ class Supervisor:
                 snapshot, member.server, member.state.eligibility, found
             )
             eligibility = self._relaunched(name, eligibility)
-            member.send(
-                events.Declared(eligibility._replace(unreadable=trouble or eligibility.unreadable))
-            )
+            member.declare(eligibility._replace(unreadable=trouble or eligibility.unreadable))
         for name, server in declared.items():
             member = self._members[name] = SupervisedServer(server, self._newcomers, self._context)
             eligibility = self._relaunched(name, eligibility_of(snapshot, server))
             member.declare_first(eligibility._replace(unreadable=trouble), self._viewed)
-        self._tell_watchers()
+        self.tell_watchers()
 
     def _relaunched(self, name: str, eligibility: Eligibility) -> Eligibility:
-        relaunch, launch = self._options.relaunch, eligibility.launch
+        relaunch, launch = self.options.relaunch, eligibility.launch
         return (
             eligibility._replace(launch=relaunch(name, launch))
             if relaunch and launch
@@ -249,7 +279,7 @@ class Supervisor:
             if self._only and name not in self._only:
                 continue
             spec = None if name in self._exempt else server.spec
-            port = self._options.port
+            port = self.options.port
             if spec and (note := recursion.skip_note(spec, snapshot.root, port, self._nested)):
                 notes.append(note)
             else:
@@ -259,18 +289,19 @@ class Supervisor:
     def _after_step(
         self, member: SupervisedServer, changes: list[StateChange], otherwise_changed: bool
     ) -> None:
-        due = wake_at(member.state, self._options.timing)
+        due = wake_at(member.state, self.options.timing)
         if due is not None and due < self._alarm.deadline:
             self._alarm.deadline = due
         for change in changes:
             for listener in self._subscribers:
                 listener(change)
         if changes or otherwise_changed:
-            self._tell_watchers()
+            self.tell_watchers()
         else:
             self._wake_waiters()
 
-    def _tell_watchers(self) -> None:
+    def tell_watchers(self) -> None:
+        """Have each watcher look again."""
         for listener in self._watchers:
             listener()
         self._wake_waiters()

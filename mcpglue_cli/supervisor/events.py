@@ -32,6 +32,13 @@ class Renew:
 
 
 @dataclass(frozen=True)
+class Used:
+    """The first call or subscription began, or the last one ended."""
+
+    in_use: bool
+
+
+@dataclass(frozen=True)
 class Tick:
     """Time has passed. `machine.wake_at` says when that will next matter."""
 
@@ -105,7 +112,7 @@ class Closed(ConnectionEvent):
     confirmed: bool
 
 
-Event = Declared | Command | Watched | Renew | Tick | ConnectionEvent
+Event = Declared | Command | Watched | Renew | Used | Tick | ConnectionEvent
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,10 @@ any                   only others were named by hand            disconnected
 any                   invalid, unresolved or in conflict        failed
 any                   its declaration changed                   stopped, then judged afresh
 unauthorized,         none of the above holds                   connecting
-  disconnected
+  disconnected        the same, but it may rest                 idle
+idle                  `Used`, `connect`, or it may not rest     connecting
+connected,            it may rest, and is unused for long       idle
+  unverified
 connecting            `Listed`                                  connected
 connected             `Renew`                                   connecting
 connected             a probe cannot reach it, probes meet      unverified
@@ -23,6 +26,8 @@ reconnecting          the retry is due, and the files reread    connecting
 failed, reconnecting  `connect`, `retry`                        connecting
 failed                newly granted                             connecting
 
+A server may rest in a lazy session, while what it offers is remembered and it is not in use.
+
 Those are the phases; of the first four rows, the first that holds applies. The link goes
 from none to opening (`Open`), open (`Listed`), draining or closing (`Close`), and back to none
 (`Closed`). If a process survives, the link is stuck, shown as failed, until another kill works.
@@ -32,6 +37,7 @@ These hold after every step:
 
 - A connection is opened only for a selected server, and only when nothing is left of the last.
 - A retry starts only on a reading of the files and the policy that was made when it was due.
+- A server that is in use is never idle.
 - A server that is not selected is not running, beyond finishing its calls in flight.
 """
 
@@ -65,8 +71,9 @@ def wake_at(state: ConnectionState, timing: Timing) -> float | None:
     """When the next `Tick` is needed."""
     if state.link == "stuck":
         return state.kill_again_at
-    if state.link == "open" and state.eligibility.remote:
-        return state.health.next_probe(timing)
+    if state.link == "open":
+        probe_at = state.health.next_probe(timing) if state.eligibility.remote else None
+        return min((at for at in (probe_at, state.idle_at) if at is not None), default=None)
     return state.retry_at if state.link == "none" and not state.rereading else None
 
 
@@ -94,6 +101,8 @@ def _record(state: ConnectionState, event: Event, now: float, timing: Timing) ->
             return _commanded(state, action)
         case events.Renew() if state.link == "open":
             return _stopped(state, "connecting", None, drain=True)
+        case events.Used(in_use):
+            return state._replace(in_use=in_use, used_at=now), []
         case events.Watched():
             return state._replace(health=state.health._replace(watched=True)), []
         case events.Tick() if (due := wake_at(state, timing)) is not None and due <= now:
@@ -141,12 +150,16 @@ def _commanded(state: ConnectionState, action: Action) -> Step:
     wanted = action in ("connect", "retry") and not state.eligibility.obstacle
     if wanted and state.phase in ("failed", "reconnecting"):
         return _hurried(_connecting(state))
+    if action == "connect" and wanted and state.may_rest and not state.status.up:
+        return _connecting(state), []
     return state, []
 
 
 def _woken(state: ConnectionState, now: float) -> Step:
     if state.link == "stuck":
         return state._replace(kill_again_at=None), [Close()]
+    if state.idle_at is not None and state.idle_at <= now:
+        return _stopped(state, "idle", None)
     if state.link == "open":
         return _probing(state, now)
     return state._replace(rereading=True), [Reread()]
@@ -162,7 +175,8 @@ def _informed(
         case events.Listed(_, tools) if state.link == "opening":
             health = Health(now, now, watched=health.watched)
             opened = state._replace(link="open", tools=tools, connected_at=now, health=health)
-            return opened._replace(phase="connected"), []
+            remembered = state.eligibility._replace(remembered=True)
+            return opened._replace(phase="connected", used_at=now, eligibility=remembered), []
         case events.Listed(_, tools):
             return state._replace(tools=tools), []
         case events.Lost():
@@ -270,7 +284,10 @@ def _align(state: ConnectionState) -> Step:
         return _stopped(state, "disconnected", None)
     if eligibility.obstacle:
         return _stopped(state, "failed", eligibility.obstacle)
-    if state.phase in ("unauthorized", "disconnected") or state.diagnostic == _changed(state):
+    at_rest = state.phase in ("unauthorized", "disconnected", "idle")
+    if at_rest or (state.diagnostic and state.diagnostic == _changed(state)):
+        if state.may_rest:
+            return _stopped(state, "idle", None)
         state = _connecting(state)
     if state.phase == "connecting" and state.link == "none" and not eligibility.unreadable:
         return state._replace(link="opening", token=state.token + 1), [Open(state.token + 1)]

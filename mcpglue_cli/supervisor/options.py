@@ -11,6 +11,16 @@ from mcpglue_cli.supervisor.status import SessionKind
 from mcpglue_cli.supervisor.timing import Timing
 from mcpglue_cli.upstream.contract import Hooks
 
+VIEWS_EXTENSION = "io.modelcontextprotocol/ui"
+# Offered to servers when the clients are not known, or must make no difference. What a client
+# lacks is declined later.
+ANY_CLIENT: Json = {
+    "roots": {},
+    "elicitation": {"form": {}, "url": {}},
+    "sampling": {"tools": {}},
+    "extensions": {VIEWS_EXTENSION: {"mimeTypes": ["text/html;profile=mcp-app"]}},
+}
+
 
 class SessionOptions(NamedTuple):
     """All that differs between the commands' sessions. Servers are given by name or by id."""
@@ -28,6 +38,10 @@ class SessionOptions(NamedTuple):
     timing: Timing = Timing()
     # Given a server's name and its launch, the launch to use. It cannot make a server eligible.
     relaunch: Callable[[str, Launch], Launch] | None = None
+    # Start a server when it is used, and stop it when it is idle.
+    lazy: bool = False
+    # Whether what the servers list goes into the store.
+    remembers: bool = True
 
 
 def one_attempt(only: tuple[str, ...], *, consent: bool = False) -> SessionOptions:
@@ -47,3 +61,25 @@ def roots_only(root: Path) -> Hooks:
         return jsonrpc.roots_result(root)
 
     return Hooks(capabilities, answer)
+
+
+def as_for_any_client(hooks: Hooks) -> Hooks:
+    """The one handshake of `lock` and of every session under a lock.
+
+    A server may list other tools for other capabilities, or in another revision.
+    """
+
+    async def capabilities() -> Json:
+        return ANY_CLIENT
+
+    async def answer(method: str, params: Json) -> Json:
+        try:
+            if hooks.on_request is None:
+                raise jsonrpc.method_not_found(method)
+            return await hooks.on_request(method, params)
+        except jsonrpc.RpcError as error:
+            if method != jsonrpc.ELICIT or error.code != jsonrpc.METHOD_NOT_FOUND:
+                raise
+            return {"action": "decline"}  # It was told that it may ask.
+
+    return hooks._replace(capabilities=capabilities, on_request=answer, discovers_first=None)

@@ -1,12 +1,15 @@
 """Keep what a server was given out of what it says. What only looks like a secret is data."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import INVALID_REPLY
 from mcpglue_cli.diagnostics.masking import MASK, known_ranges, mask_ranges
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.protocol.jsonrpc import Json
-from mcpglue_cli.supervisor.supervised_server import SupervisedServer
+
+if TYPE_CHECKING:
+    from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
 # Anything shorter would be found all over innocent text, or in the names that must be typed.
 _SHORTEST_IN_TEXT, _SHORTEST_IN_NAME = 4, 12
@@ -17,9 +20,12 @@ _NAMING_KEYS = frozenset(("type", "mimeType", "resultType", "$ref", "required"))
 class Secrets:
     """Masks the values that a server's latest connection was given."""
 
-    def __init__(self, member: SupervisedServer) -> None:
-        self._server = member.server.name
-        self._values = member.attempt.spec.known_secrets if member.attempt else ()
+    def __init__(self, owner: "SupervisedServer | ServerSpec") -> None:
+        if isinstance(owner, ServerSpec):
+            self._server, self._values = owner.name, owner.known_secrets
+        else:
+            self._server = owner.server.name
+            self._values = owner.attempt.spec.known_secrets if owner.attempt else ()
 
     def in_text(self, text: str) -> str:
         """The text, masked."""
@@ -32,6 +38,13 @@ class Secrets:
     def in_tool(self, tool: Json) -> Json:
         """A tool's definition, masked so that its name can still be typed."""
         return {**self.in_data(tool), "name": self.in_name(tool["name"])}
+
+    def in_definition(self, value: Any) -> Any:
+        """A listed item, a part of one or a text, masked. Listing has bounded its depth."""
+        if not self._values:
+            return value
+        is_named = isinstance(value, dict) and "name" in value
+        return self.in_tool(value) if is_named else self._walk(value, _SHORTEST_IN_TEXT)
 
     def in_data(self, data: Json) -> Json:
         """A masked copy. Raises `Refusal` if it is nested too deeply."""

@@ -43,6 +43,10 @@ class Eligibility(NamedTuple):
     unreadable: Diagnostic | None = None
     # It has no process whose exit would tell of its death, so it is probed.
     remote: bool = False
+    # It starts when it is used, and stops after so many seconds without use.
+    idle_after: float | None = None
+    # What it offers is known without starting it.
+    remembered: bool = False
 
     @property
     def removed(self) -> bool:
@@ -73,6 +77,21 @@ class ConnectionState(NamedTuple):
     rereading: bool = False
     kill_again_at: float | None = None
     health: Health = Health()
+    # A call or a subscription is open, and when the last one ended or the server connected.
+    in_use: bool = False
+    used_at: float = 0.0
+
+    @property
+    def may_rest(self) -> bool:
+        """Whether it need not run just now."""
+        eligibility = self.eligibility
+        return eligibility.idle_after is not None and eligibility.remembered and not self.in_use
+
+    @property
+    def idle_at(self) -> float | None:
+        """When its connection is closed, unless it is used before."""
+        after = self.eligibility.idle_after
+        return self.used_at + after if after and self.may_rest and self.link == "open" else None
 
     @property
     def admitted(self) -> bool:

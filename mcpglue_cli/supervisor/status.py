@@ -13,6 +13,8 @@ Phase = Literal[
     "reconnecting",
     "failed",
     "disconnected",
+    # Only in `serve --lazy`: it starts when it is used.
+    "idle",
 ]
 Action = Literal["connect", "disconnect", "retry", "reload", "auto"]
 SessionKind = Literal["connect", "serve"]
@@ -41,8 +43,8 @@ class Status(NamedTuple):
 
     @property
     def down(self) -> bool:
-        """Wanted, and neither up nor on its first attempt."""
-        return self.selected and not self.up and not self.starting
+        """Wanted, and neither up, nor idle, nor on its first attempt."""
+        return self.selected and not self.up and not self.starting and self.state != "idle"
 
     @property
     def starting(self) -> bool:

@@ -2,24 +2,32 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from anyio.abc import TaskGroup
 
+from mcpglue_cli.declarations.meaning import digest
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes.supervising import NOT_CONNECTED
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.policy.settings import Limits
+from mcpglue_cli.policy.activity import Activity
+from mcpglue_cli.policy.lock import Lock
+from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.protocol.items import readable
 from mcpglue_cli.protocol.jsonrpc import Json
+from mcpglue_cli.protocol.listing import Listing
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.attempt import Attempt, Slots
 from mcpglue_cli.supervisor.machine import step
+from mcpglue_cli.supervisor.offering import Offering
+from mcpglue_cli.supervisor.options import SessionOptions, as_for_any_client
 from mcpglue_cli.supervisor.state import ConnectionState, Eligibility, Intent
 from mcpglue_cli.supervisor.status import StateChange, Status
-from mcpglue_cli.supervisor.timing import Timing
+from mcpglue_cli.supervisor.store import Inventory
 from mcpglue_cli.supervisor.value_reader import ValueReader
-from mcpglue_cli.upstream.contract import Connection, Hooks
+from mcpglue_cli.upstream.contract import Connection, ConnectionFailed, Hooks
 
 STDERR_LINES = 200
 STDERR_LINES_IN_A_FAILURE = 10
@@ -30,9 +38,11 @@ class SessionContext(NamedTuple):
 
     tasks: TaskGroup
     slots: Slots
-    timing: Timing
-    limits: Callable[[], Limits]
+    options: SessionOptions
+    snapshot: Callable[[], Snapshot]
+    lock: Callable[[], Lock | None]
     hooks: Callable[[str], Hooks]
+    log: Callable[[Activity], None]
     reread: Callable[[], None]
     # Called after each step: the announced changes, and whether anything else shows it.
     stepped: Callable[["SupervisedServer", list[StateChange], bool], None]
@@ -48,13 +58,29 @@ class SupervisedServer:
         self.state = ConnectionState(server.name, intent=intent)
         self.latest = StateChange(self.state.status, time.time(), time.monotonic())
         self.last_failure: StateChange | None = None
-        # The latest list, unfiltered. It is kept while the server is down.
-        self.tools: list[Json] = []
-        self.tools_by_name: dict[str, Json] = {}
+        self.offering = Offering(
+            server, context.snapshot(), context.log, remembers=context.options.remembers
+        )
         # Masked, and kept across restarts.
         self.stderr: deque[str] = deque(maxlen=STDERR_LINES)
         self.attempt: Attempt | None = None
         self._context = context
+        self._by_name: tuple[list[Json], dict[str, Json]] = [], {}
+        self._uses = 0
+        self._opened_at = 0.0
+        self._is_for_any_client = False
+
+    @property
+    def tools(self) -> list[Json]:
+        """The latest list, with what is excluded or withheld. It outlasts the connection."""
+        return self.offering.listed("tools/list")
+
+    @property
+    def tools_by_name(self) -> dict[str, Json]:
+        """The same tools."""
+        if self._by_name[0] is not self.tools:
+            self._by_name = self.tools, {tool["name"]: tool for tool in self.tools}
+        return self._by_name[1]
 
     @property
     def status(self) -> Status:
@@ -82,12 +108,13 @@ class SupervisedServer:
         """The entry's start-up timeout, or else the user's setting."""
         launch = self.state.eligibility.launch
         own = (launch and launch.startup_seconds) or self.server.entry.startup_timeout
-        return own or self._context.limits().startup_seconds
+        return own or self._context.snapshot().settings.limits.startup_seconds
 
     @property
     def call_seconds(self) -> float:
         """The entry's call timeout, or else the user's setting."""
-        return self.server.entry.call_timeout or self._context.limits().call_seconds
+        limits = self._context.snapshot().settings.limits
+        return self.server.entry.call_timeout or limits.call_seconds
 
     def redact(self, text: str) -> str:
         """Mask text that came from the latest connection, whatever is declared by now."""
@@ -110,11 +137,12 @@ class SupervisedServer:
     def send(self, event: events.Event) -> None:
         """Step the state machine with an event, and carry out the effects."""
         before, now = self.state, time.monotonic()
-        self.state, effects = step(before, event, now, self._context.timing)
+        self.state, effects = step(before, event, now, self._context.options.timing)
         listed = isinstance(event, events.Listed) and self.state.link == "open"
         if listed and self.attempt:
-            self.tools = self.attempt.tools
-            self.tools_by_name = {tool["name"]: tool for tool in self.tools}
+            self._take_tools(self.attempt, is_first=before.link == "opening")
+        elif before.link == "opening" != self.state.link:
+            self._never_opened(isinstance(event, events.Lost), now)
         changes = []
         for effect in effects:
             if isinstance(effect, events.Announce):
@@ -123,12 +151,57 @@ class SupervisedServer:
                 self._carry_out(effect)
         self._context.stepped(self, changes, listed or before.pid != self.state.pid)
 
+    def declare(self, eligibility: Eligibility) -> None:
+        """Take a new reading of the files, the policy and the lock."""
+        options, snapshot, offering = self._context.options, self._context.snapshot(), self.offering
+        may_start = eligibility.grant == "granted" and not eligibility.obstacle
+        recall = options.kind == "serve" and may_start and not eligibility.absence
+        offering.declare(self.server, snapshot, self._context.lock(), recall=recall)
+        # Nothing could tell whether a required server is down, if it did not run.
+        if options.lazy and not self.server.entry.required:
+            idle_after, remembered = (
+                snapshot.settings.limits.idle_seconds,
+                offering.is_enough_to_rest,
+            )
+            eligibility = eligibility._replace(idle_after=idle_after, remembered=remembered)
+        self.send(events.Declared(eligibility))
+        self._match_the_lock()
+
+    def begin_use(self) -> None:
+        """Start the server if it is idle, and keep it from becoming so until `end_use`."""
+        self._uses += 1
+        if self._uses == 1 and self._context.options.lazy:
+            self.send(events.Used(True))
+
+    def end_use(self) -> None:
+        """The idle time counts from the end of the last use."""
+        self._uses -= 1
+        if not self._uses and self._context.options.lazy:
+            self.send(events.Used(False))
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """One use, for the length of the block."""
+        self.begin_use()
+        try:
+            yield
+        finally:
+            self.end_use()
+
+    async def relist(self, method: Listing) -> None:
+        """Ask for a list, and take it into `offering`. Raises what a request raises."""
+        if (connection := self.connection) is None:
+            raise ConnectionFailed(self.unavailable())
+        items = await connection.list_all(method, seconds=self.startup_seconds)
+        if connection is self.connection and self.offering.relisted(method, items):
+            self._context.stepped(self, [], True)
+
     def declare_first(self, eligibility: Eligibility, watched: bool) -> None:
         """The first state is announced even if it is the one that the machine starts from."""
         initial = self.latest
         if watched:
             self.send(events.Watched())
-        self.send(events.Declared(eligibility))
+        self.declare(eligibility)
         if self.latest is initial:
             self._context.stepped(self, [initial], True)
 
@@ -136,6 +209,33 @@ class SupervisedServer:
         """Tell the machine of the latest answer from a remote server."""
         if self.state.eligibility.remote and (connection := self.connection):
             self.send(events.Heard(self.state.token, connection.last_heard))
+
+    def _take_tools(self, attempt: Attempt, *, is_first: bool) -> None:
+        if not is_first:
+            self.offering.relisted("tools/list", attempt.tools)
+            return
+        revision, capabilities, instructions = attempt.connection.handshake
+        inventory = Inventory(
+            digest([revision, attempt.offered])[:16],
+            tuple(name for name in ("tools", "prompts", "resources") if name in capabilities),
+            readable(instructions),
+            {"tools/list": attempt.tools},
+        )
+        self.offering.connected(attempt.spec, inventory)
+
+    def _never_opened(self, is_lost: bool, now: float) -> None:
+        record = self.offering.record
+        if is_lost and not (self._context.options.lazy and record and record.started):
+            self.offering.drop_recalled()
+        # One that outlasts a short session would otherwise hold up the next one too.
+        was_slow = now - self._opened_at > self._context.options.timing.known_patience
+        if is_lost or (was_slow and record is None and self._context.options.kind == "serve"):
+            self.offering.failed()
+
+    def _match_the_lock(self) -> None:
+        """A lock that comes after the handshake may differ only through what was offered in it."""
+        if self.offering.withheld and self.connection and not self._is_for_any_client:
+            self.send(events.Renew())
 
     def _note(self, status: Status, now: float, lost: bool) -> StateChange:
         tail = self.attempt.connection.stderr_tail() if lost and self.attempt else []
@@ -152,6 +252,7 @@ class SupervisedServer:
             case events.Open(token):
                 launch = self.state.eligibility.launch
                 assert launch, "a server that cannot be launched has an obstacle"
+                self._opened_at = time.monotonic()
                 self.attempt = Attempt(token, launch, self._hooks(), self.send, context.values)
                 troubled = self.state.attempt > 1
                 deadlines = self.startup_seconds, self.call_seconds
@@ -161,12 +262,15 @@ class SupervisedServer:
             case events.Close() if attempt:
                 attempt.stop(effect)
             case events.Probe() if attempt:
-                context.tasks.start_soon(attempt.probe, context.timing.probe_timeout)
+                context.tasks.start_soon(attempt.probe, context.options.timing.probe_timeout)
             case events.Reread():
                 context.reread()
 
     def _hooks(self) -> Hooks:
         hooks = self._context.hooks(self.server.name)
+        self._is_for_any_client = self.offering.lock is not None
+        if self._is_for_any_client:
+            hooks = as_for_any_client(hooks)
 
         def on_stderr(line: str) -> None:
             self.stderr.append(line)

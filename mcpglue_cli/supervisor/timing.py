@@ -22,6 +22,10 @@ class Timing(NamedTuple):
     probe_every: tuple[tuple[float, float], ...] = ((120, 10), (300, 30))
     # A call probes first when the last proof of life is older than this.
     proof_lasts: float = 5
+    # A gateway's handshake and first list wait this long in all for a server with a record, and
+    # with `--lazy` for one without. Both leave time for the answer, within 1 s and 2 s.
+    known_patience: float = 0.9
+    lazy_patience: float = 1.8
     file_poll: float = 0.3
     # Changed files are read once they have not changed again for this long.
     file_rest: float = 0.2

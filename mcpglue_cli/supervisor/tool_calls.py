@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes.gateway import TOOL_EXCLUDED
 from mcpglue_cli.diagnostics.codes.shell import TOOL_NOT_FOUND
+from mcpglue_cli.diagnostics.codes.supervising import TOOLS_NOT_LISTED
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
@@ -57,9 +58,14 @@ async def call_tool(
     """
     outcome: CallOutcome = "error"
     code, sent = None, None
+    member.begin_use()
     try:
+        if supervisor.lock:
+            await _await_live_definition(supervisor, member)
         params, caller, last_check = await prepare(_callable(member, tool))
         async with supervisor.borrow(member.server.name) as connection:
+            if supervisor.lock:
+                await _await_live_definition(supervisor, member)
             _callable(member, tool)  # The files or the server may have changed meanwhile.
             last_check()
             sent = time.monotonic()
@@ -85,6 +91,7 @@ async def call_tool(
         outcome = "cancelled"
         raise
     finally:
+        member.end_use()
         ms = sent and round(1000 * (time.monotonic() - sent), 1)
         name = Secrets(member).in_name(tool)
         supervisor.log(Activity("call", member.server.name, name, client, outcome, ms, code))
@@ -105,6 +112,16 @@ def tool_label(server: Server, tool: str) -> str:
     return printable(f"the tool '{tool[:200]}' of the server '{server.name}'")
 
 
+async def _await_live_definition(supervisor: Supervisor, member: SupervisedServer) -> None:
+    if member.offering.withheld:  # A lock of a moment ago counts.
+        await supervisor.reload(if_changed=True)
+        await supervisor.started(member)
+    if not await supervisor.caught_up(member):
+        name = member.server.name
+        message = f"'{name}' does not list its tools, so they cannot be compared with the lock"
+        raise Refusal(TOOLS_NOT_LISTED(message, "It was not called. See its own log.", server=name))
+
+
 def _callable(member: SupervisedServer, tool: str) -> Json:
     server = member.server
     check_filter(server, tool)
@@ -113,6 +130,9 @@ def _callable(member: SupervisedServer, tool: str) -> Json:
     # A server may well accept a name that the filters do not know, such as `DELETE`.
     if tool not in member.tools_by_name:
         message = f"'{server.name}' has no tool named '{tool[:200]}'"
-        admitted = list(filter(server.entry.tools.admits, member.tools_by_name))
+        names = filter(server.entry.tools.admits, member.tools_by_name)
+        admitted = [name for name in names if ("tool", name) not in member.offering.withheld]
         raise UnknownTool(TOOL_NOT_FOUND(message, choices(tool, admitted), server=server.name))
+    if member.offering.withheld and (why := member.offering.refusal("tool", tool)):
+        raise Refusal(why)
     return member.tools_by_name[tool]

@@ -42,6 +42,7 @@ def test_the_defaults_are_listed_without_making_a_file(repo):
         "limits.startup_seconds": 15,
         "limits.call_seconds": 600,
         "limits.concurrent_starts": 6,
+        "limits.idle_seconds": 600,
     }
     assert repo.ok("config", "path").out == f"{repo.home / 'config.toml'}\n"
     assert list(repo.home.iterdir()) == []

@@ -6,10 +6,12 @@ from typing import Any
 
 from mcpglue_cli.cli.options import Common
 from mcpglue_cli.cli.render import output, overview
+from mcpglue_cli.cli.render.diagnostics import diagnostic_json, report_diagnostics
 from mcpglue_cli.cli.render.output import print_out, write_wrapped
 from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.cli.render.text import Piece, Tone
 from mcpglue_cli.cli.render.workspace_json import workspace_json
+from mcpglue_cli.operations.status import catalogue_status
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 from mcpglue_cli.supervisor.control.registry import Session, live_sessions
 
@@ -32,14 +34,23 @@ def run(common: Common) -> None:
     snapshot = load_snapshot(common.directory, common.presets)
     workspace, sessions = snapshot.workspace, live_sessions(snapshot.root)
     overview.report_if_empty(workspace)
+    lock, changes, notices = catalogue_status(snapshot)
     if common.as_json:
         listed = [session._asdict() for session in sessions]
-        output.print_json({**workspace_json(snapshot), "sessions": listed})
+        body = workspace_json(snapshot)
+        body["diagnostics"] = [*body["diagnostics"], *map(diagnostic_json, notices)]
+        changed = [change.as_json() for change in changes]
+        output.print_json(
+            {**body, "sessions": listed, "lock": lock and lock.shown, "changes": changed}
+        )
         return
     overview.print_servers(snapshot)
     for line in _tool_grants(snapshot):
         print_out((line, "faint"))
+    if lock:
+        print_out((f"Locked by {lock.shown}", "faint"))
     overview.print_diagnostics(snapshot)
+    report_diagnostics(notices)
     for session in sessions:
         print_out()
         _print_session(session)

@@ -20,6 +20,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.operations.granted import granted_server
 from mcpglue_cli.operations.tools.signatures import parameter_texts, signature
 from mcpglue_cli.policy.decisions import may_call
+from mcpglue_cli.policy.lock import lock_in_force
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 from mcpglue_cli.supervisor.eligibility import session_diagnostics
 
@@ -27,7 +28,12 @@ if TYPE_CHECKING:
     from mcpglue_cli.supervisor.driver import Supervisor
 
 _ACCESS = {"allow": "allowed", "ask": "ask", "deny": "excluded"}
-_TONES: dict[str, Tone] = {"allowed": "good", "ask": "warning", "excluded": "faint"}
+_TONES: dict[str, Tone] = {
+    "allowed": "good",
+    "ask": "warning",
+    "excluded": "faint",
+    "withheld": "error",
+}
 _INDENT = " " * 12
 
 
@@ -39,6 +45,9 @@ class _Listing(NamedTuple):
     tools: list[dict[str, Any]]
     failure: Diagnostic | None
     stderr: tuple[str, ...]
+    # Since last time, and what else a person should know of its catalogue.
+    changes: list[dict[str, Any]]
+    notices: tuple[Diagnostic, ...]
 
 
 def run(
@@ -51,6 +60,7 @@ def run(
     allowed   the gateway passes a call
     ask       the gateway asks you first; see `mcpglue allow --tool`
     excluded  the project's filter rules it out
+    withheld  it is new or differs from the lock; see `mcpglue lock`
 
     Example: mcpglue tools --server github
     """
@@ -61,11 +71,15 @@ def run(
     with spinner() as show:
         listings = run_once(snapshot, only, _list, show)
     diagnostics = () if only else session_diagnostics(snapshot)
+    lock = lock_in_force(snapshot.root)
+    lock_errors = [lock.error] if lock and lock.error else []
+    notices = [*lock_errors, *(notice for each in listings for notice in each.notices)]
     failures = [each.failure for each in listings if each.failure]
     if common.as_json:
         items = [{key: getattr(each, key) for key in _Listing._fields[:4]} for each in listings]
-        found = [*map(diagnostic_json, (*diagnostics, *failures))]
-        output.print_json({"servers": items, "diagnostics": found})
+        found = [*map(diagnostic_json, (*diagnostics, *failures, *notices))]
+        changes = [change for each in listings for change in each.changes]
+        output.print_json({"servers": items, "changes": changes, "diagnostics": found})
     else:
         report_diagnostics(diagnostics)
         for each in listings:
@@ -73,9 +87,10 @@ def run(
             if each.failure:
                 report_diagnostics([each.failure])
                 report_server_stderr(each.stderr)
+        report_diagnostics(notices)
     if not only:
         _report_left_out(snapshot, listings, common.hint("allow", "--all"))
-    if failures:
+    if failures or lock_errors:
         raise typer.Exit(1)
 
 
@@ -88,11 +103,21 @@ async def _list(supervisor: "Supervisor", _: object) -> list[_Listing]:
         server, status, secrets, tools = member.server, member.status, Secrets(member), []
         for tool in member.tools if status.up else ():
             access = _ACCESS[may_call(supervisor.snapshot, server, tool["name"]).verdict]
+            if ("tool", tool["name"]) in member.offering.withheld:
+                access = "withheld"
             shown = secrets.in_tool(tool)
             tools.append({**shown, "access": access, "signature": signature(shown)})
         why = None if status.up else failure(member)
         names = server.shown_name, mask_tokens(server.id)
-        listings.append(_Listing(*names, status.state, tools, why, member.latest.stderr))
+        record, notices = member.offering.record, member.offering.notices
+        changes = (
+            [each.as_json() for each in record.changes] if record and not record.reviewed else []
+        )
+        listings.append(
+            _Listing(*names, status.state, tools, why, member.latest.stderr, changes, notices)
+        )
+        if status.up:
+            member.offering.mark_reviewed()
     return listings
 
 

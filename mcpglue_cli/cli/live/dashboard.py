@@ -79,7 +79,7 @@ def _banner(diagnostic: Diagnostic, width: int) -> list[StyledLine]:
     text = f"{place}{diagnostic.message} ({diagnostic.code})"
     if diagnostic.severity == "note":
         return paragraph(text, width, "faint")
-    return paragraph(f"! {text}", width, "error")
+    return paragraph(f"! {text}", width, diagnostic.severity)
 
 
 def _columns(name_width: int, transport: int) -> StyledLine:

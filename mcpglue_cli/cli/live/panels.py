@@ -65,6 +65,8 @@ def info_panel(snapshot: Snapshot, member: SupervisedServer, width: int) -> list
         when = time.strftime("%H:%M:%S", time.localtime(failure.time))
         lines += [(), rule(_("Last error, at {time}").format(time=when), width, error.code)]
         lines += diagnostic_lines(error, "error", width)
+    for notice in member.offering.notices:
+        lines += [(), *diagnostic_lines(notice, "warning", width)]
     if member.stderr:
         lines += [(), rule(_("stderr of {server}").format(server=member.server.shown_name), width)]
         lines += [line for text in member.stderr for line in paragraph(text, width)]
@@ -103,7 +105,7 @@ def tools_panel(
         ]
     name_width = min(max(width_of(tool["name"]) for tool in tools), width // 2)
     shown = window(len(tools), cursor, height - 2)
-    grants = [_grant(snapshot, server, tools[index]["name"]) for index in shown]
+    grants = [_grant(snapshot, member, tools[index]["name"]) for index in shown]
     word_width = max([7, *(width_of(word) for _switch, word, _colour in grants)])
     for index, (switch, word, tone) in zip(shown, grants, strict=True):
         name, description = tools[index]["name"], str(tools[index].get("description") or "")
@@ -128,10 +130,12 @@ def _declared(snapshot: Snapshot, server: Server, width: int) -> list[StyledLine
     ]
 
 
-def _grant(snapshot: Snapshot, server: Server, tool: str) -> tuple[str, str, Tone]:
-    decision = may_call(snapshot, server, tool)
+def _grant(snapshot: Snapshot, member: SupervisedServer, tool: str) -> tuple[str, str, Tone]:
+    decision = may_call(snapshot, member.server, tool)
     if decision.reason == "excluded":
         return "   ", _("excluded by the project"), "faint"
+    if ("tool", tool) in member.offering.withheld:
+        return "   ", _("withheld by the lock"), "error"
     if decision.verdict == "allow":
         return "[x]", _("trusted") if decision.reason == "trusted" else _("allowed"), "good"
     return "[ ]", _("ask"), "warning"

@@ -49,7 +49,8 @@ class Main:
         supervisor.subscribe(self._remember)
 
     def lines(self, width: int, height: int) -> list[StyledLine]:
-        members, diagnostics = self._supervisor.members, self._supervisor.diagnostics
+        members = self._supervisor.members
+        diagnostics = (*self._supervisor.diagnostics, *self._supervisor.notices)
         return dashboard(members, self._cursor(0), diagnostics, self._changes, width, height)
 
     def keys(self) -> KeyHints:
@@ -208,6 +209,8 @@ class ToolsScreen:
         decision, allowance = may_call(snapshot, server, tool), snapshot.allowance(server)
         if decision.reason == "excluded":
             raise Notice(_("The project excludes this tool, and no grant overrides that."))
+        if ("tool", tool) in self._member.offering.withheld:
+            raise Notice(_("The lock withholds this tool. Review it with mcpglue lock --check."))
         if decision.reason == "trusted":
             raise Notice(_("This workspace is trusted, so no tool is asked about."))
         if allowance is None or allowance.fingerprint != fingerprint:

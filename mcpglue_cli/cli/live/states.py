@@ -12,6 +12,7 @@ LOOKS: dict[Phase, tuple[str, Tone]] = {
     "reconnecting": ("↻", "retrying"),
     "failed": ("✗", "error"),
     "disconnected": ("○", "faint"),
+    "idle": ("◦", "faint"),
 }
 
 
@@ -24,6 +25,7 @@ def state_word(state: Phase) -> str:
         "reconnecting": _("reconnecting"),
         "failed": _("failed"),
         "disconnected": _("disconnected"),
+        "idle": _("idle"),
     }[state]
 
 
