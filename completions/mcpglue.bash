@@ -219,12 +219,12 @@ _mcpglue_lookup() {
         'mcpglue env list -C'|'mcpglue env list --workspace') entry=@directories ;;
         'mcpglue env list --presets') entry=@files ;;
         'flags mcpglue env set') entry='--file --command -C --workspace --presets --json --nearest -h --help' ;;
-        '0 mcpglue env set') entry='' ;;
+        [0-9]*' mcpglue env set') entry='' ;;
         'mcpglue env set --command') entry='' ;;
         'mcpglue env set -C'|'mcpglue env set --workspace') entry=@directories ;;
         'mcpglue env set --presets') entry=@files ;;
         'flags mcpglue env unset') entry='-C --workspace --presets --json --nearest -h --help' ;;
-        '0 mcpglue env unset') entry='' ;;
+        [0-9]*' mcpglue env unset') entry='' ;;
         'mcpglue env unset -C'|'mcpglue env unset --workspace') entry=@directories ;;
         'mcpglue env unset --presets') entry=@files ;;
         'flags mcpglue env run') entry='-C --workspace --presets --nearest -h --help' ;;

@@ -494,7 +494,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue config path"' -s h -l help -d 'Sho
 set -a __mcpglue_valued 'mcpglue config path '{-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue env'
-complete -c mcpglue -n '__mcpglue_at "mcpglue env" 0' -a list -d 'List each variable: who needs it, whether it is set, and where to get it'
+complete -c mcpglue -n '__mcpglue_at "mcpglue env" 0' -a list -d 'List the variables that servers need, and which are set'
 complete -c mcpglue -n '__mcpglue_at "mcpglue env" 0' -a set -d 'Keep a value for this workspace, in the system keyring'
 complete -c mcpglue -n '__mcpglue_at "mcpglue env" 0' -a unset -d 'Forget a stored value'
 complete -c mcpglue -n '__mcpglue_at "mcpglue env" 0' -a run -d 'Run a client with the stored values that granted servers name'

@@ -47,7 +47,7 @@ def run(line, workspace):
 def check_parses(line):
     command, words = typer.main.get_command(build_app()), shlex.split(line, comments=True)[1:]
     while hasattr(command, "commands"):
-        command = command.commands[words.pop(0)]
+        command = command.commands[words.pop(0) if words else "list"]
     ends = [index for index, word in enumerate(words) if word in ("<", ">", "|", "&", "&&")]
     command.make_context("mcpglue", words[: min(ends, default=len(words))])
 

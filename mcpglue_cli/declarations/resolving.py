@@ -278,7 +278,7 @@ class _Expansion:
         if not self._may_be_stored(part):
             return f"Set {name} in the environment that mcpglue runs in."
         command = env_command(self._source.root, "set", name)
-        return f"Export it, or store it: {command} (`mcpglue env` lists all that are needed)"
+        return f"`mcpglue env` lists all that are needed. Export this one, or store it: {command}"
 
     def _default(self, ref: Ref) -> str | None:
         """A variable's default, if that is what it takes."""

@@ -46,12 +46,11 @@ def store_in_keyring(root: Path, name: str, ask: Callable[[], bytes]) -> StoreCh
             write_secret(keyring_service(root), name, value)
             return _replace(root, name, record={"store": "keyring"})
     except KeyringFailed as error:
-        again = env_command(root, "set", name)
         raise Refusal(
             KEYRING_UNAVAILABLE(
                 f"nothing was stored, since the system keyring cannot be used: {error}",
-                f"Use a file that only you can read: {again} --file, or a password manager: "
-                f"{again} --command CMD",
+                "Name a password manager with --command CMD, or keep it in plain text, in a file "
+                f"that only you can read: {env_command(root, 'set', name, '--file')}",
             )
         ) from None
 

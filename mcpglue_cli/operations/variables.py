@@ -7,6 +7,7 @@ from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.resolving import Resolver, VariableUse
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.spec import Store, StoredValue
+from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes.reading import MISSING_INPUT_VALUE
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.policy.decisions import may_start
@@ -75,13 +76,24 @@ def client_values(snapshot: Snapshot) -> ClientValues:
     granted: list[VariableUse] = []
     ungranted: dict[str, set[str]] = {}
     for server in snapshot.workspace.servers.values():
-        if server.state != "disabled" and may_start(snapshot, server).verdict == "allow":
-            # An allowance covers the copy in force. The client asks for an input by itself.
+        # The client asks for an input by itself.
+        uses = [use for use in _uses(server, resolver) if not use.is_input]
+        if server.state == "disabled" or may_start(snapshot, server).verdict != "allow":
+            ungranted[f"'{server.name}'"] = {use.name for use in uses}
+        elif snapshot.trusted or not server.differences:
+            granted += uses
+        else:  # An allowance covers only the copy in force.
             granted += (use for use in resolver.uses(server.source) if not use.is_input)
-        else:
-            ungranted[server.name] = {use.name for use in _uses(server, resolver)}
+            ungranted[f"another copy of '{server.name}'"] = {use.name for use in uses}
     given = {use.name: stored[use.name] for use in granted if use.source == "stored"}
     return ClientValues(tuple(given.values()), tuple(_warnings(granted, ungranted, given, stored)))
+
+
+def names_with_values(workspace: Workspace) -> set[str]:
+    """The variables that its servers name, and that are set or stored."""
+    resolver = workspace.options.resolver()
+    uses = (use for server in workspace.servers.values() for use in _uses(server, resolver))
+    return {use.name for use in uses if use.source in ("environment", "stored")}
 
 
 def _warnings(
@@ -94,9 +106,9 @@ def _warnings(
         yield f"there is no value for {', '.join(missing)}. See: mcpglue env"
     for server, names in ungranted.items():
         if shared := sorted(names & given.keys()):
-            yield f"'{server}' is not granted, but the client may give it {', '.join(shared)} too"
+            yield f"{server} is not granted, but the client may give it {', '.join(shared)} too"
         if withheld := sorted(names & stored.keys() - given.keys()):
-            yield f"'{server}' is not granted, so the stored {', '.join(withheld)} is left out"
+            yield f"{server} is not granted, so the stored {', '.join(withheld)} is left out"
 
 
 def _stored(snapshot: Snapshot) -> dict[str, StoredValue]:

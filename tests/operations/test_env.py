@@ -73,7 +73,7 @@ def test_two_missing_secrets_are_two_things_to_do(repo):
     )
     text = repo.run("validate", "--check-env").out
     assert (text.count("MISSING_ENV"), text.count("a, b: the variable")) == (2, 2)
-    assert ("mcpglue env set ONE " in text, text.endswith(": 2 errors.\n")) == (True, True)
+    assert ("mcpglue env set ONE\n" in text, text.endswith(": 2 errors.\n")) == (True, True)
     assert repo.ok("scan").out.count("MISSING_ENV") == 2
 
 
@@ -233,3 +233,11 @@ def test_version_1_opens(repo):
     repo.ok("env", "unset", "NEW")
     assert read_records(repo.root) == json.loads((fixture / "values.json").read_text())["variables"]
     assert "still in the system keyring" in repo.ok("env", "unset", "IN_KEYRING").err
+
+
+def test_add_says_that_a_new_server_will_get_a_stored_value(repo):
+    adding = ("add", "new", "--env", "ACME_KEY=YOUR_KEY", "--dry-run", "--", "server")
+    text = repo.ok(*adding).out
+    assert ("set already" in text, "mcpglue env set NAME" in text) == (False, True)
+    repo.store(ACME_KEY="value")
+    assert "set already" in repo.ok(*adding).out

@@ -61,7 +61,7 @@ REPORTS = [
     *("presets list", "presets show team", "explain INLINE_CREDENTIAL", "sync --check"),
     *("env", "env --check", "env unset PLAIN", "env set A canary-argument", "env set A=canary-a"),
     *("env unset A canary-argument", "env set A --file --command 'echo canary-both'"),
-    *("pin --check", "pin --dry-run"),
+    *("init --dry-run", "pin --check", "pin --dry-run"),
 ]
 EDITS = [
     "edit --server local --arg ${PLAIN}",
@@ -81,6 +81,14 @@ EDITS = [
     "sync",
     "sync --from root --prune",
     "validate --fix",
+    "add new --env API_KEY=canary-typed --env B=${KEPT} -- server --token canary-word ${PLAIN}",
+    "add new https://me:canary-typed@example.com/mcp?api_key=canary-ask",
+    "add new https://example.com --header 'Authorization: Bearer canary-typed'",
+    "add 'claude mcp add local -e TOKEN=canary-pasted -- server $PLAIN' --overwrite",
+    """add '{"new": {"url": "https://example.com", "headers": {"X-Key": "canary-pasted"}}}'""",
+    """add '{"new": {"command": "x", "env": {"TOKEN": canary-broken}}}'""",
+    "add new .env",
+    "add .mcp.json --to vscode --overwrite",
 ]
 # These are meant to write a secret to a file. They still may not show it.
 CARRYING = [

@@ -181,3 +181,16 @@ def test_run_gives_a_client_only_what_granted_servers_name(project, cli):
     cli.ok("env", "set", "ONE", "--command", "false")
     assert project.run(*run, status=1).stdout == ""
     assert "COMMAND_NOT_FOUND" in project.run("env", "run", "--", "absent", status=1).stderr
+
+
+def test_run_gives_nothing_for_a_copy_that_the_allowance_does_not_cover(project, cli):
+    cli.declare(a={"command": "x", "args": ["${ONE}"]})
+    project.configure('conflict_policy = "first-wins"\n')
+    cli.ok("allow", "--all")
+    cli.declare(".gemini/settings.json", a={"command": "x", "args": ["${TWO}"]})
+    cli.store(ONE="1", TWO="2")
+    run = ("env", "run", "--", "sh", "-c", "echo $ONE,$TWO")
+    done = project.run(*run)
+    assert (done.stdout, "another copy of 'a' is not granted" in done.stderr) == ("1,\n", True)
+    cli.ok("trust")
+    assert project.run(*run).stdout == "1,2\n"

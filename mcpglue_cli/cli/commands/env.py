@@ -34,15 +34,14 @@ Example: mcpglue env set TRACKER_TOKEN
 """
 GROUP = ListingGroup
 
+# Further words are taken only to be refused, since the parser's own error would repeat them.
 _NAME = argument("NAME", "The variable.", ...)
-# Taken only to be refused, since the parser's own error would repeat it.
-_STRAY = typer.Argument(None, hidden=True, metavar="")
 
 
 def list_(
     common: Common, check: bool = switch("--check", "Exit 1 if anything is missing.")
 ) -> None:
-    """List each variable: who needs it, whether it is set, and where to get it.
+    """List the variables that servers need, and which are set.
 
     No value is read or shown.
 
@@ -59,8 +58,7 @@ def list_(
 
 def set_(
     common: Common,
-    name: str = _NAME,
-    stray: list[str] | None = _STRAY,
+    words: list[str] = _NAME,
     in_file: bool = switch("--file", "Keep it in plain text, in a file that only you can read."),
     line: str | None = option("--command", "CMD", "Run this for the value when it is needed."),
 ) -> None:
@@ -72,7 +70,7 @@ def set_(
     """
     from mcpglue_cli.operations import storing
 
-    _check_words(name, stray)
+    name = _name_in(words)
     if in_file and line is not None:
         raise typer.BadParameter("give --file or --command, and not both")
     snapshot = load_snapshot(common.directory, common.presets)
@@ -89,14 +87,14 @@ def set_(
         output.warn(warning)
 
 
-def unset(common: Common, name: str = _NAME, stray: list[str] | None = _STRAY) -> None:
+def unset(common: Common, words: list[str] = _NAME) -> None:
     """Forget a stored value. With -C, the workspace need not exist any more.
 
     Example: mcpglue env unset TRACKER_TOKEN
     """
     from mcpglue_cli.operations.storing import forget
 
-    _check_words(name, stray)
+    name = _name_in(words)
     change = forget(real_path(common.directory), name)
     text = f"Forgot {name}" if change.existed else f"Nothing to change: {name} is not stored"
     _report(common, name, None, change, text)
@@ -133,15 +131,14 @@ def run_(
 SUBCOMMANDS = (list_, set_, unset, run_)
 
 
-def _check_words(name: str, stray: list[str] | None) -> None:
-    """Neither is quoted, since either may be the secret."""
+def _name_in(words: list[str]) -> str:
+    """No word is quoted, since any may be the secret."""
+    name, *stray = words
     if stray or "=" in name or token_ranges(name):
-        raise typer.BadParameter(
-            "give only the variable's name. A value is never an argument, since your shell's "
-            "history would keep it: type it at the prompt, or pipe it in"
-        )
+        raise typer.BadParameter("give only the name. Type the value at the prompt, or pipe it in")
     if not is_variable_name(name):
         raise typer.BadParameter("no variable can have this name", param_hint="NAME")
+    return name
 
 
 def _read_value(name: str) -> bytes:

@@ -15,13 +15,15 @@ from mcpglue_cli.declarations.launches import line_of
 from mcpglue_cli.declarations.templates import show
 from mcpglue_cli.diagnostics.masking import mask, mask_args
 from mcpglue_cli.operations.add import AddResult
+from mcpglue_cli.operations.variables import names_with_values
 
 
 def print_addition(addition: AddResult, common: Common, *, written: bool) -> None:
     """Print the changes, what each server runs or contacts, and the variables to set."""
     changes = addition.plan.changes
+    is_set = {*os.environ, *names_with_values(addition.plan.after)}
     variables = [
-        {**each._asdict(), "server": server, "set": each.name in os.environ}
+        {**each._asdict(), "server": server, "set": each.name in is_set}
         for server, needed in addition.variables.items()
         for each in needed
     ]
@@ -38,6 +40,8 @@ def print_addition(addition: AddResult, common: Common, *, written: bool) -> Non
         about = f": {each['description']}" if each["description"] else ""
         about += " (set already, and the server will get that value)" if each["set"] else ""
         output.write_wrapped(sys.stdout, ["  ", (str(each["name"]), "strong"), about], 4)
+    if variables and not addition.plan.after.is_personal:
+        output.print_out(f"Or store each one: {common.hint('env', 'set', 'NAME')}")
     report_diagnostics(addition.diagnostics, group=True)
     output.report_notes(*changes.notes)
     if written and not addition.plan.after.is_personal:
