@@ -27,18 +27,18 @@ class Gatekeeper:
 
     def __init__(self, stack: Stack, gate: Gate) -> None:
         self.gate, self._client = gate, stack.client_name
-        project = not (gate.needs_trust and stack.distrust)
         files = gate.files
+        if gate.needs_trust and stack.distrust:
+            own = {each.name for each in stack.layers if each.folder} - stack.trusted_settings
+            files = tuple(name for name in files if name not in own and name not in gate.keys)
         if gate.only_key and _is_true(stack.settings(files[:1], gate.only_key)):
             files = files[:1]
         self._lists = [
             _list_of(gate, setting)
             for name in files
-            for setting in stack.settings([name], gate.keys.get(name, gate.key), project=project)
+            for setting in stack.settings([name], gate.keys.get(name, gate.key))
         ]
-        self._passes_all = bool(gate.all_key) and _is_true(
-            stack.settings(files, gate.all_key, project=project)
-        )
+        self._passes_all = bool(gate.all_key) and _is_true(stack.settings(files, gate.all_key))
         self._passes_all |= bool(gate.variable) and gate.variable not in stack.variables
         if gate.intersects and self._lists:
             self._passes_all = not set.intersection(*(set(each.items) for each in self._lists))

@@ -7,7 +7,12 @@ from pathlib import Path
 
 from mcpglue_cli.client_view.acceptance import file_verdict
 from mcpglue_cli.client_view.stack import LOADS, Layer, Stack, Verdict
-from mcpglue_cli.client_view.trust import distrust_of, trust_paths, unguarded_servers
+from mcpglue_cli.client_view.trust import (
+    distrust_of,
+    trust_paths,
+    trusted_settings,
+    unguarded_servers,
+)
 from mcpglue_cli.declarations.fields import split_path
 from mcpglue_cli.declarations.files import read_file
 from mcpglue_cli.declarations.loading import (
@@ -53,6 +58,7 @@ def read_stack(preset: Preset, directory: Path, options: ReadOptions) -> Stack:
     stack = stack._replace(distrust=distrust_of(stack, directory, environment))
     return stack._replace(
         layers=tuple(_with_trust(stack, layer, environment) for layer in layers),
+        trusted_settings=frozenset(trusted_settings(stack, environment)),
         unguarded=unguarded_servers(stack),
     )
 

@@ -64,6 +64,8 @@ class Stack(NamedTuple):
     layers: tuple[Layer, ...] = ()
     # Why the client does not trust the directory, if it does not.
     distrust: Diagnostic | None = None
+    # The files of settings that it trusts all the same.
+    trusted_settings: frozenset[str] = frozenset()
     # The servers that a guarded file names, and whose programs others could replace.
     unguarded: Mapping[str, Verdict] = {}
     # The names of the variables that are set.
@@ -95,14 +97,12 @@ class Stack(NamedTuple):
         project = (self.checkout or self.directory).as_posix()
         return tuple(project if key == PROJECT_KEY else key for key in split_path(path))
 
-    def settings(
-        self, names: Iterable[str], path: str, *, project: bool = True
-    ) -> Iterator[Setting]:
+    def settings(self, names: Iterable[str], path: str) -> Iterator[Setting]:
         """The value at a path in each of the named files that the client reads, in that order."""
         keys = self.keys(path)
         for name in names:
             for layer in self.layers:
-                counts = layer.read.loads == "yes" and (project or layer.folder is None)
+                counts = layer.read.loads == "yes"
                 document = layer.file.document if layer.name == name and counts else None
                 if node := document and document.root.find(keys):
                     yield Setting(layer.file, node)

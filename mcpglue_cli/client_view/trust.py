@@ -52,6 +52,15 @@ def distrust_of(stack: Stack, folder: Path, environment: Mapping[str, str]) -> D
     return codes.FOLDER_NOT_TRUSTED(message, rule.remedy.replace("{folder}", str(named)), place)
 
 
+def trusted_settings(stack: Stack, environment: Mapping[str, str]) -> Iterator[str]:
+    """The names of the files of settings that are trusted by a wider search of their own."""
+    for name, file in stack.rules.settings.items():
+        if stack.rules.trust and file.trusted_from:
+            rules = stack.rules._replace(trust=stack.rules.trust._replace(search=file.trusted_from))
+            if not distrust_of(stack._replace(rules=rules), stack.directory, environment):
+                yield name
+
+
 def _records(stack: Stack, rule: TrustRule) -> dict[str, tuple[bool, Place]]:
     """Each folder that has a verdict: whether it is trusted, and where that stands."""
     records = {}

@@ -154,7 +154,7 @@ class _Judge:
         # With none in the running, the one that came nearest says why.
         winner = max(entries, key=lambda each: _WORST_FIRST.index(each.verdict.loads))
         joined = [each for each in running[1:] if self._merges(each)]
-        effective = merged([each.taken for each in (winner, *joined)])
+        effective = acceptance.as_read(merged([each.taken for each in (winner, *joined)]))
         verdict = _worst(winner.verdict, *self._obstacles(winner, effective, running))
         others = tuple(
             OtherEntry(

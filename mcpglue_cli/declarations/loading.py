@@ -22,10 +22,9 @@ SCOPES = ("project", "local", "user", "system")
 # The folders that a client looks in. "repository" is each one up to the git root, and outside git
 # the directory alone; "repository-or-ancestors" goes on to the top outside git. "root" is the git
 # root, "checkout" the main checkout of a worktree, and "checkout-ancestors" that and all above it.
-# "checkout-or-ancestors" is the main checkout alone, and outside git every folder.
 SEARCHES = (
     *("directory", "ancestors", "repository", "repository-or-ancestors"),
-    *("root", "checkout", "checkout-ancestors", "checkout-or-ancestors"),
+    *("root", "checkout", "checkout-ancestors"),
 )
 
 
@@ -53,6 +52,8 @@ class SettingsFile(NamedTuple):
     # For a project's, the path within each folder of `search`.
     path: PathPattern
     search: tuple[str, ...] = ("directory",)
+    # Trust in one of these folders is enough for it, though not for the other files.
+    trusted_from: tuple[str, ...] = ()
     # People put servers in it, and the client ignores them.
     lures_servers: bool = False
     # It must be plain JSON, and the client goes on without it if it is not.
@@ -113,7 +114,7 @@ class Gate(NamedTuple):
     lower_case: bool = False
     # A weaker entry of the same name takes the place of one that this stops.
     yields: bool = False
-    # A project's files count only in a trusted folder.
+    # A project's files, and those in `keys`, count only in a trusted folder.
     needs_trust: bool = False
     # A key that, when true, stands for every name.
     all_key: str = ""
@@ -166,7 +167,12 @@ class Loading(NamedTuple):
 _SCOPES, _SEARCHES = list_of(one_of(SCOPES)), list_of(one_of(SEARCHES))
 _SHAPES: dict[type, dict[str, Shape]] = {
     ProjectFiles: {"search": one_of((*SEARCHES, "unknown"))},
-    SettingsFile: {"scope": one_of(SCOPES), "path": PATH_PATTERN, "search": _SEARCHES},
+    SettingsFile: {
+        "scope": one_of(SCOPES),
+        "path": PATH_PATTERN,
+        "search": _SEARCHES,
+        "trusted_from": _SEARCHES,
+    },
     TrustRule: {"file": TEXT, "remedy": TEXT, "search": _SEARCHES, "stops": _SCOPES},
     Gate: {
         "kind": one_of(("deny", "allow", "approve", "unknown")),
@@ -225,8 +231,6 @@ def searched_folders(
 ) -> list[Path]:
     """The folders of one of `SEARCHES`, nearest first. `root` is None outside a repository."""
     upward = [directory, *directory.parents]
-    if search == "checkout-or-ancestors":
-        return [checkout] if checkout else upward
     if search == "checkout-ancestors":
         return searched_folders("ancestors", checkout or directory, root)
     if search in ("root", "checkout"):

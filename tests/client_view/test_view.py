@@ -90,11 +90,13 @@ def test_claude_asks_until_it_is_approved_and_a_repository_cannot_approve_itself
     machine.declare(".mcp.json", db=run("a"))
     machine.write(".claude/settings.json", {"enabledMcpjsonServers": ["db"]})
     assert machine.servers("claude")["db"]["loads"] == "asks"
-    # In a repository, only the trust of its root counts.
+    # In a repository, the shared file needs the root's trust, and the local one does not.
     machine.write("sub/.claude/settings.json", {"enabledMcpjsonServers": ["db"]})
     trusted = {str(machine.root / "sub"): {"hasTrustDialogAccepted": True}}
     machine.write("~/.claude.json", {"projects": trusted})
     assert machine.servers("claude", "sub")["db"]["loads"] == "asks"
+    machine.write("sub/.claude/settings.local.json", {"enabledMcpjsonServers": ["db"]})
+    assert machine.servers("claude", "sub")["db"]["loads"] == "yes"
     machine.claude(approve=False)
     assert machine.servers("claude")["db"]["loads"] == "yes"
 
@@ -209,6 +211,14 @@ def test_geminis_allow_lists_intersect_and_an_empty_result_allows_all(
     machine.write("~/.gemini/settings.json", {"mcp": {"allowed": user}})
     machine.gemini()
     assert "".join(k for k, state in machine.states("gemini").items() if state == "yes") == loading
+
+
+def test_a_url_of_the_projects_wins_over_an_extensions_command(machine):
+    machine.gemini()
+    machine.declare(".gemini/settings.json", db={"url": "https://example.com/mcp"})
+    machine.declare("~/.gemini/extensions/extra/gemini-extension.json", db=run("a"))
+    db = machine.servers("gemini")["db"]
+    assert (db["loads"], db["command"], db["others"][0]["effect"]) == ("yes", None, "merged")
 
 
 def test_an_empty_root_file_hides_copilots_own(machine):

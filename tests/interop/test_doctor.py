@@ -9,7 +9,7 @@ from tests.interop import layouts, real_starts
 from tests.interop.agreement import compare
 
 SAMPLE = {
-    "claude": (10, 11, 108, 109),
+    "claude": (10, 26, 108, 109),
     "codex": (3, 7),
     "gemini": (1,),
     "opencode": (4, 5),
