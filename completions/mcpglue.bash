@@ -139,7 +139,7 @@ _mcpglue_lookup() {
         'mcpglue logout --server') entry=@servers ;;
         'mcpglue logout -C'|'mcpglue logout --workspace') entry=@directories ;;
         'mcpglue logout --presets') entry=@files ;;
-        'flags mcpglue serve') entry='--http --server --no-prefix --plugins --lazy -C --workspace --presets --nearest -h --help' ;;
+        'flags mcpglue serve') entry='--http --server --no-prefix --plugins --lazy --search -C --workspace --presets --nearest -h --help' ;;
         [0-9]*' mcpglue serve') entry=@servers ;;
         'mcpglue serve --http') entry='' ;;
         'mcpglue serve --server') entry=@servers ;;

@@ -340,6 +340,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l server -x -a '(__mcpglu
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l no-prefix -d 'Keep the names of the one --server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l plugins -d 'Let the model write tools, which run in a sandbox'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l lazy -d 'Start a server when it is used, and stop it when it is idle'
+complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l search -d 'List three tools that find and call the others'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'

@@ -57,6 +57,8 @@ class Gateway:
         self.eras = EraChoice()
         self.clients: set[Client] = set()
         self.extension: Extension | None = None
+        # Off when the extension offers a search in place of the servers' tools.
+        self.lists_servers = True
         uris = Uris(renaming=prefixed)
         self.tools = Tools(self.servers, uris, note)
         self._resources = Resources(self.servers, uris)
@@ -199,7 +201,8 @@ class Gateway:
         await self.servers.first_settled()
         self.tools.mark_stale()
         extension = self.extension.tools(request.client) if self.extension else []
-        listed = [*self.tools.listed(with_views=shows_views(request)), *extension]
+        served = self.tools.listed(with_views=shows_views(request)) if self.lists_servers else []
+        listed = [*served, *extension]
         # Without a prefix, a local tool can have the name of a server's, and is the one called.
         tools = {tool["name"]: tool for tool in listed}.values()
         return {"tools": list(tools if request.modern else map(legacy_tool, tools))}

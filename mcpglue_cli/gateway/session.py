@@ -47,6 +47,7 @@ class Options(NamedTuple):
     prefixed: bool = True
     extension: Callable[[Gateway], AbstractAsyncContextManager[Extension]] | None = None
     lazy: bool = False
+    search: bool = False
 
 
 class Log(Protocol):
@@ -92,6 +93,11 @@ class GatewaySession:
         async with AsyncExitStack() as stack:
             if options.extension:
                 gateway.extension = await stack.enter_async_context(options.extension(gateway))
+            if options.search:
+                from mcpglue_cli.gateway.search.host import SearchHost
+
+                gateway.extension = SearchHost(gateway, gateway.extension)
+                gateway.lists_servers = False
             endpoint = Endpoint(gateway.answer, self._log.bug)
             try:
                 await self._listen(gateway, endpoint)

@@ -92,8 +92,12 @@ class Tools:
         index = self._index(member)
         return table(index.shown.get(index.names.get(public, ""), {}), "inputSchema")
 
-    async def call(self, request: Request, public: str) -> Json:
-        """Answer a client's `tools/call`. What the gateway refuses is an error result."""
+    async def call(self, request: Request, public: str, inner: Json | None = None) -> Json:
+        """Answer a client's `tools/call`. What the gateway refuses is an error result.
+
+        `inner` are the arguments when the call came wrapped in another, which no view can send.
+        """
+        params = request.params if inner is None else {**request.params, "arguments": inner}
         member = self._servers.owner_of(public)
         is_public = member is not None
         member = member or self._owner_for_view(public)
@@ -105,11 +109,13 @@ class Tools:
                     plain = public.partition("__")[2] if self._servers.prefixed else public
                     name = index.names.get(public, plain)
                 tool = index.shown.get(name, {})
+                if inner is not None and name in index.for_views:
+                    raise self._unavailable(member, name, _FOR_VIEWS)
                 if name in index.for_views:
                     self._check_view(request, member, name)
                 elif index.has_views and views.mentions_views(tool):
                     request.client.opened_views.add(member.server.id)
-                result = await self._call(request, member, name, request.params)
+                result = await self._call(request, member, name, params)
         except CallFailed as busy:
             return error_result(explain(busy.diagnostic))
         return result if request.modern else eras.legacy_tool_result(tool, result)

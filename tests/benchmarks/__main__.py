@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 
 CHECKOUT = Path(__file__).parents[2]
 CACHE = user_cache_path("mcpglue-benchmarks")
-BENCHMARKS = ("commands", "corpus", "documents", "supervisor", "gateway", "plugins")
+BENCHMARKS = ("commands", "corpus", "documents", "supervisor", "gateway", "plugins", "search")
 NPM_PEERS = ("add-mcp@2.4.0", "mcp-hub@4.2.1", "@modelcontextprotocol/server-everything@2026.8.31")
 PYPI_PEERS = {"agnix": "0.59.3", "mcp-proxy": "0.13.0", "fastmcp": "4.2.10"}
 
@@ -58,8 +58,9 @@ def main():
                 "LANG": "C.UTF-8",
                 "TERM": "xterm",
             }
-            if corpus := os.environ.get("MCPGLUE_CORPUS"):
-                environment["MCPGLUE_CORPUS"] = str(Path(corpus).resolve())
+            for variable in ("MCPGLUE_CORPUS", "MCPGLUE_TOOL_SEARCH"):
+                if folder := os.environ.get(variable):
+                    environment[variable] = str(Path(folder).resolve())
             # Appended, so that the installed mcpglue is found before the checkout's.
             program = f"import sys; sys.path.append({str(CHECKOUT)!r}); "
             program += f"from tests.benchmarks import {name}; {name}.main()"

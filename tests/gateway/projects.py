@@ -27,6 +27,11 @@ class Project(ExitStack):
         """The scripted server, keeping a record that `received` reads."""
         return entry("--name", name, "--record", self.home / f"{name}.jsonl", *options, **fields)
 
+    def listing(self, name, tools, *options, **fields):
+        """The scripted server, listing exactly these definitions."""
+        (path := self.home / f"{name}.tools.json").write_text(json.dumps(tools))
+        return self.server(name, "--tools-file", path, *options, **fields)
+
     def received(self, name, **wanted):
         return recorded(self.home / f"{name}.jsonl", **wanted)
 

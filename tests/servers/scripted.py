@@ -34,6 +34,7 @@ def parse_options():
     option("--record", help="append a JSON line here for its start and for all it receives")
     option("--tools", help="offer only these, comma-separated")
     option("--extra-tools", type=json.loads, default=[], help="JSON items to list as they are")
+    option("--tools-file", help="list the JSON array in this file, and nothing else")
     option("--instructions")
     option("--quiet-changes", action="store_true", help="announce no change of a list")
     option("--page-size", type=int, default=1000)
@@ -80,6 +81,9 @@ class Server:
         self.options, self.modern = options, options.era == "modern"
         self.ids, self.answers = itertools.count(), {}
         self.tools = tools.listing(options.tools) + options.extra_tools
+        if options.tools_file:
+            with open(options.tools_file, "rb") as file:  # noqa: PTH123
+                self.tools = json.load(file)
         self.client_capabilities, self.subscribed = {}, set()
         self.listeners, self.push = {}, lambda message: None
 

@@ -33,6 +33,7 @@ def run(
     no_prefix: bool = switch("--no-prefix", "Keep the names of the one --server."),
     plugins: bool = switch("--plugins", "Let the model write tools, which run in a sandbox."),
     lazy: bool = switch("--lazy", "Start a server when it is used, and stop it when it is idle."),
+    search: bool = switch("--search", "List three tools that find and call the others."),
     directory: Directory = HERE,
     presets: PresetsFile = None,
 ) -> None:
@@ -72,7 +73,7 @@ def run(
             print_err(f"Serving at {url} with the bearer token in {kept_in}")
         log = _StderrLog()
         stack.callback(log.writer.close, 1)
-        options = Options(front, only, not no_prefix, extension, lazy=lazy)
+        options = Options(front, only, not no_prefix, extension, lazy=lazy, search=search)
         GatewaySession(snapshot, options, log).run()
 
 

@@ -37,6 +37,12 @@ GATEWAY_SKIPPED = Code(
     "A workspace may declare `mcpglue serve` for its clients. A session leaves that entry out, "
     "since it would otherwise start every server a second time.",
 )
+SEARCH_ARGUMENTS = Code(
+    "SEARCH_ARGUMENTS",
+    "error",
+    "A tool of `serve --search` was given arguments that it cannot use",
+    "The model gets this as an error result, with what the tool takes. Nothing is called.",
+)
 PORT_UNAVAILABLE = Code(
     "PORT_UNAVAILABLE",
     "error",

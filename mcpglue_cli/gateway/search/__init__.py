@@ -1,0 +1,1 @@
+"""`serve --search`: three tools in place of the catalogue."""
