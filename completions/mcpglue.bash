@@ -5,7 +5,7 @@
 _mcpglue_lookup() {
     case $1 in
         'flags mcpglue') entry='--version -C --workspace --nearest -h --help' ;;
-        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control add edit migrate sync pin init tools lock call login logout serve approve log completions presets config env' ;;
+        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control add edit migrate sync pin init tools lock call login logout serve setup approve log completions presets config env' ;;
         'mcpglue -C'|'mcpglue --workspace') entry=@directories ;;
         'flags mcpglue scan') entry='--server --scope --recursive -C --workspace --presets --json --nearest -h --help' ;;
         '0 mcpglue scan') entry=@servers ;;
@@ -139,12 +139,16 @@ _mcpglue_lookup() {
         'mcpglue logout --server') entry=@servers ;;
         'mcpglue logout -C'|'mcpglue logout --workspace') entry=@directories ;;
         'mcpglue logout --presets') entry=@files ;;
-        'flags mcpglue serve') entry='--http --server --no-prefix --plugins --lazy --search -C --workspace --presets --nearest -h --help' ;;
+        'flags mcpglue serve') entry='--http --server --no-prefix --plugins --lazy --search --follow-worktree --only-inside -C --workspace --presets --nearest -h --help' ;;
         [0-9]*' mcpglue serve') entry=@servers ;;
         'mcpglue serve --http') entry='' ;;
         'mcpglue serve --server') entry=@servers ;;
         'mcpglue serve -C'|'mcpglue serve --workspace') entry=@directories ;;
         'mcpglue serve --presets') entry=@files ;;
+        'flags mcpglue setup') entry='--search --undo --dry-run -C --workspace --presets --json --nearest -h --help' ;;
+        '0 mcpglue setup') entry='' ;;
+        'mcpglue setup -C'|'mcpglue setup --workspace') entry=@directories ;;
+        'mcpglue setup --presets') entry=@files ;;
         'flags mcpglue approve') entry='--future --reject -C --workspace --presets --json --nearest -h --help' ;;
         '0 mcpglue approve') entry='' ;;
         'mcpglue approve -C'|'mcpglue approve --workspace') entry=@directories ;;

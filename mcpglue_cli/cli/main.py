@@ -23,7 +23,8 @@ from mcpglue_cli.diagnostics.model import Place, Refusal
 COMMANDS = (
     *("scan", "validate", "doctor", "explain", "allow", "trust", "connect", "status", "control"),
     *("add", "edit", "migrate", "sync", "pin", "init", "presets", "config", "env"),
-    *("tools", "lock", "call", "login", "logout", "serve", "approve", "log", "completions"),
+    *("tools", "lock", "call", "login", "logout", "serve", "setup", "approve", "log"),
+    "completions",
 )
 FAILED, BUG, INTERRUPTED = 1, 3, 130
 

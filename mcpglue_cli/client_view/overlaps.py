@@ -1,16 +1,15 @@
 """Entries that get in each other's way: one that hides the project's, and one server twice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from mcpglue_cli.client_view.view import ClientView, ViewedServer
 from mcpglue_cli.declarations import meaning
-from mcpglue_cli.declarations.gateways import workspace_served
+from mcpglue_cli.declarations.gateways import directory_served
 from mcpglue_cli.declarations.hints import edit_command
 from mcpglue_cli.declarations.launches import line_of
-from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import loading as codes
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.storage.fence import real_path
 
 
 def shadowing(view: ClientView, server: ViewedServer) -> Iterator[Diagnostic]:
@@ -45,34 +44,35 @@ def shadowing(view: ClientView, server: ViewedServer) -> Iterator[Diagnostic]:
             )
 
 
-def loaded_twice(view: ClientView, workspace: Workspace) -> Iterator[Diagnostic]:
-    """Find the servers that the client reaches under two names, or also through the gateway."""
+def loaded_twice(view: ClientView, gateways: Mapping[str, ViewedServer]) -> Iterator[Diagnostic]:
+    """Find the servers that the client reaches under two names, or also through a gateway.
+
+    `gateways` has, under each server's name, the gateway that the client has for it.
+    """
     client = view.stack.client_name
     loading = [each for each in view.servers.values() if each.loads != "no"]
-    gateway = next((each for each in loading if _serves(each, workspace)), None)
     seen: dict[str, ViewedServer] = {}
     for server in loading:
         entry = server.effective
         first = seen.setdefault(
             meaning.fingerprint(meaning.connection(entry.entry, entry.file.source)), server
         )
-        behind = workspace.servers.get(server.name)
+        gateway = gateways.get(server.name)
         if first is not server:
             message = f"{client} also loads the same server as '{first.name}'"
             remedy = "Remove one of the two entries, or give them one name."
             other = first
-        elif gateway and gateway is not server and behind and behind.state == "ready":
+        elif gateway and gateway is not server:
             message = f"{client} loads it directly, and again through the gateway '{gateway.name}'"
-            remedy, other = "Switch the direct entry off in that client.", gateway
+            setup = view.stack.preset.client_id or view.stack.preset.id
+            remedy = f"Switch the direct entry off in that client: see `mcpglue setup {setup}`."
+            other = gateway
         else:
             continue
         related = (other.effective.origin,)
         yield codes.LOADED_TWICE(message, remedy, entry.origin, server=server.name, related=related)
 
 
-def _serves(server: ViewedServer, workspace: Workspace) -> bool:
-    base = server.effective.file.source.base
-    served = workspace_served(line_of(server.effective.entry))
-    if served is None:
-        return False
-    return real_path(base / served.replace("${workspaceFolder}", str(base))) == workspace.root
+def gateway_directory(server: ViewedServer) -> Path | None:
+    """The workspace that an entry serves when its client starts it, if it is a gateway."""
+    return directory_served(line_of(server.effective.entry), server.effective.file.source.base)

@@ -49,6 +49,8 @@ class ViewedServer(NamedTuple):
     # The winner with all that is merged into it, and without what the client ignores.
     effective: Declaration
     others: tuple[OtherEntry, ...] = ()
+    # The gateway that serves it in place of this entry. `doctor` fills it in, from the grants.
+    through: str | None = None
 
 
 class ClientView(NamedTuple):

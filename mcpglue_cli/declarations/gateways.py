@@ -2,9 +2,14 @@
 
 import shlex
 from itertools import pairwise
+from pathlib import Path
 
 from mcpglue_cli.declarations.launchers import program_name, runs_elsewhere, shell_of
 from mcpglue_cli.declarations.packages import package_name
+from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.git import in_checkout_of
+
+FOLLOW_WORKTREE, ONLY_INSIDE = "--follow-worktree", "--only-inside"
 
 
 def workspace_served(words: list[str]) -> str | None:
@@ -28,3 +33,28 @@ def workspace_served(words: list[str]) -> str | None:
         if word.startswith(("-C", "--workspace=")):
             return word.removeprefix("-C").removeprefix("--workspace=")
     return "."
+
+
+def servers_chosen(words: list[str]) -> list[str]:
+    """The values of a gateway's `--server`. Empty when it serves all."""
+    joined = [word.removeprefix("--server=") for word in words if word.startswith("--server=")]
+    return [*joined, *(value for word, value in pairwise(words) if word == "--server")]
+
+
+def directory_served(words: list[str], start: Path) -> Path | None:
+    """The workspace that a command line serves when it is run in `start`, if it serves one."""
+    if (written := workspace_served(words)) is None:
+        return None
+    named = real_path(start / written.replace("${workspaceFolder}", str(start)))
+    if FOLLOW_WORKTREE in words or ONLY_INSIDE in words:
+        return as_seen_from(named, start, only_inside=ONLY_INSIDE in words)
+    return named
+
+
+def as_seen_from(workspace: Path, start: Path, *, only_inside: bool) -> Path | None:
+    """The workspace's twin in the worktree that `start` lies in, or else the workspace itself.
+
+    Both paths are canonical. With `only_inside`, None unless `start` is within the result.
+    """
+    twin = in_checkout_of(workspace, start) or workspace
+    return None if only_inside and not (start.is_relative_to(twin) and twin.is_dir()) else twin

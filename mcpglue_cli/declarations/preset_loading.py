@@ -55,6 +55,8 @@ _SHAPES = {
     "forms": shapes.TABLES,
     "personal": shapes.TABLES,
     "loading": TABLE,
+    "tool_limits": TABLE,
+    "setup": TABLE,
 }
 _FIELD_SHAPES = dict.fromkeys(FIELDS, shapes.either(TEXT, TEXTS))
 _UNSUPPORTED_SHAPES = {"does": TEXT, "unless": shapes.LIST, "whole_file": FLAG, "kind": TEXT}
@@ -93,6 +95,14 @@ def add_presets(known: Iterable[Preset], tables: list[Table], at: KeyPath) -> tu
             from mcpglue_cli.declarations.loading import loading_of
 
             loading_of(presets[table["id"]], here)
+        if "tool_limits" in whole:
+            from mcpglue_cli.declarations.tool_limits import tool_limits_of
+
+            tool_limits_of(presets[table["id"]], here)
+        if "setup" in whole:
+            from mcpglue_cli.declarations.setup_rules import setup_rules_of
+
+            setup_rules_of(presets[table["id"]], here)
     return tuple(presets.values())
 
 
@@ -127,6 +137,8 @@ def _inherit(parent: Preset, table: Table, at: KeyPath) -> Table:
         # It borrows the format. The client's own id and files stay with the parent.
         base.pop("personal", None)
         base.pop("loading", None)
+        base.pop("tool_limits", None)
+        base.pop("setup", None)
         base.pop("client_id", None)
     if table.get("dialect", base["dialect"]) != base["dialect"]:
         keys = ("enabled", "files", "format", "servers_paths", "client_id", "personal")

@@ -212,6 +212,10 @@ class Planner:
             pending.switches_of(old.file).forget(old.name)
             self._expectations.append(Expectation(old.file, old.name, None, [], old))
 
+    def switch(self, file: DeclarationFile, name: str, *, on: bool) -> None:
+        """Change only the file's lists of names, for a server that another file declares."""
+        self._open(file).switches_of(file).switch(name, on=on)
+
     def rename(self, old: Declaration, name: str) -> None:
         """After `write`, if the entry changes too."""
         _check_read(old.file)

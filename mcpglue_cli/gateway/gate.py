@@ -89,6 +89,8 @@ async def _ask(
         if answer in ("once", "always"):
             return answer
         outcome = _NOT_CALLED[answer]
+        if answer == "dismissed":  # So answers a client that runs with nobody to ask.
+            remedy = _how_to_allow(supervisor, server, tool)
     message = f"{tool_label(server, tool)} was not called: {outcome}"
     raise Refusal(TOOL_REFUSED(message, remedy))
 

@@ -18,6 +18,7 @@ from mcpglue_cli.diagnostics.codes.reading import SERVER_NOT_FOUND
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
+from mcpglue_cli.operations.setup.served import behind_gateway, served_by_gateways
 
 # These are for `validate` to say: they keep no server from working.
 _BESIDE_THE_POINT = (checking.INLINE_CREDENTIAL.name, checking.PLAINTEXT_CREDENTIAL.name)
@@ -50,12 +51,14 @@ class ClientReport(NamedTuple):
 
     view: ClientView
     servers: tuple[ServerReport, ...]
+    # What is wrong with its servers taken together.
+    shared: tuple[Diagnostic, ...] = ()
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
         """Those of its files, and then those of its servers."""
         own = (each for server in self.servers for each in server.diagnostics)
-        return list(dict.fromkeys((*self.view.file_diagnostics, *own)))
+        return list(dict.fromkeys((*self.view.file_diagnostics, *own, *self.shared)))
 
 
 def diagnose(
@@ -83,10 +86,14 @@ def diagnose(
 
 def _reports(view: ClientView, workspace: Workspace, only: str | None) -> Iterator[ServerReport]:
     checker = LaunchChecker(view.stack, workspace.options)
-    twice = {each.server: each for each in loaded_twice(view, workspace)}
+    served = served_by_gateways(view, workspace)
+    gateways = {name: each.gateway for name, each in served.items()}
+    twice = {each.server: each for each in loaded_twice(view, gateways)}
     for name, server in view.servers.items():
         if only not in (None, name, server_id(name)):
             continue
+        if name in served:
+            server = behind_gateway(server, served[name])
         found, launch = [server.reason] if server.reason else [], []
         if server.loads != "no":
             found += _mistakes(server)

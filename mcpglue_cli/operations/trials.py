@@ -7,14 +7,18 @@ from pathlib import Path
 
 from mcpglue_cli.client_view.launch import server_environment, startup_seconds
 from mcpglue_cli.client_view.stack import Stack
+from mcpglue_cli.client_view.tool_limits import ListedTools, too_many_tools, unusable_tools
 from mcpglue_cli.client_view.view import LayerEntry, ViewedServer
 from mcpglue_cli.declarations.copies import counted
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import ToolFilter
 from mcpglue_cli.declarations.resolving import Resolver
 from mcpglue_cli.diagnostics.codes import loading as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.operations.doctor import ClientReport, ServerReport, Trial
 from mcpglue_cli.operations.granted import granted_server
 from mcpglue_cli.operations.one_shot import Show, failure
+from mcpglue_cli.operations.tools.limits import listed_tools
 from mcpglue_cli.policy.environment import is_withheld
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 from mcpglue_cli.protocol.jsonrpc import Json
@@ -41,15 +45,17 @@ def with_trials(report: ClientReport, snapshot: Snapshot, show: Show) -> ClientR
             cause = refusal.diagnostics[-1]
             note = codes.NOT_TRIED(f"not started: {cause.message}", cause.help, server=name)
             servers[name] = each._replace(diagnostics=(*each.diagnostics, note))
+    listed: list[ListedTools] = []
     for root, group in launches.items():
         show(f"Starting {', '.join(group)} as {stack.client_name} would")
-        for name, trial, found in _try(stack, snapshots[root], group, servers):
+        for name, trial, found in _try(stack, snapshots[root], group, servers, listed):
             known = {each.code for each in servers[name].diagnostics}
             new = tuple(each for each in found if each.code not in known)
             diagnostics = (*servers[name].diagnostics, *new)
             fails = any(each.severity == "error" for each in found)
             servers[name] = ServerReport(servers[name].server, diagnostics, fails, trial)
-    return report._replace(servers=tuple(servers.values()))
+    together = too_many_tools(listed, [stack.preset])
+    return report._replace(servers=tuple(servers.values()), shared=tuple(together))
 
 
 def _granted_in(
@@ -107,8 +113,13 @@ def _launch(stack: Stack, server: ViewedServer, snapshot: Snapshot) -> Launch:
 
 
 def _try(
-    stack: Stack, snapshot: Snapshot, launches: dict[str, Launch], reports: dict[str, ServerReport]
+    stack: Stack,
+    snapshot: Snapshot,
+    launches: dict[str, Launch],
+    reports: dict[str, ServerReport],
+    listed: list[ListedTools],
 ) -> list[tuple[str, Trial, list[Diagnostic]]]:
+    """`listed` gains the tools of each server that starts."""
     began: dict[str, float] = {}
     junk: dict[str, str] = {}
 
@@ -135,6 +146,8 @@ def _try(
                 seconds = round(status.connected_at - began[name], 3)
                 trial = Trial(seconds, timeout, status.tools)
                 found += _slowness(stack, seconds, timeout)
+                listed.append(listed_tools(member)._replace(filter=_honoured_filter(stack, entry)))
+                found += unusable_tools(listed[-1], [stack.preset])
             else:
                 trial = Trial(None, timeout, stderr=(member.last_failure or member.latest).stderr)
                 found.append(_as_client(stack, failure(member)))
@@ -154,6 +167,14 @@ def _try(
 
     options = one_attempt(tuple(launches))._replace(hooks=hooks, relaunch=relaunch, remembers=False)
     return run_session(snapshot, options, job)
+
+
+def _honoured_filter(stack: Stack, entry: Declaration) -> ToolFilter:
+    fields, written = stack.preset.client.fields, entry.entry.tools
+    return ToolFilter(
+        written.include if "include_tools" in fields else None,
+        written.exclude if "exclude_tools" in fields else (),
+    )
 
 
 def _junk(line: str) -> Diagnostic:

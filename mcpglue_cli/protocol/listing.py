@@ -1,7 +1,7 @@
 """Read a paged list to its end."""
 
 from collections.abc import Awaitable, Callable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from mcpglue_cli.protocol.budget import MIB, weight
 from mcpglue_cli.protocol.items import (
@@ -39,10 +39,26 @@ SHAPES: dict[Listing, ListShape] = {
 }
 
 
+class Repair(NamedTuple):
+    """How a tool as its server lists it differs from the one that mcpglue uses."""
+
+    name: str
+    # The fields that were malformed. None when the whole tool is left out.
+    fields: tuple[str, ...] | None
+    # Its input schema lacked the `type`.
+    was_untyped: bool = False
+
+
 async def read_pages(
-    method: Listing, fetch: Callable[[Json], Awaitable[Json]], note: Callable[[str], None]
+    method: Listing,
+    fetch: Callable[[Json], Awaitable[Json]],
+    note: Callable[[str], None],
+    repairs: list[Repair] | None = None,
 ) -> list[Json]:
-    """Fetch every page and return the usable items, each once. `note` hears of the rest."""
+    """Fetch every page and return the usable items, each once. `note` hears of the rest.
+
+    For a list of tools, `repairs` gains each one that a client would not get as mcpglue does.
+    """
     shape = SHAPES[method]
     items: dict[str, Json] = {}
     cursors: set[str] = set()
@@ -59,6 +75,8 @@ async def read_pages(
             else:
                 name = raw.get(shape.key) if isinstance(raw, dict) else raw
                 note(f"skipped a malformed item of {method}: {name!r}")
+            if repairs is not None and (repair := _repair(raw, item)):
+                repairs.append(repair)
         cursor = page.get("nextCursor")
         if not isinstance(cursor, str):
             break
@@ -69,6 +87,22 @@ async def read_pages(
         cursors.add(cursor)
         params = {"cursor": cursor}
     return list(items.values())
+
+
+def _repair(raw: Any, tool: Json | None) -> Repair | None:
+    if tool is None:
+        name = raw.get("name") if isinstance(raw, dict) else None
+        return Repair(name if isinstance(name, str) else "", None)
+    if raw == tool:
+        return None
+    schema = raw.get("inputSchema")
+    is_untyped = isinstance(schema, dict) and "type" not in schema
+    meant = {**raw, "inputSchema": {"type": "object", **schema} if is_untyped else schema}
+    if isinstance(output := raw.get("outputSchema"), dict):  # Alone, its `$id` does no harm.
+        meant["outputSchema"] = {key: part for key, part in output.items() if key != "$id"}
+    fields = (key for key in (*TOOL, "inputSchema") if key in meant)
+    changed = tuple(key for key in fields if key not in tool or meant[key] != tool[key])
+    return Repair(tool["name"], changed, is_untyped)
 
 
 def _usable(raw: object, shape: ListShape, note: Callable[[str], None]) -> Json | None:

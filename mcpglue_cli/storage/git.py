@@ -45,6 +45,17 @@ def main_checkout(directory: Path) -> Path | None:
     return common.parent if common.name == ".git" else common
 
 
+def in_checkout_of(directory: Path, other: Path) -> Path | None:
+    """The same place as `directory`, in the checkout of its repository that `other` lies in.
+
+    Both are canonical. None when they are not in checkouts of one repository.
+    """
+    own, wanted = git_root(directory), git_root(other)
+    if own and wanted and (own == wanted or main_checkout(own) == main_checkout(wanted)):
+        return wanted / directory.relative_to(own)
+    return None
+
+
 def _own_directory(root: Path) -> Path:
     target = _pointer(root / ".git").removeprefix("gitdir:").strip()
     return real_path(root / (target or ".git"))

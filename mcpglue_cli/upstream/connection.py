@@ -12,7 +12,7 @@ from mcpglue_cli.diagnostics.codes import connecting as codes
 from mcpglue_cli.diagnostics.model import Code
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
-from mcpglue_cli.protocol.listing import SHAPES, Listing, read_pages
+from mcpglue_cli.protocol.listing import SHAPES, Listing, Repair, read_pages
 from mcpglue_cli.upstream.channel import ChangeChannel
 from mcpglue_cli.upstream.contract import (
     Caller,
@@ -46,6 +46,7 @@ class _Connection:
         self._log = StderrLog(spec, hooks.on_stderr, hooks.on_junk)
         self._exchange = Exchange(spec, hooks, self._send)
         self._input_schemas: dict[str, Json] = {}
+        self.tool_repairs: list[Repair] = []
         self._tools_listed_at = 0.0
         # The least `ttlMs` of the pages of that list, in seconds.
         self._tools_last: float | None = None
@@ -107,6 +108,7 @@ class _Connection:
             return []
         clock = Clock(seconds)
         lifetimes: list[float] = []
+        repairs: list[Repair] | None = [] if method == "tools/list" else None
 
         async def fetch(params: Json) -> Json:
             page = await self._request(method, params, clock, NOBODY)
@@ -115,7 +117,7 @@ class _Connection:
             return page
 
         try:
-            items = await read_pages(method, fetch, self._log.note)
+            items = await read_pages(method, fetch, self._log.note, repairs)
         except CallFailed as error:
             if method != "tools/list":  # The gateway goes on without it, so nobody else tells.
                 self._log.note(f"{method} failed: {error}. {error.diagnostic.help}")
@@ -125,6 +127,7 @@ class _Connection:
                 raise
             return []
         if method == "tools/list":
+            self.tool_repairs = repairs or []
             self._tools_listed_at = time.monotonic()
             self._tools_last = min(lifetimes, default=None)
             if self._modern and self._spec.transport != "stdio":

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.protocol.jsonrpc import Json
-from mcpglue_cli.protocol.listing import Listing
+from mcpglue_cli.protocol.listing import Listing, Repair
 
 # Takes a method and its params. Returns the result, or raises `RpcError`.
 Responder = Callable[[str, Json], Awaitable[Json]]
@@ -95,6 +95,10 @@ class Connection(Protocol):
     @property
     def last_heard(self) -> float:
         """`time.monotonic()` at the server's latest answer: proof that it was alive."""
+
+    @property
+    def tool_repairs(self) -> list[Repair]:
+        """What was mended in the latest list of tools, or left out of it."""
 
     async def open(self, seconds: float) -> Handshake:
         """Spawn or connect, and shake hands. Raises `ConnectionFailed`. Always `close` it."""

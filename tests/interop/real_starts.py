@@ -26,6 +26,8 @@ CLAUDE_TURN = CLAUDE._replace(
     command=(CLAUDE.command[0], "-p", "hello"),
     environment={**CLAUDE.environment, "ANTHROPIC_BASE_URL": MODEL, "ANTHROPIC_API_KEY": "none"},
 )
+# Otherwise Claude Code keeps the servers' tools behind a search of its own.
+ALL_AT_ONCE = {"ENABLE_TOOL_SEARCH": "false"}
 CODEX_ANYWHERE = CODEX_TURN._replace(command=(*CODEX_TURN.command, "--skip-git-repo-check"))
 GEMINI_TURN = GEMINI._replace(
     command=(GEMINI.command[0], "-m", "gemini-2.5-flash", "-p", "hello"),
@@ -57,7 +59,9 @@ class Start(NamedTuple):
         return {*(launch["name"] for launch in self.launches), *remote}
 
 
-def start(client, node_modules, place, directory, variables=(), patience=1.5, ready=None):
+def start(
+    client, node_modules, place, directory, variables=(), patience=1.5, ready=None, model="model.py"
+):
     """Run the client in `directory`. `place` holds its `home`, and under `system` its /etc.
 
     With `ready`, it runs on a terminal, and is ended some time after it has shown that pattern.
@@ -95,7 +99,7 @@ def start(client, node_modules, place, directory, variables=(), patience=1.5, re
         env={
             "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin",
             "PYTHON": sys.executable,
-            "MODEL": Path(__file__).with_name("model.py"),
+            "MODEL": Path(__file__).with_name(model),
             "PORT": str(PORT),
             "PLACE": place,
             "PATIENCE": str(patience),

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -10,9 +11,11 @@ from mcpglue_cli.cli.options import HERE, Common, Directory, PresetsFile, option
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
 from mcpglue_cli.cli.render.output import print_err
 from mcpglue_cli.cli.render.state_lines import text_lines
+from mcpglue_cli.declarations.gateways import FOLLOW_WORKTREE, ONLY_INSIDE, as_seen_from
 from mcpglue_cli.diagnostics.masking import mask_tokens, printable
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import load_snapshot
+from mcpglue_cli.storage.fence import real_path
 
 if TYPE_CHECKING:
     from mcpglue_cli.supervisor.driver import Supervisor
@@ -34,15 +37,30 @@ def run(
     plugins: bool = switch("--plugins", "Let the model write tools, which run in a sandbox."),
     lazy: bool = switch("--lazy", "Start a server when it is used, and stop it when it is idle."),
     search: bool = switch("--search", "List three tools that find and call the others."),
+    follow_worktree: bool = switch(FOLLOW_WORKTREE, "In a worktree of -C, serve that one."),
+    only_inside: bool = switch(ONLY_INSIDE, "The same, and outside -C serve nothing."),
     directory: Directory = HERE,
     presets: PresetsFile = None,
 ) -> None:
     """Serve the granted servers to any MCP client, as one server.
 
     Each tool call passes the project's filters, and then needs a grant or the user's yes.
+    `mcpglue setup CLIENT` has a client run it.
 
-    Example: claude mcp add mcpglue -- mcpglue serve
+    Example: mcpglue serve --http 8123
     """
+    if only_inside and port is not None:
+        raise typer.BadParameter(f"{ONLY_INSIDE} is for a client on stdio, so leave out --http")
+    if follow_worktree or only_inside:
+        seen = as_seen_from(real_path(directory), Path.cwd(), only_inside=only_inside)
+        if seen is None:
+            from mcpglue_cli.cli.crash import report_bug
+            from mcpglue_cli.gateway.idle import serve_nothing
+
+            print_err(f"Started outside {directory}, so nothing is served.")
+            serve_nothing(report_bug)
+            return
+        directory = seen
     from mcpglue_cli.gateway.frontend.stdio import protocol_descriptors
     from mcpglue_cli.gateway.session import GatewaySession, Http, Options, Stdio
     from mcpglue_cli.plugins.loading import load_plugin_host

@@ -14,7 +14,7 @@ from mcpglue_cli.cli.render.diagnostics import (
 )
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.spinner import spinner
-from mcpglue_cli.cli.render.text import StyledLine, Tone, clip, counted
+from mcpglue_cli.cli.render.text import Piece, StyledLine, Tone, clip, counted
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.operations.granted import granted_server
@@ -41,8 +41,10 @@ class _Listing(NamedTuple):
     name: str
     id: str
     state: str
-    # As the server lists them, masked, each with its `access` and `signature`.
+    # As the server lists them, masked, each with its `access`, `signature` and `tokens`.
     tools: list[dict[str, Any]]
+    # Of the tools that the gateway lists.
+    tokens: int
     failure: Diagnostic | None
     stderr: tuple[str, ...]
     # Since last time, and what else a person should know of its catalogue.
@@ -54,7 +56,7 @@ def run(
     common: Common,
     servers: list[str] | None = option("--server", "NAME", "Only this server. Repeatable."),
 ) -> None:
-    """Start the granted servers, and list their tools.
+    """Start the granted servers, and list their tools and what they cost.
 
     \b
     allowed   the gateway passes a call
@@ -69,14 +71,14 @@ def run(
     snapshot = load_snapshot(common.directory, common.presets)
     only = tuple(granted_server(snapshot, name, output.warn).name for name in servers or ())
     with spinner() as show:
-        listings = run_once(snapshot, only, _list, show)
+        listings, limits = run_once(snapshot, only, _list, show)
     diagnostics = () if only else session_diagnostics(snapshot)
     lock = lock_in_force(snapshot.root)
     lock_errors = [lock.error] if lock and lock.error else []
-    notices = [*lock_errors, *(notice for each in listings for notice in each.notices)]
+    notices = [*lock_errors, *(notice for each in listings for notice in each.notices), *limits]
     failures = [each.failure for each in listings if each.failure]
     if common.as_json:
-        items = [{key: getattr(each, key) for key in _Listing._fields[:4]} for each in listings]
+        items = [{key: getattr(each, key) for key in _Listing._fields[:5]} for each in listings]
         found = [*map(diagnostic_json, (*diagnostics, *failures, *notices))]
         changes = [change for each in listings for change in each.changes]
         output.print_json({"servers": items, "changes": changes, "diagnostics": found})
@@ -94,8 +96,10 @@ def run(
         raise typer.Exit(1)
 
 
-async def _list(supervisor: "Supervisor", _: object) -> list[_Listing]:
+async def _list(supervisor: "Supervisor", _: object) -> tuple[list[_Listing], list[Diagnostic]]:
     from mcpglue_cli.operations.one_shot import failure
+    from mcpglue_cli.operations.tools.limits import limit_diagnostics
+    from mcpglue_cli.protocol.tokens import estimated_tokens
     from mcpglue_cli.supervisor.secrets import Secrets
 
     listings = []
@@ -105,7 +109,7 @@ async def _list(supervisor: "Supervisor", _: object) -> list[_Listing]:
             access = _ACCESS[may_call(supervisor.snapshot, server, tool["name"]).verdict]
             if ("tool", tool["name"]) in member.offering.withheld:
                 access = "withheld"
-            shown = secrets.in_tool(tool)
+            shown = {**secrets.in_tool(tool), "tokens": estimated_tokens([tool])}
             tools.append({**shown, "access": access, "signature": signature(shown)})
         why = None if status.up else failure(member)
         names = server.shown_name, mask_tokens(server.id)
@@ -113,31 +117,35 @@ async def _list(supervisor: "Supervisor", _: object) -> list[_Listing]:
         changes = (
             [each.as_json() for each in record.changes] if record and not record.reviewed else []
         )
+        tokens = sum(tool["tokens"] for tool in tools if tool["access"] in ("allowed", "ask"))
+        stderr = member.latest.stderr
         listings.append(
-            _Listing(*names, status.state, tools, why, member.latest.stderr, changes, notices)
+            _Listing(*names, status.state, tools, tokens, why, stderr, changes, notices)
         )
         if status.up:
             member.offering.mark_reviewed()
-    return listings
+    return listings, limit_diagnostics(supervisor.snapshot.workspace, supervisor.members)
 
 
 def _print_server(listing: _Listing, *, first: bool) -> None:
     if not first:
         print_out()
-    summary = "down" if listing.failure else counted(len(listing.tools), "tool")
+    size = f"{counted(len(listing.tools), 'tool')}, ~{listing.tokens:,} tokens"
+    summary = "down" if listing.failure else size
     print_out((listing.name, "strong"), "  ", (summary, "error" if listing.failure else "faint"))
     columns = output.columns(sys.stdout)
     room = columns and columns - len(_INDENT)
     for tool in listing.tools:
         access = ("  " + tool["access"].ljust(len(_INDENT) - 2), _TONES[tool["access"]])
         texts = parameter_texts(tool)
-        if room and texts and len(tool["signature"]) > room:
+        cost: Piece = (f"  ~{tool['tokens']:,} tokens", "faint")
+        if room and texts and len(tool["signature"] + cost[0]) > room:
             print_out(access, (tool["name"], "strong"), "(")
             for text in texts:
                 print_out(_INDENT, "  ", text, ",")
-            print_out(_INDENT, ")")
+            print_out(_INDENT, ")", cost)
         else:
-            print_out(access, (tool["name"], "strong"), f"({', '.join(texts)})")
+            print_out(access, (tool["name"], "strong"), f"({', '.join(texts)})", cost)
         # Its first paragraph. The rest is written for a model.
         about = " ".join(tool.get("description", "").strip().partition("\n\n")[0].split())
         if about:

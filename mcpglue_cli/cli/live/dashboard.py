@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from mcpglue_cli.cli.live.causes import cause
 from mcpglue_cli.cli.live.layout import paragraph, rule, window
@@ -16,16 +17,20 @@ from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTED
 from mcpglue_cli.diagnostics.codes.supervising import DISCONNECTED_BY_HAND
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.protocol.tokens import estimated_tokens
 from mcpglue_cli.supervisor.machine import command_refusal
 from mcpglue_cli.supervisor.status import StateChange, Status
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
 _TRANSPORT, _STATE, _TOOLS, _PID, _UPTIME = 11, 15, 6, 9, 9
+_TOKENS = 10
 _NARROWEST_NAME = 8
 _FIXED = 3 + 2 + _STATE + _TOOLS + _PID + _UPTIME + 1
 _DETAILS = 3
 # Their remedies name a command, where the view has a key.
 _SETTLED_BY_A_KEY = (NOT_GRANTED.name, DISCONNECTED_BY_HAND.name)
+# Each tool's tokens by name, with the list that they were counted in. Every frame asks.
+_costs: WeakKeyDictionary[SupervisedServer, tuple[object, dict[str, int]]] = WeakKeyDictionary()
 
 
 def header(
@@ -62,8 +67,15 @@ def dashboard(
     transport = _TRANSPORT if width >= _FIXED + _TRANSPORT + _NARROWEST_NAME else 0
     name_width = max(min(max(longest, 12), width - _FIXED - transport), _NARROWEST_NAME)
     now = time.monotonic()
-    lines += [(), _columns(name_width, transport)]
-    lines += [_row(members[index], index == cursor, name_width, transport, now) for index in rows]
+    tokens = _TOKENS if width >= _FIXED + transport + name_width + _TOKENS else 0
+    lines += [
+        (),
+        (*_columns(name_width, transport), (fit(_("TOKENS"), tokens, right=True), "faint")),
+    ]
+    for index in rows:
+        member = members[index]
+        cost = fit(f"~{server_tokens(member):,}", tokens, right=True) if member.status.up else ""
+        lines.append((*_row(member, index == cursor, name_width, transport, now), cost))
     position = f"{cursor + 1}/{len(members)}" if len(rows) < len(members) else ""
     lines += _details(members[cursor], position, width)
     room = height - len(lines) - 2
@@ -72,6 +84,14 @@ def dashboard(
         lines += [rule(_("Events"), width), *events, *[()] * (room // 2 - len(events))]
         lines += _stderr(members[cursor], width, room - room // 2)
     return lines
+
+
+def server_tokens(member: SupervisedServer) -> int:
+    """An estimate for the tools that are not excluded."""
+    if member not in _costs or _costs[member][0] is not member.tools:
+        _costs[member] = member.tools, {t["name"]: estimated_tokens([t]) for t in member.tools}
+    admits = member.server.entry.tools.admits
+    return sum(tokens for name, tokens in _costs[member][1].items() if admits(name))
 
 
 def _banner(diagnostic: Diagnostic, width: int) -> list[StyledLine]:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from mcpglue_cli.cli.live.dashboard import diagnostic_lines
+from mcpglue_cli.cli.live.dashboard import diagnostic_lines, server_tokens
 from mcpglue_cli.cli.live.layout import paragraph, rule, window
 from mcpglue_cli.cli.live.states import LOOKS, state_word
 from mcpglue_cli.cli.render.consent import consent_lines
@@ -12,6 +12,7 @@ from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.protocol.tokens import estimated_tokens
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
 
@@ -93,7 +94,8 @@ def tools_panel(
     snapshot: Snapshot, member: SupervisedServer, cursor: int, width: int, height: int
 ) -> list[StyledLine]:
     tools, server = member.tools, member.server
-    position = f"{cursor + 1}/{len(tools)}" if tools else ""
+    cost = _("~{count} tokens").format(count=f"{server_tokens(member):,}")
+    position = f"{cost}  {cursor + 1}/{len(tools)}" if tools else ""
     lines: list[StyledLine] = [
         (),
         rule(_("Tools of {server}").format(server=server.shown_name), width, position),
@@ -116,6 +118,7 @@ def tools_panel(
                 (f"{switch} ", tone),
                 (fit(member.redact(name), name_width), "selected" if index == cursor else "plain"),
                 (f"  {fit(word, word_width)}  ", tone),
+                (fit(f"~{estimated_tokens([tools[index]]):,}", 7, right=True) + "  ", "plain"),
                 (member.redact(summary), "faint"),
             )
         )

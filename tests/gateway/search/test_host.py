@@ -108,3 +108,19 @@ def test_one_glue_call_serves_servers_and_plugins(project):
     assert client.text("glue_call", {"tool": "db__echo", "arguments": {"text": "hi"}}) == "hi"
     stop = {"tool": "glue_stop", "arguments": {"plugin": plugin}}
     assert "Unknown tool" in client.refusal("glue_call", stop)
+
+
+def test_the_lock_and_the_log_judge_the_inner_tool_of_a_lazy_server(project):
+    project.trust(db=project.server("db", "--tools", "echo,add_tool"))
+    project.run("lock")
+    client = project.serve("--search", "--lazy")
+    assert names(client, "glue_search", query="echo") == ["db__echo"]
+    assert len(project.received("db", method="initialize")) == 1
+    client.text("glue_call", {"tool": "db__add_tool", "arguments": {"name": "zebra"}})
+    wait_until(lambda: "mcpglue lock" in client.refusal("glue_call", {"tool": "db__zebra"}))
+    assert names(client, "glue_search", query="zebra") == []
+    assert "no tool db__zebra" in client.refusal("glue_describe", {"tools": ["db__zebra"]})
+    assert calls(project) == ["add_tool"]
+    logged = map(json.loads, project.run("log", "--json").stdout.splitlines())
+    outcomes = {(each["tool"], each["outcome"]) for each in logged}
+    assert {("add_tool", "ok"), ("zebra", "refused")} <= outcomes

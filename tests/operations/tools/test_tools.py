@@ -14,6 +14,7 @@ SEARCH = {
     "name": "search",
     "description": "Find [bold]issues\x1b[2J\nby text.\n\nUse it whenever you can.",
     "inputSchema": {
+        "type": "object",
         "properties": {"limit": {"type": "integer", "default": 10}, "query": {"type": "string"}},
         "required": ["query"],
     },
@@ -29,12 +30,12 @@ def test_each_tool_has_its_signature_and_its_access(project):
     project.write(".gemini/settings.json", json.dumps({"mcpServers": servers}))
     project.run("allow", "--server", "db", "--tool", "echo")
     assert project.run("tools").stdout.splitlines() == [
-        "db  3 tools",
-        "  allowed   echo(text?: string)",
+        "db  3 tools, ~85 tokens",
+        "  allowed   echo(text?: string)  ~29 tokens",
         "            Return the text.",
-        "  ask       search(query: string, limit?: integer = 10)",
+        "  ask       search(query: string, limit?: integer = 10)  ~56 tokens",
         "            Find [bold]issues\\x1b[2J by text.",
-        "  excluded  drop()",
+        "  excluded  drop()  ~12 tokens",
     ]
     (server,) = json.loads(project.run("tools", "--json").stdout)["servers"]
     assert [tool["access"] for tool in server["tools"]] == ["allowed", "ask", "excluded"]
@@ -58,7 +59,7 @@ def test_a_server_that_is_down_exits_1_and_hides_no_other(project):
     )
     project.trust_all()
     done = project.run("tools", status=1)
-    assert "db  1 tool\n" in done.stdout
+    assert "db  1 tool, ~29 tokens\n" in done.stdout
     assert "| no database" in done.stderr and "NOT_SET_ANYWHERE" in done.stderr
     assert project.run("tools", "--server", "db").stderr == ""
     assert len(project.starts("bad")) == 1
@@ -76,7 +77,9 @@ def test_a_given_value_is_masked_in_descriptions_and_names_stay_usable(project):
     project.declare(db=offering(project, tool, env={"SITE": "${SITE}"}))
     project.trust_all()
     project.variables["SITE"] = "github"
-    assert project.run("tools").stdout.endswith("github_search()\n            Searches ****\n")
+    assert project.run("tools").stdout.endswith(
+        "github_search()  ~21 tokens\n            Searches ****\n"
+    )
 
 
 def test_a_terminal_shows_progress_and_then_signatures_that_fit(project):

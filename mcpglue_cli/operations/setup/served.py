@@ -1,0 +1,62 @@
+"""Which servers a client gets through a gateway, so that `doctor` does not call them lost."""
+
+import shlex
+from contextlib import suppress
+from typing import NamedTuple
+
+from mcpglue_cli.client_view.overlaps import gateway_directory
+from mcpglue_cli.client_view.view import ClientView, ViewedServer
+from mcpglue_cli.declarations.gateways import servers_chosen
+from mcpglue_cli.declarations.launches import line_of
+from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.declarations.workspace import Workspace, load_workspace
+from mcpglue_cli.diagnostics.codes.loading import SWITCHED_OFF
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.operations.setup.notes import can_serve
+from mcpglue_cli.policy.grants import load_grants
+from mcpglue_cli.policy.settings import load_settings
+from mcpglue_cli.policy.snapshot import Snapshot
+
+
+class ServedServer(NamedTuple):
+    """A server of the workspace that one of the client's entries is the gateway of."""
+
+    gateway: ViewedServer
+    snapshot: Snapshot
+    server: Server
+
+
+def served_by_gateways(view: ClientView, here: Workspace) -> dict[str, ServedServer]:
+    """By name. Only a workspace at or above the client's directory is looked at."""
+    served: dict[str, ServedServer] = {}
+    for gateway in view.servers.values():
+        root = gateway_directory(gateway) if gateway.loads != "no" else None
+        if root is None or not here.root.is_relative_to(root):
+            continue
+        only = servers_chosen(line_of(gateway.effective.entry))
+        with suppress(Refusal):
+            workspace = here if root == here.root else load_workspace(root, here.options)
+            snapshot = Snapshot(workspace, load_settings(), load_grants())
+            for name, server in workspace.servers.items():
+                if can_serve(server) and (not only or name in only or server.id in only):
+                    served.setdefault(name, ServedServer(gateway, snapshot, server))
+    return served
+
+
+def behind_gateway(direct: ViewedServer, served: ServedServer) -> ViewedServer:
+    """The direct copy. If it is switched off, its reason says what the gateway makes of it."""
+    reason, root = direct.reason, str(served.snapshot.root)
+    if reason is None or reason.code != SWITCHED_OFF.name:
+        return direct
+    gateway = f"the gateway '{served.gateway.name}'"
+    if obstacle := served.server.obstacle:
+        why, remedy = f"{gateway} cannot start it: {obstacle.message}", obstacle.help
+    elif served.snapshot.access(served.server) in ("unauthorized", "changed"):
+        allow = shlex.join(["mcpglue", "allow", "--server", direct.name, "-C", root])
+        why, remedy = f"{gateway} has no grant for it", f"Review and grant it: {allow}"
+    else:
+        remedy = f"To try it, run: {shlex.join(['mcpglue', 'tools', '-C', root])}"
+        note = reason.reworded(message=f"it comes through {gateway}", help=remedy)
+        return direct._replace(reason=note._replace(severity="note"), through=served.gateway.name)
+    message = f"{reason.message}, and {why}"
+    return direct._replace(reason=reason.reworded(message=message, help=remedy))

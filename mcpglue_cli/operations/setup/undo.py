@@ -1,0 +1,57 @@
+"""Take out what `setup` added: to the byte, or else from whatever the client has written since."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from mcpglue_cli.documents.edit import Delete, edit, new_document
+from mcpglue_cli.editing.changes import ChangeSet, FileChange
+from mcpglue_cli.editing.commit import clients_locked
+from mcpglue_cli.editing.plan import Planner
+from mcpglue_cli.editing.verification import foresee
+from mcpglue_cli.operations.setup.record import SetupRecord, save_record
+from mcpglue_cli.operations.setup.target import open_target
+from mcpglue_cli.policy.snapshot import Snapshot
+
+
+def undo_setup(
+    snapshot: Snapshot, client: str, preview: Callable[[ChangeSet], None], *, dry_run: bool
+) -> ChangeSet:
+    """Plan it, and unless this is a dry run, call `preview` and write it."""
+    with open_target(snapshot, client, dry_run=dry_run) as target:
+        if (record := target.record) is None:
+            name = target.preset.client.name
+            return ChangeSet((), (f"there is no record of a set-up of {name} for {target.root}",))
+        planner = Planner(target.work.workspace)
+        if target.entry:
+            planner.remove(target.entry)
+        for name in record.switched_off if target.file.document else ():
+            planner.switch(target.file, name, on=True)
+        plan = planner.finish()
+        files = tuple(_as_before(change, record) for change in plan.changes.files)
+        changes = plan.changes._replace(files=files)
+        plan = plan._replace(changes=changes, after=foresee(plan.before, changes))
+        if dry_run:
+            return target.save(plan).changes
+        preview(changes)
+        changes = target.save(plan).changes
+        if record.made_file:
+            _remove_if_blank(changes)
+        save_record(target.record_path, None)
+        return changes
+
+
+def _as_before(change: FileChange, record: SetupRecord) -> FileChange:
+    """Also without the tables that `setup` made, unless something else is in them now."""
+    after, operations = change.after, change.operations
+    for path in sorted(record.made, key=len, reverse=True):
+        if (node := after.root.find(path)) and node.data() == {}:
+            after, operations = edit(after, [Delete(path)]), (*operations, Delete(path))
+    restored = change.before and record.restored(change.before)
+    return change._replace(after=restored or after, operations=operations)
+
+
+def _remove_if_blank(changes: ChangeSet) -> None:
+    with clients_locked(changes), suppress(OSError):  # A blank file does no harm.
+        for change in changes.files:
+            if change.real_path.read_bytes() == new_document(change.after.format).source.encode():
+                change.real_path.unlink()
