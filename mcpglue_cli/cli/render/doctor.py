@@ -180,6 +180,8 @@ def _remark(report: ServerReport) -> str:
     server = report.server
     if report.trial and report.trial.seconds is not None:
         return _timing(report.trial, report.trial.seconds)
+    if server.through:
+        return f"comes through '{mask_tokens(server.through)}'"
     if server.reason and server.loads == "unknown":
         return server.reason.message
     return server.reason.code if server.reason and _state(report) == "no" else ""
