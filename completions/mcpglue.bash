@@ -139,10 +139,11 @@ _mcpglue_lookup() {
         'mcpglue logout --server') entry=@servers ;;
         'mcpglue logout -C'|'mcpglue logout --workspace') entry=@directories ;;
         'mcpglue logout --presets') entry=@files ;;
-        'flags mcpglue serve') entry='--http --server --no-prefix --plugins --lazy --search --follow-worktree --only-inside -C --workspace --presets --nearest -h --help' ;;
+        'flags mcpglue serve') entry='--http --server --no-prefix --plugins --lazy --wait --search --follow-worktree --only-inside -C --workspace --presets --nearest -h --help' ;;
         [0-9]*' mcpglue serve') entry=@servers ;;
         'mcpglue serve --http') entry='' ;;
         'mcpglue serve --server') entry=@servers ;;
+        'mcpglue serve --wait') entry='' ;;
         'mcpglue serve -C'|'mcpglue serve --workspace') entry=@directories ;;
         'mcpglue serve --presets') entry=@files ;;
         'flags mcpglue setup') entry='--search --undo --dry-run -C --workspace --presets --json --nearest -h --help' ;;

@@ -341,6 +341,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l server -x -a '(__mcpglu
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l no-prefix -d 'Keep the names of the one --server'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l plugins -d 'Let the model write tools, which run in a sandbox'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l lazy -d 'Start a server when it is used, and stop it when it is idle'
+complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l wait -x -d 'With --lazy, how long the first list waits for a server that has never run here'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l search -d 'List three tools that find and call the others'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l follow-worktree -d 'In a worktree of -C, serve that one'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l only-inside -d 'The same, and outside -C serve nothing'
@@ -348,7 +349,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -s C -l workspace -x -a '(
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -s h -l help -d 'Show the help'
-set -a __mcpglue_valued 'mcpglue serve '{--http,--server,-C,--workspace,--presets}
+set -a __mcpglue_valued 'mcpglue serve '{--http,--server,--wait,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue setup'
 complete -c mcpglue -n '__mcpglue_at "mcpglue setup"' -l search -d 'Have the gateway list three tools that find the others'

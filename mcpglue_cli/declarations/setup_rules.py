@@ -1,5 +1,7 @@
 """What a preset says of putting the gateway into its client: its `[setup]` table."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import shapes
@@ -18,6 +20,11 @@ class SetupRules(NamedTuple):
     starts_in_project: bool = False
     # How long it should wait for a call, where its default leaves no time to answer a question.
     call_seconds: float | None = None
+    # The gateway's `--wait`, for a client that soon goes on without a server that has not answered.
+    wait_seconds: float | None = None
+    # Top-level keys that the gateway needs in the file, with the values for those that it lacks.
+    # The file's `switches` must name them.
+    settings: Mapping[str, object] = MappingProxyType({})
     # How the user switches the direct copies off. It may name `{gateway}`, and `{each}`, which is
     # `each` for every server's `{name}`.
     remains: str = "switch them off in its settings"
@@ -28,6 +35,8 @@ _SHAPES = {
     **shapes.of_defaults(SetupRules._field_defaults),
     "scope": shapes.one_of(("local", "user")),
     "call_seconds": shapes.SECONDS,
+    "wait_seconds": shapes.SECONDS,
+    "settings": shapes.TABLE,
 }
 
 

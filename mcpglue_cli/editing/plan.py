@@ -216,6 +216,10 @@ class Planner:
         """Change only the file's lists of names, for a server that another file declares."""
         self._open(file).switches_of(file).switch(name, on=on)
 
+    def change_setting(self, file: DeclarationFile, operation: Operation) -> None:
+        """Change a key of the file that lies outside its tables of servers."""
+        self._open(file).operations.append(operation)
+
     def rename(self, old: Declaration, name: str) -> None:
         """After `write`, if the entry changes too."""
         _check_read(old.file)

@@ -48,6 +48,8 @@ class Options(NamedTuple):
     extension: Callable[[Gateway], AbstractAsyncContextManager[Extension]] | None = None
     lazy: bool = False
     search: bool = False
+    # In place of `Timing.lazy_patience`.
+    wait: float | None = None
 
 
 class Log(Protocol):
@@ -78,6 +80,8 @@ class GatewaySession:
         options = SessionOptions(
             "serve", only=self._options.only, port=port, hooks=self._hooks, lazy=self._options.lazy
         )
+        if (wait := self._options.wait) is not None:
+            options = options._replace(timing=options.timing._replace(lazy_patience=wait))
         with suppress(Interrupted):
             run_session(self._snapshot, options, self.serve)
 

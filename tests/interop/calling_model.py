@@ -6,7 +6,6 @@ It speaks Anthropic's Messages API and OpenAI's Responses API. `call.json`, besi
 
 import json
 import sys
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -24,18 +23,21 @@ def offered(request):
 
 
 def messages(request, tool):
-    blocks = (
-        b for m in request["messages"] if isinstance(m["content"], list) for b in m["content"]
-    )
-    results = [block["content"] for block in blocks if block["type"] == "tool_result"]
-    if tool and not results:
-        block = {"type": "tool_use", "id": "toolu_1", "name": tool["name"], "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(call["arguments"])}
+    turns = (each["content"] for each in request["messages"] if isinstance(each["content"], list))
+    done = {b["tool_use_id"]: b["content"] for turn in turns for b in turn if "tool_use_id" in b}
+    results = [done[key] for key in done if key == "call"]
+    # On a busy machine Claude Code asks before the gateway is up, and offers this meanwhile.
+    waiting = next((each for each in offered(request) if each["name"] == "WaitForMcpServers"), None)
+    if (tool and not results) or (waiting and not done):
+        id, name = ("call", tool["name"]) if tool else ("wait", waiting["name"])
+        block = {"type": "tool_use", "id": id, "name": name, "input": {}}
+        arguments = json.dumps(call["arguments"] if tool else {})
+        delta = {"type": "input_json_delta", "partial_json": arguments}
     else:
         block = {"type": "text", "text": ""}
         delta = {"type": "text_delta", "text": f"Results: {json.dumps(results)}"}
     usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": f"msg_{len(results)}", "role": "assistant", "content": [], "usage": usage}
+    message = {"id": f"msg_{len(done)}", "role": "assistant", "content": [], "usage": usage}
     reason = "tool_use" if block["type"] == "tool_use" else "end_turn"
     return [
         {"type": "message_start", "message": {**message, "model": request["model"]}},
@@ -67,7 +69,7 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         tools = list(offered(request))
         with log.open("a") as file:
-            event = {"event": "model", "time": time.time(), "tools": tools}
+            event = {"event": "model", "tools": tools}
             print(json.dumps(event), file=file)
         tool = next((each for each in tools if each["name"].endswith(call["ending"])), None)
         events = (messages if "messages" in request else responses)(request, tool)

@@ -67,7 +67,7 @@ def connected_lines(output):
     return [line for line in output.splitlines() if line.rstrip().endswith(" Connected")]
 
 
-def test_claude_code_connects_as_the_docs_set_it_up(project, offline, node_modules):
+def test_claude_code_connects_when_it_is_set_up_by_hand(project, offline, node_modules):
     claude = next(node_modules.glob("@anthropic-ai/claude-code-linux-*/claude"))
     project.allow(db=project.server("db"))
     (project.root / ".claude").mkdir()
@@ -82,7 +82,7 @@ def test_claude_code_connects_as_the_docs_set_it_up(project, offline, node_modul
     ] == ["mcpglue"]
 
 
-def test_gemini_cli_connects_as_the_docs_set_it_up(project, offline, node_modules):
+def test_gemini_cli_connects_when_it_is_set_up_by_hand(project, offline, node_modules):
     gemini = node_modules / ".bin/gemini"
     project.allow(db=project.server("db"))
     offline(gemini, "mcp", "add", "--scope", "user", "mcpglue", "mcpglue", "serve")

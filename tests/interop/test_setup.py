@@ -12,6 +12,9 @@ from tests.servers.launch import recorded
 
 SLEEP = 20
 CLAUDE = CLAUDE_TURN._replace(command=(*CLAUDE_TURN.command, "--allowedTools", "mcp__mcpglue"))
+# A model that it does not know gets plain functions. The option answers Codex's own question.
+_APPROVE = 'mcp_servers.mcpglue.default_tools_approval_mode="approve"'
+CODEX = CODEX_ANYWHERE._replace(command=(*CODEX_ANYWHERE.command, "-m", "fixture", "-c", _APPROVE))
 
 
 @pytest.fixture
@@ -29,14 +32,14 @@ def project(tmp_path):
 
 
 def turn(project, client, node_modules, ending, arguments, directory="src/deep", **variables):
-    """What the client printed, and the first request to its model that offered tools."""
+    """What the client printed, and its last request to the model."""
     place = project.home.parent
     (place / "call.json").write_text(json.dumps({"ending": ending, "arguments": arguments}))
     variables |= ALL_AT_ONCE
     where = project.root / directory
     done = start(client, node_modules, place, where, variables, model="calling_model.py")
     assert done.status == 0, done.err
-    return done, next(each for each in recorded(place / "log", event="model") if each["tools"])
+    return done, recorded(place / "log", event="model")[-1]
 
 
 def own_tools(request):
@@ -63,21 +66,20 @@ def test_claude_code_calls_a_tool_and_sees_each_once(project, node_modules):
 
     project.run("setup", "claude", "--undo")
     own = json.loads((project.home / ".claude.json").read_text())
-    assert "mcpglue" not in json.dumps(own["projects"]) and len(own) > 1
+    assert own and not any(word in json.dumps(own) for word in ("mcpglue", "disabledMcpServers"))
 
 
 def test_codex_calls_a_tool_and_other_projects_get_none(project, node_modules):
     project.environment["DB_KEY"] = "given-by-name"
     project.run("setup", "codex")
     project.run("allow", "--server", "db", "--tool", "getenv")
-    codex = CODEX_ANYWHERE
-    done, _ = turn(project, codex, node_modules, "getenv", {"name": "KEY"}, DB_KEY="given-by-name")
+    done, _ = turn(project, CODEX, node_modules, "getenv", {"name": "KEY"}, DB_KEY="given-by-name")
     assert "given-by-name" in done.out
     assert_called_while_the_other_slept(project)
 
-    refused, _ = turn(project, codex, node_modules, "echo", {})
+    refused, _ = turn(project, CODEX, node_modules, "echo", {})
     assert "mcpglue allow --server db --tool echo" in refused.out
 
     (project.root / "../other").mkdir()
-    done, request = turn(project, codex, node_modules, "getenv", {}, "../other")
+    done, request = turn(project, CODEX, node_modules, "getenv", {}, "../other")
     assert own_tools(request) == [] and "mcpglue" not in done.err

@@ -84,6 +84,8 @@ def test_each_client_is_set_up_once_and_undone_without_a_trace(machine, client):
         ),
         ("claude", "~/.claude.json", '{"projects": {"ROOT": {"disabledMcpServers": ["db"]}}}'),
         ("codex", "~/.codex/config.toml", ""),
+        ("codex", "~/.codex/config.toml", "mcp_optional_startup_grace_ms = 5000"),
+        ("codex", "~/.codex/config.toml", '[provider]\nkey = "SECRET"\n'),
         ("codex", "~/.codex/config.toml", '# Mine\r\nkey = "SECRET" # 注'),
         ("codex", "~/.codex/config.toml", 'mcp_servers = {a = {command = "a"}}\nkey = "SECRET"'),
         (
@@ -180,6 +182,9 @@ def test_a_user_entry_serves_its_own_project_and_nothing_in_another(machine):
     assert tools_from(other, first) == []
     setup(machine, "codex", "--undo")
     assert codex(machine) == {"mcpglue-2": second}
+    assert "mcp_optional_startup_grace_ms" in (machine.home / CODEX).read_text()
+    setup(machine, "codex", "--undo", "-C", other)
+    assert (machine.home / CODEX).read_text().strip() == ""
     shutil.rmtree(other)
     assert tools_from(machine.root, second, "modern") == []
 

@@ -36,6 +36,14 @@ def run(
     no_prefix: bool = switch("--no-prefix", "Keep the names of the one --server."),
     plugins: bool = switch("--plugins", "Let the model write tools, which run in a sandbox."),
     lazy: bool = switch("--lazy", "Start a server when it is used, and stop it when it is idle."),
+    wait: float | None = typer.Option(
+        None,
+        "--wait",
+        metavar="SECONDS",
+        min=0,
+        max=600,
+        help="With --lazy, how long the first list waits for a server that has never run here.",
+    ),
     search: bool = switch("--search", "List three tools that find and call the others."),
     follow_worktree: bool = switch(FOLLOW_WORKTREE, "In a worktree of -C, serve that one."),
     only_inside: bool = switch(ONLY_INSIDE, "The same, and outside -C serve nothing."),
@@ -49,6 +57,8 @@ def run(
 
     Example: mcpglue serve --http 8123
     """
+    if wait is not None and not lazy:
+        raise typer.BadParameter("--wait needs --lazy")
     if only_inside and port is not None:
         raise typer.BadParameter(f"{ONLY_INSIDE} is for a client on stdio, so leave out --http")
     if follow_worktree or only_inside:
@@ -91,7 +101,9 @@ def run(
             print_err(f"Serving at {url} with the bearer token in {kept_in}")
         log = _StderrLog()
         stack.callback(log.writer.close, 1)
-        options = Options(front, only, not no_prefix, extension, lazy=lazy, search=search)
+        options = Options(
+            front, only, not no_prefix, extension, lazy=lazy, search=search, wait=wait
+        )
         GatewaySession(snapshot, options, log).run()
 
 

@@ -12,7 +12,7 @@ from mcpglue_cli.declarations.setup_rules import setup_rules_of
 from mcpglue_cli.diagnostics.codes.editing import DECLARATION_EXISTS, DECLARATION_UNSUPPORTED
 from mcpglue_cli.diagnostics.codes.reading import SERVER_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Place, Refusal
-from mcpglue_cli.documents.edit import new_document
+from mcpglue_cli.documents.edit import Set, new_document
 from mcpglue_cli.editing.changes import ChangeSet
 from mcpglue_cli.editing.encoding import encode
 from mcpglue_cli.editing.parts import ABSENT, field_name, parts_of, value_of, with_part
@@ -20,7 +20,7 @@ from mcpglue_cli.editing.plan import Plan, Planner
 from mcpglue_cli.operations.discovery import enclosing_workspace, is_workspace
 from mcpglue_cli.operations.setup.entry import gateway_entry
 from mcpglue_cli.operations.setup.notes import can_serve, setup_notes
-from mcpglue_cli.operations.setup.record import SetupRecord, save_record
+from mcpglue_cli.operations.setup.record import SetupRecord, save_record, shared_settings
 from mcpglue_cli.operations.setup.target import SetupTarget, open_target
 from mcpglue_cli.policy.snapshot import Snapshot
 
@@ -46,6 +46,7 @@ def set_up(
         record = (target.record or SetupRecord(name))._replace(name=name)
         planner = Planner(target.work.workspace)
         entry = gateway_entry(snapshot, target.root, target.preset, search=search)
+        record = record._replace(settings=_add_settings(planner, target, record))
         _write_entry(planner, target, name, entry)
         record = record._replace(switched_off=_switch(planner, target, view, record))
         notes = setup_notes(snapshot, view, name, record.switched_off)
@@ -103,6 +104,17 @@ def _write_entry(planner: Planner, target: SetupTarget, name: str, wanted: Entry
         message = f"cannot write the gateway's '{field_name(part)}': {reason}"
         raise Refusal(DECLARATION_UNSUPPORTED(message, "Add it by hand.", Place(target.file.path)))
     planner.write(target.file, name, encoded, parts, old)
+
+
+def _add_settings(planner: Planner, target: SetupTarget, record: SetupRecord) -> tuple[str, ...]:
+    """Gives the keys that are there for the gateway's sake. One that the user has set stays."""
+    ours = {*record.settings, *shared_settings(target.record_path, target.preset.id)}
+    for key, value in setup_rules_of(target.preset).settings.items():
+        if not (target.file.document and target.file.document.root.find((key,))):
+            planner.change_setting(target.file, Set((key,), value))
+            planner.notes.append(f"the gateway needs {key}, which holds in every project")
+            ours.add(key)
+    return tuple(sorted(ours))
 
 
 def _switch(

@@ -31,6 +31,8 @@ def gateway_entry(snapshot: Snapshot, root: Path, preset: Preset, *, search: boo
     words = [*_own_command(), "serve", "--lazy", *(["--search"] if search else []), "-C", str(root)]
     if rules.starts_in_project:
         words.append(FOLLOW_WORKTREE if rules.scope == "local" else ONLY_INSIDE)
+    if rules.wait_seconds:
+        words += ["--wait", f"{rules.wait_seconds:g}"]
     if snapshot.presets_file:
         words += ["--presets", str(snapshot.presets_file.absolute())]
     env: dict[str, Template] = {

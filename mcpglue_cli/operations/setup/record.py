@@ -29,6 +29,8 @@ class SetupRecord(NamedTuple):
     # The tables that were made on the way to the entry, and whether the file itself was.
     made: tuple[KeyPath, ...] = ()
     made_file: bool = False
+    # The top-level keys that this run or another workspace's added.
+    settings: tuple[str, ...] = ()
     # The version of the file as it was left, and the splices that take that one back, in order.
     version: str = ""
     splices: tuple[Splice, ...] = ()
@@ -67,6 +69,13 @@ def record_path(root: Path, preset_id: str) -> Path:
     return config_home() / "setup" / f"{path_key(root)}-{preset_id}.json"
 
 
+def shared_settings(path: Path, preset_id: str) -> set[str]:
+    """The keys that the client's set-ups for other workspaces have added, and still need."""
+    others = (each for each in path.parent.glob("*.json") if each != path)
+    records = (load_record(each) for each in others if each.stem.partition("-")[2] == preset_id)
+    return {key for record in records if record for key in record.settings}
+
+
 def load_record(path: Path) -> SetupRecord | None:
     """None when it is missing or damaged."""
     try:
@@ -76,6 +85,7 @@ def load_record(path: Path) -> SetupRecord | None:
             tuple(map(str, stored["switched_off"])),
             tuple(tuple(map(str, keys)) for keys in stored["made"]),
             bool(stored["made_file"]),
+            tuple(map(str, stored["settings"])),
             str(stored["file_version"]),
             tuple(Splice(int(start), int(end), str(old)) for start, end, old in stored["splices"]),
         )

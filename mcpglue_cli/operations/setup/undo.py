@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from mcpglue_cli.declarations.setup_rules import setup_rules_of
 from mcpglue_cli.documents.edit import Delete, edit, new_document
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.editing.commit import clients_locked
 from mcpglue_cli.editing.plan import Planner
 from mcpglue_cli.editing.verification import foresee
-from mcpglue_cli.operations.setup.record import SetupRecord, save_record
-from mcpglue_cli.operations.setup.target import open_target
+from mcpglue_cli.operations.setup.record import SetupRecord, save_record, shared_settings
+from mcpglue_cli.operations.setup.target import SetupTarget, open_target
 from mcpglue_cli.policy.snapshot import Snapshot
 
 
@@ -26,6 +27,7 @@ def undo_setup(
             planner.remove(target.entry)
         for name in record.switched_off if target.file.document else ():
             planner.switch(target.file, name, on=True)
+        _remove_settings(planner, target, record)
         plan = planner.finish()
         files = tuple(_as_before(change, record) for change in plan.changes.files)
         changes = plan.changes._replace(files=files)
@@ -38,6 +40,15 @@ def undo_setup(
             _remove_if_blank(changes)
         save_record(target.record_path, None)
         return changes
+
+
+def _remove_settings(planner: Planner, target: SetupTarget, record: SetupRecord) -> None:
+    """Not one that another workspace's gateway needs, or that the user has changed since."""
+    shared = shared_settings(target.record_path, target.preset.id)
+    for key, value in setup_rules_of(target.preset).settings.items():
+        node = target.file.document and target.file.document.root.find((key,))
+        if key in record.settings and key not in shared and node and node.value == value:
+            planner.change_setting(target.file, Delete((key,)))
 
 
 def _as_before(change: FileChange, record: SetupRecord) -> FileChange:
