@@ -111,3 +111,14 @@ def test_a_damaged_record_is_ignored(project):
     record.write_bytes(record.read_bytes().replace(b'"echo"', b'"ohce"'))
     client = project.serve("--lazy")
     wait_until(lambda: client.tools() == ["a__echo"])
+
+
+def test_a_stored_value_is_read_only_when_its_server_is_woken(project, tmp_path):
+    ran = tmp_path / "ran"
+    project.trust(a=project.server("a", env={"TOKEN": "${KEPT_TOKEN}"}))
+    project.run("env", "set", "KEPT_TOKEN", "--command", f"echo >> {ran}; echo a-value")
+    tools = remember(project)
+    client = project.serve("--lazy")
+    assert (client.tools(), ran.read_text()) == (tools, "\n")
+    assert client.text("a__getenv", {"name": "TOKEN"}) == '["a-value"]'
+    assert ran.read_text() == "\n\n"
