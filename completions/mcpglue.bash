@@ -30,10 +30,13 @@ _mcpglue_lookup() {
         '0 mcpglue explain') entry=@codes ;;
         'mcpglue explain -C'|'mcpglue explain --workspace') entry=@directories ;;
         'mcpglue explain --presets') entry=@files ;;
-        'flags mcpglue allow') entry='--server --all --tool --all-tools --revoke -C --workspace --presets --json --nearest -h --help' ;;
+        'flags mcpglue allow') entry='--server --all --tool --all-tools --revoke --sandbox --read --write --host --no-sandbox -C --workspace --presets --json --nearest -h --help' ;;
         [0-9]*' mcpglue allow') entry=@servers ;;
         'mcpglue allow --server') entry=@servers ;;
         'mcpglue allow --tool') entry='' ;;
+        'mcpglue allow --read') entry='' ;;
+        'mcpglue allow --write') entry='' ;;
+        'mcpglue allow --host') entry='' ;;
         'mcpglue allow -C'|'mcpglue allow --workspace') entry=@directories ;;
         'mcpglue allow --presets') entry=@files ;;
         'flags mcpglue trust') entry='--revoke --list -C --workspace --presets --json --nearest -h --help' ;;

@@ -120,12 +120,17 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l all -d 'Every server th
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l tool -x -d 'A tool of --server, or mcp__SERVER__TOOL, to call without asking'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l all-tools -d 'Every tool that the project\'s filter admits now'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l revoke -d 'Withdraw the named tools, or else the servers'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l sandbox -d 'Confine it: the workspace read-only, and no network'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l read -x -d 'With --sandbox: may read this'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l write -x -d 'With --sandbox: may write this'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l host -x -d 'With --sandbox: may reach this'
+complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l no-sandbox -d 'Lift its sandbox, even one that is asked for'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l json -d 'Print JSON'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
 complete -c mcpglue -n '__mcpglue_at "mcpglue allow"' -s h -l help -d 'Show the help'
-set -a __mcpglue_valued 'mcpglue allow '{--server,--tool,-C,--workspace,--presets}
+set -a __mcpglue_valued 'mcpglue allow '{--server,--tool,--read,--write,--host,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue trust'
 complete -c mcpglue -n '__mcpglue_at "mcpglue trust"' -l revoke -d 'Stop trusting it'

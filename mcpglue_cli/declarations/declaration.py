@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.presets import Keys, Preset
+from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 from mcpglue_cli.documents.tree import Document, KeyPath, Node, ParseErrorKind, SourceText, Span
@@ -102,6 +103,8 @@ class Declaration(NamedTuple):
     superseded: bool = False
     # It is partial, and its client completes it from a file higher up in the repository.
     has_base: bool = False
+    # The sandbox that it asks for.
+    sandbox: SandboxRights | None = None
 
     @property
     def preset(self) -> Preset:

@@ -10,8 +10,9 @@ from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
 from mcpglue_cli.declarations.entry import Entry, Part, ToolFilter, Transport
 from mcpglue_cli.declarations.fields import OAUTH_FIELDS, TIMEOUT_FIELDS, dotted, unused_fields
-from mcpglue_cli.declarations.presets import Keys
+from mcpglue_cli.declarations.presets import Keys, UnsupportedKey
 from mcpglue_cli.declarations.reader import EntryReader, kind_of
+from mcpglue_cli.declarations.sandbox import SandboxRights, read_request
 from mcpglue_cli.declarations.shapes import TEXT, Shape
 from mcpglue_cli.declarations.templates import Ref, Template, joined
 from mcpglue_cli.diagnostics.codes import reading as codes
@@ -50,6 +51,7 @@ def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) 
         reader.parts,
         extras,
         tuple(reader.diagnostics),
+        sandbox=_sandbox(reader, entry),
     )
 
 
@@ -130,6 +132,21 @@ def _transport(reader: EntryReader, enabled: bool) -> Transport | None:
     return "stdio" if has_command else remote if has_url else None
 
 
+def _sandbox(reader: EntryReader, entry: Entry) -> SandboxRights | None:
+    if entry.transport != "stdio" or "sandbox" not in reader.preset.table:
+        return None
+    document = reader.file.document
+    return read_request(reader.node, document.root if document else None, reader.file.source)
+
+
+def _is_honoured(reader: EntryReader, entry: Entry, rule: UnsupportedKey) -> bool:
+    """Whether a key asks for a sandbox that can be given, or only rules other servers' ones."""
+    keys = reader.preset.sandbox_keys
+    if dotted(rule.path) not in (keys.get("switch"), keys.get("table")):
+        return False
+    return rule.whole_file or _sandbox(reader, entry) is not None
+
+
 def _unsupported(reader: EntryReader, entry: Entry) -> None:
     mapped = {written.path for written in reader.fields.values()}
     document = reader.file.document if entry.transport == "stdio" else None
@@ -138,7 +155,12 @@ def _unsupported(reader: EntryReader, entry: Entry) -> None:
             node = document.root.find(rule.path) if document else None
         else:
             node = reader.node.find(rule.path) if rule.path not in mapped else None
-        if node and node.data() not in rule.unless:
+        if not node or node.data() in rule.unless:
+            continue
+        if _is_honoured(reader, entry, rule):
+            # It stays a part: fingerprints hold it, and no migration may leave it behind.
+            reader.parts[Part("unsupported", dotted(rule.path))] = Written(rule.path, node)
+        else:
             _cannot_honour(reader, Written(rule.path, node), rule.does)
     if entry.transport == "ws":
         message = "mcpglue does not speak WebSocket, and will not connect this server"

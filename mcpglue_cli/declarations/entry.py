@@ -60,7 +60,7 @@ class Entry(NamedTuple):
     headers: Mapping[str, Template] = _EMPTY
     # By `client_id`, `client_secret`, `scopes` (spaced) and `callback_port`.
     oauth: Mapping[str, Template] = _EMPTY
-    # The data of each key that mcpglue cannot honour.
+    # The data of each key for authentication or isolation. mcpglue honours only a sandbox's.
     unsupported: Mapping[str, Any] = _EMPTY
     enabled: bool = True
     required: bool = False

@@ -57,6 +57,7 @@ _SHAPES = {
     "loading": TABLE,
     "tool_limits": TABLE,
     "setup": TABLE,
+    "sandbox": shapes.table_of(TEXT),
 }
 _FIELD_SHAPES = dict.fromkeys(FIELDS, shapes.either(TEXT, TEXTS))
 _UNSUPPORTED_SHAPES = {"does": TEXT, "unless": shapes.LIST, "whole_file": FLAG, "kind": TEXT}

@@ -106,6 +106,11 @@ class Preset(NamedTuple):
         return self.clients[0]
 
     @property
+    def sandbox_keys(self) -> Mapping[str, str]:
+        """The `switch` and the `table` that ask for a sandbox, and each right's path in that."""
+        return dict(self.table.get("sandbox", {}))
+
+    @property
     def scopes(self) -> tuple[Scope, ...]:
         """Those in which the main client has a file."""
         project: list[Scope] = ["project"] if self.files else []

@@ -10,12 +10,13 @@ from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.resolving import Resolution, Resolver
+from mcpglue_cli.declarations.sandbox import SandboxRights, joined_rights
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import label, shown_parts
 from mcpglue_cli.declarations.superseding import settled
 from mcpglue_cli.declarations.team import Team
 from mcpglue_cli.diagnostics.codes import reading as codes
-from mcpglue_cli.diagnostics.codes.team import SANDBOX_UNSUPPORTED
+from mcpglue_cli.diagnostics.codes.sandboxing import SANDBOX_UNSUPPORTED
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 
@@ -47,8 +48,10 @@ class Server(NamedTuple):
     resolution: Resolution = Resolution()
     differences: tuple[Difference, ...] = ()
     conflict: Diagnostic | None = None
-    # Why the team file keeps it from starting, although its own declaration would do.
+    # Why the team file or a sandbox keeps it from starting, although its own declaration would do.
     held_back: Diagnostic | None = None
+    # The sandbox that the repository asks for. `policy/sandboxes.py` says which one it gets.
+    sandbox: SandboxRights | None = None
 
     @property
     def repository_diagnostics(self) -> tuple[Diagnostic, ...]:
@@ -125,6 +128,10 @@ def build_server(
 
 def restricted(server: Server, team: Team) -> Server:
     """The server as the team file leaves it. Its fingerprint stays as it is."""
+    return _with_sandbox(_under_team(server, team), team)
+
+
+def _under_team(server: Server, team: Team) -> Server:
     if team.location is None:
         return server
     server = server._replace(entry=under_team(server.entry, team, server.name))
@@ -132,15 +139,39 @@ def restricted(server: Server, team: Team) -> Server:
         return server
     if team.error:
         return server._replace(state="invalid", held_back=team.error)
-    if team.server(server.name).sandbox is not None:
-        diagnostic = SANDBOX_UNSUPPORTED(
-            f"the team file asks for a sandbox for '{server.name}', which mcpglue cannot provide",
-            "Run it in a container, and take the sandbox out of the team file.",
-            team.place("servers", server.name, "sandbox"),
-            server=server.name,
-        )
-        return server._replace(state="unsupported", held_back=diagnostic)
     return server
+
+
+def _with_sandbox(server: Server, team: Team) -> Server:
+    """A request in any enabled copy holds for all, and the team file's is added to it."""
+    asking = [copy for copy in server.copies if copy.sandbox and copy.entry.enabled]
+    own = team.server(server.name).sandbox
+    if not (asking or own):
+        return server
+    requests = [*(copy.sandbox for copy in asking), own and SandboxRights(*own)]
+    server = server._replace(sandbox=joined_rights(requests))
+    place = team.place("servers", server.name, "sandbox") if own else asking[0].origin
+    if server.state in ("ready", "unresolved") and (obstacle := sandbox_obstacle(server, place)):
+        return server._replace(state="unsupported", held_back=obstacle)
+    return server
+
+
+def sandbox_obstacle(server: Server, place: Place | None = None) -> Diagnostic | None:
+    """Why no sandbox can hold a server, or give it what the repository asks for."""
+    from mcpglue_cli.declarations.launches import launch_of
+
+    remedy = "Ask for no sandbox, and lift a granted one with `allow --no-sandbox`."
+    if server.entry.transport != "stdio":
+        reason = "it is a remote server, of which nothing runs here"
+    elif launch_of(server.entry).container:
+        reason = "it runs in a container, whose engine would act for it outside the sandbox"
+        remedy += " Limit the container with its own options, such as --network none."
+    elif server.sandbox and (problem := server.sandbox.problem):
+        reason, remedy = problem, "Correct it."
+    else:
+        return None
+    message = f"'{server.name}' cannot have a sandbox: {reason}"
+    return SANDBOX_UNSUPPORTED(message, remedy, place or server.source.origin, server=server.name)
 
 
 def _idle_server(copies: Sequence[Declaration], resolver: Resolver) -> Server:

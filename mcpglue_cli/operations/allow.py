@@ -1,17 +1,33 @@
 """Work out which servers and tools `allow` means, and withdraw them."""
 
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Literal
 
 from mcpglue_cli.declarations.names import server_id
-from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.declarations.sandbox import SandboxRights
+from mcpglue_cli.declarations.servers import Server, sandbox_obstacle
 from mcpglue_cli.declarations.workspace import Workspace
+from mcpglue_cli.diagnostics.codes.sandboxing import SANDBOX_FAILED
 from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTABLE
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy import allowances
+from mcpglue_cli.policy.grants import Grants, SandboxGrant
+from mcpglue_cli.policy.sandboxes import (
+    requested_rights,
+    rights_in_force,
+    storage_of,
+    stored_sandbox,
+    ungranted_rights,
+)
 from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.processes.sandbox.confinement import SandboxFailure, require_linux
+from mcpglue_cli.storage.homes import make_private
 
 # Each server's name, with the tools that the command names for it.
 Wanted = dict[str, list[str]]
+# The rights that the user adds to a sandbox, or no sandbox, or None when they do not say.
+SandboxChoice = SandboxRights | Literal["none"] | None
 
 
 class UnownedTool(Exception):
@@ -59,8 +75,90 @@ def pending(snapshot: Snapshot) -> list[Server]:
         server
         for server in servers
         if server.state in ("ready", "unresolved")
-        and snapshot.access(server) in ("unauthorized", "changed")
+        and (
+            snapshot.access(server) in ("unauthorized", "changed")
+            or any(ungranted_rights(snapshot, server))
+        )
     ]
+
+
+def decide_sandbox(
+    snapshot: Snapshot, server: Server, choice: SandboxChoice, *, for_tools: bool = False
+) -> SandboxGrant | None:
+    """The sandbox to store with a server: what the repository asks for, and the user's own rights.
+
+    Without a choice, a stored sandbox is never lifted, and allowing a tool does not widen it.
+    Refuses a sandbox that the server or this system cannot have.
+    """
+    stored, requested = stored_sandbox(snapshot, server), requested_rights(snapshot, server)
+    if choice == "none":
+        return requested and SandboxGrant(None, fingerprint=server.fingerprint)
+    if choice is None:
+        keeps = stored and (stored.rights is None or for_tools)
+        # A request that cannot be met holds the server back, and there is nothing to store.
+        if keeps or requested is None or sandbox_obstacle(server):
+            return stored
+        choice = stored.added if stored else SandboxRights()
+    else:
+        _require_confinable(server, choice)
+        choice = choice.resolved(snapshot.root)
+    rights = (requested or SandboxRights()).joined(choice)
+    _require_confinable(server, rights, here=False)
+    return SandboxGrant(rights, choice)
+
+
+def grant(
+    snapshot: Snapshot,
+    chosen: Sequence[tuple[Server, Sequence[str]]],
+    sandboxes: Mapping[str, SandboxGrant | None],
+    *,
+    all_tools: bool = False,
+) -> None:
+    """Allow servers and their tools, in the sandboxes that were decided."""
+    for name in (name for name, each in sandboxes.items() if each and each.rights):
+        # It also shows that the server was confined, should the grants become unreadable.
+        make_private(storage_of(snapshot.root, name))
+    allowances.allow(snapshot.root, chosen, all_tools=all_tools, sandboxes=sandboxes)
+
+
+def with_sandboxes(snapshot: Snapshot, sandboxes: Mapping[str, SandboxGrant | None]) -> Snapshot:
+    """The snapshot as it would be with these sandboxes stored, to show them before they are."""
+    own = snapshot.grants.of(snapshot.root)
+    kept = {name: each for name, each in {**own.sandboxes, **sandboxes}.items() if each}
+    return snapshot._replace(grants=Grants({str(snapshot.root): own._replace(sandboxes=kept)}))
+
+
+def sandbox_caveats(snapshot: Snapshot, server: Server) -> Iterator[str]:
+    """What the user should know of the sandbox that a server has been given."""
+    from mcpglue_cli.policy.confining import protected_paths
+    from mcpglue_cli.processes.sandbox.bubblewrap import find_bubblewrap
+
+    if (rights := rights_in_force(snapshot, server)) is None:
+        return
+    try:
+        find_bubblewrap([snapshot.root])
+    except SandboxFailure as failure:
+        yield f"{server.shown_name} cannot start yet: {failure.reason}. {failure.remedy}"
+    if any(map(snapshot.root.is_relative_to, rights.write)):
+        absent = (each for each in protected_paths(snapshot, rights) if not os.path.lexists(each))
+        if names := [each.name for each in absent if each.parent == snapshot.root]:
+            yield (
+                f"only files that exist can be kept read-only, so {server.shown_name} could create "
+                f"{', '.join(names)}, and have a client or a trusted session run what it puts "
+                "there. Prefer --write for a subdirectory."
+            )
+
+
+def _require_confinable(server: Server, rights: SandboxRights, *, here: bool = True) -> None:
+    if obstacle := sandbox_obstacle(server):
+        raise Refusal(obstacle._replace(severity="error"))
+    if problem := rights.problem:
+        raise Refusal(NOT_GRANTABLE(problem, "Correct it.", server=server.name))
+    try:
+        if here:
+            require_linux()
+    except SandboxFailure as failure:
+        raise Refusal(SANDBOX_FAILED(failure.reason, failure.remedy, server=server.name)) from None
 
 
 def loses_tools(snapshot: Snapshot, server: Server) -> bool:
@@ -78,7 +176,7 @@ def withdraw(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool) -> None:
             message = f"every tool of '{name}' is allowed, so one alone cannot be withdrawn"
             remedy = "Revoke --all-tools, then allow the tools that you want."
             raise Refusal(NOT_GRANTABLE(message, remedy, server=name))
-    allowances.revoke(snapshot.root, wanted.keys() - with_tools)
+    allowances.revoke(snapshot.root, wanted.keys() - with_tools, trusted=snapshot.trusted)
     for name, tools in with_tools.items():
         allowances.revoke_tools(snapshot.root, name, None if all_tools else tools)
 

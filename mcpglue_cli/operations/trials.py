@@ -142,6 +142,7 @@ def _try(
             entry = reports[name].server.effective
             timeout = startup_seconds(stack, entry, snapshot.workspace.options.surroundings.environ)
             found = [_junk(junk[name])] if name in junk else []
+            found += member.blocked
             if status.up and status.connected_at:
                 seconds = round(status.connected_at - began[name], 3)
                 trial = Trial(seconds, timeout, status.tools)

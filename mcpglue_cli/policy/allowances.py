@@ -1,6 +1,6 @@
 """Pin a server to what it is now, allow its tools, and say what has changed since."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import label, shown_parts
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.policy.grants import Allowance, WorkspaceGrants, update_grants
+from mcpglue_cli.policy.grants import Allowance, SandboxGrant, WorkspaceGrants, update_grants
 
 
 class FieldChange(NamedTuple):
@@ -59,9 +59,16 @@ def require_grantable(server: Server, tools: Iterable[str] = ()) -> None:
 
 
 def allow(
-    root: Path, wanted: Sequence[tuple[Server, Sequence[str]]], *, all_tools: bool = False
+    root: Path,
+    wanted: Sequence[tuple[Server, Sequence[str]]],
+    *,
+    all_tools: bool = False,
+    sandboxes: Mapping[str, SandboxGrant | None] | None = None,
 ) -> None:
-    """Pin each server and add its tools. Tools allowed under another fingerprint lapse."""
+    """Pin each server and add its tools. Tools allowed under another fingerprint lapse.
+
+    In the same write, each of `sandboxes` replaces the stored one, and None removes it.
+    """
     for server, tools in wanted:
         require_grantable(server, tools)
 
@@ -76,7 +83,10 @@ def allow(
                 tools=tuple(dict.fromkeys((*allowance.tools, *tools))),
                 all_tools=server.entry.tools if all_tools else allowance.all_tools,
             )
-        return grants._replace(servers=servers)
+        kept = {
+            name: each for name, each in {**grants.sandboxes, **(sandboxes or {})}.items() if each
+        }
+        return grants._replace(servers=servers, sandboxes=kept)
 
     update_grants(root, change)
 
@@ -96,12 +106,18 @@ def allow_tool(root: Path, server: Server, tool: str) -> None:
     update_grants(root, change)
 
 
-def revoke(root: Path, names: Iterable[str]) -> None:
+def revoke(root: Path, names: Iterable[str], *, trusted: bool = False) -> None:
+    """Withdraw allowances. A server that may still start, being trusted, keeps its sandbox."""
     gone = set(names)
 
     def change(grants: WorkspaceGrants) -> WorkspaceGrants:
         kept = {name: each for name, each in grants.servers.items() if name not in gone}
-        return grants._replace(servers=kept)
+        sandboxes = {
+            name: each
+            for name, each in grants.sandboxes.items()
+            if name not in gone or (trusted and each.rights)
+        }
+        return grants._replace(servers=kept, sandboxes=sandboxes)
 
     update_grants(root, change)
 

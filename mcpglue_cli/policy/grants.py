@@ -3,10 +3,12 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations import shapes
 from mcpglue_cli.declarations.entry import ToolFilter
+from mcpglue_cli.declarations.sandbox import PATH_RIGHTS, SandboxRights
 from mcpglue_cli.declarations.shapes import ShapeError, check_table
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
@@ -16,7 +18,9 @@ from mcpglue_cli.storage.fence import read_regular, real_path
 from mcpglue_cli.storage.homes import config_home, make_private
 from mcpglue_cli.storage.locks import locked
 
-FORMAT_VERSION = 1
+# Only a file that holds a sandbox has version 2. An older release then grants nothing from it,
+# where it would have run the server unconfined.
+FORMAT_VERSION = 2
 LARGEST_FILE = 64 * 1024 * 1024
 
 
@@ -29,9 +33,21 @@ class Allowance(NamedTuple):
     all_tools: ToolFilter | None = None
 
 
+class SandboxGrant(NamedTuple):
+    """What the user has decided of one server's sandbox. Its paths are resolved."""
+
+    # None waives the sandbox that the repository asks for, while the server has `fingerprint`.
+    rights: SandboxRights | None
+    # The share of `rights` that the user named, and no request.
+    added: SandboxRights = SandboxRights()
+    fingerprint: str | None = None
+
+
 class WorkspaceGrants(NamedTuple):
     trusted: bool
     servers: Mapping[str, Allowance]
+    # Apart from the allowances, since they hold for a server that is admitted in any other way.
+    sandboxes: Mapping[str, SandboxGrant] = MappingProxyType({})
 
 
 NOTHING = WorkspaceGrants(trusted=False, servers={})
@@ -42,6 +58,8 @@ class Grants(NamedTuple):
     workspaces: Mapping[str, WorkspaceGrants]
     # Why the file grants nothing.
     error: Diagnostic | None = None
+    # The file with that error may have confined some server.
+    mentions_sandbox: bool = False
 
     def of(self, root: Path) -> WorkspaceGrants:
         return self.workspaces.get(str(root), NOTHING)
@@ -55,13 +73,19 @@ def load_grants() -> Grants:
     path = grants_path()
     try:
         data = read_regular(path, str(path), LARGEST_FILE, "Move the file away and grant again.")
+    except Refusal as refusal:
+        return Grants({}, refusal.diagnostics[0])
+    grants = _parsed(data)
+    return grants._replace(mentions_sandbox=bool(grants.error and b'"sandboxes"' in (data or b"")))
+
+
+def _parsed(data: bytes | None) -> Grants:
+    try:
         stored = {"version": FORMAT_VERSION, "workspaces": {}} if data is None else json.loads(data)
         version = stored.get("version") if isinstance(stored, dict) else None
         if type(version) is int and version > FORMAT_VERSION:
             return _unusable(f"comes from a newer mcpglue (format {version})", "Upgrade mcpglue")
         return Grants(_decode(stored))
-    except Refusal as refusal:
-        return Grants({}, refusal.diagnostics[0])
     except json.JSONDecodeError as error:
         return _unusable("is not JSON", "Repair it", error.lineno, error.colno)
     except (ValueError, RecursionError, ShapeError):
@@ -81,7 +105,7 @@ def update_grants(root: Path, change: Callable[[WorkspaceGrants], WorkspaceGrant
             return
         workspaces = {**grants.workspaces, str(root): changed}
         stored = {
-            "version": FORMAT_VERSION,
+            "version": 2 if any(each.sandboxes for each in workspaces.values()) else 1,
             "workspaces": {
                 key: _encode(each) for key, each in workspaces.items() if each != NOTHING
             },
@@ -116,6 +140,9 @@ def _differences(
         yield from ((name, tool, "revoked") for tool in old.tools if tool not in new.tools)
         if old.all_tools != new.all_tools:
             yield name, None, "all tools revoked" if new.all_tools is None else "all tools allowed"
+    for name in {**before.sandboxes, **after.sandboxes}:
+        if (sandbox := after.sandboxes.get(name)) != before.sandboxes.get(name):
+            yield name, None, "sandbox set" if sandbox and sandbox.rights else "sandbox lifted"
 
 
 def _unusable(state: str, remedy: str, *position: int) -> Grants:
@@ -132,7 +159,16 @@ def _encode(grants: WorkspaceGrants) -> dict[str, Any]:
         name: {**each._asdict(), "all_tools": each.all_tools and each.all_tools._asdict()}
         for name, each in grants.servers.items()
     }
-    return {"trusted": grants.trusted, "servers": servers}
+    sandboxes = {
+        name: {
+            "rights": each.rights and each.rights._asdict(),
+            "added": each.added._asdict(),
+            "fingerprint": each.fingerprint,
+        }
+        for name, each in grants.sandboxes.items()
+    }
+    table = {"trusted": grants.trusted, "servers": servers}
+    return table | ({"sandboxes": sandboxes} if sandboxes else {})
 
 
 _PAIR = shapes.Shape("two strings", (list,), lambda value: len(value) == 2, shapes.TEXT)
@@ -146,13 +182,37 @@ def _checked(table: Any, **wanted: shapes.Shape) -> dict[str, Any]:
 
 
 def _decode(stored: Any) -> dict[str, WorkspaceGrants]:
-    _checked(stored, version=shapes.one_of([FORMAT_VERSION]), workspaces=shapes.TABLE)
+    _checked(stored, version=shapes.one_of([1, 2]), workspaces=shapes.TABLE)
     workspaces = {}
     for root, table in stored["workspaces"].items():
-        _checked(table, trusted=shapes.FLAG, servers=shapes.TABLE)
+        is_confining = stored["version"] > 1 and isinstance(table, dict) and "sandboxes" in table
+        more = {"sandboxes": shapes.TABLE} if is_confining else {}
+        _checked(table, trusted=shapes.FLAG, servers=shapes.TABLE, **more)
+        sandboxes = {name: _sandbox(each) for name, each in table.get("sandboxes", {}).items()}
         servers = {name: _allowance(each) for name, each in table["servers"].items()}
-        workspaces[root] = WorkspaceGrants(table["trusted"], servers)
+        workspaces[root] = WorkspaceGrants(table["trusted"], servers, sandboxes)
     return workspaces
+
+
+def _sandbox(table: Any) -> SandboxGrant:
+    _checked(
+        table,
+        rights=shapes.either(shapes.TABLE, shapes.NULL),
+        added=shapes.TABLE,
+        fingerprint=shapes.either(shapes.TEXT, shapes.NULL),
+    )
+    rights = None if table["rights"] is None else _rights(table["rights"])
+    return SandboxGrant(rights, _rights(table["added"]), table["fingerprint"])
+
+
+def _rights(table: Any) -> SandboxRights:
+    _checked(table, **dict.fromkeys(SandboxRights._fields, shapes.TEXTS))
+    rights = SandboxRights(**shapes.frozen(table))
+    if not all(Path(path).is_absolute() for name in PATH_RIGHTS for path in table[name]):
+        raise ValueError("a relative path")
+    if rights.problem:
+        raise ValueError(rights.problem)
+    return rights
 
 
 def _allowance(table: Any) -> Allowance:

@@ -71,6 +71,7 @@ class Attempt:
         self.announced = self.caught_up = 0
         self.spec, self._hooks, self._tell = launch.spec, hooks, tell
         self._environment, self._values = launch.environment, values
+        self._confinement = launch.confinement
         self._calls = 0
         self._began = self._held_until = 0.0
         self._hears = True
@@ -149,7 +150,7 @@ class Attempt:
             self._draining.cancel()
 
     def _connect(self) -> Connection:
-        return new_connection(self.spec, self._environment, self._own_hooks)
+        return new_connection(self.spec, self._environment, self._own_hooks, self._confinement)
 
     async def _read_values(self) -> None:
         """Only a server that may start has an attempt, so only such a one has its values read."""

@@ -8,23 +8,27 @@ from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes.reading import INVALID_DECLARATION, INVALID_ENV_FILE
 from mcpglue_cli.diagnostics.codes.supervising import DECLARATION_REMOVED, SERVER_DISABLED
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
+from mcpglue_cli.policy.confining import confinement_of
 from mcpglue_cli.policy.decisions import may_start
 from mcpglue_cli.policy.environment import child_environment
+from mcpglue_cli.policy.sandboxes import confinement_obstacle, rights_in_force
 from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.processes.sandbox.confinement import Confinement
 from mcpglue_cli.supervisor.state import Eligibility, Launch
 
 
 def eligibility_of(snapshot: Snapshot, server: Server) -> Eligibility:
     """Whether a server may start now, and with what."""
-    decision, spec = may_start(snapshot, server), server.spec
+    unconfinable = confinement_obstacle(snapshot, server) if server.state == "ready" else None
+    decision, spec = may_start(snapshot, server), None if unconfinable else server.spec
     remote = server.entry.transport != "stdio"
     environment = child_environment(spec, snapshot.settings.pass_env) if spec and not remote else {}
     eligibility = Eligibility(
         server.fingerprint or "",
-        Launch(spec, environment) if spec else None,
+        Launch(spec, environment, confinement=_confinement(snapshot, server)) if spec else None,
         refusal=decision.diagnostic,
         absence=_disabled(server) if server.state == "disabled" else None,
-        obstacle=server.obstacle,
+        obstacle=server.obstacle or unconfinable,
         remote=remote,
     )
     if decision.verdict == "allow":
@@ -48,14 +52,15 @@ def updated_eligibility(
     else:
         gone = DECLARATION_REMOVED("it is no longer declared", "Nothing to do.", server=known.name)
         return known, Eligibility(absence=gone)
-    if (
-        snapshot.grants.error
-        and not snapshot.trusted
-        and eligibility.fingerprint == before.fingerprint
-    ):
-        eligibility = eligibility._replace(
-            grant=before.grant, refusal=before.refusal, unreadable=snapshot.grants.error
-        )
+    if (error := snapshot.grants.error) and eligibility.fingerprint == before.fingerprint:
+        if eligibility.obstacle == error:  # Its sandbox is unknown, so the last one stands.
+            eligibility = eligibility._replace(
+                launch=before.launch, obstacle=before.obstacle, unreadable=error
+            )
+        if not snapshot.trusted:
+            eligibility = eligibility._replace(
+                grant=before.grant, refusal=before.refusal, unreadable=error
+            )
     return server, eligibility
 
 
@@ -81,6 +86,11 @@ def session_diagnostics(snapshot: Snapshot, known: Iterable[Server] = ()) -> tup
             if diagnostic and diagnostic.severity == "error"
         )
     )
+
+
+def _confinement(snapshot: Snapshot, server: Server) -> Confinement | None:
+    rights = rights_in_force(snapshot, server)
+    return None if rights is None else confinement_of(snapshot, server.name, rights)
 
 
 def _unparsable(snapshot: Snapshot, known: Server, found: Server | None) -> Diagnostic | None:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.supervising import CLOSE_UNCONFIRMED, DECLARATION_REMOVED
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.processes.sandbox.confinement import Confinement
 from mcpglue_cli.supervisor.health import Health
 from mcpglue_cli.supervisor.status import Phase, Status
 
@@ -24,6 +25,7 @@ class Launch:
     environment: Mapping[str, str]
     # In place of the entry's start-up timeout.
     startup_seconds: float | None = None
+    confinement: Confinement | None = None
 
 
 class Eligibility(NamedTuple):

@@ -11,9 +11,11 @@ from anyio.abc import TaskGroup
 from mcpglue_cli.declarations.meaning import digest
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes.supervising import NOT_CONNECTED
+from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.activity import Activity
 from mcpglue_cli.policy.lock import Lock
+from mcpglue_cli.policy.sandboxes import blocked_host
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.items import readable
 from mcpglue_cli.protocol.jsonrpc import Json
@@ -63,6 +65,8 @@ class SupervisedServer:
         )
         # Masked, and kept across restarts.
         self.stderr: deque[str] = deque(maxlen=STDERR_LINES)
+        # The hosts that the sandbox of its latest start has refused.
+        self.blocked: list[Diagnostic] = []
         self.attempt: Attempt | None = None
         self._context = context
         self._by_name: tuple[list[Json], dict[str, Json]] = [], {}
@@ -277,4 +281,12 @@ class SupervisedServer:
             if hooks.on_stderr:
                 hooks.on_stderr(line)
 
-        return hooks._replace(on_stderr=on_stderr)
+        def on_blocked(host: str) -> None:
+            self._context.log(Activity("blocked", self.server.name, outcome="refused", detail=host))
+            self.blocked.append(
+                blocked := blocked_host(self._context.snapshot(), self.server, host)
+            )
+            on_stderr(printable(f"mcpglue: {blocked.message}. {blocked.help}"))
+
+        self.blocked = []
+        return hooks._replace(on_stderr=on_stderr, on_blocked=on_blocked)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes import connecting as codes
 from mcpglue_cli.diagnostics.model import Code
+from mcpglue_cli.processes.sandbox.confinement import Confinement
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.protocol.listing import SHAPES, Listing, Repair, read_pages
@@ -34,13 +35,25 @@ FRESH_SECONDS = 2.0
 DISCOVER_SECONDS = 3.0
 
 
-def new_connection(spec: ServerSpec, environment: Mapping[str, str], hooks: Hooks) -> Connection:
+def new_connection(
+    spec: ServerSpec,
+    environment: Mapping[str, str],
+    hooks: Hooks,
+    confinement: Confinement | None = None,
+) -> Connection:
     """`environment` is all that a child gets, but for the marker that finds its descendants."""
-    return _Connection(spec, environment, hooks)
+    return _Connection(spec, environment, hooks, confinement)
 
 
 class _Connection:
-    def __init__(self, spec: ServerSpec, environment: Mapping[str, str], hooks: Hooks) -> None:
+    def __init__(
+        self,
+        spec: ServerSpec,
+        environment: Mapping[str, str],
+        hooks: Hooks,
+        confinement: Confinement | None,
+    ) -> None:
+        self._confinement = confinement
         self.handshake = Handshake("", {}, None)
         self._spec, self._environment, self._hooks = spec, environment, hooks
         self._log = StderrLog(spec, hooks.on_stderr, hooks.on_junk)
@@ -173,7 +186,12 @@ class _Connection:
     async def _start_transport(self) -> None:
         if self._spec.transport == "stdio":
             transport: MessageTransport = StdioTransport(
-                self._spec, self._environment, self._exchange, self._log
+                self._spec,
+                self._environment,
+                self._exchange,
+                self._log,
+                self._confinement,
+                self._hooks.on_blocked,
             )
         else:
             # In a thread, because the SDK takes a second to load and other servers are waiting.
@@ -243,6 +261,8 @@ class _Connection:
             self._modern.close()
         if self._transport is None or self._starting is None:
             return True
+        if self._confinement:  # Its start may be a long download.
+            self._starting.cancel()
         await asyncio.gather(self._starting, return_exceptions=True)
         return await self._transport.close(politely=politely)
 

@@ -63,6 +63,8 @@ class Hooks(NamedTuple):
     discovers_first: Callable[[], bool] | None = None
     # The first line of its stdout that is not a message, masked and printable.
     on_junk: Callable[[str], None] | None = None
+    # Its sandbox has refused `HOST:PORT`, which is masked. Each is told once.
+    on_blocked: Callable[[str], None] | None = None
 
 
 class Caller(NamedTuple):

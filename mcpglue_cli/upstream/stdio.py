@@ -1,12 +1,13 @@
 """A server as a child process, in a session of its own."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import cast
 
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST, MESSAGE_TOO_LARGE, SERVER_BUSY
 from mcpglue_cli.processes.platforms import new_tree
+from mcpglue_cli.processes.sandbox.confinement import Confinement
 from mcpglue_cli.processes.tree import Invocation
 from mcpglue_cli.protocol.framing import Frame, NonMessage
 from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES, Json, encode, is_request
@@ -32,13 +33,23 @@ class StdioTransport(asyncio.SubprocessProtocol):
     """The `MessageTransport` for a child process, and asyncio's protocol for its pipes."""
 
     def __init__(
-        self, spec: ServerSpec, environment: Mapping[str, str], receiver: Receiver, log: StderrLog
+        self,
+        spec: ServerSpec,
+        environment: Mapping[str, str],
+        receiver: Receiver,
+        log: StderrLog,
+        confinement: Confinement | None = None,
+        on_blocked: Callable[[str], None] | None = None,
     ) -> None:
         self.pid: int | None = None
         self._spec, self._environment, self._receiver, self._log = spec, environment, receiver, log
         self._loop = asyncio.get_running_loop()
         self._stdout = PacedReader(self._take)
         self._tree = new_tree()
+        if confinement:
+            from mcpglue_cli.upstream.confined import ConfinedServer
+
+            self._tree = ConfinedServer(spec, confinement, receiver, log, on_blocked)
         self._process: asyncio.SubprocessTransport | None = None
         self._stdin: asyncio.WriteTransport | None = None
         self._exited: asyncio.Future[None] = self._loop.create_future()

@@ -17,7 +17,7 @@ def mixed(repo):
         wiki={"url": "https://wiki.example.com/mcp", "headers": {"X-Key": "${NOT_SET_HERE}"}},
         off={"command": "x", "disabled": True},
         bad={"command": "x", "args": "y"},
-        boxed={"command": "x", "sandboxEnabled": True},
+        boxed={"command": "x", "sandbox": True},
     )
     repo.declare(VSCODE, github=GITHUB, db={"command": "db", "args": ["two"]})
     return repo

@@ -3,6 +3,7 @@
 import pytest
 
 from mcpglue_cli.declarations.entry import ToolFilter
+from mcpglue_cli.declarations.sandbox import SandboxRights
 from tests.repository import CODEX, CURSOR, GEMINI, ROOT, VSCODE
 
 
@@ -48,7 +49,7 @@ def test_the_strictest_filter_any_required_and_the_first_timeout_hold(repo):
 def test_a_sandbox_in_one_copy_holds_for_all(repo):
     repo.declare(s={"command": "x"})
     repo.declare(VSCODE, s={"command": "x", "sandboxEnabled": True})
-    assert repo.server("s").state == "unsupported"
+    assert repo.server("s").sandbox == SandboxRights()
 
 
 @pytest.fixture

@@ -127,7 +127,7 @@ def test_a_bad_value_makes_its_server_invalid(repo, entry, code):
         {"url": "http://me:pw@127.0.0.1:1/"},
         {"url": URL, "authProviderType": "google_credentials"},
         {"url": URL, "oauth": {"tokenUrl": URL}},
-        {**OK, "sandboxEnabled": True},
+        {**OK, "sandboxEnabled": "yes"},
         {**OK, "args": ["${command:pickProcess}"]},
     ],
 )

@@ -102,7 +102,7 @@ def test_removing_an_exclusion_does_not_widen_a_grant(repo):
 
 
 def test_a_server_that_should_be_confined_does_not_start_without_a_sandbox(repo):
-    repo.declare(db=DB)
+    repo.declare(db={"command": "docker", "args": ["run", "-i", "db:1"]})
     repo.write(TEAM, "[servers.db.sandbox]\n")
     server = repo.server("db")
     assert (server.spec, server.obstacle.code) == (None, "SANDBOX_UNSUPPORTED")

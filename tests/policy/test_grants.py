@@ -42,7 +42,7 @@ def test_commands_writing_at_once_lose_nothing(repo):
 @pytest.mark.parametrize(
     ("damage", "said"),
     [
-        (lambda text: text.replace('"version": 1', '"version": 2, "new": 0'), "Upgrade mcpglue"),
+        (lambda text: text.replace('"version": 1', '"version": 3, "new": 0'), "Upgrade mcpglue"),
         (lambda text: text[:-20], "is not JSON"),
         (lambda text: "", "is not JSON"),
         (lambda text: "\0" * len(text), "Repair it"),

@@ -12,12 +12,26 @@ from mcpglue_cli.cli.render.diagnostics import report_diagnostics
 from mcpglue_cli.cli.render.output import print_err, print_out, warn
 from mcpglue_cli.cli.render.workspace_json import server_json
 from mcpglue_cli.cli.translation import _
+from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.operations.allow import UnownedTool, Wanted, choose, loses_tools, pending, withdraw
+from mcpglue_cli.operations.allow import (
+    SandboxChoice,
+    UnownedTool,
+    Wanted,
+    choose,
+    decide_sandbox,
+    grant,
+    loses_tools,
+    pending,
+    sandbox_caveats,
+    with_sandboxes,
+    withdraw,
+)
 from mcpglue_cli.policy import allowances
 from mcpglue_cli.policy.grants import load_grants
+from mcpglue_cli.policy.sandboxes import rights_in_force
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 
 
@@ -32,20 +46,31 @@ def run(
     ),
     all_tools: bool = switch("--all-tools", "Every tool that the project's filter admits now."),
     revoke: bool = switch("--revoke", "Withdraw the named tools, or else the servers."),
+    sandbox: bool = switch("--sandbox", "Confine it: the workspace read-only, and no network."),
+    read: list[str] | None = option("--read", "PATH", "With --sandbox: may read this. Repeatable."),
+    write: list[str] | None = option(
+        "--write", "PATH", "With --sandbox: may write this. Repeatable."
+    ),
+    hosts: list[str] | None = option(
+        "--host", "HOST[:PORT]", "With --sandbox: may reach this. Repeatable."
+    ),
+    no_sandbox: bool = switch("--no-sandbox", "Lift its sandbox, even one that is asked for."),
 ) -> None:
     """Let servers start, as they are declared now.
 
     An allowance lapses when the server's command, arguments, directory, variables, envFile, URL,
     headers or OAuth settings change. With no option, on a terminal, each pending server is shown
-    for review.
+    for review. A sandbox holds until --no-sandbox lifts it, and its paths start at the workspace.
 
     Example: mcpglue allow --server github --tool search_issues
     """
+    rights = SandboxRights(tuple(read or ()), tuple(write or ()), tuple(hosts or ()))
+    choice = _sandbox_choice(rights, sandbox=sandbox, no_sandbox=no_sandbox, revoke=revoke)
     snapshot = load_snapshot(common.directory, common.presets)
     if snapshot.grants.error:
         raise Refusal(snapshot.grants.error)
     if not (servers or everything or tools):
-        if revoke or all_tools or common.as_json or not output.is_interactive():
+        if revoke or all_tools or choice or common.as_json or not output.is_interactive():
             raise typer.BadParameter("name what to grant, with --server NAME or --all")
         overview.report_if_empty(snapshot.workspace)
         _review(snapshot)
@@ -59,12 +84,30 @@ def run(
     if revoke:
         _revoke(snapshot, wanted, all_tools=all_tools, as_json=common.as_json)
         return
-    _grant(snapshot, wanted, all_tools=all_tools, as_json=common.as_json)
+    # Of all servers, a sandbox is meant for those that run here.
+    found = snapshot.workspace.servers
+    choices = {
+        name: None if everything and found[name].entry.transport != "stdio" else choice
+        for name in wanted
+    }
+    _grant(snapshot, wanted, choices, all_tools=all_tools, as_json=common.as_json)
     if everything:
         _report_left_out(snapshot)
     is_ready = any(snapshot.workspace.servers[name].state == "ready" for name in wanted)
     if is_ready and not common.as_json:
         print_err(f"Next: {common.hint('connect')}")
+
+
+def _sandbox_choice(
+    rights: SandboxRights, *, sandbox: bool, no_sandbox: bool, revoke: bool
+) -> SandboxChoice:
+    if any(rights) and not sandbox:
+        raise typer.BadParameter("--read, --write and --host need --sandbox")
+    if sandbox + no_sandbox + revoke > 1:
+        raise typer.BadParameter("give only one of --sandbox, --no-sandbox and --revoke")
+    if rights.problem:
+        raise typer.BadParameter(rights.problem)
+    return rights if sandbox else "none" if no_sandbox else None
 
 
 def _report_left_out(snapshot: Snapshot) -> None:
@@ -74,18 +117,36 @@ def _report_left_out(snapshot: Snapshot) -> None:
             warn(f"{server.shown_name} is left out: {server.obstacle.message}")
 
 
-def _grant(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: bool) -> None:
+def _grant(
+    snapshot: Snapshot,
+    wanted: Wanted,
+    choices: dict[str, SandboxChoice],
+    *,
+    all_tools: bool,
+    as_json: bool,
+) -> None:
     chosen = [(snapshot.workspace.servers[name], tools) for name, tools in wanted.items()]
     for server, tools in chosen:
         allowances.require_grantable(server, tools)
+    sandboxes = {
+        server.name: decide_sandbox(
+            snapshot, server, choices[server.name], for_tools=bool(tools or all_tools)
+        )
+        for server, tools in chosen
+    }
+    earlier, snapshot = snapshot, with_sandboxes(snapshot, sandboxes)
     for server, _tools in () if as_json else chosen:
         print_consent(snapshot, server)
-    allowances.allow(snapshot.root, chosen, all_tools=all_tools)
+    grant(snapshot, chosen, sandboxes, all_tools=all_tools)
     if as_json:
         _print_json(snapshot, wanted)
     for server, tools in () if as_json else chosen:
         named = f" and its tool{'s' * (len(tools) > 1)} {', '.join(tools)}" if tools else ""
         extent = " and all its tools" if all_tools else named
+        if rights_in_force(snapshot, server):
+            extent += ", in a sandbox"
+        elif rights_in_force(earlier, server):
+            extent += ", without a sandbox"
         print_out(("Allowed", "good"), f" {server.shown_name}{extent}")
     for server, _tools in chosen:
         _report_caveats(snapshot, server, all_tools=all_tools)
@@ -97,7 +158,7 @@ def _report_caveats(before: Snapshot, server: Server, *, all_tools: bool = False
         notes.append(_("{name} has changed, so its earlier tools have lapsed").format(name=name))
     if reason := server.obstacle and server.obstacle.message:
         notes.append(_("{name} cannot start yet: {reason}").format(name=name, reason=reason))
-    output.report_notes(*notes)
+    output.report_notes(*notes, *sandbox_caveats(before, server))
 
 
 def _revoke(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: bool) -> None:
@@ -139,9 +200,11 @@ def _review(snapshot: Snapshot) -> None:
     if not (servers := pending(snapshot)):
         print_err(_("No server is waiting for a decision."))
     for server in servers:
-        print_consent(snapshot, server)
+        sandboxes = {server.name: decide_sandbox(snapshot, server, None)}
+        proposed = with_sandboxes(snapshot, sandboxes)
+        print_consent(proposed, server)
         if confirm(_("Allow this server to start?")):
-            allowances.allow(snapshot.root, [(server, [])])
+            grant(snapshot, [(server, [])], sandboxes)
             print_out((_("Allowed"), "good"), f" {server.shown_name}")
-            _report_caveats(snapshot, server)
+            _report_caveats(proposed, server)
         print_out()

@@ -146,6 +146,8 @@ def _details(member: SupervisedServer, position: str, width: int) -> list[Styled
     diagnostic = member.status.diagnostic
     if diagnostic and diagnostic.code not in _SETTLED_BY_A_KEY:
         lines = diagnostic_lines(diagnostic, LOOKS[member.status.state][1], width)
+    elif member.blocked:
+        lines = diagnostic_lines(diagnostic := member.blocked[-1], "warning", width)
     else:
         lines = paragraph(target(member.server.entry), width)
     hint = paragraph(words, width, "faint") if (words := key_hint(member)) else []

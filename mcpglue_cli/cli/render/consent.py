@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from mcpglue_cli.cli.render.output import print_err, print_out, write_wrapped
+from mcpglue_cli.cli.render.sandbox import sandbox_lines
 from mcpglue_cli.cli.render.text import StyledLine
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
@@ -22,6 +23,7 @@ def consent_lines(snapshot: Snapshot, server: Server) -> list[StyledLine]:
     lines += [
         ["  ", (f"{name}: ", "faint"), mask_tokens(text)] for name, text in _facts(snapshot, server)
     ]
+    lines += [["  ", *line] for line in sandbox_lines(snapshot, server)]
     if changed := change_lines(snapshot, server):
         lines.append(["  ", (_("changed since it was allowed:"), "warning")])
         lines += [["    ", *line] for line in changed]

@@ -8,6 +8,7 @@ from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import change_lines
 from mcpglue_cli.cli.render.diagnostics import per_variable, report_diagnostics, write_diagnostic
 from mcpglue_cli.cli.render.output import print_out
+from mcpglue_cli.cli.render.sandbox import sandbox_lines
 from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.cli.render.text import Piece, Tone, counted
 from mcpglue_cli.declarations.servers import Server
@@ -17,6 +18,7 @@ from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import in_file_order
 from mcpglue_cli.operations.discovery import enclosing_workspace, is_workspace
+from mcpglue_cli.policy.sandboxes import rights_in_force, ungranted_rights
 from mcpglue_cli.policy.snapshot import Snapshot
 
 _TONES: dict[str, Tone] = {
@@ -51,7 +53,7 @@ def print_servers(snapshot: Snapshot) -> None:
             target(server.entry) or "-",
             _files(server),
             _word(server.state),
-            _word(snapshot.access(server)),
+            _access(snapshot, server),
         ]
         for server in servers.values()
     ]
@@ -59,6 +61,11 @@ def print_servers(snapshot: Snapshot) -> None:
     if snapshot.workspace.is_personal:  # mcpglue starts none of these, so access says nothing.
         headings, rows = headings[:-1], [row[:-1] for row in rows]
     print_table(headings, rows, elastic=(0, 3), beneath=2)
+
+
+def _access(snapshot: Snapshot, server: Server) -> Piece:
+    access = snapshot.access(server)
+    return access + ", sandboxed" * bool(rights_in_force(snapshot, server)), _TONES[access]
 
 
 def _files(server: Server) -> str:
@@ -92,6 +99,11 @@ def print_diagnostics(snapshot: Snapshot) -> None:
             print_out()
             print_out((server.shown_name, "strong"), ": changed since it was allowed")
             for line in lines:
+                print_out("  ", *line)
+        if snapshot.access(server) != "unauthorized" and any(ungranted_rights(snapshot, server)):
+            print_out()
+            print_out((server.shown_name, "strong"), ": its sandbox is not as the repository asks")
+            for line in sandbox_lines(snapshot, server):
                 print_out("  ", *line)
     others = [each for each in snapshot.diagnostics if each.code != codes.DUPLICATE_SERVER.name]
     if others:

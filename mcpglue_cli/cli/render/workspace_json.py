@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, place_json
+from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import masked
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.allowances import changes
+from mcpglue_cli.policy.sandboxes import requested_rights, rights_in_force
 from mcpglue_cli.policy.snapshot import Snapshot
 
 
@@ -60,6 +62,8 @@ def server_json(snapshot: Snapshot, server: Server) -> dict[str, Any]:
         "exclude_tools": entry.tools.exclude,
         "allowed_tools": tools or (),
         "all_tools": tools is None,
+        "sandbox": _rights_json(rights_in_force(snapshot, server)),
+        "sandbox_request": _rights_json(requested_rights(snapshot, server)),
         "changes": [{**change._asdict(), "field": mask_tokens(change.field)} for change in changed],
         "differences": [
             {
@@ -69,6 +73,10 @@ def server_json(snapshot: Snapshot, server: Server) -> dict[str, Any]:
             for field, values in server.differences
         ],
     }
+
+
+def _rights_json(rights: SandboxRights | None) -> dict[str, list[str]] | None:
+    return rights and {name: [*map(mask_tokens, each)] for name, each in rights._asdict().items()}
 
 
 def _with_masked_keys(value: object) -> object:

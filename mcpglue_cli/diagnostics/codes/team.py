@@ -10,13 +10,6 @@ INVALID_TEAM_FILE = Code(
     "until it is mended. A running session keeps what it last read. An unknown key is an error, "
     "since it may be a misspelt restriction.",
 )
-SANDBOX_UNSUPPORTED = Code(
-    "SANDBOX_UNSUPPORTED",
-    "warning",
-    "The team file asks for a sandbox that mcpglue cannot provide",
-    "A server that should be confined is never started without its sandbox.",
-    "unsupported",
-)
 UNKNOWN_TEAM_NAME = Code(
     "UNKNOWN_TEAM_NAME",
     "warning",

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+from collections.abc import Callable, Collection
 
 from mcpglue_cli.processes.posix.members import limit_setter, new_marks
 from mcpglue_cli.processes.posix.reaper import reaper
@@ -16,18 +17,30 @@ class PosixTree:
         self._marks = new_marks()
         self._process: asyncio.SubprocessTransport | None = None
 
+    @property
+    def mark(self) -> dict[str, str]:
+        """The variable by which its processes are known."""
+        return {self._marks.variable: "1"}
+
     async def start(
-        self, invocation: Invocation, protocol: asyncio.SubprocessProtocol
+        self,
+        invocation: Invocation,
+        protocol: asyncio.SubprocessProtocol,
+        inherited: Collection[int] = (),
+        prepare: Callable[[], None] | None = None,
     ) -> asyncio.SubprocessTransport:
+        """A wrapper may also inherit descriptors, and be prepared between fork and exec."""
+        steps = [*filter(None, [limit_setter(self._marks), prepare])]
         reaper.watch(self._marks)
         self._process, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: protocol,
             invocation.program,
             *invocation.args,
             cwd=invocation.cwd,
-            env={**invocation.environment, self._marks.variable: "1"},
+            env={**invocation.environment, **self.mark},
             start_new_session=True,
-            preexec_fn=limit_setter(self._marks),
+            pass_fds=inherited,
+            preexec_fn=(lambda: [step() for step in steps]) if steps else None,
         )
         self.pid = self._process.get_pid()
         self._marks = self._marks._replace(group=self.pid)
@@ -36,12 +49,15 @@ class PosixTree:
 
     def exit_status(self) -> ExitStatus | None:
         code = self._process.get_returncode() if self._process else None
-        if code is None:
-            return None
-        if code >= 0:
-            return ExitStatus(code)
-        names = {number.value: number.name for number in signal.Signals}
-        return ExitStatus(None, names.get(-code, f"signal {-code}"))
+        return None if code is None else status_of(code)
 
     async def end(self) -> bool:
         return await reaper.end(self._marks)
+
+
+def status_of(code: int) -> ExitStatus:
+    """Read a return code, in which a signal is negative."""
+    if code >= 0:
+        return ExitStatus(code)
+    names = {number.value: number.name for number in signal.Signals}
+    return ExitStatus(None, names.get(-code, f"signal {-code}"))

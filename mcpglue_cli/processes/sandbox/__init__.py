@@ -1,0 +1,1 @@
+"""Confine a process tree on Linux, with bubblewrap, Landlock and a filtering proxy."""

@@ -1,0 +1,102 @@
+"""The first process in a sandbox. It starts the server, and reports to mcpglue on a socket.
+
+bubblewrap's own would hide the server's pid, and report a death by signal as an exit code. This
+file runs alone, with `python -IS`, and its imports are few because each start waits for them.
+"""
+
+import _signal  # type: ignore[import-not-found]
+import _socket
+import _struct
+import ctypes
+import marshal
+import os
+import sys
+
+# A report is a kind and a number. The proxy's listening socket comes with the first kind, and the
+# kernel adds the sender's pid, as it is outside, to the second.
+REPORT = "ii"
+LISTENING, FORKED, EXECUTED, EXITED = range(4)
+PROXY_PORT = 31280
+
+_SET_DUMPABLE = 4
+# Landlock's calls have these numbers on every architecture but Alpha and MIPS.
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_WRITE_FILE, _REFER, _TRUNCATE, _RESOLVE_UNIX = 1 << 1, 1 << 13, 1 << 14, 1 << 16
+_MAKE_AND_REMOVE = 0b1_1111_1111 << 4
+_SCOPE_SOCKETS_AND_SIGNALS = 0b11
+
+
+def main() -> None:
+    """Read the plan, start the server, and wait until no process is left."""
+    control = _socket.socket(fileno=int(sys.argv[1]))
+    os.set_inheritable(control.fileno(), False)
+    plan = marshal.loads(b"".join(iter(lambda: control.recv(65536), b"")))
+    libc = ctypes.CDLL(None, use_errno=True)
+    # So that the server cannot take this process over, and report in its name.
+    libc.prctl(_SET_DUMPABLE, 0, 0, 0, 0)
+    for path, data in plan["files"].items():
+        with open(path, "xb") as file:  # noqa: PTH123
+            file.write(data)
+    listener = _socket.socket()
+    listener.bind(("127.0.0.1", PROXY_PORT))
+    listener.listen(128)
+    rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, _struct.pack("i", listener.fileno()))
+    control.sendmsg([_struct.pack(REPORT, LISTENING, 0)], [rights])
+    listener.close()
+    failure, report_failure = os.pipe()
+    if (server := os.fork()) == 0:
+        _restrict(libc, plan["write"])
+        control.send(_struct.pack(REPORT, FORKED, 0))
+        _execute(plan["line"], plan["environment"], report_failure)
+    # The pipes must close when the server closes them.
+    for descriptor in (0, 1, 2, report_failure):
+        os.close(descriptor)
+    control.send(_struct.pack(REPORT, EXECUTED, int(os.read(failure, 16) or 0)))
+    try:
+        while True:
+            pid, status = os.wait()
+            if pid == server:
+                control.send(_struct.pack(REPORT, EXITED, os.waitstatus_to_exitcode(status)))
+    finally:
+        os._exit(0)
+
+
+def _execute(line: list[bytes], environment: dict[bytes, bytes], report_failure: int) -> None:
+    for number in (_signal.SIGTERM, _signal.SIGPIPE, _signal.SIGXFSZ):
+        _signal.signal(number, _signal.SIG_DFL)
+    try:
+        os.execve(line[0], line, environment)
+    except OSError as error:
+        os.write(report_failure, b"%d" % (error.errno or 0))
+    finally:
+        os._exit(127)
+
+
+def _restrict(libc: ctypes.CDLL, writable: list[bytes]) -> None:
+    """Add what mounts cannot do: no named pipe or socket in a readable directory leads out."""
+
+    def call(*arguments: int | bytes | None) -> int:
+        wide = (ctypes.c_long(each) if isinstance(each, int) else each for each in arguments)
+        if (result := int(libc.syscall(*wide))) < 0:
+            raise OSError(ctypes.get_errno(), "Landlock refused its rules")
+        return result
+
+    try:
+        abi = call(_CREATE_RULESET, None, 0, 1)
+    except OSError:
+        return
+    if abi < 2:  # It would forbid every move between directories.
+        return
+    on_files = _WRITE_FILE | (_TRUNCATE if abi >= 3 else 0)
+    writing = on_files | _MAKE_AND_REMOVE | _REFER
+    handled = writing | (_RESOLVE_UNIX if abi >= 9 else 0)
+    attributes = _struct.pack("QQQ", handled, 0, _SCOPE_SOCKETS_AND_SIGNALS if abi >= 6 else 0)
+    ruleset = call(_CREATE_RULESET, attributes, len(attributes), 0)
+    for path in writable:
+        allowed = writing if os.path.isdir(path) else on_files  # noqa: PTH112
+        call(_ADD_RULE, ruleset, 1, _struct.pack("=Qi", allowed, os.open(path, os.O_PATH)), 0)
+    call(_RESTRICT_SELF, ruleset, 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""Start a server in its sandbox, after downloading its package in another."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from mcpglue_cli.declarations.launches import parse_launch
+from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST
+from mcpglue_cli.diagnostics.codes.sandboxing import DOWNLOAD_FAILED, SANDBOX_FAILED
+from mcpglue_cli.processes.platforms import new_confined_tree
+from mcpglue_cli.processes.sandbox.confinement import Confinement, SandboxEvents, SandboxFailure
+from mcpglue_cli.processes.tree import ExitStatus, Invocation, ProcessTree
+from mcpglue_cli.upstream.contract import ConnectionFailed
+from mcpglue_cli.upstream.downloads import Download, plan_download
+from mcpglue_cli.upstream.stderr_log import StderrLog
+from mcpglue_cli.upstream.transport import Receiver, diagnose
+
+DOWNLOAD_SECONDS = 300
+# A server can make up names without end.
+MOST_BLOCKED = 32
+
+
+class ConfinedServer:
+    """The `ProcessTree` of a server that has a sandbox. `start` also raises `ConnectionFailed`."""
+
+    def __init__(
+        self,
+        spec: ServerSpec,
+        confinement: Confinement,
+        receiver: Receiver,
+        log: StderrLog,
+        on_blocked: Callable[[str], None] | None,
+    ) -> None:
+        self.pid: int | None = None
+        self._spec, self._confinement, self._receiver, self._log = spec, confinement, receiver, log
+        self._on_blocked = on_blocked
+        self._blocked: set[str] = set()
+        self._tree: ProcessTree | None = None
+
+    async def start(
+        self, invocation: Invocation, protocol: asyncio.SubprocessProtocol
+    ) -> asyncio.SubprocessTransport:
+        line = parse_launch([self._spec.command, *self._spec.args])
+        # What a shell or `env` goes on to run.
+        stages = [each for each in line.stages if each.launcher.runs == "command"]
+        commands = [each.operand.text for each in stages if each.operand]
+        commands += [each.launcher.name.split()[0] for each in line.stages]
+        confinement = replace(self._confinement, commands=tuple(commands))
+        try:
+            if line.container:
+                raise SandboxFailure("it runs in a container", "Allow it with --no-sandbox.")
+            confinement, invocation, download = plan_download(line, confinement, invocation)
+            if download:
+                await self._download(download)
+            self._tree = self._new_tree(confinement)
+            process = await self._tree.start(invocation, protocol)
+        except SandboxFailure as failure:
+            message = f"the sandbox could not be made: {failure.reason}"
+            diagnostic = diagnose(self._spec, SANDBOX_FAILED, message, failure.remedy)
+            raise ConnectionFailed(diagnostic, permanent=True) from None
+        self.pid = self._tree.pid
+        return process
+
+    def exit_status(self) -> ExitStatus | None:
+        return self._tree.exit_status() if self._tree and self.pid else None
+
+    async def end(self) -> bool:
+        return await self._tree.end() if self._tree else True
+
+    async def _download(self, download: Download) -> None:
+        self._log.note(f"downloading {download.packages} in a sandbox")
+        self._tree, output = self._new_tree(download.confinement), _Output()
+        process = await self._tree.start(download.invocation, output)
+        try:
+            if stdin := process.get_pipe_transport(0):
+                stdin.close()
+            await asyncio.wait([output.exited], timeout=DOWNLOAD_SECONDS)
+            status = self._tree.exit_status()
+            is_gone = await self._tree.end()
+        finally:
+            process.close()
+        if status == ExitStatus(0) and is_gone:
+            download.note_done()
+            return
+        self._log.feed(download.masked(output.text) + b"\n")
+        why = "failed" if status else f"took more than {DOWNLOAD_SECONDS} s"
+        message = f"the download of {download.packages} {why}"
+        remedy = "Check its name, your network and your index. Its stderr names any blocked host."
+        raise ConnectionFailed(diagnose(self._spec, DOWNLOAD_FAILED, message, remedy))
+
+    def _new_tree(self, confinement: Confinement) -> ProcessTree:
+        return new_confined_tree(confinement, SandboxEvents(self._tell_blocked, self._uncovered))
+
+    def _tell_blocked(self, host: str) -> None:
+        if self._on_blocked and host not in self._blocked and len(self._blocked) < MOST_BLOCKED:
+            self._blocked.add(host)
+            self._on_blocked(self._spec.redact(host))
+
+    def _uncovered(self, path: Path) -> None:
+        message = f"{path} is a new file, and only a new sandbox can protect it from the server"
+        remedy = "Nothing to do, if you changed it: the server is started again."
+        self._receiver.lose(
+            ConnectionFailed(diagnose(self._spec, CONNECTION_LOST, message, remedy))
+        )
+
+
+class _Output(asyncio.SubprocessProtocol):
+    """The start of what a download prints."""
+
+    def __init__(self) -> None:
+        self.text = b""
+        self.exited: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if len(self.text) < 1024 * 1024:
+            self.text += data
+
+    def process_exited(self) -> None:
+        self.exited.set_result(None)

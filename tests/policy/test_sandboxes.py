@@ -1,0 +1,203 @@
+"""Which sandbox a server gets. Nothing is started here: tests/interop does that."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from mcpglue_cli.declarations.sandbox import SandboxRights
+from mcpglue_cli.policy.sandboxes import rights_in_force
+from mcpglue_cli.supervisor.eligibility import eligibility_of, updated_eligibility
+from tests.repository import VSCODE
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the sandbox")
+
+TEAM = ".mcpglue.toml"
+SERVER = {"command": "server"}
+FIXTURE = Path(__file__).parents[1] / "fixtures/grants-2/grants.json"
+
+
+@pytest.fixture
+def repo(repo):
+    repo.declare(s=SERVER)
+    return repo
+
+
+def rights(repo, name="s"):
+    return rights_in_force(repo.snapshot(), repo.server(name))
+
+
+def eligibility(repo):
+    return eligibility_of(repo.snapshot(), repo.server("s"))
+
+
+def version(repo):
+    return json.loads((repo.home / "grants.json").read_text())["version"]
+
+
+def ask(repo, text=""):
+    repo.write(TEAM, f"[servers.s.sandbox]\n{text}\n")
+
+
+def test_the_file_has_version_2_only_while_it_holds_a_sandbox(repo):
+    fingerprint = repo.server("s").fingerprint
+    repo.ok("allow", "s")
+    assert (version(repo), eligibility(repo).launch.confinement) == (1, None)
+    repo.ok("allow", "s", "--sandbox")
+    assert (version(repo), rights(repo)) == (2, SandboxRights())
+    assert "allowed, sandboxed" in repo.ok("scan").out
+    repo.ok("allow", "s", "--no-sandbox")
+    assert (version(repo), rights(repo), repo.server("s").fingerprint) == (1, None, fingerprint)
+
+
+def test_the_stored_fixture_opens_whole(repo):
+    repo.declare(s=SERVER, waived=SERVER)
+    repo.write(TEAM, "[servers.waived.sandbox]\n")
+    text = FIXTURE.read_text().replace("/projects/shop", str(repo.root))
+    repo.write(repo.home / "grants.json", text)
+    expected = SandboxRights(("/srv/data",), (f"{repo.root}/out",), ("api.example.com:443",))
+    assert (rights(repo), rights(repo, "waived")) == (expected, None)
+    assert {each["access"] for each in repo.ok("scan", "--json").json["servers"]} == {"allowed"}
+
+
+def test_allow_points_out_what_lies_outside_and_where_a_link_leads(repo, user_home):
+    (repo.root / "docs").symlink_to(user_home / "private")
+    ask(repo, 'read = ["docs"]\nwrite = ["out"]\nhosts = ["API.example.com"]')
+    shown = " ".join(repo.ok("allow", "s").out.split())
+    assert f"may read: {user_home}/private outside the workspace may write: out may" in shown
+    assert "may reach: api.example.com" in shown
+
+
+@pytest.mark.parametrize("admit", [("trust",), ("config", "set", "trust_mode", "all"), ()])
+def test_a_request_alone_confines_and_opens_nothing_outside(repo, user_home, admit):
+    (repo.root / "link").symlink_to(user_home)
+    ask(repo, 'read = ["~", ".."]\nwrite = ["out", "link/x"]\nhosts = ["example.com"]')
+    if admit:
+        repo.ok(*admit)
+    confinement = eligibility(repo).launch.confinement
+    assert confinement.read == (repo.root,)
+    assert (confinement.write, confinement.hosts) == ((repo.root / "out",), ())
+
+
+def test_the_grants_rights_hold_whatever_the_repository_does(repo):
+    ask(repo, 'hosts = ["a.example"]')
+    repo.ok("allow", "s", "--sandbox", "--host", "own.example")
+    repo.ok("trust")
+    granted = rights(repo)
+    ask(repo, 'hosts = ["b.example"]')
+    assert rights(repo) == granted
+    assert "b.example" in repo.ok("scan").out
+    repo.ok("allow", "s", "--tool", "echo")
+    assert rights(repo) == granted
+    repo.ok("allow", "s")
+    assert rights(repo).hosts == ("b.example", "own.example")
+    (repo.root / TEAM).unlink()
+    repo.declare(s={"command": "other"})
+    for command in (("scan",), ("allow", "s"), ("allow", "s", "--revoke")):
+        repo.ok(*command)
+        assert rights(repo).hosts == ("b.example", "own.example")
+
+
+def test_a_waiver_lapses_with_the_declaration(repo):
+    ask(repo)
+    assert "without a sandbox" in repo.ok("allow", "s", "--no-sandbox").out
+    assert rights(repo) is None
+    repo.declare(s={"command": "other"})
+    assert rights(repo) == SandboxRights()
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [{"command": "docker", "args": ["run", "-i", "db:1"]}, {"url": "https://example.com/mcp"}],
+)
+def test_what_runs_elsewhere_is_refused_a_sandbox_and_does_not_escape_one(repo, entry):
+    repo.ok("allow", "s", "--sandbox")
+    repo.ok("trust")
+    repo.declare(s=entry)
+    assert (eligibility(repo).launch, eligibility(repo).obstacle.code) == (
+        None,
+        "SANDBOX_UNSUPPORTED",
+    )
+    assert repo.run("allow", "s", "--sandbox", "--json").codes == ["SANDBOX_UNSUPPORTED"]
+
+
+def test_another_system_gets_a_refusal(repo, monkeypatch):
+    repo.ok("scan")
+    monkeypatch.setattr(
+        "mcpglue_cli.processes.sandbox.confinement.sys", type("sys", (), {"platform": "darwin"})
+    )
+    result = repo.run("allow", "s", "--sandbox")
+    assert (result.code, "on Linux only" in result.err) == (1, True)
+
+
+@pytest.mark.parametrize("damaged", ["", "{", '{"version": 3}'])
+def test_unreadable_grants_do_not_let_a_confined_server_out(repo, damaged):
+    repo.settings('trust_mode = "all"')
+    repo.ok("allow", "s", "--sandbox")
+    running = eligibility(repo)
+    repo.write(repo.home / "grants.json", damaged)
+    assert (eligibility(repo).launch, eligibility(repo).obstacle.code) == (None, "INVALID_GRANTS")
+    _, kept = updated_eligibility(repo.snapshot(), repo.server("s"), running, repo.server("s"))
+    assert (kept.launch, kept.unreadable.code) == (running.launch, "INVALID_GRANTS")
+
+
+def test_a_broken_file_that_may_ask_for_a_sandbox_holds_the_server_back(repo):
+    repo.write(VSCODE, '{"servers": {"s": {"command": "server", "sandboxEnabled": true')
+    assert (eligibility(repo).launch, eligibility(repo).obstacle.code) == (None, "SANDBOX_FAILED")
+
+
+def test_vs_codes_keys_are_read_and_only_denials_count_at_the_top(repo, user_home):
+    own = {
+        "filesystem": {"allowWrite": ["${workspaceFolder}/out"], "denyRead": ["${userHome}/.ssh"]},
+        "network": {"allowedDomains": ["*.example.com"]},
+    }
+    top = {"network": {"allowedDomains": ["top.example"], "deniedDomains": ["no.example.com"]}}
+    servers = {"s": {**SERVER, "sandboxEnabled": True, "sandbox": own}, "plain": SERVER}
+    repo.write(VSCODE, {"servers": servers, "sandbox": top})
+    repo.ok("allow", "--all")
+    assert rights(repo) == SandboxRights(
+        write=(f"{repo.root}/out",),
+        hosts=("*.example.com",),
+        deny_read=(f"{user_home}/.ssh",),
+        deny_hosts=("no.example.com",),
+    )
+    assert (repo.server("plain").state, rights(repo, "plain")) == ("ready", None)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"filesystem": {"denyExecute": ["x"]}},
+        {"filesystem": {"denyRead": ["**/.env"]}},
+        {"filesystem": {"allowWrite": ["${env:OUT}"]}},
+        {"network": {"allowedDomains": "example.com"}},
+        ["x"],
+    ],
+)
+def test_a_request_that_is_not_understood_starts_nothing(repo, rules):
+    repo.declare(VSCODE, s={**SERVER, "sandboxEnabled": True, "sandbox": rules})
+    assert (repo.server("s").state, eligibility(repo).launch) == ("unsupported", None)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--read", "x"),
+        ("--sandbox", "--no-sandbox"),
+        ("--sandbox", "--revoke"),
+        ("--sandbox", "--host", "https://example.com/"),
+        ("--sandbox", "--host", "example.com:0"),
+        ("--sandbox", "--write", ""),
+    ],
+)
+def test_flags_that_make_no_sense_store_nothing(repo, flags):
+    assert repo.run("allow", "s", *flags).code == 2
+    assert not (repo.home / "grants.json").exists()
+
+
+def test_allow_says_which_files_a_writable_workspace_cannot_protect(repo):
+    assert "could create" not in repo.ok("allow", "s", "--sandbox", "--write", "out").err
+    note = " ".join(repo.ok("allow", "s", "--sandbox", "--write", ".").err.split())
+    assert "could create" in note
+    assert (".mcpglue.toml" in note, ".mcp.json" in note) == (True, False)
