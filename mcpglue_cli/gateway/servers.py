@@ -17,7 +17,7 @@ from mcpglue_cli.gateway.log_levels import LogLevels
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.budget import MIB, Budget, weight
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
-from mcpglue_cli.protocol.listing import SHAPES, Listing
+from mcpglue_cli.protocol.listing import Listing
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.options import VIEWS_EXTENSION
 from mcpglue_cli.supervisor.secrets import Secrets
@@ -115,11 +115,9 @@ class Servers:
 
         Only once, since a server may crash on a question that no client would have put.
         """
-        declared, record = (member.server.name, member.server.fingerprint), member.offering.record
-        if record and record.inventories and declared not in self._surveyed:
+        if (declared := (member.server.name, member.server.fingerprint)) not in self._surveyed:
             self._surveyed.add(declared)
-            for method in SHAPES.keys() - record.inventories[0].lists.keys():
-                self.in_background(_relist(member, method))
+            self.in_background(member.survey())
 
     async def listings(self, method: Listing) -> list[tuple[SupervisedServer, Json]]:
         await self.first_settled()
@@ -220,11 +218,6 @@ class Servers:
             else:  # In this era no error can be given as an answer.
                 raise jsonrpc.missing_capability(method)
         return {**answers, **await request.ask_all(for_client)}
-
-
-async def _relist(member: SupervisedServer, method: Listing) -> None:
-    with suppress(*REQUEST_ERRORS):
-        await member.relist(method)
 
 
 def offer(client_capabilities: Json) -> Json:

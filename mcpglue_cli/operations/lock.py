@@ -10,7 +10,7 @@ from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.editing.changes import FileChange
-from mcpglue_cli.operations.one_shot import Show, failure, run_once
+from mcpglue_cli.operations.one_shot import Show, failure, run_once, survey_all
 from mcpglue_cli.operations.transaction import transaction
 from mcpglue_cli.policy.catalogue import Catalogue, CatalogueChange, differences
 from mcpglue_cli.policy.lock import LARGEST_LOCK, Lock, load_lock, read_lock, shown_lock
@@ -148,8 +148,10 @@ def _survey(
             remedy = "Declare one, and grant it: mcpglue allow --all"
             nothing = codes.SERVER_NOT_LOCKED("no server may start", remedy, severity="error")
             return outcome._replace(diagnostics=[*diagnostics, nothing])
-        for name in offered if remembers and not outcome.has_failed else ():
-            supervisor.member(name).offering.mark_reviewed()
+        if remembers and not outcome.has_failed:
+            await survey_all(map(supervisor.member, offered))
+            for name in offered:
+                supervisor.member(name).offering.mark_reviewed()
         return outcome
 
     hooks = as_for_any_client(roots_only(snapshot.root))

@@ -1,6 +1,8 @@
 """Start some servers for one job, and end them with it."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 from mcpglue_cli.diagnostics.model import Diagnostic
@@ -10,6 +12,7 @@ from mcpglue_cli.supervisor.options import SessionOptions, one_attempt
 from mcpglue_cli.supervisor.session import run_session
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
+_SURVEY_SECONDS = 1
 T = TypeVar("T")
 # Says what is being waited for. Only a terminal shows it.
 Show = Callable[[str], None]
@@ -35,6 +38,13 @@ def run_once(
         return await job(supervisor, show)
 
     return run_session(snapshot, options or one_attempt(only), when_settled)
+
+
+async def survey_all(members: Iterable[SupervisedServer]) -> None:
+    """Bring the servers' records up to date beyond their tools, as far as that is quick."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_SURVEY_SECONDS):
+            await asyncio.gather(*(member.survey("prompts/list") for member in members))
 
 
 def failure(member: SupervisedServer) -> Diagnostic:

@@ -69,6 +69,7 @@ class Attempt:
         self.offered: Json = {}
         # How many changes of its tools it has announced, and how many of them `tools` reflects.
         self.announced = self.caught_up = 0
+        self.failed_listings = 0
         self.spec, self._hooks, self._tell = launch.spec, hooks, tell
         self._environment, self._values = launch.environment, values
         self._confinement = launch.confinement
@@ -139,6 +140,11 @@ class Attempt:
         """Whether a call is in flight."""
         return self._calls > 0
 
+    def hurry_listing(self) -> None:
+        """Try a listing that failed again now, and not after its pause."""
+        if self.failed_listings:
+            self._stale.set()
+
     def begin_call(self) -> None:
         """Count a call in flight, which a draining connection waits for."""
         self._calls += 1
@@ -198,6 +204,8 @@ class Attempt:
             except ConnectionFailed as failure:  # The old list stands. A loss is reported apart.
                 if self._hooks.on_stderr and not retry:
                     self._hooks.on_stderr(f"mcpglue: {failure.diagnostic.message}")
+                self.failed_listings += 1
+                self._tell(events.Unlisted(self.token))
                 retry = min(2 * retry or _FIRST_RETRY, _LONGEST_RETRY)
             await anyio.sleep(_RELIST_PAUSE)
 
@@ -213,7 +221,7 @@ class Attempt:
             raise ConnectionFailed(
                 TOOLS_NOT_LISTED(message, remedy, server=self.spec.name)
             ) from None
-        self.caught_up = announced
+        self.caught_up, self.failed_listings = announced, 0
         self._tell(events.Listed(self.token, len(self.tools)))
 
     async def _capabilities(self) -> Json:

@@ -151,19 +151,20 @@ class Supervisor:
     async def caught_up(self, member: SupervisedServer) -> bool:
         """Wait until the server's tools reflect each change that it has announced so far.
 
-        One that announces none is listed again, if its list is old. False if that takes too long.
+        One that announces none is listed again, if its list is old. False if listing fails.
         """
         if (attempt := member.attempt) is None or member.connection is None:
             return True
         member.connection.mark_tools_stale()
-        announced = attempt.announced
-        with anyio.move_on_after(member.startup_seconds) as waiting:
-            await self.until(
-                lambda: (
-                    attempt.caught_up >= announced or member.connection is not attempt.connection
-                )
-            )
-        return not waiting.cancelled_caught
+        announced, failures = attempt.announced, attempt.failed_listings
+
+        def is_current() -> bool:
+            return attempt.caught_up >= announced or member.connection is not attempt.connection
+
+        if not is_current():
+            attempt.hurry_listing()
+            await self.until(lambda: is_current() or attempt.failed_listings > failures)
+        return is_current()
 
     @asynccontextmanager
     async def borrow(self, name: str) -> AsyncIterator[Connection]:

@@ -65,6 +65,11 @@ class Listed(ConnectionEvent):
 
 
 @dataclass(frozen=True)
+class Unlisted(ConnectionEvent):
+    """Listing its tools again failed. The old list stands, but nobody should wait for a new one."""
+
+
+@dataclass(frozen=True)
 class Lost(ConnectionEvent):
     """The connection could not be made, or broke."""
 

@@ -27,7 +27,7 @@ def changed(server: Server, record: ServerRecord, is_locked: bool = False) -> Di
         f"'{server.name}' has changed since last time: {_some(changes)} (seen {when})",
         "Compare it with the lock: mcpglue lock --check"
         if is_locked
-        else "Review it with `mcpglue tools`. To have such changes withheld, run `mcpglue lock`.",
+        else "Review it. To have such changes withheld from now on, run `mcpglue lock`.",
         server=server.name,
     )
 
@@ -75,7 +75,7 @@ def refusal(snapshot: Snapshot, server: Server, lock: Lock, change: CatalogueCha
         return error.reworded(message=message, server=server.name)
     why = f"its {change.field} differs from the lock" if change.field else "it is not in the lock"
     what = f"the {change.subject} '{str(change.name)[:200]}' of the server '{server.name}'"
-    remedy = f"The user can review it, and lock it again:\n{lock_command(snapshot, server, lock)}"
+    remedy = f"The user can review it, and lock it again: {lock_command(snapshot, server, lock)}"
     return codes.NOT_AS_LOCKED(printable(f"{what} is withheld: {why}"), remedy, server=server.name)
 
 

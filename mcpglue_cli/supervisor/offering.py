@@ -59,6 +59,8 @@ class Offering:
         self.notices: tuple[Diagnostic, ...] = ()
         self._server, self._snapshot, self._remembers = server, snapshot, remembers
         self._path: Path | None = None
+        # The lock has changed since the server last ran.
+        self._is_doubted = False
         self._spec: ServerSpec | None = None
         # The lists of the latest connection, as they may be stored.
         self._concealed: dict[Listing, list[Json]] = {}
@@ -83,13 +85,13 @@ class Offering:
     def is_enough_to_rest(self) -> bool:
         """Whether the server need not run until it is used.
 
-        What the store has may be older than the lock, and nobody calls a tool that is not listed.
+        What is known of it may be older than the lock, and nobody calls a tool that is not listed.
         """
+        if (self.is_recalled or self._is_doubted) and (self.withheld or self._lacks_locked()):
+            return False
         if not self.is_recalled:
             return bool(self._concealed)
-        started = self.record is not None and self.record.started
-        lists = self.inventory.lists
-        return started and any(lists.values()) and not self.withheld and not self._lacks_locked()
+        return bool(self.record and self.record.started and any(self.inventory.lists.values()))
 
     def refusal(self, subject: Subject, name: str) -> Diagnostic | None:
         """Why the lock withholds a tool or a prompt, if it does."""
@@ -104,18 +106,23 @@ class Offering:
         return portable(live, self._snapshot.root, self._conceal, locked)
 
     def declare(
-        self, server: Server, snapshot: Snapshot, lock: Lock | None, *, recall: bool
+        self, server: Server, snapshot: Snapshot, lock: Lock | None, *, recall: bool, is_up: bool
     ) -> None:
-        """Take a new reading of the files. With `recall`, a record stands in for the server."""
+        """Take a new reading of the files. With `recall`, a record stands in for the server.
+
+        `is_up` says that its connection goes on, so that what it listed is still the truth.
+        """
+        self._is_doubted = not is_up and (self._is_doubted or lock != self.lock)
         is_same = lock == self.lock and server.entry.tools == self._server.entry.tools
         self._server, self._snapshot, self.lock = server, snapshot, lock
         path = None
         if server.fingerprint and self._remembers:
             path = record_path(snapshot.root, server.name, server.fingerprint)
         if path != self._path:
-            self._path, self.record, self._concealed = path, None, {}
+            self._path, self.record = path, None
+            self._concealed = self._concealed if is_up else {}
             self.drop_recalled()
-        if recall and path and self.record is None and (record := load_record(path)):
+        if recall and not is_up and path and self.record is None and (record := load_record(path)):
             self.record = record
             if record.inventories:
                 self.inventory, self.is_recalled, is_same = record.inventories[0], True, False
@@ -130,7 +137,8 @@ class Offering:
 
     def connected(self, spec: ServerSpec, new: Inventory) -> None:
         """Take a new connection's first listing."""
-        self._spec, self.is_recalled, self._concealed = spec, False, {}
+        self._spec, self._concealed = spec, {}
+        self.is_recalled = self._is_doubted = False
         lacking: dict[Listing, list[Json]] = {
             m: [] for m, shape in SHAPES.items() if shape.capability not in new.capabilities
         }

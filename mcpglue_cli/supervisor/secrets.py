@@ -43,7 +43,7 @@ class Secrets:
         """A listed item, a part of one or a text, masked. Listing has bounded its depth."""
         if not self._values:
             return value
-        is_named = isinstance(value, dict) and "name" in value
+        is_named = isinstance(value, dict) and "name" in value and "uri" not in value
         return self.in_tool(value) if is_named else self._walk(value, _SHORTEST_IN_TEXT)
 
     def in_data(self, data: Json) -> Json:

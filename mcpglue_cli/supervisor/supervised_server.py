@@ -1,9 +1,10 @@
 """One server in a session: feeds its state machine, and carries out the effects."""
 
+import asyncio
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from anyio.abc import TaskGroup
@@ -18,8 +19,8 @@ from mcpglue_cli.policy.lock import Lock
 from mcpglue_cli.policy.sandboxes import blocked_host
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.items import readable
-from mcpglue_cli.protocol.jsonrpc import Json
-from mcpglue_cli.protocol.listing import Listing
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError
+from mcpglue_cli.protocol.listing import SHAPES, Listing
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.attempt import Attempt, Slots
 from mcpglue_cli.supervisor.machine import step
@@ -29,7 +30,7 @@ from mcpglue_cli.supervisor.state import ConnectionState, Eligibility, Intent
 from mcpglue_cli.supervisor.status import StateChange, Status
 from mcpglue_cli.supervisor.store import Inventory
 from mcpglue_cli.supervisor.value_reader import ValueReader
-from mcpglue_cli.upstream.contract import Connection, ConnectionFailed, Hooks
+from mcpglue_cli.upstream.contract import CallFailed, Connection, ConnectionFailed, Hooks
 
 STDERR_LINES = 200
 STDERR_LINES_IN_A_FAILURE = 10
@@ -154,13 +155,16 @@ class SupervisedServer:
             else:
                 self._carry_out(effect)
         self._context.stepped(self, changes, listed or before.pid != self.state.pid)
+        if listed or isinstance(event, events.Declared):
+            self._match_the_lock()
 
     def declare(self, eligibility: Eligibility) -> None:
         """Take a new reading of the files, the policy and the lock."""
         options, snapshot, offering = self._context.options, self._context.snapshot(), self.offering
         may_start = eligibility.grant == "granted" and not eligibility.obstacle
         recall = options.kind == "serve" and may_start and not eligibility.absence
-        offering.declare(self.server, snapshot, self._context.lock(), recall=recall)
+        is_up = bool(self.connection) and eligibility.launch == self.state.eligibility.launch
+        offering.declare(self.server, snapshot, self._context.lock(), recall=recall, is_up=is_up)
         # Nothing could tell whether a required server is down, if it did not run.
         if options.lazy and not self.server.entry.required:
             idle_after, remembered = (
@@ -169,7 +173,6 @@ class SupervisedServer:
             )
             eligibility = eligibility._replace(idle_after=idle_after, remembered=remembered)
         self.send(events.Declared(eligibility))
-        self._match_the_lock()
 
     def begin_use(self) -> None:
         """Start the server if it is idle, and keep it from becoming so until `end_use`."""
@@ -199,6 +202,17 @@ class SupervisedServer:
         items = await connection.list_all(method, seconds=self.startup_seconds)
         if connection is self.connection and self.offering.relisted(method, items):
             self._context.stepped(self, [], True)
+
+    async def survey(self, *always: Listing) -> None:
+        """Ask for these lists, and for those that its record lacks. A failure leaves one out."""
+        record = self.offering.record
+        known = record.inventories[0].lists if record and record.inventories else SHAPES
+
+        async def ask(method: Listing) -> None:
+            with suppress(ConnectionFailed, CallFailed, RpcError):
+                await self.relist(method)
+
+        await asyncio.gather(*(ask(each) for each in SHAPES if each in always or each not in known))
 
     def declare_first(self, eligibility: Eligibility, watched: bool) -> None:
         """The first state is announced even if it is the one that the machine starts from."""

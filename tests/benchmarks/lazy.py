@@ -66,7 +66,7 @@ def first_lists():
 
 
 def megabytes(commands):
-    """The resident and the proportional size of all that the commands run, once they have listed."""
+    """The resident and proportional size of all that the commands run, once they have listed."""
     with ExitStack() as stack:
         clients = [stack.enter_context(started(words)) for words in commands]
         tools = [tool["name"] for client in clients for tool in first_list(client)]

@@ -83,6 +83,28 @@ def test_a_call_is_judged_by_the_live_definition(db):
     assert "its title differs" in client.refusal("db__read")
 
 
+def test_an_idle_server_is_asked_again_when_a_pull_changes_the_lock(db):
+    db.run("lock")
+    db.configure('trust_mode = "all"\n[limits]\nidle_seconds = 0.1')
+    client = db.serve("--lazy")
+    client.text("db__read")
+    wait_until(lambda: db.stderr.read_text().count("db: idle") == 2)
+    offer(db, PULLED)
+    db.run("lock")
+    wait_until(lambda: client.tools() == ["db__read", "db__write", "db__delete_project"])
+
+
+def test_no_call_passes_while_an_announced_change_cannot_be_listed(db):
+    db.run("lock")
+    client = db.serve()
+    client.tools()
+    offer(db, [READ], refuses="tools/list")
+    client.text("db__read")
+    assert "TOOLS_NOT_LISTED" in client.refusal("db__read")
+    offer(db, [READ])
+    assert client.text("db__read") == "ran read"
+
+
 def test_a_running_session_follows_the_file_and_fails_closed(db):
     client, lock = db.serve(), db.root / "mcpglue.lock"
     assert len(client.tools()) == 2

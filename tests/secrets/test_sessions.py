@@ -91,6 +91,13 @@ def test_what_a_server_repeats_is_masked(repo, command, form):
     assert ("told" in shown, leaks(shown)) == (True, [])
 
 
+def test_the_store_and_both_locks_hold_no_secret(repo):
+    shown = run("lock --server good") + run("lock --server good --personal")
+    files = [repo.root / "mcpglue.lock", *repo.home.rglob("*.lock"), *repo.home.rglob("*.jsonl")]
+    holders = [text for path in files if "told" in (text := path.read_text())]
+    assert (len(holders), leaks(shown + "".join(holders))) == (3, [])
+
+
 @pytest.mark.parametrize("server", ["http401", "closed"])
 def test_a_failed_login(repo, server):
     shown = run(f"login --server {server} --no-browser") + run(f"logout --server {server}")

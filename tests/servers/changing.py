@@ -34,6 +34,7 @@ for line in sys.stdin:
         "prompts/list": {"prompts": held.get("prompts", [])},
         "prompts/get": {"messages": []},
     }
-    error = {"error": {"code": -32601, "message": "Method not found"}}
+    results.pop(held.get("refuses"), None)
+    error = {"error": {"code": -32603, "message": "Not now"}}
     answer = {"result": results[method]} if method in results else error
     print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **answer}), flush=True)

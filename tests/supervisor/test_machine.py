@@ -62,6 +62,19 @@ def test_a_permanent_fault_pauses_until_a_retry_by_hand():
     assert machine.command("retry") == [Open(2)]
 
 
+def test_a_lazy_server_starts_on_use_and_stops_when_it_has_been_idle():
+    machine = Machine(eligibility(idle_after=60, remembered=True))
+    assert (machine.status.state, machine.status.down, machine.wake_in) == ("idle", False, None)
+    assert machine.send(events.Used(True)) == [Open(1)]
+    assert machine.connect().wait(3600) == []
+    machine.send(events.Used(False))
+    assert (machine.wait(59), machine.wait(1)) == ([], [Close()])
+    machine.close()
+    assert machine.send(events.Declared(machine.state.eligibility)) == []
+    assert [state for state, _ in story(machine)] == ["idle", "connecting", "connected", "idle"]
+    assert machine.command("connect") == [Open(2)]
+
+
 def test_without_a_backoff_there_is_one_attempt():
     machine = Machine(timing=Timing(backoff=()))
     machine.lose()

@@ -14,13 +14,15 @@ def rarely(value):
 
 
 class World(RuleBasedStateMachine):
+    idle_after = None
+
     def __init__(self):
         super().__init__()
         self.machine = Machine(eligibility(grant="none"))
         self.declared = self.machine.state.eligibility
         self.running = None  # The launch of the connection that exists, if any.
         self.closing = self.probing = self.rereading = self.disconnected = False
-        self.consent = None
+        self.consent, self.in_use = None, False
 
     @property
     def wanted(self):
@@ -51,8 +53,9 @@ class World(RuleBasedStateMachine):
         grant=st.sampled_from(["granted", "granted", "granted", "changed", "none"]),
         absence=rarely(diagnostic("DISABLED")),
         obstacle=rarely(diagnostic("INVALID")),
+        remembered=st.booleans(),
     )
-    def edit(self, version, grant, absence, obstacle):
+    def edit(self, version, grant, absence, obstacle, remembered):
         self.declared = eligibility(
             version,
             grant,
@@ -60,6 +63,8 @@ class World(RuleBasedStateMachine):
             absence=absence,
             obstacle=obstacle,
             remote=version == "http",
+            idle_after=self.idle_after,
+            remembered=remembered,
         )
         self.reread(None)
 
@@ -120,7 +125,10 @@ class World(RuleBasedStateMachine):
     @invariant()
     def a_wanted_server_is_never_forgotten(self):
         state = self.machine.state
-        if self.wanted and not self.running and not self.declared.unreadable:
+        if state.phase == "idle":
+            assert self.idle_after and self.wanted and not self.in_use
+            assert not self.running or self.closing or state.link == "stuck"
+        elif self.wanted and not self.running and not self.declared.unreadable:
             waits = self.rereading or self.machine.wake_in is not None
             paused = state.phase == "failed" and state.diagnostic.code in ("AUTH_REQUIRED", "LOST")
             assert waits or paused or (self.consent and state.phase == "failed")
@@ -134,8 +142,22 @@ class World(RuleBasedStateMachine):
         assert (status.retry_in(self.machine.now) or 0) <= 60
 
 
-TestWorld = World.TestCase
-TestWorld.settings = settings(
+class LazyWorld(World):
+    idle_after = 10
+
+    @rule(in_use=st.booleans())
+    def use(self, in_use):
+        self.in_use = in_use
+        self.send(events.Used(in_use))
+
+    @invariant()
+    def an_unused_server_is_due_to_stop(self):
+        if self.machine.status.up and self.machine.state.may_rest:
+            assert self.machine.wake_in <= self.idle_after
+
+
+TestWorld, TestLazyWorld = World.TestCase, LazyWorld.TestCase
+TestWorld.settings = TestLazyWorld.settings = settings(
     max_examples=120,
     stateful_step_count=50,
     derandomize=True,

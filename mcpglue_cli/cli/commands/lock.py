@@ -50,9 +50,8 @@ def run(
             }
         )
     else:
-        # A first lock is read in its file.
-        if check or not outcome.has_failed:
-            print_catalogue_changes(c for c in changes if check or c.server in outcome.before)
+        if check or (outcome.before and not outcome.has_failed):  # A first lock is read whole.
+            print_catalogue_changes(changes)
         report_diagnostics(outcome.diagnostics)
         again = common.hint("lock", *["--personal"] * outcome.personal)
         _conclude(outcome, len(changes), again, check=check)

@@ -89,7 +89,9 @@ def run(
             if each.failure:
                 report_diagnostics([each.failure])
                 report_server_stderr(each.stderr)
-        report_diagnostics(notices)
+            for notice in each.notices:
+                _report_notice(notice)
+        report_diagnostics(lock_errors)
     if not only:
         _report_left_out(snapshot, listings, common.hint("allow", "--all"))
     if failures or lock_errors:
@@ -97,14 +99,17 @@ def run(
 
 
 async def _list(supervisor: "Supervisor", _: object) -> tuple[list[_Listing], list[Diagnostic]]:
-    from mcpglue_cli.operations.one_shot import failure
+    from mcpglue_cli.operations.one_shot import failure, survey_all
     from mcpglue_cli.operations.tools.limits import limit_diagnostics
     from mcpglue_cli.protocol.tokens import estimated_tokens
     from mcpglue_cli.supervisor.secrets import Secrets
 
+    # As they stand now, since a server may crash when it is asked for another list.
+    statuses = {member: member.status for member in supervisor.members if member.status.selected}
+    await survey_all(statuses)
     listings = []
-    for member in (member for member in supervisor.members if member.status.selected):
-        server, status, secrets, tools = member.server, member.status, Secrets(member), []
+    for member, status in statuses.items():
+        server, secrets, tools = member.server, Secrets(member), []
         for tool in member.tools if status.up else ():
             access = _ACCESS[may_call(supervisor.snapshot, server, tool["name"]).verdict]
             if ("tool", tool["name"]) in member.offering.withheld:
@@ -151,6 +156,13 @@ def _print_server(listing: _Listing, *, first: bool) -> None:
         if about:
             line: StyledLine = [(about, "faint")]
             print_out(_INDENT, *(clip(line, max(room, 20)) if room else line))
+
+
+def _report_notice(notice: Diagnostic) -> None:
+    """Under its server, and indented like the tools that it is about."""
+    sys.stdout.flush()
+    output.write_wrapped(sys.stderr, [(f"  {notice.code}: ", "warning"), notice.message], 4)
+    output.write_wrapped(sys.stderr, [("    help: ", "note"), notice.help], 4)
 
 
 def _report_left_out(snapshot: Snapshot, listings: list[_Listing], allow_all: str) -> None:
