@@ -199,6 +199,12 @@ class Tools:
         """A view calls its server's tools by their own names, and nothing says whose view it is."""
         indexes = {member: self._index(member) for member in self._servers.selected()}
         owners = [m for m, index in indexes.items() if index.has_views and name in index.shown]
+        # So that the refusal of a withheld one can say why.
+        owners = owners or [
+            m
+            for m, index in indexes.items()
+            if index.has_views and ("tool", name) in m.offering.withheld
+        ]
         if len(owners) > 1:
             choices = ", ".join(self._servers.public_name(member, name) for member in owners)
             raise RpcError(jsonrpc.INVALID_PARAMS, f"Ambiguous tool: {name} may be {choices}")

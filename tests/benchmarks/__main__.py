@@ -15,7 +15,16 @@ from platformdirs import user_cache_path
 
 CHECKOUT = Path(__file__).parents[2]
 CACHE = user_cache_path("mcpglue-benchmarks")
-BENCHMARKS = ("commands", "corpus", "documents", "supervisor", "gateway", "lazy", "plugins", "search")
+BENCHMARKS = (
+    "commands",
+    "corpus",
+    "documents",
+    "supervisor",
+    "gateway",
+    "lazy",
+    "plugins",
+    "search",
+)
 NPM_PEERS = ("add-mcp@2.4.0", "mcp-hub@4.2.1", "@modelcontextprotocol/server-everything@2026.8.31")
 PYPI_PEERS = {"agnix": "0.59.3", "mcp-proxy": "0.13.0", "fastmcp": "4.2.10"}
 

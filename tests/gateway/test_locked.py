@@ -9,6 +9,7 @@ import pytest
 from mcpglue_cli.supervisor.store import load_record, save_record
 from tests.gateway.peers import Failure
 from tests.gateway.projects import Project
+from tests.plugins.models import Model, returning
 from tests.servers.launch import SCRIPT, wait_until
 
 CHANGED = "notifications/tools/list_changed"
@@ -56,8 +57,8 @@ def test_what_differs_is_withheld_until_it_is_locked_again(db):
     assert (db.root / "mcpglue.lock").read_bytes() == before
     assert "NOT_AS_LOCKED" in db.run("call", "db", "delete_project", status=1).stderr
 
-    client = db.serve("--plugins")
-    assert [name for name in client.tools() if name.startswith("db")] == ["db__read"]
+    client = db.serve()
+    assert client.tools() == ["db__read"]
     assert "instructions" not in client.introduction
     assert client.request("prompts/list")["prompts"] == []
     with pytest.raises(Failure, match="NOT_AS_LOCKED"):
@@ -69,6 +70,19 @@ def test_what_differs_is_withheld_until_it_is_locked_again(db):
     assert client.text("db__write") == "ran write"
     client.wait_for(CHANGED)
     assert client.request("prompts/get", {"name": "db__plan"}) == {"messages": []}
+
+
+def test_a_search_a_plugin_and_a_view_meet_the_same_lock(db):
+    viewed = {**READ, "_meta": {"ui": {"resourceUri": "ui://view"}}}
+    offer(db, [viewed])
+    db.run("lock")
+    offer(db, [viewed, WRITE])
+    client = db.serve("--search", "--plugins")
+    assert "db__write" not in client.text("glue_describe", {"server": "db"})
+    assert "NOT_AS_LOCKED" in client.refusal("glue_call", {"tool": "db__write"})
+    assert "NOT_AS_LOCKED" in Model(client).failure(returning("mcp_call('db', 'write')"), "mcp:db")
+    assert client.text("read") == "ran read"
+    assert "NOT_AS_LOCKED" in client.refusal("write")
 
 
 def test_a_call_is_judged_by_the_live_definition(db):
