@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.policy.activity import LINE_START, VERSION, Activity, log_paths
+from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.supervisor.store import stored_record
 
 _POLL_SECONDS = 0.2
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -74,6 +76,22 @@ def tool_use(log: Iterable[Logged]) -> list[ToolUse]:
             ToolUse(server, tool, len(own) - refused, outcomes.count("error"), refused, median, p95)
         )
     return sorted(uses, key=lambda use: (-use.calls, use.server, use.tool))
+
+
+def unused_tools(
+    snapshot: Snapshot, only: str | None, uses: Iterable[ToolUse]
+) -> dict[str, list[str]]:
+    """By server, the tools that it offered in its last session and that nobody has called."""
+    used = {(use.server, use.tool) for use in uses if use.calls}
+    unused = {}
+    for server in snapshot.workspace.servers.values():
+        if only in (None, server.name, server.id) and (
+            record := stored_record(snapshot.root, server)
+        ):
+            offered = filter(server.entry.tools.admits, record.inventories[0].catalogue.tools)
+            if tools := [tool for tool in offered if (server.shown_name, tool) not in used]:
+                unused[server.shown_name] = tools
+    return unused
 
 
 def _lines(paths: Iterable[Path], follow: bool) -> Iterator[bytes]:

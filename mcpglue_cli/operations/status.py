@@ -8,7 +8,7 @@ from mcpglue_cli.policy.catalogue import CatalogueChange
 from mcpglue_cli.policy.lock import Lock, lock_in_force
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.supervisor import notices
-from mcpglue_cli.supervisor.store import load_record, record_path
+from mcpglue_cli.supervisor.store import stored_record
 
 # A change that the user has been shown is still mentioned for this long after it was first seen.
 _RECENT_SECONDS = 24 * 3600
@@ -28,9 +28,7 @@ def catalogue_status(snapshot: Snapshot) -> CatalogueStatus:
     changes: list[CatalogueChange] = []
     found = [lock and lock.error]
     for server in snapshot.workspace.servers.values():
-        fingerprint = server.fingerprint
-        record = fingerprint and load_record(record_path(snapshot.root, server.name, fingerprint))
-        if not record or not record.inventories:
+        if (record := stored_record(snapshot.root, server)) is None:
             continue
         is_recent = not lock and time.time() - record.changed_at < _RECENT_SECONDS
         if is_recent or not record.reviewed:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.meaning import digest
+from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.catalogue import Catalogue, CatalogueChange, catalogue_of, differences
 from mcpglue_cli.protocol.jsonrpc import Json, encode
@@ -81,6 +82,13 @@ def with_inventory(
         kept = tuple(gathered)[-_MOST_CHANGES:]
         record = record._replace(changes=kept, changed_at=time.time(), reviewed=False)
     return record, changes
+
+
+def stored_record(root: Path, server: Server) -> ServerRecord | None:
+    """The record of a server as it is declared now, if it has ever listed its tools."""
+    fingerprint = server.fingerprint
+    record = load_record(record_path(root, server.name, fingerprint)) if fingerprint else None
+    return record if record and record.inventories else None
 
 
 def record_path(root: Path, server: str, fingerprint: str) -> Path:

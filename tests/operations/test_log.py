@@ -178,3 +178,11 @@ def test_stats_sum_up_each_tool(repo):
     ]
     for words in (["--stats"], []):
         assert "drop\\x1b[2J" in repo.ok("log", *words).out
+
+
+def test_stats_name_the_tools_that_are_never_called(project):
+    project.allow(db=project.server("db", "--tools", "echo,fail,crash", excludeTools=["crash"]))
+    project.run("call", "db", "echo")
+    stats = json.loads(project.run("log", "--stats", "--json").stdout)
+    assert stats["unused"] == [{"server": "db", "tool": "fail"}]
+    assert project.run("log", "--stats").stdout.endswith("Never called:\n  db: fail\n")

@@ -8,9 +8,16 @@ import typer
 
 from mcpglue_cli.cli.options import Common, option, switch
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.tables import print_table
+from mcpglue_cli.cli.render.tables import print_facts, print_table
 from mcpglue_cli.cli.render.text import Piece, Tone
-from mcpglue_cli.operations.log import Logged, ToolUse, parse_since, read_log, tool_use
+from mcpglue_cli.operations.log import (
+    Logged,
+    ToolUse,
+    parse_since,
+    read_log,
+    tool_use,
+    unused_tools,
+)
 from mcpglue_cli.policy.snapshot import load_snapshot
 from mcpglue_cli.supervisor.status import timestamp
 
@@ -45,7 +52,8 @@ def run(
         snapshot.workspace.find(server)
     log = read_log(snapshot.root, server, start, follow=follow)
     if stats:
-        _print_stats(tool_use(log), as_json=common.as_json)
+        uses = tool_use(log)
+        _print_stats(uses, unused_tools(snapshot, server, uses), as_json=common.as_json)
         return
     logged = None
     for logged in log:
@@ -76,9 +84,11 @@ def _print_line(logged: Logged) -> None:
     output.write_wrapped(sys.stdout, [(when, "faint"), *line], len(when) + 2)
 
 
-def _print_stats(uses: list[ToolUse], *, as_json: bool) -> None:
+def _print_stats(uses: list[ToolUse], unused: dict[str, list[str]], *, as_json: bool) -> None:
     if as_json:
-        output.print_json({"tools": [use._asdict() for use in uses], "diagnostics": []})
+        never = [{"server": name, "tool": tool} for name in unused for tool in unused[name]]
+        tools = [use._asdict() for use in uses]
+        output.print_json({"tools": tools, "unused": never, "diagnostics": []})
         return
     rows: list[list[Piece]] = [
         [
@@ -96,6 +106,10 @@ def _print_stats(uses: list[ToolUse], *, as_json: bool) -> None:
         print_table(headings, rows, elastic=(0, 1))
     else:
         output.print_out("No call is logged.")
+    if unused:
+        output.print_out()
+        output.print_out(("Never called:", "strong"))
+        print_facts({name: ", ".join(tools) for name, tools in unused.items()})
 
 
 def _ms(ms: float) -> str:
