@@ -13,7 +13,7 @@ from typer.models import ArgumentInfo
 
 from mcpglue_cli.cli.options import HERE, Common, Directory, Nearest, argument
 from mcpglue_cli.cli.parsing import CheckedCommand
-from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render import hints, output
 from mcpglue_cli.storage.fence import real_path
 from mcpglue_cli.storage.unfinished import unfinished_edit
 
@@ -60,6 +60,9 @@ def with_common(command: Callable[..., None]) -> Callable[..., None]:
         named = given["directory"] or before.get("directory")
         nearest = bool(given.pop("nearest", False) or before.get("nearest"))
         given["directory"] = _workspace(named, given, nearest) if moves else Path(named or HERE)
+        # Where there are several workspaces, each aims its own diagnostics.
+        is_several = given.get("recursive") or given.get("paths")
+        hints.start_aiming(HERE if is_several else given["directory"], given.get("presets"))
         if name not in _NOT_WARNED or given.get("scope", "project") != "project":
             _warn_of_unfinished_edit(given["directory"])
         common = [Common(*map(given.pop, Common._fields))] if takes_common else []

@@ -13,7 +13,7 @@ from mcpglue_cli import __version__
 from mcpglue_cli.cli.invocation import CommandTakingServer, with_common
 from mcpglue_cli.cli.options import Nearest
 from mcpglue_cli.cli.parsing import CheckedCommand, MaskingGroup
-from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render import hints, output
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Place, Refusal
@@ -106,6 +106,7 @@ def run(arguments: list[str]) -> int:
 
 def _outcome(arguments: list[str]) -> int:
     options: dict[str, Any] = {}
+    hints.start_aiming(Path(), None)
     try:
         build_app(_command_in(arguments))(arguments, prog_name="mcpglue", obj=options)
     except SystemExit as exit_:

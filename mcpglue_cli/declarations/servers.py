@@ -232,7 +232,6 @@ def _conflict(
     # A prompt agrees with each of two variables that differ from each other.
     unlike = (i for i, copy in enumerate(counting) if disagreements(winner, copy))
     index = next(unlike, len(counting) - 1)
-    other = counting[index]
     fields = ", ".join(difference.field for difference in differences[:8])
     message = f"the copies at {', '.join(str(c.origin._replace(column=None)) for c in counting)} "
     message += f"differ in {fields}{', ...' if len(differences) > 8 else ''}"
@@ -247,7 +246,7 @@ def _conflict(
         )
     return codes.DUPLICATE_SERVER(
         message,
-        f"Say which is right: mcpglue sync --from {winner.preset.id} (or --from {other.preset.id})",
+        "See which copy can settle it: mcpglue validate",
         places.pop(index),
         server=winner.name,
         severity="error" if policy == "error" else "warning",

@@ -9,6 +9,7 @@ from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.sources import ends_with
 from mcpglue_cli.declarations.team import TEAM_FILE
 from mcpglue_cli.declarations.workspace import ReadOptions
+from mcpglue_cli.diagnostics.aiming import aimed, reaching
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 from mcpglue_cli.operations.discovery import covered_workspaces, is_workspace, workspaces_below
@@ -97,12 +98,16 @@ def path_seen_from(directory: Path, root: Path, path: str) -> str:
 
 
 def diagnostic_seen_from(directory: Path, root: Path, diagnostic: Diagnostic) -> Diagnostic:
-    """A workspace's diagnostic with its places restated. One that has none gets the workspace."""
+    """A workspace's diagnostic with its places and commands restated.
+
+    One that has no place gets the workspace.
+    """
 
     def moved(place: Place) -> Place:
         return place._replace(path=path_seen_from(directory, root, place.path))
 
     related = tuple(map(moved, diagnostic.related))
+    diagnostic = diagnostic.reworded(help=aimed(diagnostic.help, reaching(root, directory)))
     return diagnostic._replace(place=moved(diagnostic.place or Place("")), related=related)
 
 

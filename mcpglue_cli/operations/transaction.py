@@ -4,6 +4,7 @@ with transaction(directory, presets_file, dry_run=dry_run) as work:
     plan = work.save(plan_something(work.workspace))
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
@@ -15,9 +16,9 @@ from mcpglue_cli.declarations.presets import Preset, find_preset
 from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import Workspace, load_scopes
 from mcpglue_cli.diagnostics.codes.checking import WRONG_SERVER_TABLE
-from mcpglue_cli.diagnostics.codes.editing import UNFINISHED_EDIT
+from mcpglue_cli.diagnostics.codes.editing import DECLARATION_READ_ONLY, UNFINISHED_EDIT
 from mcpglue_cli.diagnostics.masking import mask_tokens
-from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.editing.commit import commit, undo_unfinished
 from mcpglue_cli.editing.history import History, load_history, save_history
@@ -26,7 +27,7 @@ from mcpglue_cli.editing.team_updates import with_team_updated
 from mcpglue_cli.operations.discovery import declared_elsewhere, new_workspace_notes
 from mcpglue_cli.policy.activity import Activity, record
 from mcpglue_cli.policy.grants import load_grants
-from mcpglue_cli.policy.settings import load_settings
+from mcpglue_cli.policy.settings import Settings, load_settings
 from mcpglue_cli.storage.fence import workspace_root
 from mcpglue_cli.storage.locks import locked
 from mcpglue_cli.storage.posix import changes_owner
@@ -40,6 +41,8 @@ class Transaction(NamedTuple):
     dry_run: bool
     # Notes on the unfinished edit that was undone first, if there was one.
     undone: tuple[str, ...] = ()
+    # Why no declaration file may be written, if none may.
+    ban: Diagnostic | None = None
 
     def preset(self, preset_id: str) -> Preset:
         """Find an enabled preset, or refuse."""
@@ -54,6 +57,8 @@ class Transaction(NamedTuple):
         plan = with_team_updated(plan, partial(declared_elsewhere, plan.before))
         plan = plan.with_notes((*_linked(plan), *_new_owners(plan), *_second_tables(plan)))
         if not self.dry_run and plan.changes.files:
+            if self.ban:
+                raise Refusal(self.ban)
             with locked(self.workspace.root):
                 plan = plan.commit()
                 last = used.id if used and not plan.before.is_personal else self.history.last_preset
@@ -131,6 +136,17 @@ def _lapsing(plan: Plan) -> Iterator[str]:
             yield f"'{name}' was allowed as it stood, and needs `mcpglue allow` again"
 
 
+def _ban(settings: Settings) -> Diagnostic | None:
+    if os.environ.get("MCPGLUE_READ_ONLY", "").lower() not in ("", "0", "false", "no", "off"):
+        cause, way = "$MCPGLUE_READ_ONLY is set", "unset it"
+    elif settings.read_only:
+        cause, way = "the setting read_only is on", "run: mcpglue config set read_only false"
+    else:
+        return None
+    remedy = f"See the change with --dry-run. To allow writes, {way}"
+    return DECLARATION_READ_ONLY(f"{cause}, so no declaration file is written", remedy)
+
+
 @contextmanager
 def transaction(
     directory: Path, presets: Path | None, *, dry_run: bool, scopes: Sequence[Scope] = ("project",)
@@ -141,12 +157,13 @@ def transaction(
     With other `scopes`, the workspace holds those in place of the project's files.
     """
     root = workspace_root(directory)
-    options = load_settings(presets).read_options()
+    settings = load_settings(presets)
+    options, ban = settings.read_options(), _ban(settings)
     with nullcontext() if dry_run else locked(root):
-        undone = () if dry_run else tuple(undo_unfinished(root))
+        undone = () if dry_run or ban else tuple(undo_unfinished(root))
         try:
             workspace = load_scopes(root, options, scopes)
-            yield Transaction(workspace, load_history(root), dry_run, undone)
+            yield Transaction(workspace, load_history(root), dry_run, undone, ban)
         except Refusal as refusal:
             if not undone:
                 raise

@@ -62,6 +62,7 @@ class Settings(NamedTuple):
     log: Literal["on", "off"] = "on"
     registry_url: str = "https://registry.modelcontextprotocol.io"
     variable_commands: Commands = MappingProxyType({})
+    read_only: bool = False
 
     def __repr__(self) -> str:
         return "Settings(...)"  # Inputs may be secrets.
@@ -85,6 +86,7 @@ SHAPES = {
     "pass_env": shapes.TEXTS,
     "unattended_tools": shapes.one_of(("deny", "allow")),
     "log": shapes.one_of(("on", "off")),
+    "read_only": shapes.FLAG,
     "registry_url": shapes.Shape(
         "an http or https URL, without a user name",
         (str,),

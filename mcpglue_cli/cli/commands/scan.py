@@ -87,7 +87,12 @@ def _scan_below(top: Snapshot, name: str | None, common: Common) -> None:
 
 
 def _diagnostics(snapshot: Snapshot, chosen: Server | None) -> list[Diagnostic]:
-    found = snapshot.diagnostics
+    found = list(snapshot.diagnostics)
+    if conflicting := [each for each in snapshot.workspace.servers.values() if each.conflict]:
+        from mcpglue_cli.editing.settling import conflict_of
+
+        reworded = {each.conflict: conflict_of(each, snapshot.workspace) for each in conflicting}
+        found = [reworded.get(each) or each for each in found]
     return [each for each in found if not chosen or each.server in (None, chosen.shown_name)]
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import typer
 
 from mcpglue_cli.cli.options import HERE, RECURSIVE, SCOPE, Common, ScopeChoice, option, switch
-from mcpglue_cli.cli.render import output, validation
+from mcpglue_cli.cli.render import hints, output, validation
 from mcpglue_cli.cli.render.validation import Report, ReportFormat
-from mcpglue_cli.cli.render.workspaces import report_unchecked, workspaces_json
+from mcpglue_cli.cli.render.workspaces import report_unchecked, shown_root, workspaces_json
 from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.operations.discovery import Unchecked, glance_below
@@ -75,6 +75,8 @@ def run(
     here = real_path(HERE)
     if not is_single or (is_placed and targets[0].root.is_relative_to(here)):
         results = without_repeats([result.seen_from(here) for result in results])
+    elif paths:
+        hints.aim_at(Path(shown_root(targets[0].root)))
     report = Report(results, refused, dry_run)
     if format == "json":
         declared = _workspace_json(results[0], settings) if is_single else {}

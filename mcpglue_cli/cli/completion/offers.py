@@ -41,7 +41,8 @@ def _words(kind: OfferKind, directory: Path, presets: Path | None) -> Iterable[s
             return (each.name if _PLAIN.fullmatch(each.name) else each.id for each in shown)
         case "presets" | "all-presets":
             known = load_settings(presets).presets
-            return (each.id for each in known if each.enabled or kind == "all-presets")
+            wanted = (each for each in known if each.enabled or kind == "all-presets")
+            return (name for each in wanted for name in (each.id, each.client_id) if name)
         case "sessions":
             from mcpglue_cli.supervisor.control.registry import live_sessions
 

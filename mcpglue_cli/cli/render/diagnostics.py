@@ -7,6 +7,7 @@ from typing import Any, TextIO
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.excerpts import Excerpts
+from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import write_line, write_wrapped
 from mcpglue_cli.cli.render.text import Piece, counted, width_of
 from mcpglue_cli.diagnostics.codes.reading import MISSING_ENVIRONMENT_VARIABLE
@@ -27,7 +28,7 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
         **place_json(diagnostic.place),
         "server": diagnostic.server,
         "message": diagnostic.message,
-        "help": diagnostic.help,
+        "help": runnable(diagnostic.help),
         "related": [place_json(place) for place in diagnostic.related],
     }
 
@@ -83,7 +84,7 @@ def write_diagnostic(
             write_line(stream, [("| ".rjust(len(gutter)), "faint"), (carets, severity)])
     if also:
         write_wrapped(stream, [("  also: ", "note"), ", ".join(map(str, also))], 8)
-    write_wrapped(stream, [("  help: ", "note"), diagnostic.help], 8)
+    write_wrapped(stream, [("  help: ", "note"), runnable(diagnostic.help)], 8)
 
 
 def tally(diagnostics: Sequence[Diagnostic]) -> str:

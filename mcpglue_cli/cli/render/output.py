@@ -11,6 +11,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any, TextIO
 
+from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.text import Piece, StyledLine, paint, wrap
 from mcpglue_cli.diagnostics.masking import mask_tokens, printable
 
@@ -73,7 +74,7 @@ def warn(text: str) -> None:
 def report_notes(*notes: str) -> None:
     """Write each note to stderr, with tokens masked."""
     for note in notes:
-        print_err_wrapped(("note", "note"), f": {mask_tokens(note)}")
+        print_err_wrapped(("note", "note"), f": {runnable(mask_tokens(note))}")
 
 
 def write_line(stream: TextIO, line: StyledLine) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render import hints, output
+from mcpglue_cli.diagnostics.aiming import aimed, reaching
 from mcpglue_cli.operations.discovery import Unchecked
 
 
@@ -16,6 +17,7 @@ def shown_root(root: Path) -> str:
 
 def print_heading(root: Path, *, is_first: bool) -> None:
     """Say which workspace the following lines are about."""
+    hints.aim_at(Path(shown_root(root)))
     if not is_first:
         output.print_out()
     output.print_out((f"== {shown_root(root)}", "strong"))
@@ -23,7 +25,13 @@ def print_heading(root: Path, *, is_first: bool) -> None:
 
 def workspaces_json(bodies: Iterable[tuple[Path, Mapping[str, Any]]]) -> dict[str, Any]:
     """The key that `--recursive` adds: what the command prints for each workspace alone."""
-    return {"workspaces": [{"workspace": str(root), **body} for root, body in bodies]}
+    return {"workspaces": [_aimed_json(root, body) for root, body in bodies]}
+
+
+def _aimed_json(root: Path, body: Mapping[str, Any]) -> dict[str, Any]:
+    where = reaching(root, Path.cwd())
+    diagnostics = [{**each, "help": aimed(each["help"], where)} for each in body["diagnostics"]]
+    return {"workspace": str(root), **body, "diagnostics": diagnostics}
 
 
 def report_none_below(top: Path) -> None:

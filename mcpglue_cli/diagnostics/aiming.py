@@ -1,0 +1,36 @@
+"""Make the commands that a remedy suggests work from where the user stands.
+
+A rule words its remedy for the workspace's own directory, as in "Run: mcpglue pin".
+"""
+
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+_VERBS = (
+    "scan|validate|doctor|allow|trust|connect|status|control|add|edit|migrate|sync|pin|init|diff"
+    "|tools|lock|call|login|logout|approve|log|setup|env(?: (?:list|set|unset|run))?"
+)
+# Quoted words are taken whole, so that nothing is ever put inside a name that is quoted.
+_QUOTED = re.compile(r"""'[^']*'|"'\"""")
+_COMMAND = re.compile(
+    rf"(?<![\w/.'-])(mcpglue (?:{_VERBS}))(?![\w-])((?:{_QUOTED.pattern}|(?!mcpglue )[^`'])*+)"
+)
+
+
+def aimed(text: str, options: Sequence[tuple[str, str]]) -> str:
+    """The text with these flags and values in each suggested command that lacks them."""
+
+    def with_options(command: re.Match[str]) -> str:
+        given = _QUOTED.sub("", command[2]).split()
+        added = (f" {flag} {shlex.quote(value)}" for flag, value in options if flag not in given)
+        return command[1] + "".join(added) + command[2]
+
+    return _COMMAND.sub(with_options, text) if options else text
+
+
+def reaching(root: Path, directory: Path) -> list[tuple[str, str]]:
+    """The option with which a command that is run in `directory` gets to a workspace."""
+    return [] if root == directory else [("-C", Path(os.path.relpath(root, directory)).as_posix())]
