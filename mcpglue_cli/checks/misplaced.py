@@ -1,5 +1,6 @@
-"""Why a workspace seems to have no servers: they are in the wrong file, or the wrong table."""
+"""Servers that no client finds: they are in the wrong file, or the wrong table."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -19,9 +20,9 @@ _TABLES = ("mcpServers", "servers", "mcp.servers")
 
 
 def misplaced_files(workspace: Workspace) -> Iterator[Diagnostic]:
-    """Look where people put servers by mistake. Nothing is read if any server was found."""
+    """Look where people put servers by mistake. Only a file that speaks of them is parsed."""
     read = {source.path for source in workspace.sources if source.scope == "project"}
-    for preset in () if workspace.servers or not read else workspace.options.presets:
+    for preset in workspace.options.presets if read else ():
         for path in preset.client.mistaken_files:
             with suppress(Refusal, DocumentError):
                 yield from () if path in read else _misplaced(workspace, preset, path)
@@ -42,8 +43,13 @@ def wrong_tables(file: DeclarationFile) -> list[Diagnostic]:
 
 def _misplaced(workspace: Workspace, preset: Preset, path: str) -> Iterator[Diagnostic]:
     root = workspace.root
-    data = read_regular(inside(root, root / path, path), path, workspace.options.file_bytes)
-    document = parse(data, "jsonc") if data else None
+    if not os.path.lexists(root / path):
+        return
+    location = inside(root, root / path, path)
+    if any(file.real_path == location for file in workspace.files):
+        return  # A link to a file that is read.
+    data = read_regular(location, path, workspace.options.file_bytes)
+    document = parse(data, "jsonc") if data and b"ervers" in data else None
     for name in _TABLES if document else ():
         table = document and document.root.find(split_path(name))
         if document and table and any(is_entry(each, preset) for each in table.members.values()):

@@ -7,8 +7,10 @@ from mcpglue_cli.checks.finding import Finding, Text, found_in, readers, texts
 from mcpglue_cli.declarations import launchers
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part
-from mcpglue_cli.declarations.launches import CommandLine
+from mcpglue_cli.declarations.launches import CommandLine, launch_of
+from mcpglue_cli.declarations.manifest import is_installed, project_dependencies
 from mcpglue_cli.declarations.packages import PackageSpec
+from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.codes.pinning import UNPINNED_IMAGE
 from mcpglue_cli.diagnostics.masking import mask
@@ -56,6 +58,19 @@ def check_portability(declaration: Declaration, launch: CommandLine) -> Iterator
     for package in launch.packages if declaration.entry.enabled else ():
         if package.floats and package.registry != "oci":
             yield Finding(unpinned(declaration, package))
+
+
+def installed_notes(workspace: Workspace) -> set[Diagnostic]:
+    """What `check_portability` says of packages that do not float, as package.json has them."""
+    dependencies = project_dependencies(workspace)
+    servers = workspace.servers.values() if dependencies else ()
+    return {
+        unpinned(copy, package)
+        for server in servers
+        for copy in server.copies
+        for package in launch_of(copy.entry).packages
+        if is_installed(package, dependencies)
+    }
 
 
 def unpinned(declaration: Declaration, package: PackageSpec) -> Diagnostic:

@@ -9,8 +9,9 @@ from mcpglue_cli.checks.finding import Finding, readers, with_consequence
 from mcpglue_cli.checks.intent import check_intent
 from mcpglue_cli.checks.keys import check_keys
 from mcpglue_cli.checks.launches import check_launch
+from mcpglue_cli.checks.misplaced import misplaced_files
 from mcpglue_cli.checks.nesting import check_form
-from mcpglue_cli.checks.portability import check_portability
+from mcpglue_cli.checks.portability import check_portability, installed_notes
 from mcpglue_cli.checks.syntax import check_syntax
 from mcpglue_cli.checks.tables import check_tables
 from mcpglue_cli.checks.transports import check_transport
@@ -42,10 +43,10 @@ def check_workspace(workspace: Workspace, *, check_env: bool = False) -> list[Fi
         found += map(_with_syntax_fixes_only, own) if is_delicate else own
     found += check_unread(workspace)
     found += check_copies(workspace)
-    if not workspace.servers:
-        from mcpglue_cli.checks.misplaced import misplaced_files
-
-        found += map(Finding, misplaced_files(workspace))
+    found += map(Finding, misplaced_files(workspace))
+    if any(each.diagnostic.code == checking.UNPINNED_PACKAGE.name for each in found):
+        needless = installed_notes(workspace)
+        found = [each for each in found if each.diagnostic not in needless]
     replaced = {diagnostic for finding in found for diagnostic in finding.replaces}
     diagnostics = [
         diagnostic for diagnostic in workspace.repository_diagnostics if diagnostic not in replaced

@@ -15,6 +15,8 @@ from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.diagnostics.suggestions import nearest
+from mcpglue_cli.documents.parse import parse_source
+from mcpglue_cli.documents.partial import Skipped
 from mcpglue_cli.documents.tree import Document, Node
 
 
@@ -23,7 +25,7 @@ def check_tables(file: DeclarationFile, document: Document) -> Iterator[Finding]
     clients = readers(file)
     if not clients or file.broken:
         return
-    client, root, preset = clients[0], document.root, file.preset
+    client, root, preset = clients[0], with_lookalikes(document, file.preset), file.preset
     read = _tables_of(client, file)
     wanted = read[0]
     strays = [path for path in _candidates(root, client, preset, read) if path not in read]
@@ -48,7 +50,8 @@ def check_tables(file: DeclarationFile, document: Document) -> Iterator[Finding]
         # Entries in another client's form must stay hidden where one would stop everything.
         is_safe = not client.all_or_nothing or all(_would_load(e, client) for e in hidden)
         fix = _fix(document, preset, path, wanted) if is_free and is_safe else None
-        yield Finding(diagnostic, fix)
+        # An edit of a personal file cannot reach what was passed over.
+        yield Finding(diagnostic, fix if root is document.root else None)
         for entry in () if path in file.tables else hidden:
             yield from check_credentials(entry)
     has_text = bool(document.source.text.strip())
@@ -69,8 +72,8 @@ def stray_entries(file: DeclarationFile, document: Document) -> Iterator[tuple[K
         for each in check_tables(file, document)
         if each.diagnostic.code == codes.WRONG_SERVER_TABLE.name
     }
-    root, preset = document.root, file.preset
     for client in readers(file)[:1] if on_tables else ():
+        root, preset = with_lookalikes(document, file.preset), file.preset
         for path in _candidates(root, client, preset, _tables_of(client, file)):
             table = root.find(path) or root
             entries = {name: node for name, node in table.members.items() if is_entry(node, preset)}
@@ -103,14 +106,31 @@ def _candidates(
     for key, node in root.members.items():
         if (key,) in read:
             continue
-        folded = re.sub(r"[\W_]", "", key.lower())
         if holds_entries(node):
-            # Only the first name is long enough to tell a misspelling from another word.
-            misspelt = [name for name in preset.table_names[:1] if name[:1] == folded[:1]]
-            if folded in preset.table_names or nearest(folded, misspelt):
+            if _is_table_name(key, preset):
                 yield (key,)
-        elif folded in preset.table_names:
+        elif _folded(key) in preset.table_names:
             yield from ((key, name) for name, each in node.members.items() if holds_entries(each))
+
+
+def _folded(key: str) -> str:
+    return re.sub(r"[\W_]", "", key.lower())
+
+
+def _is_table_name(key: str, preset: Preset) -> bool:
+    folded = _folded(key)
+    # Only the first name is long enough to tell a misspelling from another word.
+    misspelt = [name for name in preset.table_names[:1] if name[:1] == folded[:1]]
+    return folded in preset.table_names or bool(misspelt and nearest(folded, misspelt))
+
+
+def with_lookalikes(document: Document, preset: Preset) -> Node:
+    """The tree, with what reading a personal file passed over under a name like a table's."""
+    members = document.root.members.items() if document.kept else ()
+    skipped = (key for key, node in members if isinstance(node.value, Skipped))
+    if not (more := [(key,) for key in skipped if _is_table_name(key, preset)]):
+        return document.root
+    return parse_source(document.source, document.format, (*(document.kept or ()), *more)).root
 
 
 def _would_load(entry: Declaration, client: ClientProfile) -> bool:

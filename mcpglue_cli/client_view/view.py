@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from mcpglue_cli.checks.tables import stray_entries
+from mcpglue_cli.checks.tables import stray_entries, with_lookalikes
 from mcpglue_cli.client_view import acceptance
 from mcpglue_cli.client_view.gates import Gatekeeper
-from mcpglue_cli.client_view.merging import merged
 from mcpglue_cli.client_view.stack import LOADS, Layer, Loads, Stack, Verdict
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.decoding import decode
 from mcpglue_cli.declarations.files import entry_paths
+from mcpglue_cli.declarations.merging import merged
 from mcpglue_cli.diagnostics.codes import loading as codes
 from mcpglue_cli.diagnostics.codes.reading import SERVER_LIMIT_EXCEEDED
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
@@ -136,7 +136,7 @@ def _entries(
         message = f"the limit is {stack.most_servers} servers, so the rest of this file is not read"
         remedy = "Declare fewer, or raise the limit: mcpglue config set limits.servers N"
         diagnostics.append(SERVER_LIMIT_EXCEEDED(message, remedy, Place(file.path)))
-    root = file.document.root
+    root = with_lookalikes(file.document, file.preset)
     for path, own in list(found.items())[: stack.most_servers]:
         written = decode(root.find(path) or root, file, path, switched_on=True)
         yield LayerEntry(layer, written, acceptance.as_read(written), own)

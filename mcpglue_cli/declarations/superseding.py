@@ -1,10 +1,9 @@
 """Copies that are not peers: those that their client merges, and those that no client reads."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.merging import merged
 
 
 def settled(copies: Sequence[Declaration]) -> Sequence[Declaration]:
@@ -43,29 +42,12 @@ def _merged(copies: list[Declaration]) -> list[Declaration]:
         return copies
     switched = [each for each in layers if each.fields.keys() & {"enabled", "disabled"}]
     enabled = switched[-1].entry.enabled if switched else True
-    entry = reduce(_over, (each.entry for each in whole))._replace(enabled=enabled)
+    joined = merged(whole[::-1])
+    # Layers that are each sound may still add up to no server. Then the strongest stands alone.
+    entry = (joined if joined.usable else whole[-1]).entry._replace(enabled=enabled)
     others = (
         each._replace(superseded=True, entry=each.entry._replace(enabled=enabled))
         for each in layers
         if each is not whole[-1]
     )
     return [whole[-1]._replace(entry=entry), *others]
-
-
-def _over(weak: Entry, strong: Entry) -> Entry:
-    """Tables are merged key by key, and lists replace."""
-    strong = strong._replace(
-        call_timeout=strong.call_timeout or weak.call_timeout,
-        startup_timeout=strong.startup_timeout or weak.startup_timeout,
-        unsupported={**weak.unsupported, **strong.unsupported},
-        tools=strong.tools.strictest(weak.tools),
-        required=strong.required or weak.required,
-    )
-    if (weak.transport == "stdio") != (strong.transport == "stdio"):
-        return strong
-    return strong._replace(
-        cwd=strong.cwd or weak.cwd,
-        env={**weak.env, **strong.env},
-        headers={**weak.headers, **strong.headers},
-        oauth={**weak.oauth, **strong.oauth},
-    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.kept_clients import is_left_out
@@ -30,20 +31,20 @@ def plan_addition(
 ) -> tuple[Plan, list[Diagnostic]]:
     """The plan, and why each file that cannot hold a server is left out.
 
-    Refuses a name that is taken, a server that no file can hold, and copies that would conflict.
+    A copy that is alike stays as it is. Refuses a name that another server has, a server that no
+    file can hold, and copies that would conflict.
     """
     planner = Planner(workspace, made_tables)
     skipped: list[Diagnostic] = []
     for name, entry in entries.items():
         copies = workspace.servers[name].copies if name in workspace.servers else ()
-        refusals = []
+        refusals: list[Diagnostic | None] = []
         for target in targets:
             own = (c for c in copies if c.preset.id == target.preset.id and not c.file.is_dead)
             if (old := next(own, None)) and not overwrite:
-                remedy = "Replace it with --overwrite, or give the new one another NAME."
-                message = f"'{name}' exists"
-                raise Refusal(codes.DECLARATION_EXISTS(message, remedy, old.origin, server=name))
-            if old or not is_left_out(workspace, name, target.preset):
+                _check_alike(old, entry)
+                refusals.append(None)
+            elif old or not is_left_out(workspace, name, target.preset):
                 refusals.append(_write(planner, name, entry, old.file if old else target, old))
         if not refusals:
             message = f"the team file leaves '{name}' out of each of these clients"
@@ -58,6 +59,24 @@ def plan_addition(
     if conflicts:
         raise Refusal(*skipped, *(_conflict(plan, name) for name in conflicts))
     return plan, skipped
+
+
+def _check_alike(old: Declaration, entry: Entry) -> None:
+    """Refuse unless `old` connects as `entry` does, and has all else that it asks for."""
+    source = old.file.source
+    entry = rebased(entry, source, source)
+    lacking = {each.part for each in encode(entry, parts_of(entry), old.file.new_form).unwritable}
+    asked = (part for part in parts_of(entry) if part in PREFERENCES and part not in lacking)
+    if not (
+        old.usable
+        and old.entry.enabled == entry.enabled
+        and meaning.connection(old.entry, source) == meaning.connection(entry, source)
+        and old.entry.tools.within(entry.tools)
+        and all(value_of(old.entry, part) == value_of(entry, part) for part in asked)
+    ):
+        message = f"'{old.name}' exists, and differs"
+        remedy = "Replace it with --overwrite, or give the new one another NAME."
+        raise Refusal(codes.DECLARATION_EXISTS(message, remedy, old.origin, server=old.name))
 
 
 def _write(

@@ -62,6 +62,11 @@ def anchor(entry: Entry, source: Declaration, target: Source) -> tuple[Entry, li
     return entry, []
 
 
+def relative_parts(entry: Entry, base: Path) -> list[Part]:
+    """The words of an entry without a `cwd` that may be paths from `base`."""
+    return [] if entry.cwd else [each[0] for each in _words(entry) if _may_be_path(*each, base)]
+
+
 def _words(entry: Entry) -> list[tuple[Part, Template]]:
     return [each for each in entry.texts() if each[0].field in ("command", "args", "env")]
 

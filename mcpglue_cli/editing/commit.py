@@ -2,7 +2,7 @@
 
 import os
 import stat
-from base64 import b64decode
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -11,6 +11,7 @@ from pathlib import Path
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.documents.partial import private_spans
+from mcpglue_cli.documents.tree import Document
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.storage.atomic import replace_file
 from mcpglue_cli.storage.client_locks import client_locked
@@ -101,17 +102,19 @@ def clients_locked(changes: ChangeSet) -> Iterator[None]:
 
 
 def _storable(entry: JournalEntry, change: FileChange) -> JournalEntry:
-    """Two changes far apart may have sign-in state between them, which is never copied.
-
-    Without those bytes the file is not put back after a kill, but it is whole, and is named.
-    """
+    """Two changes far apart may have sign-in state between them, which is never copied."""
     if change.personal and change.before:
-        source = change.before.source
-        start = len(source.encode()[: entry.start].decode(errors="ignore")) - source.bom
-        end = start + len(b64decode(entry.old_base64).decode(errors="ignore"))
-        if any(start < span.end and span.start < end for span in private_spans(change.before)):
-            return entry._replace(old_base64="")
+        return entry.without(_private_bytes(change.before), change.new_bytes)
     return entry
+
+
+def _private_bytes(document: Document) -> Iterator[tuple[int, int]]:
+    text, done = document.source.text, 0
+    end = len(BOM_UTF8) * document.source.bom
+    for span in private_spans(document):
+        start = end + len(text[done : span.start].encode())
+        end, done = start + len(text[span.start : span.end].encode()), span.end
+        yield start, end
 
 
 def _journal_entry(change: FileChange) -> JournalEntry:

@@ -10,10 +10,12 @@ from mcpglue_cli.adding.forms import read_command, read_stream, read_text
 from mcpglue_cli.adding.naming import name_of
 from mcpglue_cli.adding.offer import Offer, RegistryName, bad_source, with_variable
 from mcpglue_cli.adding.variables import Needed, with_references
+from mcpglue_cli.checks.portability import installed_notes
 from mcpglue_cli.checks.rules import check_entry
 from mcpglue_cli.checks.variables import defined_inputs
 from mcpglue_cli.declarations.entry import Entry, Part, Transport
 from mcpglue_cli.declarations.launches import launch_of, with_versions
+from mcpglue_cli.declarations.manifest import is_installed, project_dependencies
 from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.values import is_header_name, is_variable_name
 from mcpglue_cli.declarations.workspace import Workspace
@@ -21,12 +23,13 @@ from mcpglue_cli.diagnostics.codes.checking import UNPINNED_PACKAGE
 from mcpglue_cli.diagnostics.masking import mask, mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.addition import plan_addition
+from mcpglue_cli.editing.anchoring import relative_parts
 from mcpglue_cli.editing.assignments import BadField, typed
-from mcpglue_cli.editing.parts import with_part
+from mcpglue_cli.editing.parts import field_name, with_part
 from mcpglue_cli.editing.plan import Plan
 from mcpglue_cli.editing.targets import target_files
 from mcpglue_cli.operations.edit import usual_place
-from mcpglue_cli.operations.pin import PIN_LIMIT, names_own_index, project_dependencies
+from mcpglue_cli.operations.pin import PIN_LIMIT, names_own_index
 from mcpglue_cli.operations.releases import current_version
 from mcpglue_cli.operations.transaction import transaction
 from mcpglue_cli.policy.settings import load_settings
@@ -76,18 +79,31 @@ def add(directory: Path, request: AddRequest) -> AddResult:
         offer = offer._replace(entry=_with_flags(offer.entry, request))
         entries[offer.name], variables[offer.name] = with_references(offer)
         notes += [f"{offer.name}: {note}" for note in offer.notes]
+        if request.scope == "user" and (paths := relative_parts(entries[offer.name], directory)):
+            notes.append(
+                f"{offer.name}: '{field_name(paths[0])}' looks like a relative path, and a user's "
+                "server starts wherever its client does; give the absolute one, with --overwrite"
+            )
     # An index can be slow, so it is asked outside the lock, once nothing else stands in the way.
-    workspace = _write(directory, request, entries, [], dry_run=True)[0].before
+    with transaction(directory, request.presets_file, dry_run=True, scopes=[request.scope]) as work:
+        workspace = work.workspace
+    for name in () if request.overwrite else entries.keys() & workspace.servers.keys():
+        entries[name] = _pinned_like(entries[name], workspace.servers[name].entry)
+    _write(directory, request, entries, [], dry_run=True)
     failed: list[Diagnostic] = []
     for name, entry in entries.items() if request.pin else ():
+        if name in workspace.servers and not request.overwrite:
+            continue  # It is alike, and its new copies must agree with the old.
         entries[name] = _pinned(name, entry, workspace, failed)
         notes += [PIN_LIMIT] if entries[name] != entry else []
     plan, unread, unheld = _write(directory, request, entries, notes, dry_run=request.dry_run)
     left = [each if request.to else each._replace(severity="warning") for each in unheld]
+    needless = installed_notes(plan.after)
     found = [
         each
         for each in _findings(plan, entries)
         if each.code != UNPINNED_PACKAGE.name or (request.pin and not failed)
+        if each not in needless
     ]
     is_incomplete = bool(unread or (unheld and request.to))
     return AddResult(plan, entries, variables, [*unread, *left, *failed, *found], is_incomplete)
@@ -148,10 +164,18 @@ def _named(offers: list[Offer], name: str | None) -> list[Offer]:
     if name is not None and len(offers) > 1:
         message = f"the source declares {len(offers)} servers, and NAME can name only one"
         raise bad_source(message, "Leave NAME out to add them all, or paste only one.")
-    named = [offer._replace(name=name or name_of(offer)) for offer in offers]
+    named = [offer._replace(name=name) if name else _with_own_name(offer) for offer in offers]
     if len({offer.name for offer in named}) < len(named):
         raise bad_source("two of its servers have one name", "Paste them one at a time.")
     return named
+
+
+def _with_own_name(offer: Offer) -> Offer:
+    name = name_of(offer)
+    if offer.name and offer.name != name:
+        note = f"it is not named '{mask(offer.name)[:100]}', which some clients would refuse"
+        offer = offer._replace(notes=(*offer.notes, note))
+    return offer._replace(name=name)
 
 
 def _with_flags(entry: Entry, request: AddRequest) -> Entry:
@@ -175,9 +199,8 @@ def _pinned(name: str, entry: Entry, workspace: Workspace, failed: list[Diagnost
     """The entry with the versions that `pin` would write. A failed lookup goes into `failed`."""
     versions = {}
     for package in () if names_own_index(entry) else launch_of(entry).packages:
-        is_installed = package.runner in ("npx", "bunx") and not package.version
-        is_installed = is_installed and package.name in project_dependencies(workspace)
-        if package.floats and package.registry != "oci" and not is_installed:
+        is_fetched = package.floats and package.registry != "oci"
+        if is_fetched and not is_installed(package, project_dependencies(workspace)):
             try:
                 versions[package] = current_version(package, workspace.root)
             except Refusal as refusal:
@@ -187,6 +210,14 @@ def _pinned(name: str, entry: Entry, workspace: Workspace, failed: list[Diagnost
                 warning = cause.reworded(message=message, help=remedy, server=name)
                 failed.append(warning._replace(severity="warning"))
     return with_versions(entry, versions)
+
+
+def _pinned_like(entry: Entry, existing: Entry) -> Entry:
+    """The entry with the versions of the server that is there, so that a second `add` is alike."""
+    pins = {each.name: each.version for each in launch_of(existing).packages if each.is_exact}
+    bare = (each for each in launch_of(entry).packages if each.floats and each.registry != "oci")
+    wanted = (each for each in bare if each.version in ("", None, "latest"))
+    return with_versions(entry, {each: pins[each.name] for each in wanted if each.name in pins})
 
 
 def _findings(plan: Plan, entries: Mapping[str, Entry]) -> Iterator[Diagnostic]:

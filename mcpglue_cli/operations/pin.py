@@ -1,6 +1,5 @@
 """Give each npm and PyPI package an exact version, in every copy of its server."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.launchers import known
 from mcpglue_cli.declarations.launches import launch_of, with_versions
+from mcpglue_cli.declarations.manifest import is_installed, project_dependencies
 from mcpglue_cli.declarations.packages import PackageSpec, release_numbers
 from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.servers import Server
@@ -27,7 +27,7 @@ from mcpglue_cli.operations.discovery import workspaces_below
 from mcpglue_cli.operations.releases import current_version
 from mcpglue_cli.operations.transaction import transaction
 from mcpglue_cli.policy.settings import load_settings
-from mcpglue_cli.storage.fence import inside, read_regular, workspace_root
+from mcpglue_cli.storage.fence import workspace_root
 
 # By `_Wanted.question`: a version, or why there is none.
 _Answers = Mapping[tuple[str, str, str], str | Diagnostic]
@@ -155,11 +155,7 @@ def _survey(workspace: Workspace, request: PinRequest) -> tuple[list[_Wanted], l
         elif names_own_index(copy.entry):
             why = "the entry chooses its own index or constraints, which mcpglue does not follow"
             left.append(_left(each, why, "Write the version by hand."))
-        elif (
-            package.runner in ("npx", "bunx")
-            and not package.version
-            and package.name in installed()
-        ):
+        elif is_installed(package, installed()):
             why = "package.json installs it, and so decides its version"
             left.append(_left(each, why, "Nothing needs to be done.", "note"))
         else:
@@ -170,17 +166,6 @@ def _survey(workspace: Workspace, request: PinRequest) -> tuple[list[_Wanted], l
 def _packages(server: Server) -> Iterator[_Wanted]:
     for copy in server.copies:
         yield from (_Wanted(copy, package) for package in launch_of(copy.entry).packages)
-
-
-def project_dependencies(workspace: Workspace) -> set[str]:
-    """The packages that the workspace's package.json installs."""
-    root, name = workspace.root, "package.json"
-    try:
-        data = read_regular(inside(root, root / name, name), name, workspace.options.file_bytes)
-        manifest = json.loads(data or b"{}")
-        return {*manifest.get("dependencies", ()), *manifest.get("devDependencies", ())}
-    except (Refusal, ValueError, AttributeError, TypeError, RecursionError):
-        return set()  # npm could install nothing from it either.
 
 
 def _sibling_pin(wanted: _Wanted, workspace: Workspace, *, upgrade: bool) -> str | None:

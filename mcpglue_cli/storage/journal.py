@@ -9,7 +9,7 @@ import hashlib
 import json
 from base64 import b64decode, b64encode
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -21,7 +21,7 @@ from mcpglue_cli.storage.fence import read_regular, real_path
 from mcpglue_cli.storage.homes import make_private
 from mcpglue_cli.storage.unfinished import journal_path
 
-VERSION = 1
+VERSION = 2
 _SAVED_SINCE = "someone else has changed it since"
 _NOT_RECORDED = "the journal does not have its old text"
 
@@ -43,6 +43,9 @@ class JournalEntry(NamedTuple):
     # Whether the write takes out a server, which the files before it may have gained.
     loses_server: bool = False
     new_directories: Sequence[str] = ()
+    # Since version 2. Stretches that are left out of the old bytes, as the new file has them
+    # too: where each belongs in what is recorded, and its start and end in the new file.
+    shared: Sequence[Sequence[int]] = ()
 
     @classmethod
     def of(cls, path: str, real: Path, old: bytes | None, new: bytes, loses_server: bool) -> Self:
@@ -56,6 +59,31 @@ class JournalEntry(NamedTuple):
             *(start, len(new) - tail, replaced, loses_server),
             [str(directory) for directory in real.parents if not directory.exists()],
         )
+
+    def without(self, private: Iterable[tuple[int, int]], new: bytes) -> Self:
+        """The entry with none of these stretches of the old file, which come in order.
+
+        If the new file has lost one of them, nothing is recorded, and it cannot be put back.
+        """
+        old, recorded = b64decode(self.old_base64), bytearray()
+        shared, done, searched = [], 0, self.start
+        for start, end in private:
+            start, end = max(start - self.start, 0), min(end - self.start, len(old))
+            if start < end:
+                if (found := new.find(old[start:end], searched)) < 0:
+                    return self._replace(old_base64="")
+                recorded += old[done:start]
+                done, searched = end, found + end - start
+                shared.append((len(recorded), found, searched))
+        return self._replace(old_base64=b64encode(recorded + old[done:]).decode(), shared=shared)
+
+    def old_bytes(self, new: bytes) -> bytes:
+        """The old file, made from the new one."""
+        recorded, pieces, done = b64decode(self.old_base64), [new[: self.start]], 0
+        for at, start, end in self.shared:
+            pieces += [recorded[done:at], new[start:end]]
+            done = at
+        return b"".join([*pieces, recorded[done:], new[self.end :]])
 
 
 class UndoOutcome(NamedTuple):
@@ -81,7 +109,7 @@ def read_journal(subject: Path) -> list[JournalEntry]:
     remove_leftovers(path)
     try:
         stored = json.loads(path.read_bytes())
-        if stored["version"] == VERSION:
+        if stored["version"] in (1, VERSION):
             return [JournalEntry(**entry) for entry in stored["files"]]
         message = "an edit by a newer mcpglue was cut short, and this one cannot undo it"
     except FileNotFoundError:
@@ -148,7 +176,7 @@ def _restore(entry: JournalEntry) -> bool:
     if entry.old_digest is None:
         remove_file(path)
         return True
-    old = data[: entry.start] + b64decode(entry.old_base64) + data[entry.end :]
+    old = entry.old_bytes(data)
     if _digest(old) != entry.old_digest:
         raise ValueError(_NOT_RECORDED)
     replace_file(path, old, None, check)

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import socket
 from urllib.parse import quote
 
 import pytest
@@ -261,3 +262,50 @@ def test_wrong_usage(repo, words):
 def test_an_empty_directory_suggests_it(repo):
     assert "mcpglue add" in repo.ok("scan").err
     assert "mcpglue add" in repo.run("connect", "--once").err
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["s", URL, "--header", "Authorization: Bearer YOUR_TOKEN"],
+        ["s", "--env", "API_KEY=YOUR_KEY", "--", "node", "./s.js"],
+        ["s", "--", "npx", "-y", "p@1.0.0"],
+        ["s", f"{URL}/sse"],
+    ],
+)
+def test_adding_the_same_server_again_changes_nothing(five, words):
+    five.ok("add", *words)
+    before = five.contents()
+    assert "Nothing to change." in five.ok("add", *words).out
+    assert five.contents() == before
+
+
+def test_a_second_add_keeps_the_pin_and_fills_in_missing_copies(five):
+    five.ok("add", "s", "--to", "claude", "--", "npx", "-y", "p@1.0.0")
+    five.ok("add", "s", "--", "npx", "-y", "p")
+    assert servers(five, CURSOR)["s"]["args"] == ["-y", "p@1.0.0"]
+
+
+@pytest.mark.parametrize("more", [{"args": ["x"]}, {"excludeTools": ["drop"]}, {"timeout": 5000}])
+def test_a_server_that_asks_for_more_is_not_the_same(repo, more):
+    repo.declare(GEMINI, s={"command": "s"})
+    pasted = json.dumps({"command": "s", **more})
+    assert repo.run("add", "s", pasted, "--json").codes == ["DECLARATION_EXISTS"]
+
+
+def test_offline_the_server_is_added_unpinned(repo, user_home, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}/simple"
+        for name in ("PIP_INDEX_URL", "UV_DEFAULT_INDEX"):
+            monkeypatch.setenv(name, address)
+        for name in ("PIP_RETRIES", "UV_HTTP_RETRIES"):
+            monkeypatch.setenv(name, "0")
+        result = repo.ok("add", "s", "--json", "--", "uvx", "p")
+    assert (result.codes, servers(repo)["s"]["args"]) == (["VERSION_LOOKUP_FAILED"], ["p"])
+
+
+def test_a_changed_name_and_a_users_relative_path_are_mentioned(repo):
+    assert "not named 'my api'" in repo.ok("add", f'claude mcp add -t http "my api" {URL}').err
+    added = repo.ok("add", "s", "--scope", "user", "--", "node", "./s.js")
+    assert "'args.0' looks like a relative path" in added.err

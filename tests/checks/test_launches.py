@@ -322,3 +322,19 @@ def test_one_run_of_fix_settles_any_command_line(repo):
     repo.declare(**{f"s{i}": local(*w[1:], command=w[0], env=T) for i, w in enumerate(lines)})
     assert len(repo.run("validate", "--fix", "--json").json["fixed"]) > 20
     assert not any(each["fixable"] for each in findings(repo))
+
+
+def test_a_package_that_the_project_installs_does_not_float(repo):
+    repo.write("package.json", {"devDependencies": {"ours": "1.0.0"}})
+    packages = {"a": "ours", "b": "ours@latest", "c": "theirs"}
+    repo.declare(**{name: {"command": "npx", "args": ["-y", p]} for name, p in packages.items()})
+    found = repo.ok("validate", "--json").json["diagnostics"]
+    assert [each["server"] for each in found] == ["b", "c"]
+
+
+def test_a_misplaced_file_is_named_beside_working_servers(repo):
+    repo.declare(a={"command": "a"})
+    repo.write(".claude/settings.json", {"enabledMcpjsonServers": ["a"]})
+    assert repo.ok("validate", "--json").codes == []
+    repo.declare(".claude/settings.json", lost={"command": "lost"})
+    assert repo.ok("validate", "--json").codes == ["MISPLACED_FILE"]

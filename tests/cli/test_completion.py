@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from mcpglue_cli.cli.completion.offers import offers
 from mcpglue_cli.cli.completion.scripts import FILE_NAMES
 
 COMMITTED = Path(__file__).parents[2] / "completions"
@@ -54,3 +55,7 @@ def test_a_live_session_is_offered(project, offered):
     project.connect().expect("db", "unauthorized")
     (session,) = project.sessions()
     assert offered("sessions", "-C", str(project.root)) == [session["id"]]
+
+
+def test_a_clients_id_is_offered_beside_its_presets(repo):
+    assert {"root", "claude"} <= set(offers("presets", [], repo.root, None))

@@ -231,3 +231,13 @@ def test_a_stored_history_opens(repo, version, found_empty):
     store(history_path(repo.root), (FIXTURES / f"history-{version}" / "history.json").read_text())
     added = {".zed/settings.json": ("context_servers",)}
     assert load_history(repo.root) == ("zed", (added, found_empty))
+
+
+def test_a_journal_of_version_2_is_undone(repo):
+    text = (FIXTURES / "journal-2" / "journal.json").read_text()
+    store(journal_path(repo.root), text.replace("/workspace", str(repo.root)))
+    repo.write(ROOT, '{"mcpServers": {}, "key": "private", "z": 2}\n')
+    repo.ok("validate", "--fix")
+    assert (
+        repo.read(ROOT) == '{"mcpServers": {"db": {"command": "sh"}}, "key": "private", "z": 1}\n'
+    )

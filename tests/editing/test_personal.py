@@ -7,14 +7,17 @@ import sys
 import threading
 import time
 import tomllib
+from base64 import b64decode
 
 import pytest
 
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.editing import commit
 from mcpglue_cli.editing.assignments import assignments
 from mcpglue_cli.editing.edits import EntryChange
 from mcpglue_cli.operations.edit import EditRequest, edit, save_previewed
 from mcpglue_cli.storage import client_locks
+from mcpglue_cli.storage.journal import read_journal
 from tests.repository import CODEX, ROOT, VSCODE
 
 URL = "https://example.com/mcp"
@@ -341,3 +344,28 @@ def test_a_clients_id_stands_for_its_presets(repo):
     repo.settings('[[presets]]\nid = "claude"\nfiles = ["own.json"]\n')
     repo.ok("migrate", "--server", "a", "--to", "claude", "--copy")
     assert "own.json" in repo.contents()
+
+
+@pytest.mark.parametrize("path", [".claude.json", ".cursor/mcp.json", ".gemini/settings.json"])
+@pytest.mark.parametrize("table", ["mcpservers", "mcpSevers", "servers"])
+def test_a_misspelt_table_is_found_in_a_personal_file(repo, user_home, path, table):
+    content = {"account": {"a": {"url": "canary"}}, table: {"a": {"command": "a"}}}
+    repo.write(user_home / path, content)
+    for command in (("validate", "--scope", "user"), ("doctor",)):
+        assert "WRONG_SERVER_TABLE" in repo.run(*command, "--json").codes
+        assert "canary" not in repo.run(*command).text
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+def test_a_killed_edit_on_both_sides_of_private_text_is_undone(repo, claude, monkeypatch, start):
+    state = {"é": 1, "mcpServers": data(claude)["mcpServers"], "key": "ü-canary", **data(claude)}
+    claude.write_text(start + json.dumps(state, ensure_ascii=False), encoding="utf-8")
+    before = claude.read_bytes()
+    with monkeypatch.context() as killed:
+        killed.setattr(commit, "close_journal", lambda _: None)
+        assert migrate(repo, "mine", "user", "claude", "local").code == 0
+    (entry,) = read_journal(repo.root)
+    assert (bool(entry.shared), b"canary" in b64decode(entry.old_base64)) == (True, False)
+    assert claude.read_bytes() != before
+    assert "it is now undone" in repo.ok("validate", "--fix").err
+    assert claude.read_bytes() == before

@@ -48,10 +48,7 @@ def run(
 
     Example: mcpglue validate --strict --ignore MACHINE_PATH
     """
-    if dry_run and not fix:
-        raise typer.BadParameter("it needs --fix", param_hint="--dry-run")
-    if (paths or recursive) and scope != "project":
-        raise typer.BadParameter("it takes neither PATH nor --recursive", param_hint="--scope")
+    _check_flags(scope, is_several=bool(paths or recursive), is_idle=dry_run and not fix)
     if common.as_json and format not in ("text", "json"):
         raise typer.BadParameter(f"it contradicts --format {format}", param_hint="--json")
     format = "json" if common.as_json else format
@@ -97,10 +94,18 @@ def run(
     elif format == "json" and not any(each.files for each in results):
         output.report_notes(validation.NOTHING_CHECKED)
     if not recursive and scope == "project":
+        hints.aim_at(common.directory)
         again = common.hint("validate", *map(str, paths or ()), "--recursive")
         report_unchecked(_unchecked(targets, request.options), again)
     failing = ("error", "warning") if strict else ("error",)
     raise typer.Exit(any(each.severity in failing for each in report.diagnostics))
+
+
+def _check_flags(scope: ScopeChoice, *, is_several: bool, is_idle: bool) -> None:
+    if is_idle:
+        raise typer.BadParameter("it needs --fix", param_hint="--dry-run")
+    if is_several and scope != "project":
+        raise typer.BadParameter("it takes neither PATH nor --recursive", param_hint="--scope")
 
 
 def _unchecked(targets: list[Target], options: ReadOptions) -> list[Unchecked]:

@@ -44,7 +44,7 @@ def print_addition(addition: AddResult, common: Common, *, written: bool) -> Non
         output.print_out(f"Or store each one: {common.hint('env', 'set', 'NAME')}")
     report_diagnostics(addition.diagnostics, group=True)
     output.report_notes(*changes.notes)
-    if written and not addition.plan.after.is_personal:
+    if written and changes.files and not addition.plan.after.is_personal:
         names = (word for name in addition.entries for word in ("--server", name))
         output.print_err(f"Nothing was started. To allow that: {common.hint('allow', *names)}")
 

@@ -134,7 +134,9 @@ def _print_client(report: ClientReport, *, in_full: bool) -> None:
     if report.view.failure:
         print_out(*heading, " ", ("does not start", "error"))
     elif not report.servers:
-        print_out(*heading, (" does not have it" if in_full else " has no servers", "faint"))
+        is_unread = any(each.severity == "error" for each in report.view.file_diagnostics)
+        none = " does not have it" if in_full else " has no servers"
+        print_out(*heading, (" loads no servers; see above" if is_unread else none, "faint"))
     else:
         print_out(*heading)
     # Servers share a row when all but their names and lines is the same.
@@ -182,7 +184,7 @@ def _remark(report: ServerReport) -> str:
         return _timing(report.trial, report.trial.seconds)
     if server.through:
         return f"comes through '{mask_tokens(server.through)}'"
-    if server.reason and server.loads == "unknown":
+    if server.reason and _state(report) == "unknown":
         return server.reason.message
     return server.reason.code if server.reason and _state(report) == "no" else ""
 

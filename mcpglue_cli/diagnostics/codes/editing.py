@@ -58,7 +58,8 @@ DECLARATION_READ_ONLY = Code(
     "error",
     "The file cannot be replaced",
     "A read-only file is left alone, even by root. So is one with a second hard link, which an "
-    "atomic write would leave holding the old text.",
+    "atomic write would leave holding the old text. With `MCPGLUE_READ_ONLY=1` or the setting "
+    "`read_only`, every declaration file is.",
 )
 WRITE_FAILED = Code(
     "WRITE_FAILED",

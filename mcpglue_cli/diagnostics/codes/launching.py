@@ -89,8 +89,8 @@ MISPLACED_FILE = Code(
     "MISPLACED_FILE",
     "warning",
     "Servers are declared in a file that no client takes them from",
-    "Claude Code reads a project's servers from `.mcp.json`, and not from `.claude/`. mcpglue "
-    "looks for such files only when it finds no server.",
+    "Claude Code reads a project's servers from `.mcp.json`, and not from `.claude/`. `validate` "
+    "always looks for such files, and `scan` when it finds no server.",
 )
 INCOMPLETE_COPY = Code(
     "INCOMPLETE_COPY",

@@ -1,0 +1,68 @@
+"""A suggested command works from where the user stands."""
+
+import re
+import shlex
+
+import pytest
+
+from mcpglue_cli.diagnostics.aiming import aimed
+from tests.repository import CODEX, CURSOR, ROOT
+
+WHERE = [("-C", "a b")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Run: mcpglue pin", "Run: mcpglue pin -C 'a b'"),
+        (
+            "`mcpglue env` or mcpglue env set A",
+            "`mcpglue env -C 'a b'` or mcpglue env set -C 'a b' A",
+        ),
+        ("mcpglue allow --all -C /x", None),
+        ("mcpglue config set log off, as mcpglue logs", None),
+        ("mcpglue edit 'x -C mcpglue pin'", "mcpglue edit -C 'a b' 'x -C mcpglue pin'"),
+        ("""mcpglue edit 'a'"'"' mcpglue pin'""", """mcpglue edit -C 'a b' 'a'"'"' mcpglue pin'"""),
+    ],
+)
+def test_options_go_into_commands_and_never_into_their_words(text, expected):
+    assert aimed(text, WHERE) == (expected or text)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "validate -C 'my api'",
+        "validate 'my api'",
+        "validate 'my api' --json",
+        "validate --recursive",
+        "validate --recursive --format github",
+        "scan -C 'my api' --json",
+        "scan --recursive --json",
+        "sync -C 'my api'",
+        "sync --recursive",
+    ],
+)
+def test_a_hint_about_another_workspace_settles_that_one(repo, command):
+    repo.declare(f"my api/{ROOT}", a={"command": "one"})
+    repo.declare(f"my api/{CURSOR}", a={"command": "two"})
+    repo.declare(ours={"command": "ours"})
+    hints = re.findall(r"mcpglue (sync .*?--from \w+)", repo.run(*shlex.split(command)).text)
+    assert set(hints) == {"sync -C 'my api' --from root"}
+    repo.ok(*shlex.split(hints[0]))
+    assert '"one"' in repo.read(f"my api/{CURSOR}")
+
+
+def test_the_next_command_is_not_aimed_by_the_last(repo):
+    for folder in (".", "api"):
+        repo.declare(f"{folder}/{ROOT}", a={"command": "npx", "args": ["-y", "p"]})
+    assert "mcpglue pin -C api\n" in repo.ok("validate", "-C", "api").out
+    assert "mcpglue pin\n" in repo.ok("validate").out
+
+
+def test_scan_offers_no_sync_that_would_be_refused(repo):
+    repo.declare(a={"command": "x", "args": ["${A}"]})
+    repo.write(CODEX, '[mcp_servers.a]\ncommand = "y"\n')
+    assert repo.run("sync", "--from", "root").code == 1
+    found = {each["code"]: each["help"] for each in repo.ok("scan", "--json").json["diagnostics"]}
+    assert re.findall(r"--from (\w+)", found["DUPLICATE_SERVER"]) == ["codex"]
