@@ -46,7 +46,7 @@ def test_the_typed_workspace_is_followed(repo, offered, monkeypatch, typed):
 
 def test_disabled_presets_are_offered_only_where_they_can_be_used(repo, offered):
     repo.settings('builtin_presets = ["codex", "root"]')
-    assert offered("presets") == ["codex", "root"]
+    assert offered("presets") == ["codex", "root", "claude"]
     assert "cursor" in offered("all-presets")
 
 

@@ -30,6 +30,7 @@ def test_the_defaults_are_listed_without_making_a_file(repo):
     assert settings.pop("builtin_presets")[:5] == ["root", "vscode", "codex", "cursor", "gemini"]
     assert settings == {
         "log": "on",
+        "read_only": False,
         "limits.log_bytes": 8388608,
         "trust_mode": "manual",
         "conflict_policy": "error",

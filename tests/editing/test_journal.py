@@ -206,7 +206,7 @@ def store(path, text):
     path.write_text(text)
 
 
-@pytest.mark.parametrize(("text", "cause"), [('{"version": 2}', "newer"), ("{", "damaged")])
+@pytest.mark.parametrize(("text", "cause"), [('{"version": 3}', "newer"), ("{", "damaged")])
 def test_a_journal_that_cannot_be_followed_stops_writes_and_is_kept(repo, text, cause):
     old = lay_out(repo)
     store(journal_path(repo.root), text)
