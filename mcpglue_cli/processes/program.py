@@ -5,6 +5,8 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from mcpglue_cli.storage.git import git_root
+
 # The variables that decide which program a command names.
 SEARCH_VARIABLES = ("PATH", "PATHEXT")
 
@@ -29,9 +31,11 @@ def find_program(command: str, cwd: Path, environment: Mapping[str, str]) -> str
 
 
 def is_outside(path: Path, root: Path) -> bool:
-    """Whether a path is absolute, and nothing in the canonical `root` decides where it leads."""
-    if not path.is_absolute():
-        return False
+    """Whether a path is absolute, and neither `root` nor its checkout decides where it leads."""
+    return path.is_absolute() and all(_avoids(path, top) for top in {root, git_root(root) or root})
+
+
+def _avoids(path: Path, root: Path) -> bool:
     # A home directory may be a workspace too, and its programs are the user's own.
     if Path(os.path.realpath(Path.home())).is_relative_to(root):
         return True

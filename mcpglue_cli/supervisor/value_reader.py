@@ -30,7 +30,6 @@ from mcpglue_cli.processes.capture import capture
 from mcpglue_cli.processes.platforms import SHELL
 from mcpglue_cli.processes.program import is_outside, is_path, search_path_outside
 from mcpglue_cli.processes.tree import Invocation
-from mcpglue_cli.storage.git import git_root
 from mcpglue_cli.storage.system_keyring import KeyringFailed, read_secret
 
 # A person may have to unlock something first.
@@ -117,7 +116,7 @@ def names_own_program(line: str, root: Path) -> bool:
     """Whether a command line starts with a relative path, or one that leads into the repository."""
     with suppress(ValueError, IndexError):
         word = os.path.expanduser(os.path.expandvars(shlex.split(line)[0]))  # noqa: PTH111
-        return is_path(word) and not is_outside(Path(word), git_root(root) or root)
+        return is_path(word) and not is_outside(Path(word), root)
     return False
 
 
@@ -152,7 +151,7 @@ async def _from_command(stored: StoredValue) -> str:
     line, root = stored.revision, stored.root
     if names_own_program(line, root):
         raise _unreadable(stored, "its command names a program that the repository could supply")
-    environment = {**os.environ, "PATH": search_path_outside(git_root(root) or root)}
+    environment = {**os.environ, "PATH": search_path_outside(root)}
     shell, *flags = SHELL
     try:
         with tempfile.TemporaryDirectory(prefix="mcpglue-") as empty:

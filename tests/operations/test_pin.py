@@ -71,6 +71,15 @@ def test_no_program_of_the_workspace_is_run(repo, index, monkeypatch):
     assert not (repo.root / "ran").exists()
 
 
+def test_no_program_from_elsewhere_in_the_repository_is_run(repo, index, monkeypatch):
+    (repo.root / ".git").mkdir()
+    repo.write("bin/npm", f"#!/bin/sh\n: > {repo.root}/ran\n").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{repo.root}/bin")
+    repo.declare(f"api/{ROOT}", a=runs("npx server"))
+    assert "npm is not on the PATH" in repo.run("pin", "-C", "api").err
+    assert not (repo.root / "ran").exists()
+
+
 def test_check_asks_nothing_and_shows_a_finding_once(repo, index):
     for path in (ROOT, CURSOR):
         repo.declare(path, a=runs("uvx clock"), b=runs("docker run -i img:latest"))
