@@ -11,8 +11,11 @@ from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from mcpglue_cli.diagnostics.masking import known_ranges, mask_ranges, secret_ranges, token_ranges
 
-# An alias or a wrapper gives these, and its user overrides them.
-_LAST_ONE_HOLDS = ("directory", "format")
+# These say how to work, not on what. An alias or a wrapper gives them, and its user overrides them.
+_LAST_ONE_HOLDS = (
+    *("directory", "presets", "format", "into"),
+    *("port", "wait", "timeout", "redirect_uri"),
+)
 _SHORTEST_SECRET = 4
 
 

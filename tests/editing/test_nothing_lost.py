@@ -112,6 +112,23 @@ def test_what_would_be_dropped_or_misread_is_refused(repo, command):
     assert not (repo.home / "config.toml").exists()
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "scan --presets absent.toml --presets empty.toml",
+        "validate --format sarif --format json",
+        "login --server absent --timeout 5 --timeout 9",
+        "login --server absent --redirect-uri http://[::1]:1/a --redirect-uri http://[::1]:1/b",
+        "serve --server absent --http 1 --http 0",
+    ],
+)
+def test_an_option_that_an_alias_may_set_can_be_overridden(repo, command):
+    repo.declare(s={"command": "x"})
+    repo.write("empty.toml", "")
+    result = repo.run(*command.split())
+    assert result.code == 0 or "SERVER_NOT_FOUND" in result.err
+
+
 def test_saying_the_same_twice_is_no_mistake(repo):
     repo.declare(s={"command": "x"})
     edit(repo, "--server s --env A=1 --env A=1 --arg --server --arg t")
