@@ -5,7 +5,7 @@
 _mcpglue_lookup() {
     case $1 in
         'flags mcpglue') entry='--version -C --workspace --nearest -h --help' ;;
-        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control add edit migrate sync pin init tools lock call login logout serve setup approve log completions presets config env' ;;
+        '0 mcpglue') entry='scan validate doctor explain allow trust connect status control add edit migrate sync pin init diff tools lock call login logout serve setup approve log completions presets config env' ;;
         'mcpglue -C'|'mcpglue --workspace') entry=@directories ;;
         'flags mcpglue scan') entry='--server --scope --recursive -C --workspace --presets --json --nearest -h --help' ;;
         '0 mcpglue scan') entry=@servers ;;
@@ -112,6 +112,11 @@ _mcpglue_lookup() {
         'mcpglue init --client') entry=@presets ;;
         'mcpglue init -C'|'mcpglue init --workspace') entry=@directories ;;
         'mcpglue init --presets') entry=@files ;;
+        'flags mcpglue diff') entry='--format --check --recursive -C --workspace --presets --json --nearest -h --help' ;;
+        '0 mcpglue diff') entry='' ;;
+        'mcpglue diff --format') entry='text json markdown' ;;
+        'mcpglue diff -C'|'mcpglue diff --workspace') entry=@directories ;;
+        'mcpglue diff --presets') entry=@files ;;
         'flags mcpglue tools') entry='--server -C --workspace --presets --json --nearest -h --help' ;;
         [0-9]*' mcpglue tools') entry=@servers ;;
         'mcpglue tools --server') entry=@servers ;;

@@ -46,6 +46,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a migrate -d 'Move or copy se
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a sync -d 'Give every client\'s file the same servers'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a pin -d 'Write the current version of each npm and PyPI package into every copy'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a init -d 'Write the team file, .mcpglue.toml, from what is declared'
+complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a diff -d 'Show what a change means for the servers, once for all clients\' files'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a tools -d 'Start the granted servers, and list their tools and what they cost'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a lock -d 'Write down what each granted server offers a model, in mcpglue.lock'
 complete -c mcpglue -n '__mcpglue_at "mcpglue" 0' -a call -d 'Call one tool of a granted server, and print its result'
@@ -280,6 +281,17 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue init"' -l presets -r -F -d 'Also u
 complete -c mcpglue -n '__mcpglue_at "mcpglue init"' -l json -d 'Print JSON'
 complete -c mcpglue -n '__mcpglue_at "mcpglue init"' -s h -l help -d 'Show the help'
 set -a __mcpglue_valued 'mcpglue init '{--client,-C,--workspace,--presets}
+
+set -a __mcpglue_commands 'mcpglue diff'
+complete -c mcpglue -n '__mcpglue_at "mcpglue diff"' -l format -x -a 'text json markdown' -d 'How to print the changes'
+complete -c mcpglue -n '__mcpglue_at "mcpglue diff"' -l check -d 'Exit 1 if a change is of high risk'
+complete -c mcpglue -n '__mcpglue_at "mcpglue diff"' -l recursive -d 'Take every workspace below, except what git ignores'
+complete -c mcpglue -n '__mcpglue_at "mcpglue diff"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
+complete -c mcpglue -n '__mcpglue_at "mcpglue diff"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
+complete -c mcpglue -n '__mcpglue_at "mcpglue diff"' -l json -d 'Print JSON'
+complete -c mcpglue -n '__mcpglue_at "mcpglue diff"' -l nearest -d 'If nothing is declared here, use the nearest workspace above'
+complete -c mcpglue -n '__mcpglue_at "mcpglue diff"' -s h -l help -d 'Show the help'
+set -a __mcpglue_valued 'mcpglue diff '{--format,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue tools'
 complete -c mcpglue -n '__mcpglue_at "mcpglue tools"' -a '(__mcpglue_offer servers)'

@@ -22,7 +22,7 @@ from mcpglue_cli.diagnostics.model import Place, Refusal
 # `HELP` and `SUBCOMMANDS`. With `PARSER`, or `GROUP` for the latter, it has a parser of its own.
 COMMANDS = (
     *("scan", "validate", "doctor", "explain", "allow", "trust", "connect", "status", "control"),
-    *("add", "edit", "migrate", "sync", "pin", "init", "presets", "config", "env"),
+    *("add", "edit", "migrate", "sync", "pin", "init", "diff", "presets", "config", "env"),
     *("tools", "lock", "call", "login", "logout", "serve", "setup", "approve", "log"),
     "completions",
 )

@@ -33,13 +33,18 @@ def version_of(data: bytes) -> str:
 
 def read_file(source: Source, limit: int) -> Reading | None:
     """Read and parse a source's file of at most `limit` bytes. None when it does not exist."""
-    file = DeclarationFile(source, broken=True)
     try:
         data = _bytes_of(source, limit)
     except Refusal as refusal:
-        return Reading(file, refusal.diagnostics)
-    if data is None:
-        return None
+        return parse_file(source, refusal)
+    return None if data is None else parse_file(source, data)
+
+
+def parse_file(source: Source, data: bytes | Refusal) -> Reading:
+    """A source's file, from its bytes or from the reason why there are none."""
+    file = DeclarationFile(source, broken=True)
+    if isinstance(data, Refusal):
+        return Reading(file, data.diagnostics)
     file = file._replace(version=version_of(data))
     try:
         read = parse if source.kept is None else _parse_shared

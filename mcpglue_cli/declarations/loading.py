@@ -60,6 +60,11 @@ class SettingsFile(NamedTuple):
     strict: bool = False
     # All of it is one table of switches, with no key above them.
     switches_only: bool = False
+    # Lists of the tools that run unasked, and of those that are asked about or refused. Only the
+    # items that start with `tool_prefix` are about servers.
+    approving_lists: tuple[str, ...] = ()
+    restricting_lists: tuple[str, ...] = ()
+    tool_prefix: str = ""
 
 
 class TrustRule(NamedTuple):

@@ -36,7 +36,7 @@ class Source:
 def project_sources(root: Path, presets: Iterable[Preset]) -> tuple[Source, ...]:
     """A source for each file of each preset, in order."""
     return tuple(
-        _project_source(root, preset, path)
+        project_source(root, preset, path)
         for preset in presets
         for pattern in preset.files
         for path in _paths(root, pattern)
@@ -59,7 +59,8 @@ def _paths(root: Path, pattern: str) -> list[str]:
     return sorted(path.relative_to(root).as_posix() for path in (root / folder).glob(name))
 
 
-def _project_source(root: Path, preset: Preset, path: str) -> Source:
+def project_source(root: Path, preset: Preset, path: str) -> Source:
+    """The source for one file of a preset, given by its path from `root`."""
     # A client that reads `.vscode/mcp.json` reads `web/.vscode/mcp.json` when it opens `web`.
     usual = preset.files if preset.client.reads is None else preset.client.reads
     folders = (f"/{path}".removesuffix(each) for each in usual if f"/{path}".endswith(f"/{each}"))

@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from tests.git import commit
 from tests.package_index import users_index
 from tests.repository import CODEX, CURSOR, GEMINI, ROOT, VSCODE
 from tests.secrets.markers import EXPANDED, LOCAL, SETTINGS, leaks, planted, remote
@@ -142,6 +143,25 @@ def test_edits(repo, lay_out):
             for marker, path in spread
             if command in EDITS or repo.home in path.parents or marker in EXPANDED
         ]
+    assert not found, "\n".join(found)
+
+
+def test_init_and_diff(repo, lay_out):
+    commit(repo)
+    before = lay_out()
+    forms = [f"diff --format {form}" for form in ("text", "json", "markdown")]
+    commands = [*forms, "init --dry-run", "init --json"]
+    found = [leak for command in commands for leak in shown(repo, command)]
+    assert planted(repo) == before
+    team = '[variables.T]\nurl = "https://me:canary-team@example.com/?token=canary-link"\n'
+    repo.write(".mcpglue.toml", team)
+    commit(repo)
+    for path in {path for _, path in before if repo.root in path.parents} | {".mcpglue.toml"}:
+        repo.write(path, (repo.root / path).read_bytes().replace(b"canary-", b"canary-new"))
+    found += [leak for command in forms for leak in shown(repo, command)]
+    for path in (ROOT, CODEX):
+        repo.write(path, "")
+    found += [leak for command in forms for leak in shown(repo, command)]
     assert not found, "\n".join(found)
 
 

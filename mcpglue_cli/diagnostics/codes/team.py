@@ -30,3 +30,16 @@ TEAM_FILE_EXISTS = Code(
     "It never replaces one. Nor does it write one below another, which would lift that one's "
     "restrictions there.",
 )
+REVISION_UNREADABLE = Code(
+    "REVISION_UNREADABLE",
+    "error",
+    "`diff` cannot read the revision from git",
+    "It reads only the objects that are on this machine, and never fetches. A shallow or a "
+    "partial clone may lack them.",
+)
+UNREADABLE_AT_REVISION = Code(
+    "UNREADABLE_AT_REVISION",
+    "warning",
+    "A file was broken at the revision that `diff` compares with",
+    "It counts as empty there, so all that it says now is shown as new.",
+)

@@ -1,0 +1,47 @@
+"""`mcpglue diff`."""
+
+from pathlib import Path
+from typing import Literal
+
+import typer
+
+from mcpglue_cli.cli.options import RECURSIVE, Common, argument, switch
+from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.review import print_markdown, print_text, review_json
+from mcpglue_cli.cli.render.workspaces import report_unchecked, workspaces_json
+from mcpglue_cli.operations.diff import diff, joined_reviews
+from mcpglue_cli.operations.discovery import glance_below
+from mcpglue_cli.policy.settings import load_settings
+
+
+def run(
+    common: Common,
+    revision: str = argument("[REV]", "The commit to compare the working tree with.", "HEAD"),
+    format: Literal["text", "json", "markdown"] = typer.Option(
+        "text", "--format", help="How to print the changes."
+    ),
+    check: bool = switch("--check", "Exit 1 if a change is of high risk."),
+    recursive: bool = RECURSIVE,
+) -> None:
+    """Show what a change means for the servers, once for all clients' files.
+
+    Risk is high when something new can run, or reach or receive more. Reformatting is no change.
+    It reads git's objects, and starts nothing. A file that cannot be read exits 1.
+
+    Example: mcpglue diff origin/main --check
+    """
+    if common.as_json and format == "markdown":
+        raise typer.BadParameter("it contradicts --format markdown", param_hint="--json")
+    name, commit, reviews = diff(common.directory, common.presets, revision, recursive=recursive)
+    review = joined_reviews(reviews, Path.cwd()) if recursive else reviews[0]
+    if common.as_json or format == "json":
+        each = workspaces_json((one.root, review_json(one)) for one in reviews) if recursive else {}
+        output.print_json({"revision": name, "commit": commit, **review_json(review), **each})
+    else:
+        (print_markdown if format == "markdown" else print_text)(review, name)
+    if not recursive:
+        below = glance_below(review.root, load_settings(common.presets).read_options(), ())
+        report_unchecked([below], common.hint("diff", name, "--recursive"))
+    is_risky = any(each.judgement.risk == "high" for each in review.changes)
+    is_unread = any(each.severity == "error" for each in review.diagnostics)
+    raise typer.Exit(is_unread or (check and is_risky))
