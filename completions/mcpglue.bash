@@ -155,7 +155,7 @@ _mcpglue_lookup() {
         'mcpglue serve -C'|'mcpglue serve --workspace') entry=@directories ;;
         'mcpglue serve --presets') entry=@files ;;
         'flags mcpglue setup') entry='--search --undo --dry-run -C --workspace --presets --json --nearest -h --help' ;;
-        '0 mcpglue setup') entry='' ;;
+        '0 mcpglue setup') entry=@presets ;;
         'mcpglue setup -C'|'mcpglue setup --workspace') entry=@directories ;;
         'mcpglue setup --presets') entry=@files ;;
         'flags mcpglue approve') entry='--future --reject -C --workspace --presets --json --nearest -h --help' ;;

@@ -369,6 +369,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue serve"' -s h -l help -d 'Show the 
 set -a __mcpglue_valued 'mcpglue serve '{--http,--server,--wait,-C,--workspace,--presets}
 
 set -a __mcpglue_commands 'mcpglue setup'
+complete -c mcpglue -n '__mcpglue_at "mcpglue setup" 0' -a '(__mcpglue_offer presets)'
 complete -c mcpglue -n '__mcpglue_at "mcpglue setup"' -l search -d 'Have the gateway list three tools that find the others'
 complete -c mcpglue -n '__mcpglue_at "mcpglue setup"' -l undo -d 'Take out what this command added'
 complete -c mcpglue -n '__mcpglue_at "mcpglue setup"' -l dry-run -d 'Print the diff and change nothing'

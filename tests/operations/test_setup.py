@@ -15,6 +15,7 @@ from tests.client_view.conftest import Machine
 from tests.gateway.peers import StdioPeer
 from tests.repository import CODEX, GEMINI
 from tests.servers.launch import entry
+from tests.supervisor.project import COMMAND
 
 SECRET = "sign-in-state-Zq8vN2xLr7TkW4pY"
 DB = entry("--tools", "whoami")
@@ -145,7 +146,7 @@ def test_doctor_says_what_comes_through_the_gateway(machine):
     machine.repo.run("allow", "--all")
     for within in (".", "sub"):
         found = machine.servers("claude", within)
-        assert {name: (each["loads"], each["through"]) for name, each in found.items()} == {
+        assert {name: (each["loads"], each.get("through")) for name, each in found.items()} == {
             "mcpglue": ("yes", None),
             "db": ("no", "mcpglue"),
             "wiki": ("no", "mcpglue"),
@@ -157,8 +158,10 @@ def test_codex_is_told_what_remains_and_gets_the_variables_by_name(machine, monk
     monkeypatch.setenv("DB_TOKEN", SECRET)
     (machine.root / ".mcp.json").unlink()
     machine.write(CODEX, '[mcp_servers.db]\ncommand = "sh"\nenv_vars = ["DB_TOKEN"]\n')
+    remains = "codex -c mcp_servers.db.enabled=false"
+    assert remains in " ".join(setup(machine, "codex", "--dry-run").err.split())  # Not trusted yet.
     machine.codex()
-    assert "codex -c mcp_servers.db.enabled=false" in " ".join(setup(machine, "codex").err.split())
+    assert remains in " ".join(setup(machine, "codex").err.split())
     (gateway,) = codex(machine).values()
     assert "DB_TOKEN" in gateway["env_vars"] and SECRET not in str(gateway)
     assert gateway["env"]["MCPGLUE_HOME"] == str(config_home())
@@ -217,3 +220,11 @@ def test_refusals_change_nothing(machine, monkeypatch):
         assert done.code == 1 and said in " ".join(done.err.split())
     assert (own_files(machine), machine.repo.contents()) == before
     assert not (config_home() / "setup").exists()
+
+
+def test_wait_sets_how_long_the_first_list_waits(machine):
+    machine.repo.declare(late=entry("--tools", "echo", "--start-delay", 2.2))
+    machine.repo.settings('trust_mode = "all"')
+    gateway = {"command": COMMAND, "args": ["serve", "--lazy", "--wait", "30"]}
+    assert tools_from(machine.root, gateway) == ["late__echo"]
+    assert machine.repo.run("serve", "--wait", "1").code == 2

@@ -15,6 +15,7 @@ _KINDS: dict[str, OfferKind] = {
     "--session": "sessions",
     "SERVER": "servers",
     "ID": "presets",
+    "CLIENT": "presets",
     "CODE": "codes",
     "KEY": "settings",
     "FIELD": "fields",

@@ -87,11 +87,12 @@ def dashboard(
 
 
 def server_tokens(member: SupervisedServer) -> int:
-    """An estimate for the tools that are not excluded."""
+    """An estimate for the tools that are neither excluded nor withheld."""
     if member not in _costs or _costs[member][0] is not member.tools:
         _costs[member] = member.tools, {t["name"]: estimated_tokens([t]) for t in member.tools}
-    admits = member.server.entry.tools.admits
-    return sum(tokens for name, tokens in _costs[member][1].items() if admits(name))
+    admits, withheld = member.server.entry.tools.admits, member.offering.withheld
+    costs = _costs[member][1].items()
+    return sum(tokens for name, tokens in costs if admits(name) and ("tool", name) not in withheld)
 
 
 def _banner(diagnostic: Diagnostic, width: int) -> list[StyledLine]:

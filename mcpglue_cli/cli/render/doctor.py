@@ -57,7 +57,7 @@ def _server_json(report: ServerReport) -> dict[str, Any]:
         "loads": server.loads,
         "reason": server.reason and server.reason.code,
         "fails": report.fails,
-        "through": server.through and mask_tokens(server.through),
+        **({"through": mask_tokens(server.through)} if server.through else {}),
         **_origin_json(server.winner.written),
         "command": fields.get("command"),
         "args": fields.get("args", []),

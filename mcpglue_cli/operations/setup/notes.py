@@ -34,7 +34,10 @@ def setup_notes(
         yield f"to do: the gateway has no grant for {_listed(waiting)}. Review and grant: {allow}"
     known = [view.servers[server.name] for server in served if server.name in view.servers]
     left = [each for each in known if each.name not in switched_off]
-    direct = [each for each in left if each.loads != "no"]
+    # What waits only for the client's trust in the folder will load as soon as it has that.
+    distrust = stack.distrust and stack.distrust.code
+    off = [e.name for e in left if e.loads == "no" and e.reason and e.reason.code != distrust]
+    direct = [each for each in left if each.name not in off]
     if own := [each.name for each in direct if not each.winner.layer.folder]:
         yield f"{client} still loads an entry of your own under the name {_listed(own)}"
     if names := [each.name for each in direct if each.winner.layer.folder]:
@@ -44,7 +47,7 @@ def setup_notes(
             f"to do: {client} also loads {_listed(names)} directly, and has no personal switch "
             f"for one project that mcpglue can set; {how}"
         )
-    if off := [each.name for each in left if each.loads == "no" and each.reason]:
+    if off:
         yield f"{client} does not load {_listed(off)} now, but with a grant the gateway offers it"
     if known:
         yield (
