@@ -84,7 +84,9 @@ def test_a_given_value_is_masked_in_descriptions_and_names_stay_usable(project):
 
 def test_a_terminal_shows_progress_and_then_signatures_that_fit(project):
     gate = project.base / "gate"
-    options = ("--tools", "echo", "--extra-tools", json.dumps([SEARCH]), "--wait-for", gate)
+    # Without the escape character, whose warning would follow the list on the same screen.
+    search = {**SEARCH, "description": "Find issues by their text, newest first."}
+    options = ("--tools", "echo", "--extra-tools", json.dumps([search]), "--wait-for", gate)
     project.declare(db=project.server("db", *options))
     project.trust_all()
     project.variables |= {"TERM": "xterm", "COLUMNS": "44", "LC_ALL": "C.UTF-8"}
