@@ -14,6 +14,7 @@ from mcpglue_cli.diagnostics.codes import connecting as codes
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.environment import child_environment
 from mcpglue_cli.processes.installs import off_path_remedy
+from mcpglue_cli.processes.platforms import conventions
 from mcpglue_cli.processes.program import SEARCH_VARIABLES, find_program, is_path
 
 
@@ -35,7 +36,11 @@ def bare_spec(declaration: Declaration, resolver: Resolver) -> ServerSpec | None
     """
     entry = declaration.entry
     # An unset token or a missing envFile must not hide a missing program, so they are left out.
-    search = {name: value for name, value in entry.env.items() if name in SEARCH_VARIABLES}
+    search = {
+        name: value
+        for name, value in entry.env.items()
+        if conventions.variable_key(name) in SEARCH_VARIABLES
+    }
     bare = entry._replace(args=(), env=search)
     attempts = (bare, bare._replace(env_file=None))
     specs = (resolver.resolve(declaration._replace(entry=each)).spec for each in attempts)

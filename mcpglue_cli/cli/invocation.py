@@ -1,7 +1,6 @@
 """What every command gets before it runs: its workspace, and a server named without `--server`."""
 
 import copy
-import os
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -14,7 +13,7 @@ from typer.models import ArgumentInfo
 from mcpglue_cli.cli.options import HERE, Common, Directory, Nearest, argument
 from mcpglue_cli.cli.parsing import CheckedCommand
 from mcpglue_cli.cli.render import hints, output
-from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.fence import path_from, real_path
 from mcpglue_cli.storage.unfinished import unfinished_edit
 
 # These are about the directory that they are started in, or about none.
@@ -102,7 +101,7 @@ def _workspace(named: Directory | None, given: dict[str, Any], nearest: bool) ->
     if found is None:
         return HERE
     output.print_err((f"Using the workspace {found}", "faint"))
-    return Path(os.path.relpath(found))
+    return path_from(".", found)
 
 
 def _add_server_argument(shown: dict[str, Parameter]) -> Parameter | None:

@@ -17,6 +17,7 @@ from mcpglue_cli.cli.render import hints, output
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Place, Refusal
+from mcpglue_cli.processes import platforms
 
 # Each is a module of `commands`, imported only when it is run. It has a function `run`, or else
 # `HELP` and `SUBCOMMANDS`. With `PARSER`, or `GROUP` for the latter, it has a parser of its own.
@@ -84,6 +85,7 @@ def main() -> None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
         elif mode == "w" and isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    platforms.output.prepare_streams()
     sys.exit(run(sys.argv[1:]))
 
 
@@ -95,7 +97,7 @@ def run(arguments: list[str]) -> int:
     except OSError as error:  # The output itself cannot be written.
         _discard(sys.stdout)
         try:
-            if not isinstance(error, BrokenPipeError):  # Nobody is reading any more.
+            if not platforms.output.is_reader_gone(error):
                 _refuse(_system_error(error, "the output could not be written: "), {})
             sys.stderr.flush()
         except OSError:
@@ -113,11 +115,11 @@ def _outcome(arguments: list[str]) -> int:
         return int(exit_.code or 0)
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        raise
     except Refusal as refusal:
         return _refuse(refusal, options)
     except OSError as error:
+        if platforms.output.is_reader_gone(error):
+            raise
         return _refuse(_system_error(error), options)
     except Exception as error:
         from mcpglue_cli.cli.crash import report_bug

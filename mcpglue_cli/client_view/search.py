@@ -27,7 +27,7 @@ from mcpglue_cli.declarations.sources import Scope, Source, project_sources
 from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.codes import loading as codes
 from mcpglue_cli.diagnostics.model import Place
-from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.fence import path_from, real_path
 from mcpglue_cli.storage.git import git_root, main_checkout
 
 _TRUE = ("1", "true")
@@ -191,7 +191,7 @@ class _Reader:
         return replace(
             source,
             root=fence,
-            path=Path(os.path.relpath(source.location, stack.directory)).as_posix(),
+            path=path_from(stack.directory, source.location).as_posix(),
             base=stack.directory if stack.rules.starts_in == "directory" else source.base,
         )
 

@@ -1,12 +1,12 @@
 """Restate an entry, so that its paths mean in another source what they meant in its own."""
 
-import os
 import re
 from pathlib import Path
 
 from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.declarations.templates import Ref, Template, joined
+from mcpglue_cli.storage.fence import path_from
 
 WORKSPACE, _SEPARATOR, _CONFIG_DIR = Ref("workspace"), Ref("separator"), Ref("config_dir")
 
@@ -52,5 +52,5 @@ def _moved(template: Template, origin: Path, target: Path) -> Template:
 
 def _way(start: Path, end: Path) -> str:
     """What to append to `start` to reach `end`."""
-    way = Path(os.path.relpath(end, start)).as_posix()
+    way = path_from(start, end).as_posix()
     return "" if way == "." else f"/{way}"

@@ -17,6 +17,7 @@ from mcpglue_cli.declarations.templates import Ref, refs, show
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.masking import flag_before, is_secret_name, secret_ranges
 from mcpglue_cli.diagnostics.model import Code, Diagnostic, Refusal
+from mcpglue_cli.processes.platforms import conventions
 
 # Their values are all over any program's output, which would be unreadable without them.
 _PUBLIC_VARIABLES = frozenset(
@@ -132,7 +133,9 @@ class Resolver:
 def _is_secret(name: str, value: str) -> bool:
     if is_secret_name(name):
         return bool(value)
-    return len(value) >= _SHORTEST_SECRET and name not in _PUBLIC_VARIABLES
+    key = conventions.variable_key(name)
+    is_public = key in _PUBLIC_VARIABLES or key in conventions.SYSTEM_VARIABLES
+    return len(value) >= _SHORTEST_SECRET and not is_public
 
 
 class _Expansion:
@@ -211,7 +214,7 @@ class _Expansion:
         )
 
     def _with_values(self, env_file: Mapping[str, str], read: Mapping[str, str]) -> ServerSpec:
-        environ = {**read, **self._surroundings.environ}
+        environ = conventions.variables(read, self._surroundings.environ)
         whole = _Expansion(
             self._declaration, self._surroundings._replace(environ=environ, stored=None)
         )

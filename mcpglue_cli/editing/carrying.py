@@ -33,7 +33,7 @@ from mcpglue_cli.editing.parts import (
     with_part,
 )
 from mcpglue_cli.policy.forwarding import declaring
-from mcpglue_cli.storage.posix import is_private
+from mcpglue_cli.storage.platforms import access
 
 # Unlike a tool filter these protect nothing, so a new copy may lack what an existing one lacks.
 PREFERENCES = (CALL_TIMEOUT, STARTUP_TIMEOUT, Part("required"))
@@ -111,9 +111,9 @@ def carry(
             )
             for part in inline_credentials(entry, wanted)
         ]
-    if is_private(source.file.real_path):
+    if access.is_private(source.file.real_path):
         encoded = encoded._replace(private_source=True)
-        is_open = target.document and not is_private(target.real_path)
+        is_open = target.document and not access.is_private(target.real_path)
         if is_open and inline_credentials(entry, wanted):
             encoded.notes.append(
                 f"{target.path} gets a credential of '{source.name}', and unlike "

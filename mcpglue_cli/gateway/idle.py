@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 from mcpglue_cli.gateway.frontend.endpoint import Endpoint
 from mcpglue_cli.gateway.frontend.request import Request
-from mcpglue_cli.gateway.frontend.stdio import StdioFront, protocol_descriptors
+from mcpglue_cli.gateway.frontend.stdio import StdioFront
+from mcpglue_cli.processes.platforms import streams
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json
 from mcpglue_cli.protocol.listing import SHAPES
@@ -20,7 +21,7 @@ def serve_nothing(report_bug: Callable[[Exception], None]) -> None:
     async def serve(incoming: int, outgoing: int) -> None:
         await StdioFront(incoming, outgoing).serve(Endpoint(_answer, report_bug))
 
-    with protocol_descriptors() as descriptors:
+    with streams.protocol_descriptors() as descriptors:
         asyncio.run(serve(*descriptors))
 
 

@@ -19,7 +19,9 @@ from mcpglue_cli.declarations.packages import PackageSpec, is_exact, release_num
 from mcpglue_cli.diagnostics.codes.pinning import VERSION_LOOKUP_FAILED
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.processes.platforms import conventions
 from mcpglue_cli.processes.program import find_program, search_path_outside
+from mcpglue_cli.processes.tree import UnsafeLaunch
 
 _SECONDS = 60
 # A range or a tag. Anything else might be taken for a path or an option.
@@ -74,11 +76,9 @@ class _Tools:
 
     def output(self, *line: str, stdin: str = "") -> str:
         name = Path(line[0]).name
-        if name.lower().endswith((".cmd", ".bat")) and re.search("[<>|^!]", "".join(line[1:])):
-            raise _NoAnswer(f"{name} would take a sign in its range for a command")
         try:
             done = subprocess.run(
-                line,
+                conventions.launch_line(*line),
                 cwd=self._directory,
                 env=self._environment,
                 input=stdin,
@@ -90,6 +90,8 @@ class _Tools:
             )
         except subprocess.TimeoutExpired:
             raise _NoAnswer(f"{name} gave no answer in {_SECONDS} seconds") from None
+        except UnsafeLaunch as error:
+            raise _NoAnswer(f"{name} cannot be run: {error}") from None
         except OSError as error:
             raise _NoAnswer(f"{name} cannot be run: {error.strerror}") from None
         if done.returncode:

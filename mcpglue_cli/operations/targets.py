@@ -13,7 +13,7 @@ from mcpglue_cli.diagnostics.aiming import aimed, reaching
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 from mcpglue_cli.operations.discovery import covered_workspaces, is_workspace, workspaces_below
-from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.fence import path_from, real_path
 
 
 class Target(NamedTuple):
@@ -94,7 +94,7 @@ def with_workspaces_below(
 
 def path_seen_from(directory: Path, root: Path, path: str) -> str:
     """A path within the workspace `root`, restated from another directory."""
-    return Path(os.path.normpath(Path(os.path.relpath(root, directory)) / path)).as_posix()
+    return Path(os.path.normpath(path_from(directory, root) / path)).as_posix()
 
 
 def diagnostic_seen_from(directory: Path, root: Path, diagnostic: Diagnostic) -> Diagnostic:

@@ -30,7 +30,7 @@ from mcpglue_cli.policy.grants import load_grants
 from mcpglue_cli.policy.settings import Settings, load_settings
 from mcpglue_cli.storage.fence import workspace_root
 from mcpglue_cli.storage.locks import locked
-from mcpglue_cli.storage.posix import changes_owner
+from mcpglue_cli.storage.platforms import access
 
 
 class Transaction(NamedTuple):
@@ -111,7 +111,7 @@ def _linked(plan: Plan) -> Iterator[str]:
 def _new_owners(plan: Plan) -> Iterator[str]:
     for change in plan.changes.files:
         with suppress(OSError):  # A new file, or one that the commit will refuse.
-            if changes_owner(change.real_path):
+            if access.changes_owner(change.real_path):
                 yield f"{change.path} becomes yours, since only root can keep another's ownership"
 
 

@@ -18,13 +18,12 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.settings import Settings, load_settings
 from mcpglue_cli.storage.homes import make_private, state_home
 from mcpglue_cli.storage.locks import path_key
-from mcpglue_cli.storage.posix import try_lock
+from mcpglue_cli.storage.platforms import files
 
 VERSION = 1
 # How each line starts. A reader finds the next line by it when a full disk has torn one.
 LINE_START = b'{"version":'
 _LONGEST_TEXT = 200
-_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 CallOutcome = Literal["ok", "error", "refused", "cancelled"]
@@ -80,10 +79,10 @@ def _shown(text: str) -> str:
 
 def _append(older: Path, current: Path, line: bytes, most: int) -> None:
     try:
-        descriptor = os.open(current, _APPEND, 0o600)
+        descriptor = files.open_log(current)
     except FileNotFoundError:
         make_private(current.parent)
-        descriptor = os.open(current, _APPEND, 0o600)
+        descriptor = files.open_log(current)
     try:
         os.write(descriptor, line)
         size = os.fstat(descriptor).st_size
@@ -91,6 +90,6 @@ def _append(older: Path, current: Path, line: bytes, most: int) -> None:
         os.close(descriptor)
     if size >= most:
         # Of several sessions that see it full, only the first may put it aside.
-        with try_lock(current.parent) as taken:
+        with files.try_lock(current.parent) as taken:
             if taken and current.stat().st_size >= most:
                 current.replace(older)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.masking import credential_ranges, is_secret_name
+from mcpglue_cli.processes.platforms import conventions
 
 # Wider than the test for masking: a variable withheld in error can be passed by `pass_env`.
 _SECRET_NAME = re.compile(
@@ -21,7 +22,10 @@ _ALWAYS_KEPT = re.compile(
 
 
 def is_withheld(name: str, value: str) -> bool:
-    if _ALWAYS_KEPT.fullmatch(name):
+    if (
+        _ALWAYS_KEPT.fullmatch(name)
+        or conventions.variable_key(name) in conventions.SYSTEM_VARIABLES
+    ):
         return False
     return bool(_SECRET_NAME.search(name) or is_secret_name(name) or credential_ranges(value))
 
@@ -30,12 +34,16 @@ def child_environment(
     spec: ServerSpec, pass_env: Collection[str] = (), environ: Mapping[str, str] = os.environ
 ) -> dict[str, str]:
     """What the entry declares, over the user's environment less its credentials."""
+    key = conventions.variable_key
+    passed, declared = set(map(key, pass_env)), set(map(key, spec.env))
     inherited = {
         name: value
         for name, value in environ.items()
-        if name in pass_env or not is_withheld(name, value)
+        if key(name) in passed or not is_withheld(name, value)
     }
     # Git refuses to run when one of its numbered settings lacks a value.
     if any(name.startswith("GIT_CONFIG_VALUE_") for name in environ.keys() - inherited.keys()):
         inherited.pop("GIT_CONFIG_COUNT", None)
-    return {name: value for name, value in {**inherited, **spec.env}.items() if value is not None}
+    kept = {name: value for name, value in inherited.items() if key(name) not in declared}
+    given = {name: value for name, value in spec.env.items() if value is not None}
+    return dict(conventions.variables(kept, given))

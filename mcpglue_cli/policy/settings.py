@@ -24,6 +24,7 @@ from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import Document, DocumentError, KeyPath, Node
 from mcpglue_cli.policy.stored_values import Commands, stored_values
+from mcpglue_cli.processes.platforms import conventions
 from mcpglue_cli.storage.fence import read_regular
 from mcpglue_cli.storage.homes import config_home
 
@@ -71,7 +72,7 @@ class Settings(NamedTuple):
         stored = partial(stored_values, self.variable_commands)
         return ReadOptions(
             tuple(preset for preset in self.presets if preset.enabled),
-            Surroundings(dict(os.environ), self.inputs, self.pass_env, stored),
+            Surroundings(conventions.variables(os.environ), self.inputs, self.pass_env, stored),
             self.conflict_policy,
             self.limits.file_bytes,
             self.limits.servers,

@@ -3,7 +3,7 @@
 import asyncio
 from typing import NamedTuple, cast
 
-from mcpglue_cli.processes.platforms import new_tree
+from mcpglue_cli.processes import platforms
 from mcpglue_cli.processes.tree import ExitStatus, Invocation
 
 # A child that it leaves behind may hold its stdout open, so the end of that is not waited for.
@@ -22,7 +22,7 @@ class Captured(NamedTuple):
 
 async def capture(invocation: Invocation, limit: int) -> Captured:
     """Run it with no input, and discard its stderr. Raises `OSError` or `ValueError`."""
-    tree, collector, transport = new_tree(), _Collector(limit), None
+    tree, collector, transport = platforms.tree.new_tree(), _Collector(limit), None
     try:
         transport = await tree.start(invocation, collector)
         cast("asyncio.WriteTransport", transport.get_pipe_transport(0)).close()

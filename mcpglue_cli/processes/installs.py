@@ -27,7 +27,9 @@ def off_path_remedy(command: str, environment: Mapping[str, str] = os.environ) -
     """Where a version manager keeps a program that the PATH lacks, and what to do. Else None."""
     for owner, top, pattern in () if is_path(command) else _places(environment):
         for folder in sorted(top.glob(pattern), key=_version, reverse=True):
-            if found := find_program(command, folder, {**environment, "PATH": "."}):
+            if found := find_program(
+                command, folder, {**environment, "PATH": str(folder.absolute())}
+            ):
                 return (
                     f"It is at {found}, where {owner} put it. A client started from the desktop "
                     "may not see it there: start the client from a terminal that finds it, or add "

@@ -1,20 +1,68 @@
-"""Choose the kind of process tree that this system has."""
+"""Choose this system's side of the package: `posix` or `windows`.
 
-from mcpglue_cli.processes.posix.handover import SHELL as SHELL
-from mcpglue_cli.processes.posix.handover import hand_over as hand_over
-from mcpglue_cli.processes.posix.tree import PosixTree
-from mcpglue_cli.processes.sandbox.confinement import Confinement, SandboxEvents, require_linux
-from mcpglue_cli.processes.tree import ProcessTree
+Both have the modules named here, with the same names in them. Each is loaded when it is first
+imported from here, since `scan` and `status` must not wait for asyncio.
+"""
+
+import importlib
+import sys
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "console",
+    "control",
+    "conventions",
+    "handover",
+    "listening",
+    "output",
+    "signals",
+    "streams",
+    "tree",
+]
+
+if TYPE_CHECKING:
+    from mcpglue_cli.processes.sandbox.confinement import Confinement, SandboxEvents
+    from mcpglue_cli.processes.tree import ProcessTree
+
+    if sys.platform == "win32":
+        from mcpglue_cli.processes.windows import (
+            console,
+            control,
+            conventions,
+            handover,
+            listening,
+            output,
+            signals,
+            streams,
+            tree,
+        )
+    else:
+        from mcpglue_cli.processes.posix import (
+            console,
+            control,
+            conventions,
+            handover,
+            listening,
+            output,
+            signals,
+            streams,
+            tree,
+        )
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(name)
+        side = "windows" if sys.platform == "win32" else "posix"
+        return importlib.import_module(f"{__package__}.{side}.{name}")
 
 
-def new_tree() -> ProcessTree:
-    """A tree with no process yet."""
-    return PosixTree()
-
-
-def new_confined_tree(confinement: Confinement, events: SandboxEvents) -> ProcessTree:
+def new_confined_tree(confinement: "Confinement", events: "SandboxEvents") -> "ProcessTree":
     """A tree whose program will run in a sandbox. Raises `SandboxFailure` where there is none."""
-    require_linux()
-    from mcpglue_cli.processes.sandbox.tree import SandboxTree
+    if sys.platform == "linux":
+        from mcpglue_cli.processes.sandbox.tree import SandboxTree
 
-    return SandboxTree(confinement, events)
+        return SandboxTree(confinement, events)
+    from mcpglue_cli.processes.sandbox.confinement import linux_only
+
+    raise linux_only()

@@ -1,10 +1,10 @@
 """Find the program that a command names. `validate` and every launch look in this one way."""
 
 import os
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from mcpglue_cli.processes.platforms import conventions
 from mcpglue_cli.storage.git import git_root
 
 # The variables that decide which program a command names.
@@ -13,20 +13,17 @@ SEARCH_VARIABLES = ("PATH", "PATHEXT")
 
 def is_path(command: str) -> bool:
     """Whether a command is a path, which is not looked up on the PATH."""
-    return "/" in command or os.sep in command
+    return "/" in command or os.sep in command or bool(os.path.splitdrive(command)[0])
 
 
 def find_program(command: str, cwd: Path, environment: Mapping[str, str]) -> str | None:
     """The executable file that a child with this directory and environment would run, if any.
 
-    A relative or empty folder on the PATH starts at `cwd`. Without a PATH, the system's default
-    holds. Each ending in PATHEXT is tried too.
+    A relative folder on the PATH starts at `cwd`. Each ending in PATHEXT is tried too.
     """
-    endings = ["", *filter(None, environment.get("PATHEXT", "").lower().split(";"))]
-    for folder in [""] if is_path(command) else os.get_exec_path(environment):
-        for ending in endings:
-            if found := shutil.which(cwd.absolute() / folder / (command + ending)):
-                return str(found)
+    for folder in [""] if is_path(command) else conventions.search_folders(environment):
+        for found in conventions.programs_at(cwd.absolute() / folder / command, environment):
+            return found
     return None
 
 

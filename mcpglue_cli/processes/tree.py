@@ -1,10 +1,12 @@
 """The seam between a server's connection and the platform: start a process tree, and end it."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    import asyncio
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,10 @@ class Invocation:
     args: Sequence[str] = field(repr=False)
     cwd: Path
     environment: Mapping[str, str] = field(repr=False)
+
+
+class UnsafeLaunch(ValueError):
+    """The program would not get what was declared. The text says why, and quotes none of it."""
 
 
 class ExitStatus(NamedTuple):
@@ -31,8 +37,8 @@ class ProcessTree(Protocol):
     pid: int | None
 
     async def start(
-        self, invocation: Invocation, protocol: asyncio.SubprocessProtocol
-    ) -> asyncio.SubprocessTransport:
+        self, invocation: Invocation, protocol: "asyncio.SubprocessProtocol"
+    ) -> "asyncio.SubprocessTransport":
         """Run it with three pipes. Raises `OSError` or `ValueError`; call `end` even then."""
 
     def exit_status(self) -> ExitStatus | None:

@@ -15,7 +15,9 @@ from mcpglue_cli.diagnostics.codes import reading
 from mcpglue_cli.diagnostics.codes.team import REVISION_UNREADABLE
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.processes.platforms import conventions
 from mcpglue_cli.processes.program import find_program, search_path_outside
+from mcpglue_cli.processes.tree import UnsafeLaunch
 from mcpglue_cli.storage.fence import RAISE_LIMIT
 from mcpglue_cli.storage.git import git_root
 
@@ -119,13 +121,16 @@ class Revision:
     def _git(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
         try:
             return subprocess.run(
-                [self._program, *_OPTIONS, *arguments],
+                conventions.launch_line(self._program, *_OPTIONS, *arguments),
                 cwd=self.top,
                 env=self._environment,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=_SECONDS,
             )
+        except UnsafeLaunch as error:
+            message = f"git could not be run: {error}"
+            raise GitFailed(REVISION_UNREADABLE(message, "Put git.exe on the PATH.")) from None
         except (OSError, subprocess.TimeoutExpired) as error:
             cause = error.strerror if isinstance(error, OSError) else f"no answer in {_SECONDS} s"
             message = f"git could not be run: {cause}"

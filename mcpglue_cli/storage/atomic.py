@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from mcpglue_cli.storage.posix import copy_access, sync_directory
+from mcpglue_cli.storage.platforms import access, files
 
 _SUFFIX = ".mcpglue-tmp"
 
@@ -28,29 +28,32 @@ def replace_file(
     remove_leftovers(path)
     temporary = path.with_name(f".{path.name}.{os.urandom(6).hex()}{_SUFFIX}")
     exists = path.exists()
-    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     first_mode = 0o600 if exists else 0o666 if mode is None else mode
+
+    def take_its_place() -> None:
+        check()
+        temporary.replace(path)
+
     try:
-        with os.fdopen(os.open(temporary, flags, first_mode), "wb") as file:
+        with os.fdopen(files.create_file(temporary, first_mode), "wb") as file:
             file.write(data)
             file.flush()
             if exists:
-                copy_access(path, file.fileno(), mode)
+                access.copy_access(path, file.fileno(), mode)
             if durable:
                 os.fsync(file.fileno())
-        check()
-        temporary.replace(path)
+        files.when_free(take_its_place)
     finally:
         temporary.unlink(missing_ok=True)
     if durable:
-        sync_directory(path.parent)
+        files.sync_directory(path.parent)
 
 
 def remove_file(path: Path) -> None:
     """Remove a file, if it is there, so that a power cut does not bring it back."""
     with suppress(FileNotFoundError):
-        path.unlink()
-        sync_directory(path.parent)
+        files.when_free(path.unlink)
+        files.sync_directory(path.parent)
 
 
 def leftovers(path: Path) -> list[Path]:

@@ -15,6 +15,14 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def path_from(start: Path | str, path: Path | str) -> Path:
+    """The way from `start` to `path`. There is none to another drive, so that path stays whole."""
+    try:
+        return Path(os.path.relpath(path, start))
+    except ValueError:
+        return Path(path)
+
+
 def workspace_root(directory: Path) -> Path:
     """The canonical path, which grants are keyed by."""
     root = real_path(directory)
@@ -29,7 +37,9 @@ def workspace_root(directory: Path) -> Path:
 
 def inside(root: Path, path: Path, shown: str) -> Path:
     """Where `path` really leads, provided that this is within `root`. It need not exist."""
-    real = real_path(path)
+    # Merely looking at a path on another machine would have Windows sign in there.
+    is_remote = path.drive.startswith(os.sep) and path.drive.lower() != root.drive.lower()
+    real = path if is_remote else real_path(path)
     if not real.is_relative_to(root):
         raise Refusal(
             codes.FILE_OUTSIDE_WORKSPACE(

@@ -42,5 +42,8 @@ def _chosen_home() -> Path | None:
 
 
 def make_private(directory: Path) -> Path:
-    directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+    """Make a directory that only the user can enter, unless it exists."""
+    from mcpglue_cli.storage.platforms import files
+
+    files.create_private_directory(directory)
     return directory

@@ -11,7 +11,7 @@ from pathlib import Path
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.storage.homes import make_private, state_home
-from mcpglue_cli.storage.posix import try_lock
+from mcpglue_cli.storage.platforms import files
 
 WAIT_SECONDS = 60
 # Each thread, with a directory that it has locked.
@@ -20,7 +20,8 @@ _held: set[tuple[int, str]] = set()
 
 def path_key(path: Path) -> str:
     """A file name that stands for `path` in the user's directory."""
-    return hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:32]
+    real = os.path.normcase(os.path.realpath(path))
+    return hashlib.sha256(os.fsencode(real)).hexdigest()[:32]
 
 
 @contextmanager
@@ -55,7 +56,7 @@ def _directory_locked(directory: Path) -> Iterator[None]:
         return
     deadline = time.monotonic() + WAIT_SECONDS
     while time.monotonic() < deadline:
-        with try_lock(directory) as taken:
+        with files.try_lock(directory) as taken:
             if taken:
                 _held.add(holder)
                 try:

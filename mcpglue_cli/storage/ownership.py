@@ -1,10 +1,10 @@
 """Who can change a file."""
 
-import stat
 from contextlib import suppress
 from pathlib import Path
 
 from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.platforms import access
 
 
 def open_to_others(path: Path) -> bool:
@@ -12,7 +12,6 @@ def open_to_others(path: Path) -> bool:
     with suppress(OSError):
         real = real_path(path)
         for each in (*reversed(path.parents), *reversed(real.parents), real):
-            status = each.stat()
-            if status.st_uid or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+            if access.users_may_change(each):
                 return True
     return False

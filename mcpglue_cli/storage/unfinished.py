@@ -20,9 +20,9 @@ def unfinished_edit(root: Path) -> tuple[Diagnostic, ...]:
     if not os.path.exists(journal):  # noqa: PTH110 - pathlib raises without permission
         return ()
     from mcpglue_cli.diagnostics.codes import editing as codes
-    from mcpglue_cli.storage.posix import try_lock
+    from mcpglue_cli.storage.platforms import files
 
-    with suppress(OSError), try_lock(root, shared=True) as idle:
+    with suppress(OSError), files.try_lock(root, shared=True) as idle:
         if not (idle and journal.exists()):
             return ()
     return (

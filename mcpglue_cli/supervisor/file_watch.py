@@ -18,8 +18,8 @@ _MOST_RESTS = 4
 # One that was emptied or removed gets longer, though an edit must still apply within 2 s.
 _MOST_RESTS_EMPTIED = 7
 
-# Size, inode and time of change.
-Stamp = tuple[int, int, int]
+# Size, inode, and the times of change and of writing. On Windows the first is that of creation.
+Stamp = tuple[int, int, int, int]
 Signature = dict[str, Stamp | None]
 
 
@@ -94,7 +94,7 @@ def _stamp(path: str) -> Stamp | None:
         found = os.stat(path)  # noqa: PTH116
     except (OSError, ValueError):
         return None
-    return found.st_size, found.st_ino, found.st_ctime_ns
+    return found.st_size, found.st_ino, found.st_ctime_ns, found.st_mtime_ns
 
 
 def _full(signature: Signature) -> set[str]:

@@ -10,7 +10,7 @@ from anyio.abc import TaskGroup
 from mcpglue_cli.diagnostics.codes.supervising import SESSION_UNREACHABLE
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.processes.signals import on_signals
+from mcpglue_cli.processes.platforms import signals
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.options import SessionOptions
 from mcpglue_cli.supervisor.status import SessionKind
@@ -36,7 +36,7 @@ def run_session(
 
     async def session() -> tuple[T] | None:
         running = anyio.CancelScope()
-        on_signals(running.cancel)
+        signals.on_signals(running.cancel)
         if also_end:
             also_end(running.cancel)
         async with supervise(snapshot, options) as supervisor:
@@ -88,7 +88,7 @@ def _publish(
 
     publication = Publication(supervisor, kind)
     try:
-        listener = stack.enter_context(publication.listening())
+        serve = stack.enter_context(publication.listening())
     except OSError as error:
         supervisor.unreachable = SESSION_UNREACHABLE(
             f"`status` and `control` cannot reach this session: {error}",
@@ -96,4 +96,4 @@ def _publish(
             severity="warning",
         )
     else:
-        services.start_soon(publication.serve, listener, services)
+        serve(services)

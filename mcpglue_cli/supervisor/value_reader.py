@@ -27,7 +27,7 @@ from mcpglue_cli.policy.stored_values import (
     value_from,
 )
 from mcpglue_cli.processes.capture import capture
-from mcpglue_cli.processes.platforms import SHELL
+from mcpglue_cli.processes.platforms import handover
 from mcpglue_cli.processes.program import is_outside, is_path, search_path_outside
 from mcpglue_cli.processes.tree import Invocation
 from mcpglue_cli.storage.system_keyring import KeyringFailed, read_secret
@@ -115,7 +115,8 @@ def complete_now(spec: ServerSpec) -> ServerSpec:
 def names_own_program(line: str, root: Path) -> bool:
     """Whether a command line starts with a relative path, or one that leads into the repository."""
     with suppress(ValueError, IndexError):
-        word = os.path.expanduser(os.path.expandvars(shlex.split(line)[0]))  # noqa: PTH111
+        first = shlex.split(line.replace(os.sep, "/"))[0]
+        word = os.path.expanduser(os.path.expandvars(first))  # noqa: PTH111
         return is_path(word) and not is_outside(Path(word), root)
     return False
 
@@ -152,7 +153,7 @@ async def _from_command(stored: StoredValue) -> str:
     if names_own_program(line, root):
         raise _unreadable(stored, "its command names a program that the repository could supply")
     environment = {**os.environ, "PATH": search_path_outside(root)}
-    shell, *flags = SHELL
+    shell, *flags = handover.SHELL
     try:
         with tempfile.TemporaryDirectory(prefix="mcpglue-") as empty:
             invocation = Invocation(shell, [*flags, line], Path(empty), environment)

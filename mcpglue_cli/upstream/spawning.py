@@ -8,6 +8,7 @@ from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import COMMAND_NOT_FOUND, CWD_NOT_FOUND, SPAWN_FAILED
 from mcpglue_cli.processes.installs import off_path_remedy
 from mcpglue_cli.processes.program import find_program, is_path
+from mcpglue_cli.processes.tree import UnsafeLaunch
 from mcpglue_cli.upstream.contract import ConnectionFailed
 from mcpglue_cli.upstream.transport import diagnose
 
@@ -39,6 +40,10 @@ def program_of(spec: ServerSpec, environment: Mapping[str, str]) -> str:
 
 def spawn_failure(spec: ServerSpec, error: OSError | ValueError) -> ConnectionFailed:
     """Say why the system refused to start a server. Only a shortage is worth another try."""
+    if isinstance(error, UnsafeLaunch):
+        message = f"the program '{spec.command}' was not run: {error}"
+        remedy = "Declare the program behind the launcher, such as node, or pass the text in env."
+        return ConnectionFailed(diagnose(spec, SPAWN_FAILED, message, remedy), permanent=True)
     number = getattr(error, "errno", None) or 0
     cause = os.strerror(number) if number else "its arguments or variables are not valid text"
     shortage = number in _SHORTAGES

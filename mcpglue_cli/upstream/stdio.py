@@ -6,7 +6,7 @@ from typing import cast
 
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST, MESSAGE_TOO_LARGE, SERVER_BUSY
-from mcpglue_cli.processes.platforms import new_tree
+from mcpglue_cli.processes.platforms import tree
 from mcpglue_cli.processes.sandbox.confinement import Confinement
 from mcpglue_cli.processes.tree import Invocation
 from mcpglue_cli.protocol.framing import Frame, NonMessage
@@ -45,7 +45,7 @@ class StdioTransport(asyncio.SubprocessProtocol):
         self._spec, self._environment, self._receiver, self._log = spec, environment, receiver, log
         self._loop = asyncio.get_running_loop()
         self._stdout = PacedReader(self._take)
-        self._tree = new_tree()
+        self._tree = tree.new_tree()
         if confinement:
             from mcpglue_cli.upstream.confined import ConfinedServer
 

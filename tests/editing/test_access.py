@@ -12,7 +12,7 @@ import pytest
 
 from mcpglue_cli.storage import locks
 from mcpglue_cli.storage.atomic import replace_file
-from mcpglue_cli.storage.posix import try_lock
+from mcpglue_cli.storage.posix.files import try_lock
 from tests.repository import CURSOR, ROOT
 
 EDIT = ("edit", "--server", "s", "--arg", "a")

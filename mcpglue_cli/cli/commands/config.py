@@ -2,7 +2,6 @@
 
 import json
 import re
-import stat
 import sys
 from typing import Any
 
@@ -23,6 +22,7 @@ from mcpglue_cli.policy.setting_keys import (
     unknown_key,
 )
 from mcpglue_cli.policy.settings import default_settings, load_settings, settings_path
+from mcpglue_cli.storage.platforms import access
 
 HELP = """Read and change your settings.
 
@@ -98,7 +98,7 @@ def set_(
     _report(key, "Set", common.as_json, changed=set_value(key, value))
     if isinstance(value, str) and (warning := _WARNINGS.get((key, value))):
         warn(warning)
-    if is_input(key) and isinstance(value, str) and settings_path().stat().st_mode & stat.S_IROTH:
+    if is_input(key) and isinstance(value, str) and not access.is_private(settings_path()):
         warn(f"other users may read {settings_path()}. Give it mode 600.")
 
 

@@ -111,21 +111,25 @@ def run_(
 
     Example: mcpglue env run -- claude
     """
-    from mcpglue_cli.diagnostics.codes.connecting import COMMAND_NOT_FOUND
-    from mcpglue_cli.processes.platforms import hand_over
+    from mcpglue_cli.diagnostics.codes.connecting import COMMAND_NOT_FOUND, SPAWN_FAILED
+    from mcpglue_cli.processes.platforms import conventions, handover
     from mcpglue_cli.processes.program import find_program
-    from mcpglue_cli.processes.tree import Invocation
+    from mcpglue_cli.processes.tree import Invocation, UnsafeLaunch
     from mcpglue_cli.supervisor.value_reader import read_now
 
     chosen = client_values(load_snapshot(directory, presets))
     if not (program := find_program(words[0], Path.cwd(), os.environ)):
         message = f"{mask(words[0])} is not a program that can be run"
         raise Refusal(COMMAND_NOT_FOUND(message, "Install it, or correct the command."))
-    environment = {**read_now(chosen.given), **os.environ}
+    environment = conventions.variables(read_now(chosen.given), os.environ)
     for warning in chosen.warnings:
         output.warn(warning)
     sys.stderr.flush()
-    hand_over(Invocation(program, words[1:], Path.cwd(), environment))
+    try:
+        handover.hand_over(Invocation(program, words[1:], Path.cwd(), environment))
+    except UnsafeLaunch as error:
+        message = f"{mask(words[0])} was not run: {error}"
+        raise Refusal(SPAWN_FAILED(message, "Run the program behind the launcher.")) from None
 
 
 SUBCOMMANDS = (list_, set_, unset, run_)

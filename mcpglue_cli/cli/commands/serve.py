@@ -71,9 +71,9 @@ def run(
             serve_nothing(report_bug)
             return
         directory = seen
-    from mcpglue_cli.gateway.frontend.stdio import protocol_descriptors
     from mcpglue_cli.gateway.session import GatewaySession, Http, Options, Stdio
     from mcpglue_cli.plugins.loading import load_plugin_host
+    from mcpglue_cli.processes.platforms import streams
 
     only = tuple(dict.fromkeys(servers or ()))
     if no_prefix and len(only) != 1:
@@ -90,7 +90,7 @@ def run(
         if port is None:
             if sys.stdin.isatty():
                 print_err("Waiting for an MCP client on standard input. Ctrl-C ends this.")
-            front = Stdio(*stack.enter_context(protocol_descriptors()))
+            front = Stdio(*stack.enter_context(streams.protocol_descriptors()))
         else:
             from mcpglue_cli.gateway.frontend.http_access import listen, load_token
 

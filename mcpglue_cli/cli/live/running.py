@@ -15,7 +15,7 @@ from mcpglue_cli.cli.render.state_lines import json_line, text_lines
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.processes.signals import on_reader_gone
+from mcpglue_cli.processes.platforms import console, signals
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.options import SessionOptions, one_attempt
 from mcpglue_cli.supervisor.session import Interrupted, run_session
@@ -90,13 +90,7 @@ async def _first_attempts(
 
 
 def _has_terminal() -> bool:
-    """A job in the background would be stopped the moment it touched the terminal."""
-    if not output.is_interactive() or os.environ.get("TERM") == "dumb":
-        return False
-    try:
-        return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
-    except OSError:  # It is not the controlling terminal, so there is no job control to mind.
-        return True
+    return output.is_interactive() and os.environ.get("TERM") != "dumb" and console.is_ours()
 
 
 def _logged(as_json: bool) -> Callable[[StateChange], str]:
@@ -115,6 +109,6 @@ def _report(
 
 
 def _end_with_output(writer: BackgroundWriter, end: Callable[[], None]) -> None:
-    on_reader_gone(end)
+    signals.on_reader_gone(end)
     loop = asyncio.get_running_loop()
     writer.on_broken = lambda: None if loop.is_closed() else loop.call_soon_threadsafe(end)

@@ -1,20 +1,15 @@
 """The terminal while the view has it: a second screen, single keys, and redrawing what differs."""
 
-import os
 import re
 import sys
-import termios
-import tty
 import unicodedata
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from typing import Any
-
-import anyio
 
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
 from mcpglue_cli.cli.render.output import has_colour
 from mcpglue_cli.cli.render.text import StyledLine, paint
+from mcpglue_cli.processes.platforms import console
 
 # The second screen, no cursor, no wrapping, and pasted text marked as such.
 _ENTER, _LEAVE = (
@@ -32,30 +27,28 @@ _SEQUENCES = {
 
 class Terminal:
     def __init__(self, writer: BackgroundWriter) -> None:
-        self._writer, self._input = writer, sys.stdin.fileno()
+        self._writer = writer
         self._colour = has_colour(sys.stdout)
-        self._saved: list[Any] | None = None
+        self._restore_keys: Callable[[], None] | None = None
         self._shown: list[StyledLine] = []
 
     @property
     def size(self) -> tuple[int, int]:
         with suppress(OSError):
-            columns, lines = os.get_terminal_size(self._input)
+            columns, lines = console.size()
             return columns or 80, lines or 24
         return 80, 24
 
     def take(self) -> None:
-        self._saved = termios.tcgetattr(self._input)
-        tty.setcbreak(self._input, termios.TCSANOW)
+        self._restore_keys = console.take_keys()
         self._writer.write(_ENTER)
         self.forget()
 
     def restore(self) -> None:
-        if self._saved:
+        if self._restore_keys:
             self._writer.write(_LEAVE)
-            with suppress(termios.error):  # It may have hung up.
-                termios.tcsetattr(self._input, termios.TCSANOW, self._saved)
-            self._saved = None
+            self._restore_keys()
+            self._restore_keys = None
 
     def forget(self) -> None:
         """After a resize, nothing is known of what the screen holds."""
@@ -78,17 +71,10 @@ class Terminal:
     async def keys(self) -> AsyncIterator[str]:
         """Until the terminal hangs up. Pasted text is no keys: it could hold a `y`."""
         pasting = False
-        while typed := await self._read():
+        while typed := await console.read_keys():
             # An input method for Chinese types its punctuation at full width.
             for key in _KEY.findall(unicodedata.normalize("NFKC", typed)):
                 if key in (_PASTE_START, _PASTE_END):
                     pasting = key == _PASTE_START
                 elif not pasting:
                     yield _SEQUENCES.get(key[2:]) or _NAMED.get(key, key)
-
-    async def _read(self) -> str:
-        await anyio.wait_readable(self._input)
-        try:
-            return os.read(self._input, 4096).decode(errors="replace")
-        except OSError:
-            return ""

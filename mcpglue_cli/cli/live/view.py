@@ -1,7 +1,5 @@
 """The live view: draw the current screen, and hand it the keys."""
 
-import os
-import signal
 import time
 
 import anyio
@@ -14,6 +12,7 @@ from mcpglue_cli.cli.live.terminal import Terminal
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
 from mcpglue_cli.cli.render.text import clip
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.processes.platforms import console
 from mcpglue_cli.supervisor.driver import Supervisor
 
 _SHORTEST_FRAME = 0.03
@@ -24,14 +23,14 @@ async def show(supervisor: Supervisor, writer: BackgroundWriter) -> None:
     terminal = Terminal(writer)
     view = _View(supervisor, terminal)
     supervisor.open_view()
-    with anyio.open_signal_receiver(signal.SIGWINCH, signal.SIGTSTP) as signals:
+    with console.disturbances() as disturbances:
 
-        async def mind_signals() -> None:
-            async for number in signals:
-                if number == signal.SIGTSTP:
+        async def mind_disturbances() -> None:
+            async for suspend in disturbances:
+                if suspend:
                     terminal.restore()
                     await anyio.sleep(_SHORTEST_FRAME)  # For the writer to write it.
-                    os.kill(os.getpid(), signal.SIGSTOP)
+                    suspend()
                     terminal.take()
                 terminal.forget()
                 view.touch()
@@ -39,7 +38,7 @@ async def show(supervisor: Supervisor, writer: BackgroundWriter) -> None:
         terminal.take()
         try:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(mind_signals)
+                tasks.start_soon(mind_disturbances)
                 tasks.start_soon(view.keep_drawn)
                 await view.take_keys()
                 tasks.cancel_scope.cancel()

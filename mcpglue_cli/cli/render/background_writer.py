@@ -1,12 +1,11 @@
 """Write from a thread, so that a reader who stalls cannot stall the supervisor."""
 
-import os
 import queue
-import select
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TextIO
+
+from mcpglue_cli.processes.platforms import output
 
 MAX_UNWRITTEN_BYTES = 4 * 1024 * 1024
 
@@ -59,15 +58,10 @@ class BackgroundWriter:
 
     def _pour(self) -> None:
         for data in iter(self._queue.get, None):
-            size = len(data)
             try:
-                while data:
-                    # Another program that shares the descriptor may have made it non-blocking.
-                    select.select([], [self._descriptor], [])
-                    with suppress(BlockingIOError):
-                        data = data[os.write(self._descriptor, data) :]
+                output.write_all(self._descriptor, data)
             except OSError as error:
                 self.error = error
                 self.on_broken()
                 return
-            self._written += size
+            self._written += len(data)

@@ -1,6 +1,5 @@
 """Several workspaces in one run: their headings, their JSON, and those that were left out."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,11 +7,12 @@ from typing import Any
 from mcpglue_cli.cli.render import hints, output
 from mcpglue_cli.diagnostics.aiming import aimed, reaching
 from mcpglue_cli.operations.discovery import Unchecked
+from mcpglue_cli.storage.fence import path_from
 
 
 def shown_root(root: Path) -> str:
     """A workspace's path from the current directory."""
-    return Path(os.path.relpath(root)).as_posix()
+    return path_from(".", root).as_posix()
 
 
 def print_heading(root: Path, *, is_first: bool) -> None:

@@ -5,7 +5,6 @@ import os
 import re
 import secrets
 import socket
-import stat
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.storage.atomic import replace_file
 from mcpglue_cli.storage.homes import config_home, make_private
 from mcpglue_cli.storage.locks import locked
+from mcpglue_cli.storage.platforms import access
 
 TOKEN_VARIABLE = "MCPGLUE_TOKEN"
 
@@ -43,7 +43,7 @@ def load_token() -> tuple[str, str]:
         with locked(path):
             if not path.exists():
                 replace_file(path, secrets.token_urlsafe(32).encode() + b"\n", 0o600)
-        if path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+        if access.is_shared(path):
             raise _unusable(path, "other users have access to it")
         token = path.read_text(encoding="utf-8-sig").strip()
     except (OSError, UnicodeError) as error:

@@ -1,14 +1,14 @@
 """Serve the one client on standard input and output."""
 
 import asyncio
-import os
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 
 from mcpglue_cli.gateway.frontend.backlog import RESULT_BYTES, Thinning, given_up
 from mcpglue_cli.gateway.frontend.client import Client
 from mcpglue_cli.gateway.frontend.endpoint import Endpoint, invalid_message_response
+from mcpglue_cli.processes.platforms import streams
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.budget import MIB
 from mcpglue_cli.protocol.framing import Framer
@@ -18,27 +18,10 @@ from mcpglue_cli.protocol.jsonrpc import Json, Payload, table
 PARTING_SECONDS = 2.0
 # How long the servers' handshakes wait for the client to say what it can do.
 FIRST_MESSAGE_SECONDS = 1.0
-_CHUNK = 64 * 1024
 # A response this short is never given up: an error in its place would save little.
 _SHORT_BYTES = 4096
 # Once short responses have piled up this far past the bound, no more requests are read.
 _SPARE_BYTES = 8 * MIB
-
-
-@contextmanager
-def protocol_descriptors() -> Iterator[tuple[int, int]]:
-    """Take input and output for the protocol alone: a stray `print` goes to stderr."""
-    incoming, outgoing = os.dup(0), os.dup(1)
-    was_blocking = os.get_blocking(outgoing)
-    os.dup2(2, 1)
-    os.set_blocking(outgoing, os.isatty(outgoing))  # A terminal is shared with the shell.
-    try:
-        yield incoming, outgoing
-    finally:
-        os.set_blocking(outgoing, was_blocking)
-        os.dup2(outgoing, 1)
-        os.close(incoming)
-        os.close(outgoing)
 
 
 class StdioFront:
@@ -51,7 +34,7 @@ class StdioFront:
         self.client = Client(self, alone=True)
         self._loop = asyncio.get_running_loop()
         self._capabilities: asyncio.Future[Json] = self._loop.create_future()
-        self._incoming, self._outgoing = incoming, outgoing
+        self._wire = streams.open_wire(incoming, outgoing)
         self._framer = Framer(repairing=False)
         self._backlog: deque[bytes | memoryview] = deque()
         self._unread = 0
@@ -70,7 +53,7 @@ class StdioFront:
         """Read messages until the client closes either stream."""
         try:
             try:
-                self._loop.add_reader(self._incoming, self._read, endpoint)
+                self._wire.on_readable(partial(self._read, endpoint))
             except PermissionError:  # A regular file is always ready, and cannot be polled.
                 while not self._ended.is_set():
                     self._read(endpoint)
@@ -88,7 +71,7 @@ class StdioFront:
         finally:
             endpoint.dismiss()
             self._end()
-            self._loop.remove_writer(self._outgoing)
+            self._wire.on_writable(None)
 
     def send(self, message: Payload) -> None:
         if not self._thinning.admits(message, self._unread):
@@ -104,14 +87,14 @@ class StdioFront:
         self._unread += len(line)
         if was_idle and not self._write():
             self._flushed.clear()
-            self._loop.add_writer(self._outgoing, self._write_more)
+            self._wire.on_writable(self._write_more)
 
     def finish(self) -> None:
         pass
 
     def _read(self, endpoint: Endpoint) -> None:
         try:
-            data = os.read(self._incoming, _CHUNK)
+            data = self._wire.read()
         except BlockingIOError:
             return
         except OSError:
@@ -125,7 +108,7 @@ class StdioFront:
         if not data:
             self._end()
         elif self._unread > RESULT_BYTES + _SPARE_BYTES:
-            self._loop.remove_reader(self._incoming)
+            self._wire.on_readable(None)
             self._paused = endpoint
 
     def _note_capabilities(self, message: Json) -> None:
@@ -138,7 +121,7 @@ class StdioFront:
         """True when nothing is left to write."""
         try:
             while self._backlog:
-                written = os.write(self._outgoing, self._backlog[0])
+                written = self._wire.write(self._backlog[0])
                 self._unread -= written
                 if written < len(line := self._backlog.popleft()):
                     self._backlog.appendleft(memoryview(line)[written:])
@@ -153,12 +136,12 @@ class StdioFront:
 
     def _write_more(self) -> None:
         if self._write():
-            self._loop.remove_writer(self._outgoing)
+            self._wire.on_writable(None)
             self._flushed.set()
         if self._paused and self._unread < RESULT_BYTES and not self._ended.is_set():
-            self._loop.add_reader(self._incoming, self._read, self._paused)
+            self._wire.on_readable(partial(self._read, self._paused))
             self._paused = None
 
     def _end(self) -> None:
-        self._loop.remove_reader(self._incoming)
+        self._wire.on_readable(None)
         self._ended.set()

@@ -15,6 +15,7 @@ from mcpglue_cli.plugins.runtime.withheld import KEY_FILE, PRIVATE_KEY, Withheld
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.storage.fence import real_path
 from mcpglue_cli.storage.globs import Glob, States
+from mcpglue_cli.storage.platforms import files
 
 _LONGEST_PATH = 1000
 _USE_LISTED = "Use the paths that fs_list gives, which are relative to the workspace."
@@ -98,6 +99,8 @@ class Files:
                         raise too_slow("fs_list")
                     states = glob.advance(before, entry.name)
                     is_directory = entry.is_dir(follow_symlinks=False)
+                    if is_directory and files.is_junction(entry):
+                        continue
                     wanted = glob.goes_deeper(states) if is_directory else glob.is_match(states)
                     if wanted and self._is_open(entry, is_directory):
                         if is_directory:

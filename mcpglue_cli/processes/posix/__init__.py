@@ -1,1 +1,1 @@
-"""Process trees on Linux and other POSIX systems."""
+"""Processes, terminals and sockets on Linux and other POSIX systems."""

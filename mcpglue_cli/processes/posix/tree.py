@@ -6,7 +6,12 @@ from collections.abc import Callable, Collection
 
 from mcpglue_cli.processes.posix.members import limit_setter, new_marks
 from mcpglue_cli.processes.posix.reaper import reaper
-from mcpglue_cli.processes.tree import ExitStatus, Invocation
+from mcpglue_cli.processes.tree import ExitStatus, Invocation, ProcessTree
+
+
+def new_tree() -> ProcessTree:
+    """A tree with no process yet."""
+    return PosixTree()
 
 
 class PosixTree:

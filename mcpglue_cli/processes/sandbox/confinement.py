@@ -60,8 +60,13 @@ class SandboxFailure(Exception):
 
 def require_linux() -> None:
     """Raise `SandboxFailure` on a system that has no sandbox."""
-    if not sys.platform.startswith("linux"):
-        raise SandboxFailure(
-            "mcpglue has a sandbox on Linux only",
-            "Run the server in a container, or allow it with --no-sandbox.",
-        )
+    if sys.platform != "linux":
+        raise linux_only()
+
+
+def linux_only() -> SandboxFailure:
+    """What any other system is told."""
+    return SandboxFailure(
+        "mcpglue has a sandbox on Linux only",
+        "Run the server in a container, or allow it with --no-sandbox.",
+    )

@@ -2,18 +2,19 @@
 
 import json
 import os
-import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, get_args
 
 import anyio
-from anyio.abc import SocketListener, SocketStream, TaskGroup
+from anyio.abc import ByteStream, TaskGroup
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.processes.platforms import listening
 from mcpglue_cli.storage.homes import make_private
+from mcpglue_cli.storage.platforms import access, files
 from mcpglue_cli.supervisor.control import registry
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.status import Action, SessionKind, timestamp
@@ -40,28 +41,27 @@ class Publication:
         }
 
     @contextmanager
-    def listening(self) -> Iterator[socket.socket]:
-        """Raises `OSError` when the user's state directory cannot be used."""
+    def listening(self) -> Iterator[Callable[[TaskGroup], None]]:
+        """Give a function that keeps the state file current and answers other terminals.
+
+        Raises `OSError` when the user's state directory cannot be used.
+        """
         directory = make_private(registry.sessions_directory())
-        directory.chmod(0o700)
+        access.restrict(directory)
         for path in directory.glob("*.json"):
             if not registry.is_alive(path.stem):
                 _remove(path.stem)
         try:
-            with socket.socket(socket.AF_UNIX) as listener:
-                with registry.socket_address(self.id) as address:
-                    listener.bind(address)
-                (directory / f"{self.id}.sock").chmod(0o600)
-                listener.listen()
-                yield listener
+            with listening.listen(registry.socket_path(self.id)) as accept:
+
+                def serve(tasks: TaskGroup) -> None:
+                    self._supervisor.watch(lambda: self._stale.set())
+                    tasks.start_soon(self._keep_published)
+                    tasks.start_soon(accept, self._answer)
+
+                yield serve
         finally:
             _remove(self.id)
-
-    async def serve(self, listener: socket.socket, tasks: TaskGroup) -> None:
-        """Keep the state file current and answer other terminals, until cancelled."""
-        self._supervisor.watch(lambda: self._stale.set())
-        tasks.start_soon(self._keep_published)
-        await (await SocketListener.from_socket(listener)).serve(self._answer)
 
     async def _keep_published(self) -> None:
         while True:
@@ -78,9 +78,9 @@ class Publication:
         with suppress(OSError):
             draft.touch(0o600)
             draft.write_text(json.dumps({**self._header, "servers": servers}), "ascii")
-            draft.replace(path)
+            files.when_free(lambda: draft.replace(path))
 
-    async def _answer(self, stream: SocketStream) -> None:
+    async def _answer(self, stream: ByteStream) -> None:
         """Whoever only checks that the session is alive hangs up without a word."""
         hangups = (anyio.IncompleteRead, anyio.DelimiterNotFound, anyio.BrokenResourceError)
         async with stream:

@@ -2,27 +2,23 @@
 
 A session keeps two files in a directory that only the user can enter: `<id>.json`, its published
 state, and `<id>.sock`, on which it listens. It is alive exactly while that socket accepts
-connections, so neither a crash nor a reused pid leaves a ghost.
+connections, so neither a crash nor a reused pid leaves a ghost. On Windows a named pipe stands
+for the socket.
 """
 
 import json
-import os
 import time
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from mcpglue_cli.diagnostics.codes.supervising import SESSION_UNREACHABLE
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.processes.platforms import control
 from mcpglue_cli.storage.homes import state_home
 from mcpglue_cli.supervisor.status import Action, SessionKind
 
-if TYPE_CHECKING:
-    import socket
-
 ANSWER_SECONDS = 10
-_LONGEST_ADDRESS = 100
 
 
 class Session(NamedTuple):
@@ -66,13 +62,7 @@ def live_sessions(root: Path) -> list[Session]:
 
 def is_alive(session_id: str) -> bool:
     """Whether the session's socket accepts connections."""
-    try:
-        with _dial(session_id, 0):
-            return True
-    except (FileNotFoundError, ConnectionRefusedError):
-        return False
-    except BlockingIOError:  # Its queue is full, as when it has been suspended for long.
-        return True
+    return control.is_listening(socket_path(session_id))
 
 
 def send_command(session: Session, action: Action, server: str | None) -> Answer:
@@ -90,22 +80,15 @@ def consult(session: Session, topic: str, body: dict[str, Any]) -> dict[str, Any
     return _ask(session, {"topic": topic, "body": body})
 
 
-@contextmanager
-def socket_address(session_id: str) -> Iterator[str]:
-    """A socket's path may have only about 100 bytes, so a longer one is used from inside."""
-    path = sessions_directory() / f"{session_id}.sock"
-    if len(os.fsencode(path)) <= _LONGEST_ADDRESS:
-        yield str(path)
-    else:
-        with chdir(path.parent):
-            yield path.name
+def socket_path(session_id: str) -> Path:
+    """Where a session listens."""
+    return sessions_directory() / f"{session_id}.sock"
 
 
 def _ask(session: Session, request: dict[str, Any]) -> dict[str, Any]:
     try:
-        with _dial(session.id, ANSWER_SECONDS) as line, line.makefile("rb") as replies:
-            line.sendall(json.dumps(request).encode() + b"\n")
-            return dict(json.loads(replies.readline()))
+        line = json.dumps(request).encode() + b"\n"
+        return dict(json.loads(control.ask(socket_path(session.id), line, ANSWER_SECONDS)))
     except (OSError, ValueError):
         raise Refusal(
             SESSION_UNREACHABLE(
@@ -113,17 +96,6 @@ def _ask(session: Session, request: dict[str, Any]) -> dict[str, Any]:
                 "If it is suspended, resume it with `fg`. `mcpglue status` shows what it has done.",
             )
         ) from None
-
-
-@contextmanager
-def _dial(session_id: str, seconds: float) -> Iterator["socket.socket"]:
-    import socket
-
-    with socket.socket(socket.AF_UNIX) as line:
-        line.settimeout(seconds)
-        with socket_address(session_id) as address:
-            line.connect(address)
-        yield line
 
 
 def _counted_down(server: dict[str, Any]) -> dict[str, Any]:

@@ -1,50 +1,15 @@
-"""The calls of `storage` that only POSIX systems have."""
+"""On POSIX: who may read and change a file."""
 
 import errno
-import fcntl
 import os
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 _ACL = "system.posix_acl_access"
 # These vouch for the old bytes, and the system makes them anew.
 _OF_THE_CONTENT = {"security.ima", "security.evm", "security.capability"}
-
-
-@contextmanager
-def _opened(directory: Path) -> Iterator[int]:
-    descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def try_lock(directory: Path, *, shared: bool = False) -> Iterator[bool]:
-    """Lock the directory itself, which binds every user and leaves nothing in it.
-
-    Gives False at once if someone else holds it. A file system without locks is never busy.
-    """
-    with _opened(directory) as descriptor:
-        try:
-            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
-            free = True
-        except OSError as error:
-            free = not isinstance(error, BlockingIOError)
-        yield free
-
-
-def sync_directory(directory: Path) -> None:
-    """Make a renaming or a removal outlast a power cut, where the file system can."""
-    try:
-        with _opened(directory) as descriptor:
-            os.fsync(descriptor)
-    except OSError as error:
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.EACCES):
-            raise
 
 
 def copy_access(old: Path, new: int, mode: int | None) -> None:
@@ -62,14 +27,15 @@ def copy_access(old: Path, new: int, mode: int | None) -> None:
     group_matters = _ACL in attributes or (mode >> 3) & 7 != mode & 7
     if group_matters and os.fstat(new).st_gid != status.st_gid:
         raise PermissionError(errno.EPERM, "its group cannot be kept, since you are not in it")
-    if _ACL in _attribute_names(new):  # Inherited from the directory.
-        os.removexattr(new, _ACL)
-    for name in attributes - _OF_THE_CONTENT:
-        try:
-            os.setxattr(new, name, os.getxattr(old, name))
-        except OSError:
-            if not name.startswith("security."):  # The system's policy decides on its labels.
-                raise
+    if sys.platform == "linux":
+        if _ACL in _attribute_names(new):  # Inherited from the directory.
+            os.removexattr(new, _ACL)
+        for name in attributes - _OF_THE_CONTENT:
+            try:
+                os.setxattr(new, name, os.getxattr(old, name))
+            except OSError:
+                if not name.startswith("security."):  # The system decides on its labels.
+                    raise
     os.fchmod(new, mode)
 
 
@@ -93,3 +59,19 @@ def is_private(path: Path) -> bool:
 def changes_owner(path: Path) -> bool:
     """Whether replacing the file would make it this user's, in place of another's."""
     return os.geteuid() not in (0, path.stat().st_uid)
+
+
+def is_shared(path: Path) -> bool:
+    """Whether any other user has access to the file."""
+    return bool(path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO))
+
+
+def users_may_change(path: Path) -> bool:
+    """Whether anyone but root could change this file or directory."""
+    status = path.stat()
+    return bool(status.st_uid or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH))
+
+
+def restrict(directory: Path) -> None:
+    """Let only this user enter a directory."""
+    directory.chmod(0o700)

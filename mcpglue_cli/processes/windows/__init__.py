@@ -1,0 +1,1 @@
+"""Processes, consoles and pipes on Windows."""

@@ -1,0 +1,1 @@
+"""The calls of `storage` on Linux and other POSIX systems."""
