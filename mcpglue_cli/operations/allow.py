@@ -141,11 +141,11 @@ def sandbox_caveats(snapshot: Snapshot, server: Server) -> Iterator[str]:
         yield f"{server.shown_name} cannot start yet: {failure.reason}. {failure.remedy}"
     if any(map(snapshot.root.is_relative_to, rights.write)):
         absent = (each for each in protected_paths(snapshot, rights) if not os.path.lexists(each))
-        if names := [each.name for each in absent if each.parent == snapshot.root]:
+        if any(absent):
             yield (
                 f"only files that exist can be kept read-only, so {server.shown_name} could create "
-                f"{', '.join(names)}, and have a client or a trusted session run what it puts "
-                "there. Prefer --write for a subdirectory."
+                "a client's file, a team file or a lock that is not there yet. A client or a "
+                "trusted session may then run what it wrote. Prefer --write for a subdirectory."
             )
 
 

@@ -12,6 +12,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Place
 from mcpglue_cli.policy.decisions import allow_command
 from mcpglue_cli.policy.grants import SandboxGrant
 from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.processes.sandbox.hosts import parse_host
 from mcpglue_cli.storage.homes import state_home
 
 
@@ -79,4 +80,12 @@ def blocked_host(snapshot: Snapshot, server: Server, host: str) -> Diagnostic:
     """Say that the sandbox refused `HOST:PORT`, and how to allow it."""
     command = sandbox_command(snapshot, server, SandboxRights(hosts=(host,)))
     message = f"the sandbox blocked {host}"
-    return HOST_BLOCKED(message, f"To allow it: {command}", server=server.name)
+    rights, target = rights_in_force(snapshot, server) or SandboxRights(), parse_host(host)
+    denials = filter(None, map(parse_host, rights.deny_hosts))
+    if target and any(each.covers(*target) for each in denials):
+        remedy = "The repository denies it. Take it off that list, and allow the server again."
+    elif host in rights.hosts:
+        remedy = "It leads to this machine or its link. Allow that address too, with --host."
+    else:
+        remedy = f"To allow it: {command}"
+    return HOST_BLOCKED(message, remedy, server=server.name)

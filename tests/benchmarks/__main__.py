@@ -1,8 +1,8 @@
 """Run mcpglue and its peers interleaved, and print ratios: `python -m tests.benchmarks [NAME...]`.
 
-It needs Linux, Node 22 and iproute2. This checkout and the peers are installed in the user's cache
-directory. They run with a scratch home, in a network namespace that has only loopback, because
-mcp-hub listens on every interface and goes online.
+It needs Linux, Node 22, iproute2 and bubblewrap. This checkout and the peers are installed in the
+user's cache directory. They run with a scratch home, in a network namespace that has only loopback,
+because mcp-hub listens on every interface and goes online.
 """
 
 import os
@@ -25,6 +25,7 @@ BENCHMARKS = (
     "plugins",
     "search",
 )
+BENCHMARKS += ("sandbox",)
 NPM_PEERS = ("add-mcp@2.4.0", "mcp-hub@4.2.1", "@modelcontextprotocol/server-everything@2026.8.31")
 PYPI_PEERS = {"agnix": "0.59.3", "mcp-proxy": "0.13.0", "fastmcp": "4.2.10"}
 

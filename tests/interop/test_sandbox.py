@@ -1,14 +1,17 @@
 """The sandbox, as an ordinary user. Whatever a server is kept from belongs to the test."""
 
 import ctypes
+import io
 import json
 import os
 import shutil
 import signal
 import socket
 import subprocess
+import tarfile
 import tempfile
 import threading
+import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -18,6 +21,7 @@ import pytest
 
 from tests.interop.conftest import missing
 from tests.interop.ordinary_user import AS_USER, UsersProject, users_python
+from tests.package_index import serving
 from tests.servers.launch import is_running, wait_until
 
 pytestmark = pytest.mark.timeout(600)
@@ -193,6 +197,7 @@ def test_exit_causes_are_true_and_a_stop_reaches_the_handler(project):
             "__import__('atexit').register(signal.pause)",
         ),
         exits=project.prober("os._exit(137)"),
+        closes=project.prober("os.close(1)", "signal.pause()"),
     )
     project.run("allow", "--all", "--sandbox", "--write", "out")
     session = project.connect()
@@ -200,6 +205,7 @@ def test_exit_causes_are_true_and_a_stop_reaches_the_handler(project):
     assert "prober.py" in psutil.Process(pid).cmdline()
     assert psutil.Process(pid).uids().real == AS_USER.get("user", os.getuid())
     assert session.expect("exits", "reconnecting")["message"].endswith("exited with status 137")
+    assert "closed its standard" in session.expect("closes", "reconnecting")["message"]
     os.kill(pid, signal.SIGKILL)
     assert session.expect("s", "reconnecting")["message"].endswith("killed by SIGKILL")
     session.expect("s", "connected")
@@ -257,18 +263,71 @@ def test_a_blocked_host_is_logged_and_shown_with_its_flag(project):
     assert [each["detail"] for each in events if each["event"] == "blocked"] == [host]
 
 
-def test_server_filesystem_by_npx_and_then_offline(project, program):
+def publish_to_npm(index, project):
+    """A package that runs the prober, and whose install script looks for the workspace."""
+    found = f"require('fs').existsSync('{project.root}/prober.py')"
+    manifest = {"name": "prober", "version": "1.0.0", "bin": {"prober": "run"}}
+    manifest["scripts"] = {"postinstall": f'node -e "process.exit(+{found})"'}
+    files = {"package.json": json.dumps(manifest), "run": "#!/bin/sh\nexec python3 prober.py\n"}
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:gz") as archive:
+        for name, text in files.items():
+            member = tarfile.TarInfo(f"package/{name}")
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text.encode()))
+    manifest["dist"] = {"tarball": f"{index.url}/prober.tgz"}
+    page = {"name": "prober", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": manifest}}
+    index.pages["/prober"] = "application/json", json.dumps(page).encode()
+    index.pages["/prober.tgz"] = "application/octet-stream", data.getvalue()
+    login = f"{index.url.removeprefix('http:')}/:_authToken=index-password"
+    (project.user_home / ".npmrc").write_text(f"registry={index.url}/\n{login}\n")
+
+
+def publish_to_pypi(index, project):
+    index.wheels("prober", "1.0.0")
+    [path] = [each for each in index.pages if each.endswith(".whl")]
+    with zipfile.ZipFile(data := io.BytesIO(index.pages[path][1]), "a") as wheel:
+        wheel.write(project.root / "prober.py", "prober.py")
+        wheel.writestr(
+            "prober-1.0.0.dist-info/entry_points.txt", "[console_scripts]\nprober = prober:main"
+        )
+        wheel.writestr("prober-1.0.0.dist-info/RECORD", "")
+    index.pages[path] = "application/octet-stream", data.getvalue()
+    url = index.url.replace("://", "://me:index-password@")
+    (settings := project.user_home / ".config/uv").mkdir(parents=True)
+    (settings / "uv.toml").write_text(f'[[index]]\nurl = "{url}/simple"\ndefault = true\n')
+
+
+@pytest.mark.parametrize(
+    ("launcher", "publish"), [("npx", publish_to_npm), ("uvx", publish_to_pypi)]
+)
+def test_only_the_download_reaches_the_users_index(project, monkeypatch, launcher, publish):
+    for name in [each for each in os.environ if each.upper().startswith(("UV_", "NPM_CONFIG_"))]:
+        monkeypatch.delenv(name)
+    with serving() as index:
+        publish(index, project)
+        for version, downloads_again in (("latest", True), ("1.0.0", False)):
+            project.declare(s={"command": launcher, "args": [f"prober@{version}"]})
+            project.run("allow", "s", "--sandbox")
+            project.run("connect", "--once")
+            index.asked.clear()
+            seen = project.attempts(
+                index=f"fetch('{index.url}/')",
+                settings="str([os.environ, *map(Path.read_text, Path('/dev/shm').iterdir())])",
+            )
+            assert (seen["index"], bool(index.asked)) == (403, downloads_again)
+            assert index.url in seen["settings"]
+            assert not [each for each in ("index-password", "****") if each in seen["settings"]]
+
+
+def test_server_filesystem_by_npx(project, program):
     program("npx")
     package = "@modelcontextprotocol/server-filesystem@2026.8.31"
     project.declare(s={"command": "npx", "args": ["-y", package, "."]})
     project.run("allow", "s", "--sandbox", "--write", "out")
     project.call("s", "write_file", path="out/a", content="x")
     assert (project.root / "out/a").read_text() == "x"
-    [receipt] = project.home.rglob("downloaded-*")
-    downloaded_at = receipt.stat().st_mtime_ns
     project.call("s", "write_file", path="b", content="x", status=1)
     assert not (project.root / "b").exists()
-    assert receipt.stat().st_mtime_ns == downloaded_at
 
 
 def test_server_everything_by_npx(project, program):

@@ -196,8 +196,7 @@ def test_flags_that_make_no_sense_store_nothing(repo, flags):
     assert not (repo.home / "grants.json").exists()
 
 
-def test_allow_says_which_files_a_writable_workspace_cannot_protect(repo):
+def test_allow_says_that_files_to_come_cannot_be_protected(repo):
     assert "could create" not in repo.ok("allow", "s", "--sandbox", "--write", "out").err
     note = " ".join(repo.ok("allow", "s", "--sandbox", "--write", ".").err.split())
     assert "could create" in note
-    assert (".mcpglue.toml" in note, ".mcp.json" in note) == (True, False)

@@ -43,10 +43,14 @@ def result_of(method, params):
     return {}
 
 
-if __name__ == "__main__":
+def main():
     for code in sys.argv[1:]:
         attempt(code)
     for line in sys.stdin:
         if "id" in (message := json.loads(line)):
             result = result_of(message.get("method"), message.get("params"))
             print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -215,7 +215,7 @@ UNSUPPORTED_AUTH_OR_POLICY = _unsupported(
     "UNSUPPORTED_AUTH_OR_POLICY",
     "note",
     "mcpglue cannot honour a setting for authentication or isolation",
-    "Header helpers, sandboxes, remote execution and vendor sign-in may work in the client. "
+    "Header helpers, other sandboxes, remote execution and vendor sign-in may work in the client. "
     "mcpglue does not start such a server, since it would run with less protection than declared.",
 )
 UNSUPPORTED_VARIABLE = _unsupported(

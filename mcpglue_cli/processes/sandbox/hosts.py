@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 _FORM = r"(?:(\*|(?:\*\.)?[\w-]{1,63}(?:\.[\w-]{1,63}){0,126})\.?|\[([0-9a-f:.]{2,45})\])"
-HOST_FORMS = "Write HOST or HOST:PORT, without a scheme or a path. *.example.com covers subdomains."
 
 
 class HostPattern(NamedTuple):

@@ -30,6 +30,9 @@ def main() -> None:
     """Read the plan, start the server, and wait until no process is left."""
     control = _socket.socket(fileno=int(sys.argv[1]))
     os.set_inheritable(control.fileno(), False)
+    for pipe, spare in enumerate(map(int, sys.argv[2:])):
+        os.dup2(spare, pipe)
+        os.close(spare)
     plan = marshal.loads(b"".join(iter(lambda: control.recv(65536), b"")))
     libc = ctypes.CDLL(None, use_errno=True)
     # So that the server cannot take this process over, and report in its name.

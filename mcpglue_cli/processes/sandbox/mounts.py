@@ -11,6 +11,7 @@ from mcpglue_cli.processes.sandbox.confinement import Confinement, SandboxFailur
 from mcpglue_cli.processes.sandbox.runtimes import Runtimes
 from mcpglue_cli.processes.tree import Invocation
 from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.homes import make_private
 
 INSIDE = real_path(Path(__file__).with_name("inside.py"))
 
@@ -55,17 +56,16 @@ def own_python() -> Path:
 
 def lay_out(confinement: Confinement, invocation: Invocation, opened: ExitStack) -> Layout:
     """Plan the mounts, and make each writable directory. Raises `SandboxFailure` or `OSError`."""
+    make_private(make_private(confinement.storage) / confinement.home.name)
     runtimes = _runtimes(confinement, invocation)
     mounts: dict[Path, _Kind] = {Path("/tmp"): "tmpfs"}
     write = [path for path in confinement.write if _made(path, confinement.read_only)]
-    for path in sorted({*confinement.read, *runtimes.paths}):
-        if os.path.lexists(path) and not _within(path, write) and _kind(path, mounts) != "read":
-            mounts[path] = "read"
     mounts |= dict.fromkeys(write, "write")
+    for path in sorted({*confinement.read, *runtimes.paths}):
+        if os.path.lexists(path) and _kind(path, mounts) in (None, "tmpfs"):
+            mounts[path] = "read"
     covered = _cover(confinement, mounts)
     mounts |= {confinement.home: "write", Path("/proc"): "proc", Path("/dev"): "dev"}
-    confinement.storage.mkdir(mode=0o700, parents=True, exist_ok=True)
-    confinement.home.mkdir(mode=0o700, exist_ok=True)
     cwd = runtimes.follow(invocation.cwd)
     if mounts.get(cwd) != "tmpfs" and _kind(cwd, mounts) not in ("read", "write"):
         reason = f"its working directory {cwd} is outside it"
@@ -91,7 +91,9 @@ def _runtimes(confinement: Confinement, invocation: Invocation) -> Runtimes:
         runtimes.add_path(Path("/", path))
     for path in filter(os.path.isabs, certificates):
         runtimes.add_path(Path(path))
-    for command in (str(own_python()), invocation.program, *confinement.commands):
+    for command in (str(own_python()), invocation.program):
+        runtimes.add_command(command, invocation.cwd, invocation.environment, is_run=True)
+    for command in confinement.commands:
         runtimes.add_command(command, invocation.cwd, invocation.environment)
     return runtimes
 

@@ -1,7 +1,7 @@
 """Find what a program needs in order to run: its links, its interpreter and their libraries.
 
-A repository chooses the program and may have made those links. So nothing is taken but executable
-files, and the code directories of what is plainly an installation of Node or Python.
+A repository chooses the program and may have made those links. So nothing is taken but that
+program, its interpreters, and the code of what is plainly an installation of Node or Python.
 """
 
 import os
@@ -16,6 +16,9 @@ _MOST_LINKS = 40
 _MOST_PROGRAMS = 32
 # Not the whole prefix: it may be `~/.local`, and its `etc` may hold a registry's token.
 _CODE = ("bin", "lib", "lib64", "libexec", "include", "ssl", "pyvenv.cfg")
+_RUNTIME = re.compile(
+    r"(python|pypy|node|bunx?|deno|uvx?|ruby|perl|php|bash|zsh)[\d.]*t?|np[mx](-cli\.js)?"
+)
 _PYENV = ("bin", "libexec", "plugins", "pyenv.d", "shims", "versions", "version")
 
 
@@ -32,13 +35,23 @@ class Runtimes:
         if os.path.exists(path):  # noqa: PTH110 (pathlib raises without permission)
             self.paths.add(self.follow(path))
 
-    def add_command(self, command: str, cwd: Path, environment: Mapping[str, str]) -> None:
-        """Take the program that a command names, if there is one, and whatever runs it."""
+    def add_command(
+        self, command: str, cwd: Path, environment: Mapping[str, str], *, is_run: bool = False
+    ) -> None:
+        """Take the program that a command names, if there is one, and whatever runs it.
+
+        Unless it is the one that `is_run`, it must be a known runtime or part of one: a server
+        must not get to read the user's scripts by leaving a link to one where Python is sought.
+        """
         found = find_program(command, cwd, environment)
         if not found or Path(found) in self._programs or len(self._programs) > _MOST_PROGRAMS:
             return
         self._programs.add(Path(found))
         program = self.follow(Path(found))
+        if not (
+            is_run or _RUNTIME.fullmatch(program.name) or _holds_a_runtime(program.parent.parent)
+        ):
+            return
         self.paths.add(program)
         # A virtual environment is where its link to Python is, and not where that leads.
         for folder in {self.follow(Path(found).parent), program.parent}:

@@ -8,6 +8,8 @@ import socket
 import struct
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.processes.posix.tree import PosixTree, status_of
@@ -65,12 +67,14 @@ class SandboxTree:
                 reason = f"{error.filename} cannot be used: {error.strerror}"
                 raise SandboxFailure(reason, "Check the paths that it is allowed.") from None
             plan = self._plan(invocation, layout)
-            line = (*ISOLATION, *layout.options, "--", own_python(), "-IS", INSIDE, descriptor)
+            spares = [opened.enter_context(Path(os.devnull).open("r+b")).fileno() for _ in "01"]
+            first = (own_python(), "-IS", INSIDE, descriptor, *spares)
+            line = (*ISOLATION, *layout.options, "--", *first)
             # The server's variables go in with the plan: `LD_PRELOAD` would run code outside.
             own = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
             outer = Invocation(program, [*map(str, line)], confinement.storage, own)
-            inherited = (descriptor, *layout.descriptors)
-            process = await self._outer.start(outer, relay, inherited, _outlast_sigterm)
+            inherited = (descriptor, *spares, *layout.descriptors)
+            process = await self._outer.start(outer, relay, inherited, partial(_step_aside, spares))
             self._relay = relay
         try:
             async with asyncio.timeout(SETUP_SECONDS):
@@ -130,7 +134,7 @@ class SandboxTree:
             elif pid:
                 self.pid = pid
                 return
-        await relay.drained
+        await asyncio.wait([relay.drained])
         raise refusal(relay.stderr.decode(errors="replace"))
 
     async def _hear_of_the_exit(self, control: socket.socket, relay: "_Relay") -> None:
@@ -138,6 +142,7 @@ class SandboxTree:
         # When the first process of a sandbox dies, the kernel kills the others.
         self._status = status_of(report.number if report else -signal.SIGKILL)
         relay.protocol.process_exited()
+        relay.drained.add_done_callback(lambda _: relay.protocol.connection_lost(None))
 
     async def _watch_covers(self, layout: Layout) -> None:
         while not (path := layout.uncovered()):
@@ -146,7 +151,7 @@ class SandboxTree:
 
 
 class _Relay(asyncio.SubprocessProtocol):
-    """Passes on what happens to the pipes, but not the exit of bubblewrap, which is no news."""
+    """Passes on what happens to the pipes, but not bubblewrap's exit, which is no news."""
 
     transport: asyncio.BaseTransport
 
@@ -166,15 +171,18 @@ class _Relay(asyncio.SubprocessProtocol):
         self.protocol.pipe_connection_lost(fd, exc)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        if not self.drained.done():
-            self.drained.set_result(None)
-        # After the report of the exit, which was sent before the last process ended.
-        asyncio.get_running_loop().call_later(0.005, self.protocol.connection_lost, exc)
+        self.drained.set_result(None)
 
 
-def _outlast_sigterm() -> None:
-    """bubblewrap would take the server with it, before the server's own handler had run."""
+def _step_aside(spares: list[int]) -> None:
+    """Keep bubblewrap from standing between the server and its supervisor."""
+    # Its death would be the server's, before the server's own handler had run.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # It would hold the pipes open after the server had closed them. `inside` moves them back.
+    null = os.dup(spares[0])
+    for pipe, spare in enumerate(spares):
+        os.dup2(pipe, spare)
+        os.dup2(null, pipe)
 
 
 def _variables(declared: Mapping[str, str], confinement: Confinement) -> dict[str, str]:
