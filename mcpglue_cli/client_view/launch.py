@@ -78,7 +78,7 @@ class LaunchChecker:
             )
         if spec := bare_spec(entry, self._resolver):
             environment = server_environment(self._stack, spec, self._environment)
-            yield from self._withheld(entry, server.winner.layer.folder)
+            yield from self._withheld(entry)
             paths = list(check_paths(self._stack, server, spec.cwd))
             places = {each.place for each in paths}
             yield from paths
@@ -87,7 +87,7 @@ class LaunchChecker:
     def _desktop(self) -> str:
         return ", which from the desktop is not your shell" if self._stack.rules.desktop else ""
 
-    def _withheld(self, entry: Declaration, folder: Path | None) -> Iterator[Diagnostic]:
+    def _withheld(self, entry: Declaration) -> Iterator[Diagnostic]:
         client, command = entry.preset.client, launch_of(entry.entry)
         named = {word.text for word in command.values("env")}
         if command.shell or command.bridge:
@@ -100,8 +100,7 @@ class LaunchChecker:
             if (name in named or is_likely) and name not in given and keeps_back(client, name):
                 yield codes.VARIABLE_NOT_INHERITED(
                     f"{name} is set here, but {self._client} does not pass it on",
-                    "If the server needs it, declare it: "
-                    + self._stack.aimed(declaring(entry, name), folder),
+                    f"If the server needs it, declare it: {declaring(entry, name)}",
                     entry.origin,
                 )
 

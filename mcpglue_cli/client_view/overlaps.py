@@ -32,7 +32,7 @@ def shadowing(view: ClientView, server: ViewedServer) -> Iterator[Diagnostic]:
             yield reason._replace(place=reason.place or entry.origin)
         elif not other.reason and not server.winner.layer.folder:
             scope = winner.file.source.scope
-            remove = view.stack.aimed(edit_command(winner, "--remove"))
+            remove = edit_command(winner, "--remove")
             yield codes.SHADOWED_SERVER(
                 f"{client} uses this {scope} entry, and not the project's at "
                 f"{entry.origin._replace(column=None)}",

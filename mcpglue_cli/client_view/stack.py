@@ -1,6 +1,5 @@
 """The files that one client reads when it is started in one directory, as they were parsed."""
 
-import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -86,11 +85,6 @@ class Stack(NamedTuple):
             each.folder is None or any(each.file.source.location.match(path) for path in own)
             for each in self.layers
         )
-
-    def aimed(self, command: str, folder: Path | None = None) -> str:
-        """A suggested command, aimed at a file's folder or else at the directory."""
-        folder = folder or self.directory
-        return command if folder == Path.cwd() else f"{command} -C {shlex.quote(str(folder))}"
 
     def keys(self, path: str) -> Keys:
         """The keys of a dotted path, with the project's key in place of `${project}`."""

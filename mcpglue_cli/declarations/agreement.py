@@ -23,7 +23,8 @@ def disagreements(*copies: Declaration) -> list[Part]:
     """The parts in which copies really differ.
 
     A prompt agrees with a variable, and `D:/a` with `D:\\a`. If nothing else differs, a copy may
-    lack a value that the others take from a variable, when its client has no variables.
+    lack a value that the others take from a variable, when its client has no variables. A
+    plain URL agrees with SSE where that is the only way to declare it.
     """
     connections = connections_of(*copies)
     unlike, gaps = [], []
@@ -31,11 +32,18 @@ def disagreements(*copies: Declaration) -> list[Part]:
         values = list(dict.fromkeys(each[part] for each in connections if part in each))
         lacking = [copy for copy, each in zip(copies, connections, strict=True) if part not in each]
         is_alike = all(_alike(part, *pair) for pair in combinations(values, 2))
+        if part == Part("transport") and set(values) == {"http", "sse"}:
+            is_alike = all(c.entry.transport == "sse" or finds_sse(c.preset.client) for c in copies)
         if lacking or not is_alike:
             unlike.append(part)
         if is_alike and all(cannot_say(c.preset.client, part, values[0]) for c in lacking):
             gaps.append(part)
     return [] if set(unlike) <= set(gaps) else unlike
+
+
+def finds_sse(client: ClientProfile) -> bool:
+    """Whether a client has no word for SSE, and falls back to it by itself."""
+    return client.sse_fallback == "always" and "sse" not in client.types
 
 
 def takes_variables(client: ClientProfile, field: str) -> bool:
@@ -54,10 +62,10 @@ def cannot_say(client: ClientProfile, part: Part, value: Any) -> bool:
 def fullest_first(copies: Iterable[Declaration]) -> list[Declaration]:
     """Copies that agree, with the one to run or to copy first: it says most, and asks least."""
 
-    def rank(copy: Declaration) -> tuple[int, int]:
+    def rank(copy: Declaration) -> tuple[bool, int, int]:
         entry = copy.entry
         prompts = sum(ref.kind == "input" for _, text in entry.texts() for ref in refs(text))
-        return -len(entry.env) - len(entry.headers), prompts
+        return entry.transport != "sse", -len(entry.env) - len(entry.headers), prompts
 
     return sorted(copies, key=rank)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from mcpglue_cli.declarations import meaning
+from mcpglue_cli.declarations.agreement import finds_sse
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.kept_clients import is_left_out
@@ -36,10 +37,12 @@ def plan_addition(
     """
     planner = Planner(workspace, made_tables)
     skipped: list[Diagnostic] = []
-    for name, entry in entries.items():
+    for name, asked in entries.items():
         copies = workspace.servers[name].copies if name in workspace.servers else ()
         refusals: list[Diagnostic | None] = []
         for target in targets:
+            is_plain = asked.transport == "sse" and finds_sse(target.preset.client)
+            entry = asked._replace(transport="http") if is_plain else asked
             own = (c for c in copies if c.preset.id == target.preset.id and not c.file.is_dead)
             if (old := next(own, None)) and not overwrite:
                 _check_alike(old, entry)

@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import templates
-from mcpglue_cli.declarations.agreement import cannot_say, takes_variables
+from mcpglue_cli.declarations.agreement import cannot_say, finds_sse, takes_variables
 from mcpglue_cli.declarations.copies import entry_in_force, filter_holders
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
@@ -210,8 +210,10 @@ def _refusal(
         remedy, changes_connection = "Make the copies agree by hand, or rename one.", False
     elif cannot_say(client, part, value):
         remedy, changes_connection = f"Leave it out with {drop}.", False
+    elif part == TRANSPORT and source.entry.transport == "sse" and finds_sse(client):
+        remedy, changes_connection = _as_plain_url(source, target, terms, old), False
     elif part == TRANSPORT and source.entry.transport == "sse":
-        remedy = f"If the client can tell SSE by itself, write a plain URL with {drop}."
+        remedy = f"Use the server's Streamable HTTP address. If this one is that too, pass {drop}."
     elif part.field in ("transport", "command", "url"):
         remedy = ""
     elif part.field == "args":
@@ -232,6 +234,17 @@ def _refusal(
         source.place_of(part),
         server=source.name,
     )
+
+
+def _as_plain_url(
+    source: Declaration, target: DeclarationFile, terms: Terms, old: Declaration | None
+) -> str:
+    remedy = f"{target.preset.client.name} finds SSE by itself, so give it a plain URL"
+    if terms.takes_inputs:  # `migrate` itself.
+        return f"{remedy} with --drop transport."
+    words = ["--server", source.name, "--from", source.preset.id, "--to", target.preset.id]
+    words += ["--copy", *(["--overwrite"] if old else []), "--drop", "transport"]
+    return f"{remedy}: mcpglue migrate {shlex.join(words)}"
 
 
 def _as_variable(

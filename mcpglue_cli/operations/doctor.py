@@ -13,6 +13,7 @@ from mcpglue_cli.client_view.view import ClientView, ViewedServer, view_of
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.presets import find_preset
 from mcpglue_cli.declarations.workspace import Workspace
+from mcpglue_cli.diagnostics.aiming import aimed
 from mcpglue_cli.diagnostics.codes import checking
 from mcpglue_cli.diagnostics.codes.reading import SERVER_NOT_FOUND
 from mcpglue_cli.diagnostics.masking import mask_tokens
@@ -105,7 +106,10 @@ def _reports(view: ClientView, workspace: Workspace, only: str | None) -> Iterat
                 *shadowing(view, server),
                 *filter(None, [twice.get(mask_tokens(name))]),
             ]
-        diagnostics = tuple(each.reworded(server=name) for each in found)
+        # An entry from a folder above is edited in that workspace.
+        folder = server.winner.layer.folder
+        where = [("-C", str(folder))] if folder and folder != view.stack.directory else []
+        diagnostics = tuple(e.reworded(server=name, help=aimed(e.help, where)) for e in found)
         yield ServerReport(server, diagnostics, any(each.severity == "error" for each in launch))
 
 

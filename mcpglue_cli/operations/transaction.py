@@ -5,6 +5,7 @@ with transaction(directory, presets_file, dry_run=dry_run) as work:
 """
 
 import os
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
@@ -133,7 +134,8 @@ def _lapsing(plan: Plan) -> Iterator[str]:
     for name, allowance in () if granted.trusted else granted.servers.items():
         old, new = before.servers.get(name), after.servers.get(name)
         if old and new and old.fingerprint == allowance.fingerprint != new.fingerprint:
-            yield f"'{name}' was allowed as it stood, and needs `mcpglue allow` again"
+            command = f"mcpglue allow --server {shlex.quote(name)}"
+            yield f"'{name}' was allowed as it stood, and needs `{command}` again"
 
 
 def _ban(settings: Settings) -> Diagnostic | None:

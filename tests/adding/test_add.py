@@ -179,7 +179,7 @@ def test_a_client_that_cannot_hold_it_is_named(five):
     assert five.run("add", "s", f"{URL}/sse", "--to", "codex").code == 1
     assert five.contents() == before
     result = five.ok("add", "s", f"{URL}/sse", "--json").json
-    assert [each["path"] for each in result["files"]] == [ROOT, VSCODE, GEMINI]
+    assert [each["path"] for each in result["files"]] == [ROOT, VSCODE, CURSOR, GEMINI]
     assert "not added for Codex" in result["diagnostics"][0]["message"]
     assert five.run("add", "t", f"{URL}/sse", "--to", "codex", "--to", "claude").code == 1
     assert "t" in servers(five)
@@ -198,7 +198,7 @@ def test_a_name_that_is_taken(five):
     assert five.run("add", "s", URL, "--json").codes == ["DECLARATION_EXISTS"]
     alone = five.run("add", "s", URL, "--overwrite", "--to", "codex", "--json")
     assert (alone.codes, five.contents()) == (["DECLARATION_CONFLICT"], before)
-    assert "needs `mcpglue allow` again" in five.ok("add", "s", URL, "--overwrite").err
+    assert "needs `mcpglue allow --server s` again" in five.ok("add", "s", URL, "--overwrite").err
     assert servers(five) == {"s": REMOTE}
 
 
@@ -309,3 +309,16 @@ def test_a_changed_name_and_a_users_relative_path_are_mentioned(repo):
     assert "not named 'my api'" in repo.ok("add", f'claude mcp add -t http "my api" {URL}').err
     added = repo.ok("add", "s", "--scope", "user", "--", "node", "./s.js")
     assert "'args.0' looks like a relative path" in added.err
+
+
+def test_a_client_that_finds_sse_itself_gets_a_plain_url_and_no_conflict(five):
+    five.ok("add", "s", f"{URL}/sse")
+    assert servers(five, CURSOR) == {"s": {"url": f"{URL}/sse"}}
+    assert (five.server("s").state, five.server("s").entry.transport) == ("ready", "sse")
+    five.write(CODEX, f'[mcp_servers.s]\nurl = "{URL}/sse"\n')
+    assert five.server("s").state == "conflict"
+
+
+def test_a_command_without_its_dashes_is_told_so(repo):
+    result = repo.run("add", "s", "npx", "-y", "p")
+    assert (result.code, "goes after `--`" in result.err) == (2, True)

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -66,3 +67,26 @@ def test_scan_offers_no_sync_that_would_be_refused(repo):
     assert repo.run("sync", "--from", "root").code == 1
     found = {each["code"]: each["help"] for each in repo.ok("scan", "--json").json["diagnostics"]}
     assert re.findall(r"--from (\w+)", found["DUPLICATE_SERVER"]) == ["codex"]
+
+
+@pytest.mark.parametrize("start", [".", "sub", "other"])
+def test_doctors_hint_reaches_an_entry_from_a_folder_above(repo, monkeypatch, start):
+    repo.write(".git/HEAD", "")
+    for folder in ("sub", "other"):
+        (repo.root / folder).mkdir()
+    repo.write(CODEX, '[mcp_servers.db]\ncommand = "sh"\n')
+    trust = f'[projects."{repo.root}"]\ntrust_level = "trusted"\n'
+    repo.write(Path.home() / CODEX, trust)
+    monkeypatch.setenv("DB_TOKEN", "x")
+    monkeypatch.chdir(repo.root / start)
+    shown = repo.run("doctor", "--client", "codex", "-C", repo.root / "sub").out
+    (hint,) = re.findall(r"mcpglue (edit .*)", shown)
+    repo.ok(*shlex.split(hint))
+    assert "DB_TOKEN" in repo.read(CODEX)
+
+
+def test_the_way_to_give_cursor_an_sse_server_works(repo):
+    repo.declare(a={"type": "sse", "url": "https://a.example/events"})
+    (hint,) = re.findall(r"mcpglue (migrate .*)", repo.run("sync", "--to", "cursor").text)
+    repo.ok(*shlex.split(hint))
+    assert (len(repo.server("a").copies), repo.server("a").state) == (2, "ready")

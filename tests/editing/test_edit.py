@@ -328,7 +328,7 @@ def test_an_edit_says_when_it_ends_an_allowance(repo):
     repo.declare(db=DB)
     repo.ok("allow", "--all")
     assert edit(repo, "db", "--set", "timeout_ms=5000").err == ""
-    assert "`mcpglue allow` again" in edit(repo, "db", "--command", "x").err
+    assert "`mcpglue allow --server db` again" in edit(repo, "db", "--command", "x").err
 
 
 def test_saving_grants_nothing(repo):

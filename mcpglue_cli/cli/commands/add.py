@@ -34,7 +34,15 @@ class AddCommand(CommandTakingServer):
         """Double the first `--`, since the parser takes one away."""
         if "--" in args:
             args = [*args[: args.index("--")], "--", *args[args.index("--") :]]
-        return super().parse_args(ctx, args)
+        try:
+            return super().parse_args(ctx, args)
+        except typer.TyperException as error:
+            if vars(error).get("possibilities", True) in (
+                None,
+                [],
+            ):  # An option unlike any of ours.
+                error.message += ". A server's own command goes after `--`."
+            raise
 
 
 PARSER = AddCommand

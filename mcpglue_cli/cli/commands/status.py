@@ -7,6 +7,7 @@ from typing import Any
 from mcpglue_cli.cli.options import Common
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, report_diagnostics
+from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import print_out, write_wrapped
 from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.cli.render.text import Piece, Tone
@@ -82,7 +83,7 @@ def _print_session(session: Session) -> None:
             when = f"last error of {server['server']}, at {error['time'][11:19]}: "
             write_wrapped(sys.stdout, [(when, "faint"), f"{error['message']} [{error['code']}]"], 2)
         if server["state"] == "failed":
-            write_wrapped(sys.stdout, [("  help: ", "note"), server["help"]], 4)
+            write_wrapped(sys.stdout, [("  help: ", "note"), runnable(server["help"])], 4)
 
 
 def _row(server: Mapping[str, Any]) -> list[Piece]:

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from mcpglue_cli.cli.live.causes import cause
 from mcpglue_cli.cli.live.layout import paragraph, rule, window
 from mcpglue_cli.cli.live.states import LOOKS, duration, state_word
+from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.text import StyledLine, Tone, fit, width_of
 from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.summary import target
@@ -160,7 +161,8 @@ def _details(member: SupervisedServer, position: str, width: int) -> list[Styled
 
 def diagnostic_lines(diagnostic: Diagnostic, tone: Tone, width: int) -> list[StyledLine]:
     place = f"{diagnostic.place}: " if diagnostic.place else ""
-    remedy = [line for text in diagnostic.help.split("\n") for line in paragraph(text, width)]
+    advice = runnable(diagnostic.help)
+    remedy = [line for text in advice.split("\n") for line in paragraph(text, width)]
     return [*paragraph(place + diagnostic.message, width, tone), *remedy]
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.diagnostics.masking import printable
 
 
@@ -22,7 +23,7 @@ def remarks(state: Mapping[str, Any]) -> list[str]:
     """What goes under a failure: the end of the server's stderr, and the remedy."""
     lines = [f"    | {line}" for line in state.get("stderr", ())]
     if state["help"] and state["state"] in ("failed", "unauthorized"):
-        lines += [f"    {line}" for line in f"help: {state['help']}".split("\n")]
+        lines += [f"    {line}" for line in f"help: {runnable(state['help'])}".split("\n")]
     return lines
 
 
