@@ -1,6 +1,7 @@
 """What Streamable HTTP and legacy SSE put on the wire: POSTs, event streams and the session."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
@@ -21,6 +22,10 @@ from mcpglue_cli.upstream.http.headers import REVISION, SESSION
 
 RESUME_ATTEMPTS = 3
 RESUME_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 60.0
+# Some servers send on a resumed stream only what they had stored by then. So it is resumed anew
+# after this long, and then after twice as long each time.
+RESUME_AGAIN_SECONDS = 1.0
+REMEMBERED_EVENTS = 1024
 FALLBACK_SECONDS = 5.0
 _POST_HEADERS = {"Accept": f"application/json, {EVENTS}", "Content-Type": "application/json"}
 _MODERN_ERRORS = (jsonrpc.HEADER_MISMATCH, jsonrpc.MISSING_CAPABILITY, jsonrpc.UNSUPPORTED_REVISION)
@@ -48,6 +53,7 @@ class _Position:
 
     event_id: str = ""
     retry_seconds: float = 0.0
+    is_resumed: bool = False
 
     @property
     def headers(self) -> dict[str, str]:
@@ -69,6 +75,8 @@ class HttpSession:
         # Under legacy SSE: the URL for POSTs, and the one stream that brings every answer.
         self._endpoint: str | None = None
         self._stream: AsyncIterator[httpx2.ServerSentEvent] | None = None
+        # Hashes of the latest events, since a resumed stream may repeat those of other streams.
+        self._seen: deque[int] = deque(maxlen=REMEMBERED_EVENTS)
 
     @property
     def is_legacy_sse(self) -> bool:
@@ -194,17 +202,25 @@ class HttpSession:
     async def _follow_call(self, post: Post, response: httpx2.Response) -> None:
         position = _Position()
         await self._follow(response, position, post.id)
-        attempts = 0
+        attempts, patience, position.is_resumed = 0, RESUME_AGAIN_SECONDS, True
         while not post.is_settled:
             if post.routing or not position.event_id or attempts == RESUME_ATTEMPTS:
                 raise httpx2.RemoteProtocolError("the stream ended before the answer")
             pause = position.retry_seconds or RESUME_SECONDS * 2**attempts
             await asyncio.sleep(max(pause, self._client.hold))
             attempts += 1
-            with suppress(BadStatus, httpx2.HTTPError):
+            try:
                 resumed = await self._client.open_events(self._headers() | position.headers)
-                await self._follow(resumed, position, post.id)
                 attempts = 0
+                async with asyncio.timeout(patience):
+                    await self._follow(resumed, position, post.id)
+            except TimeoutError:
+                patience *= 2
+            except BadStatus as refusal:
+                if refusal.status == 409:  # The server has yet to notice that the last one ended.
+                    attempts = min(attempts, RESUME_ATTEMPTS - 1)
+            except httpx2.HTTPError:
+                pass
 
     async def _follow(
         self, response: httpx2.Response, position: _Position, during: int | None
@@ -218,10 +234,19 @@ class HttpSession:
                     if event.retry is not None:
                         milliseconds = min(max(event.retry, 100), 1000 * LONGEST_RETRY_SECONDS)
                         position.retry_seconds = milliseconds / 1000
-                    self._take(event, during)
+                    if self._is_new(event, position):
+                        self._take(event, during)
                     await asyncio.sleep(0)  # A flood of events must not hold up other servers.
             return True
         return False
+
+    def _is_new(self, event: httpx2.ServerSentEvent, position: _Position) -> bool:
+        if event.id:
+            mark = hash((event.id, event.data))
+            if position.is_resumed and mark in self._seen:
+                return False
+            self._seen.append(mark)
+        return True
 
     def _take(self, event: httpx2.ServerSentEvent, during: int | None) -> None:
         if event.event == "message":

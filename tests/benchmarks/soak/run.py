@@ -21,9 +21,8 @@ SLOW = "trigger-long-running-operation"
 SHORT_IDLE = 6
 LONG_IDLES = (SHORT_IDLE, 20, 45)
 CANCELLED_AT_ONCE = 8
-# server-everything accepts the resumption of a call's stream, but sends on it only what it had
-# already stored. So a reset over HTTP often costs that call its timeout.
-CALL_SECONDS = 3
+# Time for a call of 1 s to be fetched by a later resumption of its stream.
+CALL_SECONDS = 10
 # The longest backoff, and a start.
 RECOVERY_SECONDS = 90
 # A probe may be under way as the descriptors are counted.

@@ -7,7 +7,9 @@ from email.utils import formatdate
 
 import pytest
 
-from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
+from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.framing import parse
+from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed, Hooks
 from tests.servers.launch import eventually
 from tests.upstream.connections import call, connected, fault_of, url_spec
 from tests.upstream.http.wire import EVENTS, said, status, wire
@@ -166,6 +168,42 @@ async def test_a_cut_stream_is_resumed_and_the_call_is_not_sent_again():
         assert await call(connection, "echo") == "resumed"
         assert server.of("GET")[-1].headers["last-event-id"] == "e7"
         assert len(server.of("tools/call")) == 1
+
+
+async def test_a_resumed_stream_that_stays_silent_is_resumed_again_and_repeats_nothing():
+    log = b'id: e8\ndata: {"jsonrpc":"2.0","method":"notifications/message","params":{}}\n\n'
+    heard = []
+
+    def stored(request):
+        answer = server.of("tools/call")[-1].response(result=said("stored"))
+        request.reply(200, log + b"id: e9\ndata: " + answer + b"\n\n", EVENTS)
+
+    hooks = Hooks(on_notification=lambda method, params: heard.append(method))
+    async with wire() as server, connected(url_spec(server.url), hooks) as connection:
+        await eventually(lambda: server.of("GET"))
+        cut = status(200, b"id: e7\nretry: 10\ndata:\n\n", EVENTS)
+        server.script["tools/call"] = [streaming(log + b"data: ANSWER\n\n"), cut]
+        server.script["GET"] = [server.behave, *[status(409)] * 4, stored]
+        assert await call(connection, "echo") == "hi"
+        assert await call(connection, "echo", seconds=20) == "stored"
+        assert (len(server.of("tools/call")), heard.count("notifications/message")) == (2, 1)
+
+
+@pytest.mark.parametrize("modern", [False, True])
+@pytest.mark.parametrize("streamed", [False, True])
+async def test_numbers_that_a_float_would_change_pass_both_ways(modern, streamed):
+    numbers = b"[1e400,1e-400,12345678901234567.89,9007199254740993]"
+
+    def handle(request):
+        answer = request.response(result={"n": "N"}).replace(b'"N"', numbers)
+        request.reply(200, *((b"data: " + answer + b"\n\n", EVENTS) if streamed else (answer,)))
+
+    sent = parse(f'{{"jsonrpc":"2.0","id":1,"method":"m","params":{{"n":{numbers.decode()}}}}}')
+    async with wire(modern) as server, connected(url_spec(server.url)) as connection:
+        server.script["tools/call"] = [handle]
+        params = {"name": "echo", "arguments": sent["params"]}
+        assert numbers in jsonrpc.encode(await connection.request("tools/call", params))
+        assert numbers in server.of("tools/call")[0].body
 
 
 @pytest.mark.parametrize("cut", [lambda request: None, status(200, b"data: {", EVENTS)])

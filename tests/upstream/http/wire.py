@@ -59,7 +59,8 @@ class Wire:
             request = Request(*first.split()[:2], headers, reader, writer)
             await self.reads.wait()
             if size := int(headers.get("content-length", 0)):
-                request.message = json.loads(await reader.readexactly(size))
+                request.body = await reader.readexactly(size)
+                request.message = json.loads(request.body)
             self.seen.append(request)
             scripted = self.script.get(request.kind)
             handler = scripted.pop(0) if scripted else self.always.get(request.kind, self.behave)
