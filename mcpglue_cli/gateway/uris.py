@@ -7,9 +7,12 @@ are always renamed: a tool names its view before anything is known of the other 
 
 import re
 
+from mcpglue_cli.protocol.budget import MIB, Budget, weight
 from mcpglue_cli.protocol.jsonrpc import Json, table
 
-MAX_CLAIMS = 100_000
+# Of one server's claims. A template counts for more, since every new URI is compared with it.
+CLAIM_BYTES = 8 * MIB
+_TEMPLATE_BYTES = CLAIM_BYTES // 1024
 
 _VIEW = "ui://"
 _ALIAS = re.compile(r"(mcpglue://|ui://mcpglue\.)([A-Za-z0-9_-]+)/(.*)", re.DOTALL)
@@ -23,11 +26,13 @@ class Uris:
         self._owners: dict[str, str] = {}
         # A template claims all that begins with the text before its first variable.
         self._prefixes: dict[str, str] = {}
+        self._room = Budget(CLAIM_BYTES)
 
     def public(self, server: str, uri: str) -> str:
         if not self._renaming:
             return uri
         if uri not in self._owners and self._may_claim(server, uri):
+            self._room.add(weight(uri), server)
             self._owners[uri] = server
         owned = self._owners.get(uri) == server and not uri.startswith(_VIEW)
         return uri if owned else _alias(server, uri)
@@ -39,6 +44,7 @@ class Uris:
         if prefix not in self._prefixes and self._may_claim(server, prefix):
             claims = (*self._owners.items(), *self._prefixes.items())
             if not any(uri.startswith(prefix) and owner != server for uri, owner in claims):
+                self._room.add(max(weight(prefix), _TEMPLATE_BYTES), server)
                 self._prefixes[prefix] = server
         owned = self._prefixes.get(prefix) == server and not template.startswith(_VIEW)
         return template if owned else _alias(server, template)
@@ -71,7 +77,7 @@ class Uris:
 
     def _may_claim(self, server: str, uri: str) -> bool:
         return (
-            len(self._owners) < MAX_CLAIMS
+            self._room.has_room(server)
             and not _ALIAS.fullmatch(uri)
             and self._template_owner(uri) in (None, server)
         )

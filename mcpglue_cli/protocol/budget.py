@@ -28,15 +28,22 @@ class Budget:
         self.limit = limit
         self._used: dict[object, int] = {}
 
+    def has_room(self, key: object = None) -> bool:
+        """Whether `take` would succeed."""
+        return self._used.get(key, 0) < self.limit
+
     def take(self, size: int, key: object = None) -> bool:
         """Count the bytes as in use. False, and nothing counted, if there is no room."""
-        used = self._used.get(key, 0)
-        if used >= self.limit:
+        if not self.has_room(key):
             return False
-        self._used[key] = used + size
+        self.add(size, key)
         return True
 
+    def add(self, size: int, key: object = None) -> None:
+        """Count the bytes as in use, even past the limit."""
+        self._used[key] = self._used.get(key, 0) + size
+
     def give_back(self, size: int, key: object = None) -> None:
-        """Free what `take` counted."""
+        """Free what was counted."""
         if left := self._used.pop(key, 0) - size:
             self._used[key] = left

@@ -3,10 +3,12 @@
 import json
 import socket
 import threading
+from contextlib import ExitStack
 
 import psutil
 import pytest
 
+from mcpglue_cli.gateway.uris import Uris
 from tests.gateway.peers import Failure, HttpPeer, StdioPeer
 from tests.servers.launch import text_of, wait_until
 
@@ -130,3 +132,61 @@ def test_unread_http_responses_are_cut_off_oldest_first(project, peak):
     assert len(connections[-1].read()) > 10 * MIB
     with pytest.raises(Exception, match="IncompleteRead"):
         connections[0].read()
+
+
+def test_the_answers_to_one_batch_become_errors_past_the_bound(project):
+    project.trust(db=project.server("db"))
+    client = project.serve(revision="2025-03-26")
+    params = {"name": "db__big", "arguments": {"size": 33 * MIB}}
+    client.write(
+        [{"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params} for id in "abc"]
+    )
+    (batch,) = wait_until(lambda: client.batches)
+    assert ["result" in each for each in batch] == [True, True, False]
+    assert "may have taken effect" in batch[2]["error"]["message"]
+
+
+def test_stalled_uploads_keep_out_a_large_message_until_they_end(project):
+    project.trust(db=project.server("db"))
+    client = HttpPeer(project.start_http()).introduce()
+    large = {"jsonrpc": "2.0", "id": "a", "method": "ping", "params": {"x": "x" * 16 * MIB}}
+    with ExitStack() as stalled:
+        for _ in range(3):
+            upload = client.open("POST", b"", content_length=str(60 * MIB))
+            stalled.callback(upload.close)
+            upload.send(b" " * 38 * MIB)
+        assert client.text("db__echo", {"text": "hi"}) == "hi"
+        wait_until(lambda: is_refused(client, large))
+    wait_until(lambda: not is_refused(client, large))
+
+
+def is_refused(client, message):
+    try:
+        return client.status("POST", message) == 503
+    except ConnectionError:
+        return True
+
+
+def test_requests_that_a_client_never_repeats_take_bounded_room(project):
+    project.trust(db=project.server("db", "--era", "modern"))
+    client = project.serve(way="stdio-modern", capabilities={"elicitation": {}})
+    params = {"name": "db__ask", "arguments": {"method": "elicitation/create", "params": {}}}
+    padded = {**params, "inputResponses": {"unasked": {"text": "x" * 33 * MIB}}}
+    parked = [client.result(client.send("tools/call", padded)) for _ in range(2)]
+    with pytest.raises(Failure, match="cannot be asked now"):
+        client.result(client.send("tools/call", params))
+    answers = dict.fromkeys(parked[0]["inputRequests"], {"action": "decline"})  # noqa: RUF024
+    again = {**params, "inputResponses": answers, "requestState": parked[0]["requestState"]}
+    assert "decline" in text_of(client.result(client.send("tools/call", again)))
+    assert client.result(client.send("tools/call", params))["resultType"] == "input_required"
+
+
+def test_one_servers_uris_take_bounded_room_and_none_of_anothers():
+    uris, long = Uris(renaming=True), "x" * MIB
+    kept = [uris.public("a", f"n://{n}/{long}").startswith("n:") for n in range(10)]
+    assert kept == [True] * 8 + [False] * 2
+    templates = [uris.public_template("b", f"t://{n}/{{id}}") for n in range(1025)]
+    assert [each for each in templates if not each.startswith("t:")] == [
+        "mcpglue://b/t://1024/{id}"
+    ]
+    assert uris.public("c", "n://short") == "n://short"

@@ -34,9 +34,14 @@ class Thinning:
 
 
 def given_up(response: Json) -> Json:
-    """The error that takes the place of a response for which there is no room."""
+    """The response that takes the place of one for which there is no room."""
+    return jsonrpc.failure(response["id"], dropped())
+
+
+def dropped() -> RpcError:
+    """The error in place of an answer for which there is no room."""
     message = (
         f"The answer was dropped, since {RESULT_BYTES // MIB} MiB were waiting for this client "
         "already. A call may have taken effect"
     )
-    return jsonrpc.failure(response["id"], RpcError(jsonrpc.INTERNAL_ERROR, message))
+    return RpcError(jsonrpc.INTERNAL_ERROR, message)

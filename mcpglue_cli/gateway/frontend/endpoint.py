@@ -7,7 +7,7 @@ from typing import Any
 from mcpglue_cli.gateway.frontend import eras
 from mcpglue_cli.gateway.frontend.batch import BATCHING_REVISION, Batch
 from mcpglue_cli.gateway.frontend.client import LOG_LEVELS, Channel, Client
-from mcpglue_cli.gateway.frontend.request import Request, Round
+from mcpglue_cli.gateway.frontend.request import Parking, Request, Round
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.framing import NonMessage, Oversized
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
@@ -28,7 +28,7 @@ class Endpoint:
         self, answer: Callable[[Request], Awaitable[Json]], report: Callable[[Exception], None]
     ) -> None:
         self._answer, self._report = answer, report
-        self._parked: dict[str, Request] = {}
+        self._parking = Parking()
         self._working: dict[asyncio.Task[None], Request] = {}
 
     def receive(self, client: Client, message: Json, channel: Channel) -> None:
@@ -61,7 +61,7 @@ class Endpoint:
 
     async def finish(self, seconds: float) -> None:
         """Give the requests that are under way some time to be answered."""
-        waiting = {*self._parked.values()}
+        waiting = {*self._parking.requests.values()}
         tasks = [
             task
             for task, request in self._working.items()
@@ -94,7 +94,7 @@ class Endpoint:
         if method in (_LEGACY_ONLY if modern else _MODERN_ONLY):
             raise jsonrpc.method_not_found(method)
         if modern and (token := round.params.get("requestState")) is not None:
-            parked = self._parked.get(token) if isinstance(token, str) else None
+            parked = self._parking.requests.get(token) if isinstance(token, str) else None
             if parked is None or not parked.is_continued_by(method, round):
                 message = "requestState is used, expired or for another call. Call again without it"
                 raise RpcError(jsonrpc.INVALID_PARAMS, message)
@@ -104,7 +104,7 @@ class Endpoint:
             raise RpcError(jsonrpc.INTERNAL_ERROR, f"{MAX_OPEN_REQUESTS} requests are open already")
         if method == "initialize":  # At once, for clients that send more without waiting.
             _introduce(round.client, round.params)
-        request = Request(method, round, modern, self._parked)
+        request = Request(method, round, modern, self._parking)
         request.task = asyncio.create_task(self._work(request))
         self._working[request.task] = request
         request.task.add_done_callback(self._working.pop)

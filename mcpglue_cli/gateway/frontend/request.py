@@ -9,14 +9,17 @@ import itertools
 import os
 from typing import Any, NamedTuple
 
+from mcpglue_cli.gateway.frontend.backlog import RESULT_BYTES, dropped
 from mcpglue_cli.gateway.frontend.client import Channel, Client, can_answer, is_logged
 from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.budget import Budget, weight
 from mcpglue_cli.protocol.jsonrpc import Json, RequestId, RpcError, table
 
 ANSWER_SECONDS = 600.0
 # Longer, so that an answer that comes too late still learns of that.
 PARKED_SECONDS = 2 * ANSWER_SECONDS
-MAX_PARKED = 1024
+# What a parked request counts as, at least.
+_PARKED_BYTES = RESULT_BYTES // 1024
 
 _ENVELOPE = (
     jsonrpc.REVISION_KEY,
@@ -37,12 +40,18 @@ class Round(NamedTuple):
     params: Json
 
 
+class Parking:
+    """The requests that wait for their client to come back, and the room that they take."""
+
+    def __init__(self) -> None:
+        self.requests: dict[str, Request] = {}
+        self.room = Budget(RESULT_BYTES)
+
+
 class Request:
     """A client's request, with the means to notify and question that client meanwhile."""
 
-    def __init__(
-        self, method: str, first: Round, modern: bool, parked: dict[str, "Request"]
-    ) -> None:
+    def __init__(self, method: str, first: Round, modern: bool, parking: Parking) -> None:
         self.method, self.modern, self.client, self.id = method, modern, first.client, first.id
         self.params = jsonrpc.without_meta(first.params, *_ENVELOPE)
         if not self.params.keys().isdisjoint(_NOT_FORWARDED):
@@ -57,7 +66,8 @@ class Request:
         # A server that keeps no state may be answered unasked. The gate never looks at these.
         self.early_answers = dict(table(first.params, "inputResponses")) if modern else {}
         self.task: asyncio.Task[None] | None = None
-        self._parked = parked
+        self._parking = parking
+        self._parked_bytes = 0
         self._token = ""
         self._expiry: asyncio.TimerHandle | None = None
         self._round: Round | None = None
@@ -118,6 +128,14 @@ class Request:
 
     def conclude(self, outcome: Json | RpcError) -> None:
         """Respond with a result or an error, as soon as a round is open."""
+        if self._parked_bytes:  # The client may never come back for it.
+            size = weight(
+                [outcome.message, outcome.data] if isinstance(outcome, RpcError) else outcome
+            )
+            if self._parking.room.take(size):
+                self._parked_bytes += size
+            else:
+                outcome = dropped()
         self._outcome = outcome
         self._respond()
 
@@ -152,7 +170,7 @@ class Request:
         self._respond()
 
     async def _ask_by_result(self, questions: dict[str, Json]) -> Json:
-        if len(self._parked) >= MAX_PARKED or (self.task and self.task.done()):
+        if not self._parking.room.has_room() or (self.task and self.task.done()):
             raise RpcError(jsonrpc.INTERNAL_ERROR, "The client cannot be asked now")
         waiting = {}
         for key, question in questions.items():
@@ -187,16 +205,23 @@ class Request:
 
     def _park(self) -> Json:
         self._token, self._shown = os.urandom(24).hex(), list(self._questions)
-        self._parked[self._token] = self
+        questions = {key: question for key, (question, _) in self._questions.items()}
+        self._parked_bytes = max(
+            weight([self.params, self.early_answers, questions]), _PARKED_BYTES
+        )
+        self._parking.room.add(self._parked_bytes)
+        self._parking.requests[self._token] = self
         self._expiry = asyncio.get_running_loop().call_later(PARKED_SECONDS, self.cancel, {})
         return {
             "resultType": "input_required",
-            "inputRequests": {key: question for key, (question, _) in self._questions.items()},
+            "inputRequests": questions,
             "requestState": self._token,
         }
 
     def _unpark(self) -> None:
-        self._parked.pop(self._token, None)
+        self._parking.requests.pop(self._token, None)
+        self._parking.room.give_back(self._parked_bytes)
+        self._parked_bytes = 0
         if self._expiry:
             self._expiry.cancel()
 
