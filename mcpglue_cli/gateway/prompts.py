@@ -1,6 +1,7 @@
 """The servers' prompts, and completion of their arguments and of resource templates'."""
 
 from mcpglue_cli.gateway.frontend.request import Request
+from mcpglue_cli.gateway.joint_lists import JointLists
 from mcpglue_cli.gateway.resources import Resources
 from mcpglue_cli.gateway.servers import Servers, explain
 from mcpglue_cli.gateway.uris import Uris
@@ -13,13 +14,16 @@ from mcpglue_cli.upstream.contract import ConnectionFailed
 class Prompts:
     """Lists all servers' prompts, and routes requests for one to its server."""
 
-    def __init__(self, servers: Servers, uris: Uris, resources: Resources) -> None:
+    def __init__(
+        self, servers: Servers, uris: Uris, resources: Resources, lists: JointLists
+    ) -> None:
+        self._lists = lists
         self._servers, self._uris, self._resources = servers, uris, resources
 
     async def listed(self) -> list[Json]:
         return [
             {**item, "name": self._servers.public_name(member, item["name"])}
-            for member, item in await self._servers.listings("prompts/list")
+            for member, item in await self._lists.items("prompts/list")
         ]
 
     async def get(self, request: Request) -> Json:

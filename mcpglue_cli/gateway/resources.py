@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from mcpglue_cli.gateway.frontend.request import Request
+from mcpglue_cli.gateway.joint_lists import JointLists
 from mcpglue_cli.gateway.servers import REQUEST_ERRORS, Servers
 from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.protocol import jsonrpc
@@ -25,22 +26,22 @@ class Address(NamedTuple):
 class Resources:
     """Lists all servers' resources, and routes requests for one to its server."""
 
-    def __init__(self, servers: Servers, uris: Uris) -> None:
-        self._servers, self._uris = servers, uris
+    def __init__(self, servers: Servers, uris: Uris, lists: JointLists) -> None:
+        self._servers, self._uris, self._lists = servers, uris, lists
         # For each resource, who listens, and by which URI they know it.
         self._subscribers: dict[Address, dict[Listener, str]] = {}
 
     async def listed(self) -> list[Json]:
         return [
             {**item, "uri": self._uris.public(member.server.id, item["uri"])}
-            for member, item in await self._servers.listings("resources/list")
+            for member, item in await self._lists.items("resources/list")
         ]
 
     async def templates(self) -> list[Json]:
         rename = self._uris.public_template
         return [
             {**item, "uriTemplate": rename(member.server.id, item["uriTemplate"])}
-            for member, item in await self._servers.listings("resources/templates/list")
+            for member, item in await self._lists.items("resources/templates/list")
         ]
 
     async def locate(self, uri: str) -> Address:

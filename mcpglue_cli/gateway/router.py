@@ -15,6 +15,7 @@ from mcpglue_cli.gateway.frontend.client import (
 )
 from mcpglue_cli.gateway.frontend.eras import legacy_tool
 from mcpglue_cli.gateway.frontend.request import Request
+from mcpglue_cli.gateway.joint_lists import JointLists
 from mcpglue_cli.gateway.prompts import Prompts
 from mcpglue_cli.gateway.resources import UPDATED, Resources
 from mcpglue_cli.gateway.servers import REQUEST_ERRORS, Servers, explain
@@ -61,8 +62,9 @@ class Gateway:
         self.lists_servers = True
         uris = Uris(renaming=prefixed)
         self.tools = Tools(self.servers, uris, note)
-        self._resources = Resources(self.servers, uris)
-        self._prompts = Prompts(self.servers, uris, self._resources)
+        lists = JointLists(self.servers, self._announce)
+        self._resources = Resources(self.servers, uris, lists)
+        self._prompts = Prompts(self.servers, uris, self._resources, lists)
         self._connections: dict[str, Connection] = {}
         self._standing_in = self._stand_ins()
         self._instructions_due = asyncio.get_running_loop().time() + INSTRUCTIONS_SECONDS

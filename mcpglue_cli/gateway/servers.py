@@ -119,12 +119,6 @@ class Servers:
             self._surveyed.add(declared)
             self.in_background(member.survey())
 
-    async def listings(self, method: Listing) -> list[tuple[SupervisedServer, Json]]:
-        await self.first_settled()
-        members = self.selected()
-        lists = await asyncio.gather(*(self.listing(member, method) for member in members))
-        return [(m, item) for m, items in zip(members, lists, strict=True) for item in items]
-
     async def forward(
         self, member: SupervisedServer, request: Request, method: str, params: Json
     ) -> Json:

@@ -190,3 +190,22 @@ def test_one_servers_uris_take_bounded_room_and_none_of_anothers():
         "mcpglue://b/t://1024/{id}"
     ]
     assert uris.public("c", "n://short") == "n://short"
+
+
+def test_a_server_that_does_not_list_holds_up_no_others_list_and_is_announced_later(project):
+    late = project.home / "late"
+    project.trust(
+        slow=project.server("slow", "--resources-after", late), well=project.server("well")
+    )
+    project.configure('trust_mode = "all"\n[limits]\nstartup_seconds = 600')
+    client = project.serve()
+
+    def uris():
+        return {each["uri"] for each in client.request("resources/list")["resources"]}
+
+    assert uris() & {"note://slow", "note://well"} == {"note://well"}
+    assert "note://well" in uris()
+    before = len(client.heard("notifications/resources/list_changed"))
+    late.touch()
+    client.wait_for("notifications/resources/list_changed", before + 1)
+    assert "note://slow" in uris()

@@ -41,6 +41,7 @@ def parse_options():
     option("--loop-cursor", action="store_true")
     option("--start-delay", type=float, default=0)
     option("--wait-for", help="do not start until this file exists")
+    option("--resources-after", help="do not list resources until this file exists")
     option("--exit-at-start", type=int)
     option("--mute", action="store_true", help="never answer")
     option("--stubborn", action="store_true", help="ignore end of input and SIGTERM")
@@ -153,6 +154,8 @@ class Server:
             return self.page(int(call.params.get("cursor", 0)))
         if method == "tools/call":
             return tools.run(call)
+        if method == "resources/list" and self.options.resources_after:
+            tools.wait_for(call, self.options.resources_after)
         return tools.other_request(method, call)
 
     def introduce(self, call):
