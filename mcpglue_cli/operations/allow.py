@@ -95,9 +95,11 @@ def decide_sandbox(
         return requested and SandboxGrant(None, fingerprint=server.fingerprint)
     if choice is None:
         keeps = stored and (stored.rights is None or for_tools)
-        # A request that cannot be met holds the server back, and there is nothing to store.
-        if keeps or requested is None or sandbox_obstacle(server):
+        if keeps or requested is None:
             return stored
+        if sandbox_obstacle(server):
+            # It is held back now, and must not run unconfined once the request is taken away.
+            return stored or SandboxGrant(SandboxRights())
         choice = stored.added if stored else SandboxRights()
     else:
         _require_confinable(server, choice)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mcpglue_cli.declarations.launches import parse_launch
 from mcpglue_cli.declarations.spec import ServerSpec
@@ -13,9 +14,11 @@ from mcpglue_cli.processes.platforms import new_confined_tree
 from mcpglue_cli.processes.sandbox.confinement import Confinement, SandboxEvents, SandboxFailure
 from mcpglue_cli.processes.tree import ExitStatus, Invocation, ProcessTree
 from mcpglue_cli.upstream.contract import ConnectionFailed
-from mcpglue_cli.upstream.downloads import Download, plan_download
 from mcpglue_cli.upstream.stderr_log import StderrLog
 from mcpglue_cli.upstream.transport import Receiver, diagnose
+
+if TYPE_CHECKING:
+    from mcpglue_cli.upstream.downloads import Download
 
 DOWNLOAD_SECONDS = 300
 # A server can make up names without end.
@@ -51,9 +54,12 @@ class ConfinedServer:
         try:
             if line.container:
                 raise SandboxFailure("it runs in a container", "Allow it with --no-sandbox.")
-            confinement, invocation, download = plan_download(line, confinement, invocation)
-            if download:
-                await self._download(download)
+            if line.stages:
+                from mcpglue_cli.upstream.downloads import plan_download
+
+                confinement, invocation, download = plan_download(line, confinement, invocation)
+                if download:
+                    await self._download(download)
             self._tree = self._new_tree(confinement)
             process = await self._tree.start(invocation, protocol)
         except SandboxFailure as failure:
@@ -69,7 +75,7 @@ class ConfinedServer:
     async def end(self) -> bool:
         return await self._tree.end() if self._tree else True
 
-    async def _download(self, download: Download) -> None:
+    async def _download(self, download: "Download") -> None:
         self._log.note(f"downloading {download.packages} in a sandbox")
         self._tree, output = self._new_tree(download.confinement), _Output()
         process = await self._tree.start(download.invocation, output)

@@ -99,6 +99,13 @@ def test_the_grants_rights_hold_whatever_the_repository_does(repo):
         assert rights(repo).hosts == ("b.example", "own.example")
 
 
+def test_a_request_that_could_not_be_met_still_confines_once_it_is_gone(repo):
+    ask(repo, 'hosts = ["https://example.com/"]')
+    assert "is not a host" in repo.ok("allow", "s").err
+    (repo.root / TEAM).unlink()
+    assert rights(repo) == SandboxRights()
+
+
 def test_a_waiver_lapses_with_the_declaration(repo):
     ask(repo)
     assert "without a sandbox" in repo.ok("allow", "s", "--no-sandbox").out
