@@ -150,19 +150,26 @@ def test_a_tool_of_uv_brings_its_environment_and_its_python(user_home):
         "tools/t/bin/tool": f"#!{user_home}/tools/t/bin/python",
         "tools/t/bin/python": "->../../../python/3.13/bin/python3.13",
         "tools/t/lib/python3.13/tool.py": "",
+        "tools/t/pyvenv.cfg": "",
         "python/3.13": "->3.13.1",
         "python/3.13.1/bin/python3.13": "",
         "python/3.13.1/lib/python3.13/os.py": "",
     }
     install(user_home, files)
     folders = {f"{top}/{each}" for top in ("tools/t", "python/3.13.1") for each in ("bin", "lib")}
-    assert taken(user_home, "tool", "bin", is_run=True) == folders
+    assert taken(user_home, "tool", "bin", is_run=True) == {*folders, "tools/t/pyvenv.cfg"}
+
+
+def test_uvx_brings_uv_and_nothing_else_of_the_users_own_prefix(user_home):
+    files = ("bin/uvx", "bin/uv", "bin/private-script", "lib/python3.13/site-packages/a.py")
+    install(user_home / ".local", dict.fromkeys(files, ""))
+    assert taken(user_home, "uvx", ".local/bin") == {".local/bin/uvx", ".local/bin/uv"}
 
 
 def test_links_in_a_repository_open_nothing_of_the_users(user_home):
     files = {
         "scripts/deploy": "",
-        "keys/python3.11/key": "",
+        "keys/python3.11/os.py": "",
         "repo/bin/python3": "->../../scripts/deploy",
         "repo/bin/python": "",
         "repo/lib": "->../keys",

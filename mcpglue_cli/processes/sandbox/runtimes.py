@@ -58,6 +58,8 @@ class Runtimes:
             self._add_installation(folder)
         if packages := [each for each in program.parents if each.name == "node_modules"]:
             self.paths.add(packages[-1])
+        if program.name == "uvx":  # It only hands over to the uv beside it.
+            self.add_command(str(program.with_name("uv")), cwd, environment)
         for interpreter in _interpreters(program):
             self.add_command(interpreter, cwd, environment)
 
@@ -88,9 +90,12 @@ class Runtimes:
 
 
 def _holds_a_runtime(prefix: Path) -> bool:
+    """Not `~/.local`, which may hold packages, and the user's own scripts beside them."""
     with suppress(OSError):
-        names = (each.name for each in (prefix / "lib").iterdir())
-        return any(re.fullmatch(r"node_modules|(python|pypy)3\.\d+t?", name) for name in names)
+        if (prefix / "pyvenv.cfg").is_file() or any(prefix.glob("lib/py*3.*/os.py")):
+            return True
+        node = prefix / "bin/node"
+        return node.is_file() and not node.is_symlink() and (prefix / "lib/node_modules").is_dir()
     return False
 
 
