@@ -17,6 +17,7 @@ from mcpglue_cli.storage.atomic import replace_file
 from mcpglue_cli.storage.fence import read_regular, real_path
 from mcpglue_cli.storage.homes import config_home, make_private
 from mcpglue_cli.storage.locks import locked
+from mcpglue_cli.storage.versioned import NewerFormat, decode_versioned
 
 # Only a file that holds a sandbox has version 2. An older release then grants nothing from it,
 # where it would have run the server unconfined.
@@ -81,14 +82,12 @@ def load_grants() -> Grants:
 
 def _parsed(data: bytes | None) -> Grants:
     try:
-        stored = {"version": FORMAT_VERSION, "workspaces": {}} if data is None else json.loads(data)
-        version = stored.get("version") if isinstance(stored, dict) else None
-        if type(version) is int and version > FORMAT_VERSION:
-            return _unusable(f"comes from a newer mcpglue (format {version})", "Upgrade mcpglue")
-        return Grants(_decode(stored))
+        return Grants({} if data is None else _decode(decode_versioned(data, FORMAT_VERSION)))
+    except NewerFormat as newer:
+        return _unusable(str(newer), "Upgrade mcpglue")
     except json.JSONDecodeError as error:
         return _unusable("is not JSON", "Repair it", error.lineno, error.colno)
-    except (ValueError, RecursionError, ShapeError):
+    except (ValueError, ShapeError):
         return _unusable("is damaged", "Repair it")
 
 

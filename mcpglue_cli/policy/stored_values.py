@@ -19,6 +19,7 @@ from mcpglue_cli.storage.atomic import remove_file, replace_file
 from mcpglue_cli.storage.fence import read_regular
 from mcpglue_cli.storage.homes import config_home, make_private
 from mcpglue_cli.storage.locks import path_key
+from mcpglue_cli.storage.versioned import NewerFormat, decode_versioned
 
 FORMAT_VERSION = 1
 LARGEST_VALUE = 64 * 1024
@@ -64,12 +65,10 @@ def read_records(root: Path) -> Records:
     if (data := read_regular(path, str(path), LARGEST_FILE, _AWAY.capitalize())) is None:
         return {}
     try:
-        match content := json.loads(data):
-            case {"version": int(version)} if version > FORMAT_VERSION:
-                state = f"comes from a newer mcpglue (format {version})"
-                raise _unusable(path, state, "Upgrade mcpglue")
-        return _decoded(content)
-    except (ValueError, RecursionError, ShapeError):
+        return _decoded(decode_versioned(data, FORMAT_VERSION))
+    except NewerFormat as newer:
+        raise _unusable(path, str(newer), "Upgrade mcpglue") from None
+    except (ValueError, ShapeError):
         raise _unusable(path, "is damaged", "Repair it") from None
 
 
@@ -102,9 +101,7 @@ def value_from(data: bytes) -> str:
     return value
 
 
-def _decoded(content: Any) -> Records:
-    if not isinstance(content, dict):
-        raise ValueError("not an object")
+def _decoded(content: dict[str, Any]) -> Records:
     check_table(content, _FILE, (), needs=_FILE)
     records: Records = content["variables"]
     for record in records.values():

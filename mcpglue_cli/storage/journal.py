@@ -20,6 +20,7 @@ from mcpglue_cli.storage.atomic import leftovers, remove_file, remove_leftovers,
 from mcpglue_cli.storage.fence import read_regular, real_path
 from mcpglue_cli.storage.homes import make_private
 from mcpglue_cli.storage.unfinished import journal_path
+from mcpglue_cli.storage.versioned import NewerFormat, decode_versioned
 
 VERSION = 2
 _SAVED_SINCE = "someone else has changed it since"
@@ -108,9 +109,9 @@ def read_journal(subject: Path) -> list[JournalEntry]:
     path = journal_path(subject)
     remove_leftovers(path)
     try:
-        stored = json.loads(path.read_bytes())
-        if stored["version"] in (1, VERSION):
-            return [JournalEntry(**entry) for entry in stored["files"]]
+        stored = decode_versioned(path.read_bytes(), VERSION)
+        return [JournalEntry(**entry) for entry in stored["files"]]
+    except NewerFormat:
         message = "an edit by a newer mcpglue was cut short, and this one cannot undo it"
     except FileNotFoundError:
         return []

@@ -121,6 +121,16 @@ def test_undo_takes_out_only_its_own_once_the_client_has_written(machine):
     assert (machine.home / ".claude.json").read_text().startswith('{"numStartups": 2, ')
 
 
+@pytest.mark.parametrize("words", [[], ["--undo"]])
+def test_a_newer_record_is_neither_followed_nor_overwritten(machine, words):
+    machine.repo.ok("setup", "claude")
+    (path,) = (config_home() / "setup").iterdir()
+    path.write_text(text := json.dumps({**json.loads(path.read_text()), "version": 2}))
+    before, done = own_files(machine), machine.repo.run("setup", "claude", *words)
+    assert (done.code, path.read_text(), own_files(machine)) == (1, text, before)
+    assert "Upgrade mcpglue" in done.err
+
+
 def test_a_stored_record_still_opens():
     record = load_record(Path(__file__).parents[1] / "fixtures/setup-1/record.json")
     assert record[:4] == ("mcpglue", ("db",), (("projects",),), False)

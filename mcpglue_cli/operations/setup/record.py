@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.declarations.files import version_of
 from mcpglue_cli.diagnostics.codes.editing import WRITE_FAILED
+from mcpglue_cli.diagnostics.codes.settings import INVALID_SETTINGS
 from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.documents.edit import edit
 from mcpglue_cli.documents.lines import Splice
@@ -16,6 +17,7 @@ from mcpglue_cli.editing.changes import FileChange
 from mcpglue_cli.storage.atomic import replace_file
 from mcpglue_cli.storage.homes import config_home, make_private
 from mcpglue_cli.storage.locks import path_key
+from mcpglue_cli.storage.versioned import NewerFormat, decode_versioned
 
 VERSION = 1
 
@@ -77,9 +79,9 @@ def shared_settings(path: Path, preset_id: str) -> set[str]:
 
 
 def load_record(path: Path) -> SetupRecord | None:
-    """None when it is missing or damaged."""
+    """None when it is missing or damaged. Refuses a newer one, which must not be overwritten."""
     try:
-        stored = json.loads(path.read_bytes())
+        stored = decode_versioned(path.read_bytes(), VERSION)
         return SetupRecord(
             str(stored["name"]),
             tuple(map(str, stored["switched_off"])),
@@ -89,6 +91,9 @@ def load_record(path: Path) -> SetupRecord | None:
             str(stored["file_version"]),
             tuple(Splice(int(start), int(end), str(old)) for start, end, old in stored["splices"]),
         )
+    except NewerFormat as newer:
+        message = f"the record of an earlier `setup` {newer}"
+        raise Refusal(INVALID_SETTINGS(message, "Upgrade mcpglue.", Place(str(path)))) from None
     except (OSError, ValueError, LookupError, TypeError):
         return None
 

@@ -10,6 +10,7 @@ from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.storage.atomic import replace_file
 from mcpglue_cli.storage.fence import read_regular
 from mcpglue_cli.storage.homes import config_home, make_private
+from mcpglue_cli.storage.versioned import NewerFormat, decode_versioned
 
 VERSION = 1
 _LARGEST_FILE = 1024 * 1024
@@ -31,18 +32,15 @@ def read_login(spec: ServerSpec) -> str | None:
     path = login_path(spec)
     if (data := read_regular(path, str(path), _LARGEST_FILE)) is None:
         return None
-    try:
-        content = json.loads(data)
-    except (ValueError, RecursionError):
-        content = None
+    message = "this stored login is damaged"
     remedy = "Delete it with `mcpglue logout`, and log in again."
-    match content:
-        case {"version": int(version)} if version > VERSION:
-            message, remedy = "a newer mcpglue stored this login", "Update mcpglue."
-        case {"version": int(), "record": str(record)}:
+    try:
+        if isinstance(record := decode_versioned(data, VERSION).get("record"), str):
             return record
-        case _:
-            message = "this stored login is damaged"
+    except NewerFormat:
+        message, remedy = "a newer mcpglue stored this login", "Update mcpglue."
+    except ValueError:
+        pass
     raise Refusal(LOGIN_UNREADABLE(message, remedy, Place(str(path)), server=spec.name))
 
 
