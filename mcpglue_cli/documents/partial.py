@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcpglue_cli.documents.tree import Document, KeyPath, Node, SourceText, Span
 
@@ -14,8 +13,7 @@ _PUNCTUATION = " \t\r\n{}[],:"
 _WORD = re.compile(f"[^{re.escape(_PUNCTUATION)}]")
 
 
-@dataclass(frozen=True)
-class Skipped:
+class Skipped(NamedTuple):
     """Stands for a value that was checked and passed over. Equal text gives an equal digest."""
 
     digest: int

@@ -68,7 +68,7 @@ def test_wrapping_keeps_a_suggested_command_whole(monkeypatch):
 
 
 def test_a_bug_exits_3_and_its_log_holds_no_data(repo, monkeypatch):
-    def fail(directory, _presets):
+    def fail(directory, *_):
         raise ExceptionGroup(str(directory), [KeyError(str(directory))])
 
     monkeypatch.setattr(scan, "load_snapshot", fail)
