@@ -68,6 +68,12 @@ _MERGED_KEYS = ("fields", "types", "unsupported")
 @cache
 def builtin_presets() -> tuple[Preset, ...]:
     """The presets that ship with mcpglue, by their `order`."""
+    with shapes.unchecked():  # Checking them would add a twentieth to every command.
+        return build_builtin_presets()
+
+
+def build_builtin_presets() -> tuple[Preset, ...]:
+    """Build them anew from their files."""
     tables = sorted(shipped(".").values(), key=lambda table: int(table["order"]))
     return tuple(_build(_with_dialect(table, ()), (), builtin=True) for table in tables)
 

@@ -1,6 +1,8 @@
 """What a value must look like: in mcpglue's settings and presets, and in a client's entries."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -107,10 +109,25 @@ def frozen(table: Mapping[str, Any]) -> dict[str, Any]:
     return {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
 
 
+_checking = ContextVar("checking", default=True)
+
+
+@contextmanager
+def unchecked() -> Iterator[None]:
+    """Pass over `check_table`, for tables that ship with mcpglue and that its tests check."""
+    token = _checking.set(False)
+    try:
+        yield
+    finally:
+        _checking.reset(token)
+
+
 def check_table(
     table: Mapping[str, Any], shapes: Mapping[str, Shape], at: KeyPath, needs: Iterable[str] = ()
 ) -> None:
     """Raise `ShapeError` at a key that is unknown, of the wrong shape, or needed and absent."""
+    if not _checking.get():
+        return
     for key, value in table.items():
         if key not in shapes:
             raise ShapeError((*at, key), f"'{key}' is not a known key here", choices(key, shapes))

@@ -1,7 +1,7 @@
 """Replace a file so that a crash or a full disk leaves it whole, old or new."""
 
-import glob
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -58,10 +58,18 @@ def remove_file(path: Path) -> None:
 
 def leftovers(path: Path) -> list[Path]:
     """The temporary files that killed writes of `path` have left beside it."""
-    prefix = glob.escape(f".{path.name}")
-    # The second is the name that release 1 used.
-    patterns = (f"{prefix}.{'[0-9a-f]' * 12}{_SUFFIX}", prefix + _SUFFIX)
-    return [found for pattern in patterns for found in path.parent.glob(pattern)]
+    prefix = f".{path.name}"
+    try:
+        names = [each.name for each in path.parent.iterdir()]
+    except OSError:
+        return []
+    # Release 1 put no digits in the name.
+    own = (name for name in names if name.startswith(prefix) and name.endswith(_SUFFIX))
+    return [
+        path.with_name(name)
+        for name in own
+        if re.fullmatch(r"(\.[0-9a-f]{12})?", name[len(prefix) : -len(_SUFFIX)])
+    ]
 
 
 def remove_leftovers(path: Path) -> None:

@@ -1,7 +1,7 @@
 import pytest
 
 from mcpglue_cli.declarations.fields import FIELDS
-from mcpglue_cli.declarations.preset_loading import shipped
+from mcpglue_cli.declarations.preset_loading import build_builtin_presets, builtin_presets, shipped
 from mcpglue_cli.declarations.shapes import FLAG, NAMED, TEXT, check_table, list_of, one_of
 from tests.checks.workspaces import declare
 from tests.repository import CURSOR
@@ -148,3 +148,7 @@ def test_the_checks_have_facts_for_every_field():
     wanted = {"shape": one_of(NAMED), "kin": list_of(one_of(FIELDS)), "grave": FLAG}
     for field, table in facts.items():
         check_table(table, {**wanted, "ignored": TEXT, "remedy": TEXT}, (field,))
+
+
+def test_the_built_in_presets_have_the_right_shapes():
+    assert [each.id for each in build_builtin_presets()] == [each.id for each in builtin_presets()]
