@@ -10,6 +10,7 @@ from mcpglue_cli.declarations.launches import parse_launch
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST
 from mcpglue_cli.diagnostics.codes.sandboxing import DOWNLOAD_FAILED, SANDBOX_FAILED
+from mcpglue_cli.diagnostics.masking import redact
 from mcpglue_cli.processes.platforms import new_confined_tree
 from mcpglue_cli.processes.sandbox.confinement import Confinement, SandboxEvents, SandboxFailure
 from mcpglue_cli.processes.tree import ExitStatus, Invocation, ProcessTree
@@ -102,7 +103,8 @@ class ConfinedServer:
     def _tell_blocked(self, host: str) -> None:
         if self._on_blocked and host not in self._blocked and len(self._blocked) < MOST_BLOCKED:
             self._blocked.add(host)
-            self._on_blocked(self._spec.redact(host))
+            # A host is in lower case by now, and so is any secret in it.
+            self._on_blocked(redact(host, map(str.lower, self._spec.known_secrets)))
 
     def _uncovered(self, path: Path) -> None:
         message = f"{path} is a new file, and only a new sandbox can protect it from the server"

@@ -263,6 +263,16 @@ def test_a_blocked_host_is_logged_and_shown_with_its_flag(project):
     assert [each["detail"] for each in events if each["event"] == "blocked"] == [host]
 
 
+def test_a_stored_value_reaches_the_server_and_is_masked_in_a_blocked_host(project):
+    fetching = "fetch(f'http://{os.environ[\"TOKEN\"]}.localhost:1/')"
+    project.declare(s=project.prober(fetching, env={"TOKEN": "${TOKEN}"}))
+    project.run("env", "set", "TOKEN", "--command", "echo Mixed-Case-Marker")
+    project.run("allow", "s", "--sandbox")
+    assert "marker" not in project.run("connect", "--once").stdout.lower()
+    events = map(json.loads, project.run("log", "--json").stdout.splitlines())
+    assert [each["detail"] for each in events if each["event"] == "blocked"] == ["****.localhost:1"]
+
+
 def publish_to_npm(index, project):
     """A package that runs the prober, and whose install script looks for the workspace."""
     found = f"require('fs').existsSync('{project.root}/prober.py')"
