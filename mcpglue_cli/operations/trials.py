@@ -91,7 +91,10 @@ def _granted_in(
 
 
 def _launch(stack: Stack, server: ViewedServer, snapshot: Snapshot) -> Launch:
-    """The client's launch. A project's `.env` is left out of it, since no grant covers that."""
+    """The client's launch. A project's `.env` is left out of it, since no grant covers that.
+
+    Stored values are put in when it starts, as for a client under `env run`.
+    """
     options = snapshot.workspace.options
     environ = options.surroundings.environ
     passed = (name for name, value in environ.items() if is_withheld(name, value))
@@ -100,9 +103,6 @@ def _launch(stack: Stack, server: ViewedServer, snapshot: Snapshot) -> Launch:
     if not (spec := resolution.spec):
         lacking = (*resolution.diagnostics, *resolution.machine_diagnostics)
         raise Refusal(*lacking or server.effective.diagnostics)
-    if spec.unread:
-        message = "it takes a stored value, which `doctor` never reads"
-        raise Refusal(codes.NOT_TRIED(message, "Try it with: mcpglue connect --once"))
     waited = snapshot.settings.limits.startup_seconds
     if (
         timeout := startup_seconds(stack, server.effective, environ)

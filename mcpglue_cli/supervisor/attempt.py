@@ -162,14 +162,15 @@ class Attempt:
         """Only a server that may start has an attempt, so only such a one has its values read."""
         if not self.spec.unread:
             return
+        before = self.spec.env
         try:
             self.spec = await self._values.complete(self.spec)
         except Refusal as refusal:
             # Each retry might ask the user to unlock something.
             error = refusal.diagnostics[0].reworded(server=self.spec.name)
             raise ConnectionFailed(error, permanent=True) from None
-        declared = {name: text for name, text in self.spec.env.items() if text is not None}
-        self._environment = {**self._environment, **declared}
+        filled = {k: v for k, v in self.spec.env.items() if v is not None and v != before.get(k)}
+        self._environment = {**self._environment, **filled}
         self.connection = self._connect()
 
     async def _open(self, seconds: float) -> None:

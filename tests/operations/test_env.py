@@ -85,7 +85,6 @@ def test_looking_knows_of_a_value_and_never_reads_it(repo, tmp_path):
         repo.ok(*command.split())
     assert [each["state"] for each in repo.ok("scan", "--json").json["servers"]] == ["ready"] * 2
     assert set(repo.ok("doctor", "--client", "claude", "--json").codes) >= {"ONLY_STORED"}
-    assert "NOT_TRIED" in repo.run("doctor", "--client", "claude", "--connect", "--json").codes
     assert not ran.exists()
 
 

@@ -52,6 +52,18 @@ def test_a_granted_server_gets_the_clients_directory_and_environment(project, co
     assert ("OWN" in launch["env"], "UNDECLARED" in launch["env"]) == (True, False)
 
 
+def test_a_stored_value_is_read_only_for_a_granted_server(project, codex):
+    seen, ran = project.base / "seen.json", project.base / "ran"
+    codex(["-c", NOTE, str(seen), *arguments()], 'env_vars = ["TOKEN"]\n')
+    project.run("env", "set", "TOKEN", "--command", f"touch {ran}; echo stored-marker")
+    assert "NOT_TRIED" in connect(project)[1]
+    assert not ran.exists()
+    project.run("allow", "--server", "db")
+    db, problems = connect(project)
+    assert (db["connect"]["tools"] > 0, [*problems]) == (True, ["ONLY_STORED"])
+    assert json.loads(seen.read_text())["env"]["TOKEN"] == "stored-marker"
+
+
 def test_an_allowance_does_not_cover_what_another_folder_merges_in(project, codex):
     codex(arguments("--record", project.record("db")), file="sub/.codex/config.toml")
     project.run("allow", "--server", "db", "-C", "sub")
