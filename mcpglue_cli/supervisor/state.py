@@ -118,6 +118,7 @@ class ConnectionState(NamedTuple):
         if self.link == "stuck":
             return Status(self.name, "failed", self.selected, self.pid, diagnostic=self._stuck())
         retrying = self.phase in ("connecting", "reconnecting")
+        is_held_back = self.phase == "connecting" and self.link == "none"
         return Status(
             self.name,
             self.phase,
@@ -127,7 +128,7 @@ class ConnectionState(NamedTuple):
             attempt=self.attempt if retrying and self.attempt else None,
             retry_at=self.retry_at,
             connected_at=self.connected_at,
-            diagnostic=self.diagnostic,
+            diagnostic=self.diagnostic or (self.eligibility.unreadable if is_held_back else None),
         )
 
     def _stuck(self) -> Diagnostic:

@@ -1,5 +1,7 @@
 """Sessions obey the team file, and follow it as it changes."""
 
+import json
+
 from tests.servers.launch import is_running
 
 TEAM = ".mcpglue.toml"
@@ -34,7 +36,9 @@ def test_a_running_session_keeps_what_it_last_read(project):
     project.write(TEAM, "[servers.db")
     session.expect_message("INVALID_TEAM_FILE")
     project.declare(db=db, new=project.server("new"))
-    session.expect("new", "connecting")
+    assert session.expect("new", "connecting")["code"] == "INVALID_TEAM_FILE"
+    [running] = json.loads(project.run("status", "--json").stdout)["sessions"]
+    assert [each["code"] for each in running["servers"]] == [None, "INVALID_TEAM_FILE"]
     assert is_running(pid)
     assert not project.starts("new")
     project.write(TEAM, NO_ECHO)
