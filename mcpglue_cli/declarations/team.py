@@ -12,7 +12,7 @@ from mcpglue_cli.declarations.shapes import Shape, ShapeError, check_table
 from mcpglue_cli.diagnostics.codes.team import INVALID_TEAM_FILE
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.documents.parse import parse
-from mcpglue_cli.documents.tree import Document, DocumentError, KeyPath
+from mcpglue_cli.documents.tree import Document, DocumentError, KeyPath, SourceText
 from mcpglue_cli.storage.fence import inside, read_regular
 from mcpglue_cli.storage.git import enclosing_directories
 
@@ -60,6 +60,8 @@ class Team(NamedTuple):
     severity: Mapping[str, Level] = _EMPTY
     servers: Mapping[str, TeamServer] = _EMPTY
     variables: Mapping[str, TeamVariable] = _EMPTY
+    # Its text, even if that does not parse.
+    content: SourceText | None = None
 
     def server(self, name: str) -> TeamServer:
         """What it says of a server, which may be nothing."""
@@ -116,7 +118,7 @@ def broken_team(team: Team, reason: str, remedy: str, place: Place | None = None
     """The same file, with an error in place of all that it says."""
     remedy = f"{remedy} No server starts until the team file is mended."
     error = INVALID_TEAM_FILE(reason, remedy, place or Place(team.path))
-    return Team(team.location, team.path, team.document, error)
+    return Team(team.location, team.path, team.document, error, content=team.content)
 
 
 def parse_team(team: Team, data: bytes) -> Team:
@@ -126,8 +128,8 @@ def parse_team(team: Team, data: bytes) -> Team:
         document = parse(data, "toml")
     except DocumentError as error:
         place = place_in(team.path, error.source, error.span)
-        return broken_team(team, error.reason, error.remedy, place)
-    team = team._replace(document=document)
+        return broken_team(team._replace(content=error.source), error.reason, error.remedy, place)
+    team = team._replace(document=document, content=document.source)
     try:
         return _filled(team, document.root.data())
     except ShapeError as error:

@@ -61,6 +61,21 @@ def test_a_broken_file_is_placed_and_holds_every_server_back(repo, text, line, s
     assert "INVALID_TEAM_FILE" in repo.run("allow", "db", "--all-tools").err
 
 
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("[servers.db]\nexclude_tool = []\n", "2 | exclude_tool = []"),
+        ("[servers.bd]\n", "1 | [servers.bd]"),
+        ('[variables.T]\ntoken = "hunter2"\n', '2 | token = "****"'),
+        ('[variables.T]\ntoken = "hunter2" x\n', '2 | token = "****"'),
+    ],
+)
+def test_validate_shows_the_line_masked(repo, text, shown):
+    repo.declare(db=DB)
+    repo.write(TEAM, text)
+    assert shown in repo.run("validate").out
+
+
 @pytest.mark.parametrize("target", ["nowhere", "../outside.toml", "."])
 def test_a_link_that_leads_to_no_file_in_the_directory_is_broken(repo, target):
     repo.declare(db=DB)

@@ -133,7 +133,7 @@ def _print_server(snapshot: Snapshot, server: Server) -> None:
     if server.differences:
         print_out()
         overview.print_differences(server)
-    excerpts = Excerpts(snapshot.workspace.files)
+    excerpts = Excerpts(snapshot.workspace)
     for diagnostic in snapshot.diagnostics:
         if diagnostic.server in (None, server.shown_name) and (
             diagnostic.code != codes.DUPLICATE_SERVER.name

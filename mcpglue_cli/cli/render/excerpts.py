@@ -1,11 +1,12 @@
 """The line of a file that a finding points at, with its credentials masked."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.redaction import document_ranges, line_ranges
+from mcpglue_cli.declarations.team import Team
+from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.masking import MASK, Range, merged, printable
 from mcpglue_cli.diagnostics.model import Place
 from mcpglue_cli.documents.tree import Span
@@ -23,9 +24,10 @@ class Excerpt(NamedTuple):
 
 
 class Excerpts:
-    """Gives excerpts of some files. It finds each file's credentials only once."""
+    """Gives excerpts of a workspace's files, and finds each one's credentials only once."""
 
-    def __init__(self, files: Iterable[DeclarationFile]) -> None:
+    def __init__(self, workspace: Workspace) -> None:
+        files: list[DeclarationFile | Team] = [workspace.team, *workspace.files]
         self._files = {file.path: file for file in files}
         self._ranges: dict[tuple[str, int], list[Range]] = {}
 
@@ -48,13 +50,12 @@ class Excerpts:
             _masked(text, end, right, hidden) + "..." * (right < last),
         )
 
-    def _hidden(self, file: DeclarationFile, text: str, line: Span) -> list[Range]:
+    def _hidden(self, file: DeclarationFile | Team, text: str, line: Span) -> list[Range]:
         key = (file.path, 0 if file.document else line.start)
         if key not in self._ranges:
+            preset = None if isinstance(file, Team) else file.preset
             self._ranges[key] = merged(
-                document_ranges(file.document, file.preset)
-                if file.document
-                else line_ranges(text, line)
+                document_ranges(file.document, preset) if file.document else line_ranges(text, line)
             )
         return self._ranges[key]
 

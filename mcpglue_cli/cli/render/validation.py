@@ -51,7 +51,7 @@ def print_text(report: Report) -> None:
         write_diagnostic(sys.stdout, diagnostic)
         output.print_out()
     for result in report.results:
-        excerpts = Excerpts(result.workspace.files)
+        excerpts = Excerpts(result.workspace)
         worded = (
             each.reworded(help=f"{each.help} (--fix does this.)")
             if each in result.fixable
