@@ -29,7 +29,7 @@ def test_a_session_follows_an_exclusion_and_keeps_it_while_the_file_is_broken(db
     assert client.tools() == ["db__echo"]
     assert "TOOL_EXCLUDED" in client.refusal("db__fail")
     assert client.text("db__echo", {"text": "on"}) == "on"
-    assert len(db.calls("db")) == 1
+    assert len(db.received("db", method="tools/call")) == 1
 
 
 def test_neither_a_lock_nor_a_search_nor_a_plugin_reaches_an_excluded_tool(db):
@@ -40,4 +40,4 @@ def test_neither_a_lock_nor_a_search_nor_a_plugin_reaches_an_excluded_tool(db):
     assert "db__fail" not in client.text("glue_search", {"query": "fail"})
     assert "TOOL_EXCLUDED" in client.refusal("glue_call", {"tool": "db__fail"})
     assert "TOOL_EXCLUDED" in Model(client).failure(returning("mcp_call('db', 'fail')"), "mcp:db")
-    assert not db.calls("db")
+    assert not db.received("db", method="tools/call")
