@@ -10,6 +10,8 @@ from mcpglue_cli.declarations.meaning import digest
 from mcpglue_cli.diagnostics.masking import token_ranges
 from mcpglue_cli.policy.catalogue import Catalogue, canonical_json
 from mcpglue_cli.policy.hidden_characters import strings_in
+from mcpglue_cli.policy.sandboxes import storage_of
+from mcpglue_cli.processes.sandbox.confinement import home_in
 from mcpglue_cli.protocol.jsonrpc import Json
 
 
@@ -19,14 +21,14 @@ def without_tokens(value: Any) -> Any:
 
 
 def portable(
-    live: Catalogue, root: Path, conceal: Callable[[Any], Any], locked: Catalogue
+    live: Catalogue, root: Path, server: str, conceal: Callable[[Any], Any], locked: Catalogue
 ) -> Catalogue:
     """The catalogue as a lock holds it, under the same names. `conceal` takes secrets out of data.
 
     What is `locked` word for word stays so: an example such as /app may happen to be this
     machine's workspace.
     """
-    placeholders = _placeholders(root)
+    placeholders = _placeholders(root, server)
     paths = "|".join(map(re.escape, sorted(placeholders, key=len, reverse=True))) or "(?!)"
     pattern = re.compile(rf"(?<![\w.-])(?:{paths})(?![\w-]|\.\w)")
 
@@ -48,9 +50,13 @@ def portable(
     )
 
 
-def _placeholders(root: Path) -> dict[str, str]:
+def _placeholders(root: Path, server: str) -> dict[str, str]:
     home = os.path.expanduser("~")  # noqa: PTH111 (`Path.home` raises for a user without one)
+    # One teammate may confine a server and another not, so both homes read the same.
+    private_home = home_in(storage_of(root, server))
     places = (
+        (private_home, "${userHome}"),
+        (Path(os.path.realpath(private_home)), "${userHome}"),
         (Path(home), "${userHome}"),
         (Path(os.path.realpath(home)), "${userHome}"),
         (root, "${workspaceFolder}"),

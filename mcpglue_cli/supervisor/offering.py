@@ -103,7 +103,7 @@ class Offering:
         """Its catalogue as a lock would hold it, without the tools that the project excludes."""
         live, admits = self.inventory.catalogue, self._server.entry.tools.admits
         live = live._replace(tools={name: t for name, t in live.tools.items() if admits(name)})
-        return portable(live, self._snapshot.root, self._conceal, locked)
+        return portable(live, self._snapshot.root, self._server.name, self._conceal, locked)
 
     def declare(
         self, server: Server, snapshot: Snapshot, lock: Lock | None, *, recall: bool, is_up: bool

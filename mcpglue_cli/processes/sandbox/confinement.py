@@ -34,7 +34,7 @@ class Confinement:
     @property
     def home(self) -> Path:
         """The private home, which is writable and holds the caches."""
-        return self.storage / "home"
+        return home_in(self.storage)
 
 
 # In memory, and private whatever else is granted.
@@ -70,3 +70,8 @@ def linux_only() -> SandboxFailure:
         "mcpglue has a sandbox on Linux only",
         "Run the server in a container, or allow it with --no-sandbox.",
     )
+
+
+def home_in(storage: Path) -> Path:
+    """The private home of the server for which this directory is kept."""
+    return storage / "home"
