@@ -57,9 +57,14 @@ class Transaction(NamedTuple):
         """
         plan = with_team_updated(plan, partial(declared_elsewhere, plan.before))
         plan = plan.with_notes((*_linked(plan), *_new_owners(plan), *_second_tables(plan)))
-        if not self.dry_run and plan.changes.files:
-            if self.ban:
-                raise Refusal(self.ban)
+        writes = not self.dry_run and bool(plan.changes.files)
+        if writes and self.ban:
+            raise Refusal(self.ban)
+        if plan.new_names:
+            from mcpglue_cli.operations.renaming import with_restrictions_kept
+
+            plan = with_restrictions_kept(plan, store=writes)
+        if writes:
             with locked(self.workspace.root):
                 plan = plan.commit()
                 last = used.id if used and not plan.before.is_personal else self.history.last_preset

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from mcpglue_cli.declarations.sandbox import SandboxRights
+from mcpglue_cli.policy.catalogue import Catalogue
+from mcpglue_cli.policy.portable import portable
 from mcpglue_cli.policy.sandboxes import rights_in_force
 from mcpglue_cli.supervisor.eligibility import eligibility_of, updated_eligibility
 from tests.repository import VSCODE
@@ -207,3 +209,25 @@ def test_allow_says_that_files_to_come_cannot_be_protected(repo):
     assert "could create" not in repo.ok("allow", "s", "--sandbox", "--write", "out").err
     note = " ".join(repo.ok("allow", "s", "--sandbox", "--write", ".").err.split())
     assert "could create" in note
+
+
+def test_a_sandbox_follows_the_users_own_rename_and_allows_nothing(repo):
+    repo.ok("allow", "s", "--sandbox", "--write", "out")
+    given = rights(repo)
+    repo.write("mcpglue.lock", "version = 1\n[servers.s]\n")
+    stored = (repo.home / "grants.json").read_bytes()
+    notes = repo.ok("edit", "s", "--rename", "t", "--dry-run", "--json").json["notes"]
+    assert ("gets the sandbox" in notes[0], "`mcpglue lock`" in notes[1]) == (True, True)
+    assert (repo.home / "grants.json").read_bytes() == stored
+    repo.ok("edit", "s", "--rename", "t")
+    assert (rights(repo, "t"), repo.snapshot().access(repo.server("t"))) == (given, "unauthorized")
+    repo.ok("trust")
+    repo.ok("migrate", "--server", "t", "--to", "cursor", "--as", "u")
+    assert rights(repo, "u") == given
+
+
+def test_a_private_home_is_locked_as_the_users_home(repo):
+    repo.ok("allow", "s", "--sandbox")
+    live = Catalogue(instructions=f"See {eligibility(repo).launch.confinement.home}/notes")
+    locked = portable(live, repo.snapshot().root, "s", lambda value: value, Catalogue())
+    assert locked.instructions == "See ${userHome}/notes"
