@@ -15,6 +15,7 @@ from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.editing.parts import ABSENT, CALL_TIMEOUT, STARTUP_TIMEOUT, field_name, value_of
 from mcpglue_cli.review.change import Judgement, ReviewedChange, change, high, listed, low
 from mcpglue_cli.review.risks import judge
+from mcpglue_cli.review.sandbox import sandbox_differences
 
 _Difference = tuple[str, tuple[str | None, str | None], Judgement]
 _SET = "(set)"
@@ -33,7 +34,7 @@ def copy_changes(old: Declaration, new: Declaration) -> list[ReviewedChange]:
     ]
     return [
         change(new.name, *each, new.file.path)
-        for each in found
+        for each in _with_sandbox(old, new, found)
         if is_same_client or each[2].risk == "high"
     ]
 
@@ -66,6 +67,24 @@ def approval_differences(old: Declaration | None, new: Declaration) -> Iterator[
             )
             judgement = high("a new auto-approval") if is_wider else low("no new auto-approval")
             yield key, (listed(sorted(was) or None), listed(sorted(now) or None)), judgement
+
+
+def _with_sandbox(
+    old: Declaration, new: Declaration, found: list[_Difference]
+) -> list[_Difference]:
+    """With the rights that differ, in place of the keys that ask for them."""
+    if old.sandbox is None and new.sandbox is None:
+        return found
+    keys = {c.preset.sandbox_keys.get(each) for c in (old, new) for each in ("switch", "table")}
+    others = [each for each in found if each[0] not in keys]
+    for copy in (old, new):
+        if (
+            copy.sandbox is None
+            and copy.preset.sandbox_keys.get("switch") in copy.entry.unsupported
+        ):
+            judgement = high("the request is not understood, so there is no telling what it allows")
+            return [*others, ("sandbox", (_SET, _SET), judgement)]
+    return [*others, *sandbox_differences(old.sandbox, new.sandbox)]
 
 
 def _approvals(copy: Declaration) -> dict[str, frozenset[str]]:

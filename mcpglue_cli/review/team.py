@@ -5,11 +5,12 @@ from functools import partial
 from typing import get_args
 
 from mcpglue_cli.declarations.presets import Preset, canonical_id
-from mcpglue_cli.declarations.team import Level, Team, TeamSandbox, TeamServer, TeamVariable
+from mcpglue_cli.declarations.sandbox import SandboxRights
+from mcpglue_cli.declarations.team import Level, Team, TeamServer, TeamVariable
 from mcpglue_cli.diagnostics.catalogue import catalogue
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.review.change import Judgement, ReviewedChange, change, high, listed, low
-from mcpglue_cli.review.risks import is_within
+from mcpglue_cli.review.sandbox import sandbox_differences
 
 _Difference = tuple[str, tuple[str | None, str | None], Judgement]
 _Ids = Callable[[Sequence[str] | None], set[str] | None]
@@ -83,20 +84,5 @@ def _server(old: TeamServer, new: TeamServer, ids: _Ids) -> Iterator[_Difference
             values,
             high("{} is no longer excluded", freed) if freed else _STRICTER,
         )
-    if old.sandbox is not None and new.sandbox is not None:
-        yield from _sandbox(old.sandbox, new.sandbox)
-    elif old.sandbox is not None:
-        yield "sandbox", ("(set)", None), high("the server is no longer confined")
-    elif new.sandbox is not None:
-        yield "sandbox", (None, "(set)"), _STRICTER
-
-
-def _sandbox(old: TeamSandbox, new: TeamSandbox) -> Iterator[_Difference]:
-    allowed = {"read": (*old.read, *old.write), "write": old.write}
-    for key, was, now in zip(TeamSandbox._fields, old, new, strict=True):
-        if set(was) != set(now):
-            gained = set(now) - set(was)
-            wider = [a for a in gained if not any(is_within(a, b) for b in allowed.get(key, ()))]
-            judgement = high("the sandbox lets it reach {}", ", ".join(map(mask, sorted(wider))))
-            values = listed([*map(mask, was)]), listed([*map(mask, now)])
-            yield f"sandbox.{key}", values, judgement if wider else _STRICTER
+    rights = (each.sandbox and SandboxRights(*each.sandbox) for each in (old, new))
+    yield from sandbox_differences(*rights)

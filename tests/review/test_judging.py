@@ -6,7 +6,7 @@ from mcpglue_cli.declarations.team import Team
 from mcpglue_cli.review.servers import server_changes
 from mcpglue_cli.review.sides import Side
 from mcpglue_cli.review.team import team_changes
-from tests.repository import CODEX, GEMINI, ROOT
+from tests.repository import CODEX, GEMINI, ROOT, VSCODE
 
 TEAM = ".mcpglue.toml"
 URL = "https://api.example.com/v1/mcp"
@@ -166,3 +166,28 @@ def test_where_a_teammate_gets_a_secret(repo):
     )
     assert risks(repo, TEAM, same, near) == {"team.variables.T.url": "low"}
     assert risks(repo, TEAM, same, far) == {"team.variables.T.url": "high"}
+
+
+def confined(on=True, top=None, **filesystem):
+    entry = run("node a.js", sandboxEnabled=on, sandbox={"filesystem": filesystem})
+    return {"servers": {"a": entry}, **({"sandbox": {"filesystem": top}} if top else {})}
+
+
+@pytest.mark.parametrize(
+    ("field", "strict", "loose"),
+    [
+        ("sandbox", confined(), confined(on=False)),
+        ("sandbox", confined(), {"servers": {"a": run("node a.js")}}),
+        ("sandbox.write", confined(allowWrite=["a/b"]), confined(allowWrite=["a"])),
+        ("sandbox.deny_read", confined(denyRead=["a"]), confined(denyRead=["a/b"])),
+        ("sandbox.deny_read", confined(top={"denyRead": [".env"]}), confined()),
+    ],
+)
+def test_a_clients_sandbox_is_judged_by_its_rights(repo, field, strict, loose):
+    assert risks(repo, VSCODE, strict, loose) == {field: "high"}
+    assert risks(repo, VSCODE, loose, strict) == {field: "low"}
+
+
+def test_a_sandbox_that_is_not_understood_is_of_high_risk(repo):
+    for odd in (confined(allowAll=["/"]), confined(top={"allowAll": ["/"]})):
+        assert risks(repo, VSCODE, confined(), odd) == {"sandbox": "high"}
