@@ -1,7 +1,8 @@
 """Whether a client trusts a folder, and the programs of a system-wide file."""
 
 import json
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from mcpglue_cli.client_view.stack import Setting, Stack, Verdict
@@ -24,7 +25,8 @@ def trust_paths(stack: Stack) -> Iterator[Keys]:
     if rule.value:
         # The other folders' records hold much else.
         folders = (stack.directory, *stack.directory.parents, stack.checkout or stack.directory)
-        yield from ((*stack.keys(rule.key), each.as_posix(), rule.value) for each in folders)
+        texts = (text for each in folders for text in _spellings(each))
+        yield from ((*stack.keys(rule.key), text, rule.value) for text in texts)
     elif rule.key:
         yield stack.keys(rule.key)
 
@@ -43,13 +45,16 @@ def distrust_of(stack: Stack, folder: Path, environment: Mapping[str, str]) -> D
     reach = (folder, stack.root, stack.checkout)
     folders = [each for search in rule.search for each in searched_folders(search, *reach)]
     records = _records(stack, rule)
-    found = [(each, *records[each.as_posix()]) for each in folders if each.as_posix() in records]
+    found = [
+        (each, *records[key]) for each in folders if (key := os.path.normcase(each)) in records
+    ]
     if any(is_trusted for _, is_trusted, _ in (found if rule.any_trusts else found[:1])):
         return None
     wanted = stack.checkout if stack.checkout in folders else stack.root
     named, place = (found[0][0], found[0][2]) if found else (wanted or folder, None)
     message = f"{client} {'is told not to' if found else 'does not'} trust {named}"
-    return codes.FOLDER_NOT_TRUSTED(message, rule.remedy.replace("{folder}", str(named)), place)
+    quoted = json.dumps(str(named), ensure_ascii=False)[1:-1]  # It stands in JSON or TOML.
+    return codes.FOLDER_NOT_TRUSTED(message, rule.remedy.replace("{folder}", quoted), place)
 
 
 def trusted_settings(stack: Stack, environment: Mapping[str, str]) -> Iterator[str]:
@@ -67,7 +72,7 @@ def _records(stack: Stack, rule: TrustRule) -> dict[str, tuple[bool, Place]]:
     for file, node in stack.settings([rule.file], rule.key):
         for item in node.items:
             if isinstance(item.value, str):
-                records[_canonical(item.value)] = True, file.place(item.span)
+                records[os.path.normcase(_canonical(item.value))] = True, file.place(item.span)
         # Of two rules for one folder, the one that names the longer path holds.
         for path, member in sorted(node.members.items(), key=lambda each: len(each[0])):
             verdict = member.members.get(rule.value) if rule.value else member
@@ -78,8 +83,13 @@ def _records(stack: Stack, rule: TrustRule) -> dict[str, tuple[bool, Place]]:
             is_trusted = word in (*rule.trusting, *rule.trusting_parent)
             # A table of records is looked up by the exact text.
             key = folder if rule.value else _canonical(folder)
-            records[key] = is_trusted, Setting(file, verdict).place
+            records[os.path.normcase(key)] = is_trusted, Setting(file, verdict).place
     return records
+
+
+def _spellings(folder: Path) -> Iterable[str]:
+    """On Windows, clients differ in their slashes and their case."""
+    return dict.fromkeys((folder.as_posix(), str(folder), os.path.normcase(folder)))
 
 
 def _canonical(path: str) -> str:

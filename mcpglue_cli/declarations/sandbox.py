@@ -122,7 +122,7 @@ def _path(text: str, source: Source) -> str:
     )
     if not path or path.startswith(("~", "/")):
         return path
-    return str(os.path.relpath(source.base, source.root) / Path(path))
+    return (os.path.relpath(source.base, source.root) / Path(path)).as_posix()
 
 
 def _real(root: Path, path: str) -> str:

@@ -33,4 +33,5 @@ def aimed(text: str, options: Sequence[tuple[str, str]]) -> str:
 
 def reaching(root: Path, directory: Path) -> list[tuple[str, str]]:
     """The option with which a command that is run in `directory` gets to a workspace."""
-    return [] if root == directory else [("-C", Path(os.path.relpath(root, directory)).as_posix())]
+    way = Path(os.path.relpath(root, directory)) if root.drive == directory.drive else root
+    return [] if root == directory else [("-C", way.as_posix())]

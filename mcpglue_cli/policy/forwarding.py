@@ -11,6 +11,7 @@ from mcpglue_cli.declarations.hints import edit_command
 from mcpglue_cli.declarations.launches import CommandLine, launch_of
 from mcpglue_cli.declarations.packages import Word
 from mcpglue_cli.policy.environment import is_withheld
+from mcpglue_cli.processes.platforms import conventions
 
 # Even the clients that pass on few variables pass on these.
 _BASIC = ("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ")
@@ -27,7 +28,7 @@ def keeps_back(client: ClientProfile, name: str) -> bool:
     if client.never_inherits and re.fullmatch(client.never_inherits, name):
         return True
     if client.inherits == "few":
-        return name not in (*_BASIC, *client.always_inherits)
+        return name not in (*_BASIC, *conventions.SYSTEM_VARIABLES, *client.always_inherits)
     return client.inherits == "plain" and is_withheld(name, "")
 
 

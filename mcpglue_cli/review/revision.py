@@ -18,7 +18,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.processes.platforms import conventions
 from mcpglue_cli.processes.program import find_program, search_path_outside
 from mcpglue_cli.processes.tree import UnsafeLaunch
-from mcpglue_cli.storage.fence import RAISE_LIMIT
+from mcpglue_cli.storage.fence import RAISE_LIMIT, path_from
 from mcpglue_cli.storage.git import git_root
 
 _OPTIONS = ("--no-pager", "--no-replace-objects", "-c", "core.fsmonitor=false")
@@ -97,7 +97,7 @@ class Revision:
         return self._blob(self._path(real), shown, limit) if real and self.has(real) else None
 
     def _path(self, location: Path) -> str:
-        return Path(os.path.relpath(location, self.top)).as_posix()
+        return path_from(self.top, location).as_posix()
 
     def _blob(self, path: str, shown: str, limit: int) -> bytes:
         name = self.paths[path][1]

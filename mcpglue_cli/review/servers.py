@@ -18,6 +18,7 @@ from mcpglue_cli.review.change import Judgement, ReviewedChange, change, high, l
 from mcpglue_cli.review.copies import approval_differences, copy_changes, filter_differences
 from mcpglue_cli.review.risks import host_of, setting, variables_of
 from mcpglue_cli.review.sides import Side
+from mcpglue_cli.storage.fence import path_from
 
 
 def server_changes(
@@ -131,7 +132,7 @@ def _env_files(
     for file in dict.fromkeys(Path(os.path.normpath(each)) for each in files):
         if not is_committed(file):
             continue
-        path = Path(os.path.relpath(file, root)).as_posix()
+        path = path_from(root, file).as_posix()
         try:
             data = [side.read(path, options.file_bytes) or b"" for side in (before, after)]
             texts = {each.decode(errors="surrogateescape"): None for each in data}

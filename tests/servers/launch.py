@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 SCRIPT = str(Path(__file__).with_name("scripted.py"))
-PATIENCE = 30
+# Under Wine on a busy machine, merely starting Python can take half a minute.
+PATIENCE = 120 if sys.platform == "win32" else 30
 # server-everything would listen on every interface, and cannot say which port it was given.
 ON_LOOPBACK = """
 import { Server } from "node:net";

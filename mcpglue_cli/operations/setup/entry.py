@@ -12,6 +12,7 @@ from mcpglue_cli.declarations.setup_rules import setup_rules_of
 from mcpglue_cli.declarations.templates import Ref, Template, refs
 from mcpglue_cli.policy.forwarding import keeps_back
 from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.processes.platforms import conventions
 from mcpglue_cli.processes.program import find_program
 from mcpglue_cli.storage.homes import HOME_VARIABLE
 
@@ -41,7 +42,8 @@ def gateway_entry(snapshot: Snapshot, root: Path, preset: Preset, *, search: boo
         if (value := os.environ.get(name))
         and (keeps_back(client, name) or not rules.starts_in_project)
     }
-    needed = (*wanted_variables(snapshot), *filter(os.environ.get, _OWN))
+    own = map(conventions.variable_key, _OWN)
+    needed = (*wanted_variables(snapshot), *filter(os.environ.get, own))
     env |= {name: (Ref("env", name),) for name in needed if keeps_back(client, name)}
     args = tuple((word,) for word in words[1:])
     return Entry("stdio", (words[0],), args, env=env, call_timeout=rules.call_seconds)

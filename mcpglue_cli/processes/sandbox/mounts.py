@@ -138,6 +138,7 @@ def _mount(path: Path, kind: _Kind, descriptors: list[int], opened: ExitStack) -
     if kind == "hidden":
         yield from ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)
     elif kind in ("read", "write"):
+        assert sys.platform == "linux"
         # By descriptor, so that a link put there after this check changes nothing.
         descriptors.append(descriptor := os.open(path, os.O_PATH))
         opened.callback(os.close, descriptor)

@@ -15,7 +15,7 @@ from mcpglue_cli.storage.windows.api import function, unchecked
 SYSTEM, ADMINISTRATORS, EVERYONE = "S-1-5-18", "S-1-5-32-544", "S-1-1-0"
 
 _FILE_OBJECT, _OWNER, _ACCESS_LIST = 1, 1, 4
-_PROTECTED, _UNPROTECTED, _IS_PROTECTED = 0x80000000, 0x20000000, 0x1000
+_PROTECTED, _AUTO_INHERITED, _KEEP_AUTO_INHERITED = 0x80000000, 0x400, 0x100
 _ALLOWING, _FOR_CHILDREN_ONLY, _ALL_RIGHTS = 0, 8, 0x1F01FF
 _TOKEN_QUERY, _TOKEN_USER, _THIS_PROCESS = 8, 1, -1
 
@@ -23,7 +23,8 @@ _PARTS = (ctypes.c_int, DWORD, LPVOID, LPVOID, LPVOID, LPVOID)
 _read_by_name = unchecked("advapi32.GetNamedSecurityInfoW", LPCWSTR, *_PARTS, LPVOID)
 _read_by_handle = unchecked("advapi32.GetSecurityInfo", HANDLE, *_PARTS, LPVOID)
 _write_by_name = unchecked("advapi32.SetNamedSecurityInfoW", LPCWSTR, *_PARTS)
-_write_by_handle = unchecked("advapi32.SetSecurityInfo", HANDLE, *_PARTS)
+_write_by_handle = function("advapi32.SetKernelObjectSecurity", HANDLE, DWORD, LPVOID)
+_set_control = function("advapi32.SetSecurityDescriptorControl", LPVOID, WORD, WORD)
 _control_of = function("advapi32.GetSecurityDescriptorControl", LPVOID, LPVOID, LPVOID)
 _list_of = function("advapi32.GetSecurityDescriptorDacl", LPVOID, LPVOID, LPVOID, LPVOID)
 _entry_at = unchecked("advapi32.GetAce", LPVOID, DWORD, LPVOID)
@@ -85,12 +86,13 @@ def access_list(subject: Path | int) -> AccessList:
 
 
 def copy_access_list(old: Path, handle: int) -> None:
-    """Give an open file the list of `old`. It inherits from its directory only if `old` does."""
-    with _descriptor_of(old) as (descriptor, _, entries):
+    """Give an open file exactly the list of `old`, with nothing added from its directory."""
+    with _descriptor_of(old) as (descriptor, _, _):
         control = WORD()
         _control_of(descriptor, byref(control), byref(DWORD()))
-        parts = _ACCESS_LIST | (_PROTECTED if control.value & _IS_PROTECTED else _UNPROTECTED)
-        _check(_write_by_handle(handle, _FILE_OBJECT, parts, None, None, entries, None))
+        if control.value & _AUTO_INHERITED:
+            _set_control(descriptor, _KEEP_AUTO_INHERITED, _KEEP_AUTO_INHERITED)
+        _write_by_handle(handle, _ACCESS_LIST, descriptor)
 
 
 def set_access_list(path: Path, attributes: ctypes.Structure) -> None:
