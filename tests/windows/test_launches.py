@@ -10,7 +10,7 @@ from mcpglue_cli.processes.windows.command_line import command_line
 from tests.windows.workspace import server
 
 AWKWARD = [
-    *("plain", "two words", "", "a&b", "a|b", "<in>", "^caret^", "(x)", "a,b;c=d", "50%"),
+    *("plain", "two words", "", "a&b", "a|b", "<in>", "^caret^", "(x)", "a,b;c=d"),
     *('say "hi"', '" & echo no > planted & "', '{"a": "b c"}', "C:\\dir\\", 'a\\"b', "!PATH!"),
     "é 日本語",
 ]
@@ -29,7 +29,7 @@ def test_arguments_pass_through_a_cmd_launcher_as_declared(project):
 
 
 def test_arguments_reach_a_program_as_declared(project):
-    words = [*AWKWARD, "%PATH%", "two\nlines"]
+    words = [*AWKWARD, "50%", "%PATH%", "two\nlines"]
     project.declare(db=server(*words))
     assert called(project, "arguments") == words
 
@@ -39,11 +39,11 @@ def test_a_launch_that_cmd_would_change_is_refused(project):
     project.declare(db={"command": "npx", "args": ["%PATH%"]})
     project.trust_all()
     said = project.run("call", "db", "arguments", status=1).stderr
-    assert "SPAWN_FAILED" in said and "two % signs" in said
+    assert "SPAWN_FAILED" in said and "% sign" in said
 
 
 @pytest.mark.parametrize("launcher", ["C:\\npx.cmd", "C:\\npx.BAT", "C:\\npx.cmd. "])
-@pytest.mark.parametrize("words", [["a\nb"], ["a\rb"], ["%a", "b%"], ["x" * 9000]], ids=range(4))
+@pytest.mark.parametrize("words", [["a\nb"], ["a\rb"], ["50%"], ["x" * 9000]], ids=range(4))
 def test_what_cmd_cannot_carry(launcher, words):
     with pytest.raises(UnsafeLaunch):
         command_line(launcher, words)

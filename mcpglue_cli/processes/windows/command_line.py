@@ -17,8 +17,6 @@ from mcpglue_cli.storage.windows.api import function
 
 _LONGEST_LINE = 8000  # cmd.exe cuts one at 8,191, and the launcher adds words of its own.
 _PLAIN = re.compile(r"[A-Za-z0-9_@+./:-]+")
-# cmd.exe would put a value in place of %NAME%, and has no way to quote that.
-_EXPANDS = re.compile("%[^%]+%")
 
 
 def _system_directory() -> str:
@@ -47,8 +45,8 @@ def command_line(program: str, args: Sequence[str]) -> str:
     line = " ".join([f'"{os.path.normpath(program)}"', *map(_quoted, args)])
     if re.search("[\r\n\x1a]", line):
         raise UnsafeLaunch("cmd.exe would cut an argument at its line break")
-    if _EXPANDS.search(line):
-        raise UnsafeLaunch("cmd.exe would take the text between two % signs for a variable")
+    if "%" in line:  # No quoting holds both on the line and when the launcher reads it again.
+        raise UnsafeLaunch("cmd.exe would take a % sign for the start of a variable")
     if len(line) > _LONGEST_LINE:
         raise UnsafeLaunch(f"cmd.exe takes at most {_LONGEST_LINE:,} characters")
     return f'"{SHELL[0]}" /d /e:on /v:off /s /c "{line}"'
