@@ -65,12 +65,12 @@ def test_pathext_gives_the_order_and_documents_are_no_programs(repo):
 
 
 def test_variable_names_ignore_case_and_the_system_keeps_its_own(project):
-    project.variables |= {"Shop_Region": "north", "MODE": "inherited", "SHOP_TOKEN": "withheld"}
+    project.variables |= {"Shop_Region": "eu", "MODE": "inherited", "SHOP_TOKEN": "withheld"}
     project.variables |= {"OTHER_TOKEN": "passed"}
     project.declare(db=server(env={"mode": "declared", "WHERE": "${shop_region}"}))
     project.configure('trust_mode = "all"\npass_env = ["other_token"]\n')
     found = json.loads(project.run("call", "db", "variables").stdout)
-    assert (found["MODE"], found["WHERE"]) == ("declared", "north")
+    assert (found["MODE"], found["WHERE"]) == ("declared", "eu")
     assert found["SYSTEMROOT"] == os.environ["SYSTEMROOT"]
     assert "OTHER_TOKEN" in found and "SHOP_TOKEN" not in found
 

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import time
 from http.client import HTTPConnection
+from itertools import count
 
 import psutil
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from mcpglue_cli.processes.windows.control import _dial
 from mcpglue_cli.storage.windows.security import access_list, this_user
 from mcpglue_cli.supervisor.control.registry import socket_path
-from tests.servers.launch import PATIENCE, wait_until
+from tests.servers.launch import PATIENCE, listening, text_of, wait_until
 from tests.supervisor.project import EXAMPLE
 from tests.windows.workspace import is_running, server
 
@@ -35,6 +36,22 @@ def all_end(pids):
 
 def request(id, method, params):
     return json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).encode()
+
+
+def greeted(gateway):
+    """Shake hands on stdio, and give a function that calls a tool."""
+    ids = count(1)
+
+    def ask(method, params):
+        gateway.stdin.write(request(id := next(ids), method, params) + b"\n")
+        gateway.stdin.flush()
+        while (answer := json.loads(line := gateway.stdout.readline())).get("id") != id:
+            pass
+        assert line.endswith(b"}\n")
+        return answer["result"]
+
+    ask("initialize", HELLO)
+    return lambda tool, **arguments: ask("tools/call", {"name": tool, "arguments": arguments})
 
 
 def test_the_readme_connects_a_server_of_the_example(project):
@@ -110,20 +127,37 @@ def test_a_file_that_is_changed_in_place_is_noticed(project):
     assert session.expect("db", "connected")["pid"] != first["pid"]
 
 
+def test_a_remote_server_is_called(project):
+    with listening() as remote:
+        project.declare(db={"type": "http", "url": remote.url()})
+        project.trust_all()
+        assert project.run("call", "db", "echo", "text=é").stdout == "é\n"
+    said = project.run("call", "db", "echo", status=1).stderr
+    assert "NETWORK_ERROR" in said and "unknown error" not in said
+
+
 def test_serve_carries_any_bytes_over_stdio_and_ends_with_its_input(project, family):
     project.run("allow", "--server", "db", "--tool", "echo")
     gateway = project.spawn("serve", stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    call = {"name": "db__echo", "arguments": {"text": TEXT}}
-    for id, method, params in ((1, "initialize", HELLO), (2, "tools/call", call)):
-        gateway.stdin.write(request(id, method, params) + b"\n")
-        gateway.stdin.flush()
-        while (answer := json.loads(line := gateway.stdout.readline())).get("id") != id:
-            pass
-        assert line.endswith(b"}\n")
-    assert answer["result"]["content"][0]["text"] == TEXT
+    assert text_of(greeted(gateway)("db__echo", text=TEXT)) == TEXT
     gateway.stdin.close()
     assert gateway.wait(PATIENCE) == 0
     all_end(family())
+
+
+def test_a_plugin_reads_the_workspace_but_no_secret_file_by_another_spelling(project):
+    project.write("notes.txt", "plain")
+    project.write(".env", "KEY=canary")
+    gateway = project.spawn("serve", "--plugins", stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    call = greeted(gateway)
+    code = 'def read(path: str) -> str:\n    """Read."""\n    return fs_read(path)\n'
+    defined = call("glue_define", name="a", purpose="b", prefix="file", inject=["fs"], code=code)
+    assert not defined.get("isError"), defined
+    call("glue_run", plugin="file-1")
+    assert "plain" in text_of(call("file-1__read", path="notes.txt"))
+    for path in (".ENV", ".env.", ".env ", ".env::$DATA"):
+        result = call("file-1__read", path=path)
+        assert result["isError"] and "canary" not in text_of(result), path
 
 
 def test_serve_answers_over_http_with_a_private_token(project, family):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from mcpglue_cli.diagnostics.codes.gateway import GATEWAY_TOKEN_UNUSABLE, PORT_UNAVAILABLE
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.processes.platforms import output
 from mcpglue_cli.storage.atomic import replace_file
 from mcpglue_cli.storage.homes import config_home, make_private
 from mcpglue_cli.storage.locks import locked
@@ -27,7 +28,7 @@ def listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server(("127.0.0.1", port), backlog=1024)
     except OSError as error:
-        message = f"cannot listen on 127.0.0.1:{port}: {os.strerror(error.errno or 0)}"
+        message = f"cannot listen on 127.0.0.1:{port}: {output.cause_of(error)}"
         raise Refusal(PORT_UNAVAILABLE(message, "Choose another port, or 0 for any.")) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -13,6 +13,11 @@ def is_reader_gone(error: OSError) -> bool:
     return isinstance(error, BrokenPipeError)
 
 
+def cause_of(error: OSError) -> str:
+    """The system's words for an error's number, which quote nothing."""
+    return os.strerror(error.errno or 0)
+
+
 def write_all(descriptor: int, data: bytes) -> None:
     """Write it all, however long that takes."""
     import select

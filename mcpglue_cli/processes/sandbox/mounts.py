@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from mcpglue_cli.processes.sandbox.confinement import Confinement, SandboxFailure
+from mcpglue_cli.processes.sandbox.confinement import Confinement, SandboxFailure, linux_only
 from mcpglue_cli.processes.sandbox.runtimes import Runtimes
 from mcpglue_cli.processes.tree import Invocation
 from mcpglue_cli.storage.fence import real_path
@@ -138,7 +138,8 @@ def _mount(path: Path, kind: _Kind, descriptors: list[int], opened: ExitStack) -
     if kind == "hidden":
         yield from ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)
     elif kind in ("read", "write"):
-        assert sys.platform == "linux"
+        if sys.platform != "linux":
+            raise linux_only()
         # By descriptor, so that a link put there after this check changes nothing.
         descriptors.append(descriptor := os.open(path, os.O_PATH))
         opened.callback(os.close, descriptor)

@@ -13,6 +13,8 @@ from mcpglue_cli.storage.windows.api import unchecked
 # ENABLE_PROCESSED_OUTPUT and ENABLE_VIRTUAL_TERMINAL_PROCESSING.
 ESCAPES = 0x1 | 0x4
 
+_FIRST_OF_SOCKETS = 10000
+
 _get_mode = unchecked("kernel32.GetConsoleMode", HANDLE, LPVOID)
 _set_mode = unchecked("kernel32.SetConsoleMode", HANDLE, DWORD)
 
@@ -55,6 +57,14 @@ def is_reader_gone(error: OSError) -> bool:
     """Whether a write failed because the other end of its pipe is closed."""
     is_bare = error.filename is None and error.winerror is None
     return isinstance(error, BrokenPipeError) or (error.errno == errno.EINVAL and is_bare)
+
+
+def cause_of(error: OSError) -> str:
+    """The system's words for an error's number. The C library has none for those of sockets."""
+    if error.winerror:
+        return ctypes.FormatError(error.winerror).rstrip(".")
+    number = error.errno or 0
+    return ctypes.FormatError(number) if number >= _FIRST_OF_SOCKETS else os.strerror(number)
 
 
 def write_all(descriptor: int, data: bytes) -> None:

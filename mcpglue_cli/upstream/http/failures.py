@@ -1,6 +1,5 @@
 """Say what an HTTP failure means. No message holds the URL, any part of which may be secret."""
 
-import os
 import re
 import shlex
 import socket
@@ -22,6 +21,7 @@ from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes import connecting as codes
 from mcpglue_cli.diagnostics.masking import printable, redact
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.processes.platforms import output
 from mcpglue_cli.protocol.framing import parse
 from mcpglue_cli.protocol.jsonrpc import INVALID_PARAMS, MAX_MESSAGE_BYTES, Json, table
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
@@ -263,7 +263,7 @@ def _reason(error: BaseException) -> str | None:
     if isinstance(error, socket.gaierror):
         return "its host name does not resolve"
     if isinstance(error, OSError) and error.errno:
-        return os.strerror(error.errno).lower()
+        return output.cause_of(error).lower()
     if isinstance(error, httpx2.TimeoutException):
         return "the connection timed out"
     if isinstance(error, httpx2.RemoteProtocolError):

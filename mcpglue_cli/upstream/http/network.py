@@ -13,11 +13,21 @@ from mcpglue_cli.declarations.values import is_loopback
 
 # A connection is not reused after 4 s, since Node and uvicorn close theirs after 5.
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=4)
+
+
+def _is_known(name: str, value: int) -> bool:
+    """Python also names options that an older Windows, or Wine, refuses."""
+    with suppress(OSError, AttributeError), socket.socket() as trial:
+        trial.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+        return True
+    return False
+
+
 # Nothing else tells a quiet event stream from one that a router has forgotten.
 _KEEPALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
     (socket.IPPROTO_TCP, getattr(socket, name), value)
     for name, value in {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}.items()
-    if hasattr(socket, name)
+    if _is_known(name, value)
 ]
 
 
