@@ -17,7 +17,7 @@ from mcpglue_cli.gateway.log_levels import LogLevels
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.budget import MIB, Budget, weight
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
-from mcpglue_cli.protocol.listing import Listing
+from mcpglue_cli.protocol.listing import SHAPES, Listing
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.options import VIEWS_EXTENSION
 from mcpglue_cli.supervisor.secrets import Secrets
@@ -100,12 +100,15 @@ class Servers:
         """Asked afresh, without what the lock withholds.
 
         A server that is idle or down, or that fails to list, keeps its last listing. An idle one
-        without any is started.
+        without any is started, and one that is being reconnected is waited for.
         """
         patience = self.supervisor.options.timing.lazy_patience
         with suppress(TimeoutError, *REQUEST_ERRORS):
-            if member.state.phase == "idle" and method not in member.offering.inventory.lists:
+            known = member.offering.inventory
+            if member.state.phase == "idle" and method not in known.lists:
                 await asyncio.wait_for(self.supervisor.started(member), patience)
+            elif method not in known.lists and SHAPES[method].capability in known.capabilities:
+                await self.supervisor.started(member)
             if member.connection:
                 await member.relist(method)
         return member.offering.admitted(method)

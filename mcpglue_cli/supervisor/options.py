@@ -49,6 +49,11 @@ def one_attempt(only: tuple[str, ...], *, consent: bool = False) -> SessionOptio
     return SessionOptions(by_hand=only if consent else (), only=only, timing=Timing(backoff=()))
 
 
+def no_client(_server: str) -> Hooks:
+    """Hooks that offer a server nothing, for `connect`, which calls no tool."""
+    return Hooks()
+
+
 def roots_only(root: Path) -> Hooks:
     """Hooks that give a server the workspace as its root, as the gateway does."""
 

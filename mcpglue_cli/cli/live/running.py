@@ -17,7 +17,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.processes.platforms import console, signals
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.supervisor.options import SessionOptions, one_attempt
+from mcpglue_cli.supervisor.options import SessionOptions, no_client, one_attempt
 from mcpglue_cli.supervisor.session import Interrupted, run_session
 from mcpglue_cli.supervisor.status import StateChange, Status
 
@@ -30,7 +30,7 @@ def connect(snapshot: Snapshot, named: Sequence[str], *, as_json: bool = False) 
     writer = BackgroundWriter(sys.stdout)
     try:
         with suppress(Interrupted):
-            options = SessionOptions("connect", by_hand=tuple(named))
+            options = SessionOptions("connect", by_hand=tuple(named), hooks=no_client)
             job = partial(_stay_connected, as_json, writer)
             run_session(snapshot, options, job, partial(_end_with_output, writer))
     finally:
@@ -50,7 +50,7 @@ def connect_once(
     statuses = None
     try:
         with suppress(Interrupted):
-            options = one_attempt(tuple(named), consent=True)
+            options = one_attempt(tuple(named), consent=True)._replace(hooks=no_client)
             job = partial(_first_attempts, as_json, writer)
             statuses = run_session(snapshot, options, job, partial(_end_with_output, writer))
     finally:
