@@ -108,7 +108,8 @@ def test_status_and_control_use_a_pipe_of_this_user_alone(project, family):
     session = project.connect()
     session.expect("db", "connected")
     (found,) = project.sessions()
-    assert found["pid"] == session.process.pid
+    # The python.exe of a virtual environment starts the real one as its child.
+    assert session.process.pid in (found["pid"], psutil.Process(found["pid"]).ppid())
     project.run("control", "disconnect", "--server", "db")
     session.expect("db", "disconnected")
     all_end(family())
