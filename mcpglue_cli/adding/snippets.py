@@ -135,7 +135,7 @@ def _decoded(document: Document, path: Keys, node: Node, label: str) -> Declarat
 
     best = min(readings, key=misfit)
     if errors := _errors(best):
-        raise Refusal(*(each._replace(server=each.server or None) for each in errors))
+        raise Refusal(*(each if each.server else each.without_server() for each in errors))
     if best.entry.transport is None:
         raise bad_source("the entry has neither a command nor a URL", "Paste all of it.")
     return best

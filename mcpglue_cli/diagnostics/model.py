@@ -72,6 +72,10 @@ class Diagnostic(NamedTuple):
             server=self.server if server is None else mask_tokens(server),
         )
 
+    def without_server(self) -> Self:
+        """The same, naming no server."""
+        return self._replace(server=None)
+
 
 class Refusal(Exception):
     """An expected failure. The command line prints its diagnostics and exits 1."""

@@ -40,12 +40,12 @@ def grouped(diagnostics: Iterable[Diagnostic]) -> dict[Diagnostic, list[Place]]:
     """
     sets: dict[Diagnostic, list[Diagnostic]] = {}
     for each in diagnostics:
-        server = None if each.code == MISSING_ENVIRONMENT_VARIABLE.name else each.server
-        sets.setdefault(each._replace(place=None, server=server), []).append(each)
+        shared = each.without_server() if each.code == MISSING_ENVIRONMENT_VARIABLE.name else each
+        sets.setdefault(shared._replace(place=None), []).append(each)
     groups = {}
     for first, *rest in sets.values():
         servers = ", ".join(dict.fromkeys(each.server for each in (first, *rest) if each.server))
-        groups[first._replace(server=servers or None)] = [each.place for each in rest if each.place]
+        groups[first.reworded(server=servers or None)] = [each.place for each in rest if each.place]
     return groups
 
 

@@ -112,14 +112,14 @@ def _problems(
         for diagnostic in report.diagnostics:
             if in_full or diagnostic not in states:
                 named = {} if diagnostic.server is None else {diagnostic.server: None}
-                names.setdefault(diagnostic._replace(server=None), {}).update(named)
+                names.setdefault(diagnostic.without_server(), {}).update(named)
         for server in report.servers:
             if server.trial and server.trial.stderr:
-                stderr[server.diagnostics[-1]._replace(server=None)] = server.trial.stderr
+                stderr[server.diagnostics[-1].without_server()] = server.trial.stderr
     for diagnostic, servers in names.items():
         place = diagnostic.place and diagnostic.place._replace(path=_short(diagnostic.place.path))
-        shown = diagnostic._replace(
-            server=", ".join(servers) or None, place=place, message=_short(diagnostic.message)
+        shown = diagnostic._replace(place=place).reworded(
+            server=", ".join(servers) or None, message=_short(diagnostic.message)
         )
         yield shown, stderr.get(diagnostic, ())
 
