@@ -46,7 +46,6 @@ def test_the_json_has_the_contracts_keys_with_references_unexpanded(machine, mon
             "loads": "yes",
             "reason": None,
             "fails": False,
-            "through": None,
             "scope": "project",
             "path": str(machine.root / ".mcp.json"),
             "line": 3,

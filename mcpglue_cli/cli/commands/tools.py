@@ -91,7 +91,7 @@ def run(
                 report_server_stderr(each.stderr)
             for notice in each.notices:
                 _report_notice(notice)
-        report_diagnostics(lock_errors)
+        report_diagnostics([*lock_errors, *limits])
     if not only:
         _report_left_out(snapshot, listings, common.hint("allow", "--all"))
     if failures or lock_errors:
