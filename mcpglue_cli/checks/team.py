@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 
-from mcpglue_cli.declarations.kept_clients import client_id, is_left_out, unknown_clients
+from mcpglue_cli.declarations.kept_clients import is_left_out, unknown_clients
 from mcpglue_cli.declarations.team import Team
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import team as codes
@@ -33,7 +33,7 @@ def check_team(
             if copy.entry.enabled and is_left_out(workspace, name, copy.preset):
                 yield codes.LEFT_OUT_BUT_DECLARED(
                     f"the team file leaves this server out of {copy.preset.client.name}",
-                    f"Remove this copy, or add '{client_id(copy.preset)}' to the server's clients.",
+                    f"Remove this copy, or add '{copy.preset.shown_id}' to the server's clients.",
                     copy.origin,
                     server=name,
                     related=(team.place("servers", name, "clients"),),

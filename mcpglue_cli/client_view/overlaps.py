@@ -64,7 +64,7 @@ def loaded_twice(view: ClientView, gateways: Mapping[str, ViewedServer]) -> Iter
             other = first
         elif gateway and gateway is not server:
             message = f"{client} loads it directly, and again through the gateway '{gateway.name}'"
-            setup = view.stack.preset.client_id or view.stack.preset.id
+            setup = view.stack.preset.shown_id
             remedy = f"Switch the direct entry off in that client: see `mcpglue setup {setup}`."
             other = gateway
         else:

@@ -53,7 +53,7 @@ class DeclarationFile(NamedTuple):
     def way_out(self) -> str:
         """What to do about a dead file."""
         preset = self.preset
-        move = f"mcpglue migrate --all --from {preset.id} --to {preset.id}"
+        move = f"mcpglue migrate --all --from {preset.shown_id} --to {preset.shown_id}"
         return f"Move its servers to {preset.files[0]}, and then delete it: {move}"
 
     @property

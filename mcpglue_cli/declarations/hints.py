@@ -10,7 +10,7 @@ from mcpglue_cli.declarations.declaration import Declaration
 def edit_command(copy: Declaration, *words: str, only_this: bool = False) -> str:
     """`mcpglue edit` on every copy of the server, or on this one alone."""
     source = copy.file.source
-    preset = ["--preset", copy.preset.id] if only_this or source.personal else []
+    preset = ["--preset", copy.preset.shown_id] if only_this or source.personal else []
     scope = ["--scope", source.scope] if source.personal else []
     return shlex.join(["mcpglue", "edit", "--server", copy.name, *preset, *scope, *words])
 

@@ -34,11 +34,6 @@ def is_left_out(workspace: Workspace, server: str, preset: Preset) -> bool:
     return only is not None and preset.id not in _ids(workspace, only)
 
 
-def client_id(preset: Preset) -> str:
-    """What a team file calls the preset's client."""
-    return preset.client_id or preset.id
-
-
 def unknown_clients(workspace: Workspace) -> Iterator[Diagnostic]:
     """A warning for each id in the team file that is no client with a project file."""
     team = workspace.team
@@ -49,7 +44,7 @@ def unknown_clients(workspace: Workspace) -> Iterator[Diagnostic]:
             if not any(each in (preset.id, preset.client_id) for preset in known):
                 yield UNKNOWN_TEAM_NAME(
                     f"'{each}' is not a client that has a project file",
-                    choices(each, dict.fromkeys(map(client_id, known))),
+                    choices(each, dict.fromkeys(preset.shown_id for preset in known)),
                     team.place(*keys, index),
                 )
 

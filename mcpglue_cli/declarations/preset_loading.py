@@ -110,6 +110,9 @@ def add_presets(known: Iterable[Preset], tables: list[Table], at: KeyPath) -> tu
             from mcpglue_cli.declarations.setup_rules import setup_rules_of
 
             setup_rules_of(presets[table["id"]], here)
+    # A hint that names the client would otherwise lead to the preset that took its id.
+    for preset in [each for each in presets.values() if each.client_id in presets]:
+        presets[preset.id] = _build({**preset.table, "client_id": ""}, at, builtin=preset.builtin)
     return tuple(presets.values())
 
 

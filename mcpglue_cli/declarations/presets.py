@@ -106,6 +106,11 @@ class Preset(NamedTuple):
         return self.clients[0]
 
     @property
+    def shown_id(self) -> str:
+        """The id that people use, as "claude" for `root`. Text says this, and JSON says `id`."""
+        return self.client_id or self.id
+
+    @property
     def sandbox_keys(self) -> Mapping[str, str]:
         """The `switch` and the `table` that ask for a sandbox, and each right's path in that."""
         return dict(self.table.get("sandbox", {}))
@@ -138,6 +143,6 @@ def find_preset(presets: tuple[Preset, ...], preset_id: str) -> Preset:
     raise Refusal(
         codes.PRESET_NOT_FOUND(
             f"there is no enabled preset '{preset_id}'",
-            choices(preset_id, (each for p in presets for each in (p.id, p.client_id) if each)),
+            choices(preset_id, (each.shown_id for each in presets)),
         )
     )

@@ -242,9 +242,8 @@ def _as_plain_url(
     remedy = f"{target.preset.client.name} finds SSE by itself, so give it a plain URL"
     if terms.takes_inputs:  # `migrate` itself.
         return f"{remedy} with --drop transport."
-    words = ["--server", source.name, "--from", source.preset.id, "--to", target.preset.id]
-    words += ["--copy", *(["--overwrite"] if old else []), "--drop", "transport"]
-    return f"{remedy}: mcpglue migrate {shlex.join(words)}"
+    command = _copy_command(source, target, ["--drop", "transport"], replaces=old is not None)
+    return f"{remedy}: {command}"
 
 
 def _as_variable(
@@ -261,6 +260,13 @@ def _as_variable(
     option = ["--input", f"{ref.name}={variable or 'VARIABLE'}"]
     if terms.takes_inputs:
         return f"Take it from the environment with {shlex.join(option)}."
-    words = ["--server", source.name, "--from", source.preset.id, "--to", target.preset.id]
-    words += ["--copy", *["--overwrite"] * replaces, *option]
-    return f"Take it from the environment: mcpglue migrate {shlex.join(words)}"
+    command = _copy_command(source, target, option, replaces=replaces)
+    return f"Take it from the environment: {command}"
+
+
+def _copy_command(
+    source: Declaration, target: DeclarationFile, option: list[str], *, replaces: bool
+) -> str:
+    words = ["--server", source.name, "--from", source.preset.shown_id]
+    words += ["--to", target.preset.shown_id, "--copy", *["--overwrite"] * replaces, *option]
+    return f"mcpglue migrate {shlex.join(words)}"

@@ -46,7 +46,7 @@ def copies_to_edit(
     server: Server, preset: Preset | None, option: str = "--preset"
 ) -> list[Declaration]:
     """The preset's copies, or without one all copies provided that they agree."""
-    listed = " or ".join(f"{option} {each.preset.id} ({each.file.path})" for each in server.copies)
+    listed = " or ".join(f"{option} {c.preset.shown_id} ({c.file.path})" for c in server.copies)
     if preset:
         if copies := [copy for copy in server.copies if copy.preset.id == preset.id]:
             return copies

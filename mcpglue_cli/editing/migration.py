@@ -111,7 +111,8 @@ def _hidden(after: Workspace, names: set[str], target: DeclarationFile) -> Itera
         read = {name for name, source in holders if source == hidden.by.source}
         for copy in hidden.lost if read and hidden.file.source == target.source else ():
             if copy.name in names - read:
-                remedy = f"Use --to {hidden.by.preset.id}: {target.preset.client.name} reads that."
+                reader = target.preset.client.name
+                remedy = f"Use --to {hidden.by.preset.shown_id}: {reader} reads that."
                 place = Place(target.path)
                 yield HIDDEN_FILE(hidden.reason, remedy, place, server=copy.name, severity="error")
 
@@ -133,7 +134,7 @@ def _sources(server: Server, migration: Migration) -> list[Declaration]:
         if migration.changes_scope or copy.preset.id != migration.to.id
     ]
     if not migration.copy and len(server.copies) > 1:
-        listed = " or ".join(f"--from {copy.preset.id}" for copy in elsewhere)
+        listed = " or ".join(f"--from {copy.preset.shown_id}" for copy in elsewhere)
         message = f"'{server.name}' has {len(server.copies)} copies, and only one is moved"
         raise Refusal(codes.DECLARATION_AMBIGUOUS(message, f"Choose {listed}.", server=server.name))
     offered = elsewhere or list(server.copies)

@@ -56,7 +56,7 @@ def workable_origins(server: Server) -> list[str]:
         if len(offers) < 2 and all(disagreements(right, other) for other in offers):
             settled = (settlement(right, wrong, Terms()) for wrong in copies)
             offers += [] if any(each and each.refusals for each in settled) else [right]
-    return [each.preset.id for each in offers]
+    return [each.preset.shown_id for each in offers]
 
 
 def conflict_of(server: Server, workspace: Workspace) -> Diagnostic | None:
@@ -69,7 +69,7 @@ def conflict_of(server: Server, workspace: Workspace) -> Diagnostic | None:
         return server.conflict.reworded(help=remedy)
     copies = counted(server.copies)
     other = next((each for each in copies if disagreements(server.source, each)), copies[-1])
-    name = free_name(f"{server.name} {other.preset.id}", workspace.servers)
+    name = free_name(f"{server.name} {other.preset.shown_id}", workspace.servers)
     rename = edit_command(other, "--rename", name, only_this=True)
     remedy = "Make them agree by hand: no copy can be written into the others' files as it is."
     if origins:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import tomlkit
 
-from mcpglue_cli.declarations.kept_clients import client_id
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.team import TEAM_FILE, VERSION, Team
 from mcpglue_cli.declarations.templates import refs
@@ -109,4 +108,4 @@ def _sections(
 
 
 def _clients(presets: Sequence[Preset]) -> str:
-    return tomlkit.dumps({"clients": [client_id(each) for each in presets]})
+    return tomlkit.dumps({"clients": [each.shown_id for each in presets]})

@@ -96,7 +96,7 @@ def test_a_conflict_offers_only_what_would_not_be_refused(repo, index):
     declare(repo, "root", local("${TOKEN}"))
     declare(repo, "codex", local("fixed"))
     offered = hint(repo.run("validate", "--json"))
-    assert "--from root" not in offered
+    assert "--from claude" not in offered
     assert offered == hint(repo.run("sync", "--json"))
     assert "sync --from codex" in repo.ok("scan").text
     follow(repo, offered, index)

@@ -49,7 +49,7 @@ def test_a_hint_about_another_workspace_settles_that_one(repo, command):
     repo.declare(f"my api/{CURSOR}", a={"command": "two"})
     repo.declare(ours={"command": "ours"})
     hints = re.findall(r"mcpglue (sync .*?--from \w+)", repo.run(*shlex.split(command)).text)
-    assert set(hints) == {"sync -C 'my api' --from root"}
+    assert set(hints) == {"sync -C 'my api' --from claude"}
     repo.ok(*shlex.split(hints[0]))
     assert '"one"' in repo.read(f"my api/{CURSOR}")
 
@@ -90,3 +90,10 @@ def test_the_way_to_give_cursor_an_sse_server_works(repo):
     (hint,) = re.findall(r"mcpglue (migrate .*)", repo.run("sync", "--to", "cursor").text)
     repo.ok(*shlex.split(hint))
     assert (len(repo.server("a").copies), repo.server("a").state) == (2, "ready")
+
+
+def test_a_hint_does_not_name_a_client_whose_id_a_preset_has_taken(repo):
+    repo.settings('[[presets]]\nid = "claude"\nfiles = ["mine.json"]\n')
+    repo.declare(a={"command": "one"})
+    repo.declare("mine.json", a={"command": "two"})
+    assert re.findall(r"--from (\w+)", repo.run("validate").out) == ["root", "claude"]

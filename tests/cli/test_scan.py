@@ -56,7 +56,7 @@ def test_piped_text_is_whole_and_plain(mixed):
     result = mixed.ok("scan")
     assert result.out.isascii()
     assert "\x1b" not in result.out
-    row = f"github stdio npx -y {GITHUB['args'][1]} .mcp.json,{VSCODE} ready unauthorized"
+    row = f"github stdio npx -y {GITHUB['args'][1]} .mcp.json,{VSCODE} ready not allowed"
     for line in (row, "db: the copies differ", ".mcp.json:12 one", f"{VSCODE}:12 two"):
         assert line.split() in words(result.out)
     assert result.err == ""
@@ -64,7 +64,7 @@ def test_piped_text_is_whole_and_plain(mixed):
 
 def test_a_terminal_of_80_columns_loses_nothing(mixed):
     seen = on_terminal("scan")
-    row = words(seen.text).index(["github", "stdio", "root,vscode", "ready", "unauthorized"])
+    row = words(seen.text).index(["github", "stdio", "claude,vscode", "ready", "not", "allowed"])
     assert seen.lines[row + 1] == "  npx -y @modelcontextprotocol/server-github"
     assert len(seen.lines) == seen.raw.count(b"\n"), "the terminal had to break a line"
     assert b"\x1b[" in seen.raw
@@ -93,7 +93,7 @@ def test_the_next_step_follows_the_state(repo):
     repo.ok("allow", "--all")
     assert steps("-C", "../repo") == ["mcpglue connect -C ../repo"]
     repo.declare(CURSOR, a={"command": "y"}, b={})
-    assert steps() == ["mcpglue sync --from root --dry-run", "mcpglue validate"]
+    assert steps() == ["mcpglue sync --from claude --dry-run", "mcpglue validate"]
 
 
 def test_what_has_changed_since_it_was_allowed_is_shown(repo):

@@ -200,7 +200,7 @@ def test_conflicting_copies_need_a_preset(repo):
     repo.declare(db={"command": "other"})
     repo.write(CODEX, TOML)
     result = refused(repo, "--server", "db", "--arg", "x", code="DECLARATION_AMBIGUOUS")
-    assert "--preset root" in result.out
+    assert "--preset claude" in result.out
     assert "--preset codex" in result.out
     edit(repo, "db", "--preset", "root", "--command", "uvx", "--arg", "db", "--arg", "--ro")
     assert repo.server("db").state == "ready"

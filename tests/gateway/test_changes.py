@@ -52,7 +52,7 @@ def test_a_server_held_back_by_a_broken_file_answers_with_the_cause(project):
     (project.root / ".mcp.json").write_text("{")
     wait_until(lambda: "INVALID_DECLARATION" in project.stderr.read_text())
     project.configure("")
-    wait_until(lambda: "a: unauthorized" in project.stderr.read_text())
+    wait_until(lambda: "a: not allowed" in project.stderr.read_text())
     project.configure('trust_mode = "all"')
     wait_until(lambda: project.stderr.read_text().count("a: connecting") > 1)
     assert "INVALID_DECLARATION" in client.refusal("a__echo", {"text": "hi"})

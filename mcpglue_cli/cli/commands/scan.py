@@ -14,6 +14,7 @@ from mcpglue_cli.cli.render.diagnostics import diagnostic_json, write_diagnostic
 from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.tables import print_facts
+from mcpglue_cli.cli.render.text import shown_state
 from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.entry import ToolFilter
@@ -124,7 +125,9 @@ def _print_server(snapshot: Snapshot, server: Server) -> None:
             "required": "yes" if entry.required else "",
             "disabled in": ", ".join(c.file.path for c in server.copies if not c.entry.enabled),
             "state": server.state,
-            "access": "" if snapshot.workspace.is_personal else snapshot.access(server),
+            "access": ""
+            if snapshot.workspace.is_personal
+            else shown_state(snapshot.access(server)),
             "allowed tools": "all" if tools is None else ", ".join(tools),
             "id": "" if server.id == server.name else mask_tokens(server.id),
             "fingerprint": server.fingerprint or "",

@@ -10,7 +10,7 @@ from mcpglue_cli.cli.render.diagnostics import diagnostic_json, report_diagnosti
 from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import print_out, write_wrapped
 from mcpglue_cli.cli.render.tables import print_table
-from mcpglue_cli.cli.render.text import Piece, Tone
+from mcpglue_cli.cli.render.text import Piece, Tone, shown_state
 from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.operations.status import catalogue_status
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
@@ -90,7 +90,7 @@ def _row(server: Mapping[str, Any]) -> list[Piece]:
     figures = [server[key] for key in ("pid", "tools", "attempt")]
     return [
         (server["server"], "strong"),
-        (server["state"], _TONES.get(server["state"], "faint")),
+        (shown_state(server["state"]), _TONES.get(server["state"], "faint")),
         *("-" if figure is None else str(figure) for figure in figures),
         "-" if server["retry_in"] is None else f"in {server['retry_in']:.1f} s",
     ]

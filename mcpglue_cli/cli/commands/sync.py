@@ -39,7 +39,7 @@ def run(
     What is missing is added. A real difference is settled only with --from. A server that a file
     cannot express is reported, the rest proceed, and the exit code is 1, except with --check.
 
-    Example: mcpglue sync --from root --dry-run
+    Example: mcpglue sync --from claude --dry-run
     """
     if prune and origin is None:
         raise typer.BadParameter("--prune needs --from, to say which servers stay")

@@ -10,7 +10,7 @@ from mcpglue_cli.cli.render.diagnostics import per_variable, report_diagnostics,
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.sandbox import sandbox_lines
 from mcpglue_cli.cli.render.tables import print_table
-from mcpglue_cli.cli.render.text import Piece, Tone, counted
+from mcpglue_cli.cli.render.text import Piece, Tone, counted, shown_state
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.declarations.workspace import ReadOptions, Workspace
@@ -65,13 +65,14 @@ def print_servers(snapshot: Snapshot) -> None:
 
 def _access(snapshot: Snapshot, server: Server) -> Piece:
     access = snapshot.access(server)
-    return access + ", sandboxed" * bool(rights_in_force(snapshot, server)), _TONES[access]
+    sandboxed = ", sandboxed" if rights_in_force(snapshot, server) else ""
+    return shown_state(access) + sandboxed, _TONES[access]
 
 
 def _files(server: Server) -> str:
     if not sys.stdout.isatty():
         return ",".join(dict.fromkeys(copy.file.path for copy in server.copies))
-    ids = list(dict.fromkeys(copy.preset.id for copy in server.copies))
+    ids = list(dict.fromkeys(copy.preset.shown_id for copy in server.copies))
     return ",".join(ids) if len(ids) <= 5 else f"{ids[0]} +{len(ids) - 1}"
 
 

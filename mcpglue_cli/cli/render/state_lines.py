@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mcpglue_cli.cli.render.hints import runnable
+from mcpglue_cli.cli.render.text import shown_state
 from mcpglue_cli.diagnostics.masking import printable
 
 
@@ -38,7 +39,7 @@ def describe(state: Mapping[str, Any]) -> str:
         facts.append(f"attempt {state['attempt']}")
     if state["retry_in"] is not None:
         facts[-1] += f" in {state['retry_in']:.1f} s"
-    text = f"{state['state']} ({', '.join(facts)})" if facts else str(state["state"])
+    text = shown_state(state["state"]) + (f" ({', '.join(facts)})" if facts else "")
     if state["code"]:
         place = f"{state['place']}: " if state["place"] else ""
         text += f": {place}{state['message']} [{state['code']}]"

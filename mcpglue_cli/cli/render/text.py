@@ -97,6 +97,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def shown_state(value: str) -> str:
+    """A state or an access as text gives it. JSON's "unauthorized" would read as a failed login."""
+    return "not allowed" if value == "unauthorized" else value
+
+
 def _chopped(text: str, room: int) -> Iterator[str]:
     for word in _WORD.findall(text):
         yield from [word] if width_of(word.rstrip()) <= room else _chunks(word, room)
