@@ -10,11 +10,11 @@ from mcpglue_cli.cli.prompts import ask, confirm
 from mcpglue_cli.cli.render.changes import print_changes, write_diff
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
 from mcpglue_cli.cli.render.output import print_err, print_out, report_notes
-from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.summary import shown_parts
 from mcpglue_cli.diagnostics.masking import is_secret_name
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.editing.assignments import Assignment, typed
 from mcpglue_cli.editing.edits import EntryChange
 from mcpglue_cli.editing.parts import (

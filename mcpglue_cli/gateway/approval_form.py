@@ -2,25 +2,24 @@
 
 from typing import Literal
 
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.protocol.jsonrpc import ELICIT, table
 
 CHOICES = ("once", "always", "deny")
 FormAnswer = Literal["once", "always", "deny", "dismissed", "invalid"]
 
-# All the words of the form but the question itself, which the asker writes.
-_TITLE = "Decision"
-_LEGENDS = {
-    "tool": "once: this call only. always: this tool from now on. deny: do not call it.",
-    "plugin": "once: this version. always: this plugin's later versions too. deny: refuse.",
-}
-
 
 async def ask_approval(
     request: Request, subject: Literal["tool", "plugin"], question: str
 ) -> FormAnswer:
     """Show the form and read its answer. Declining is "deny". Raises `RpcError` if none comes."""
-    field = {"type": "string", "title": _TITLE, "description": _LEGENDS[subject]}
+    # Programs read the choices and the field's name, so only the words about them are translated.
+    legends = {
+        "tool": _("once: this call only. always: this tool from now on. deny: do not call it."),
+        "plugin": _("once: this version. always: this plugin's later versions too. deny: refuse."),
+    }
+    field = {"type": "string", "title": _("Decision"), "description": legends[subject]}
     properties = {"decision": {**field, "enum": list(CHOICES)}}
     schema = {"type": "object", "properties": properties, "required": ["decision"]}
     answer = await request.ask(ELICIT, {"message": question, "requestedSchema": schema})

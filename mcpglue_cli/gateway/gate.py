@@ -8,6 +8,7 @@ from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes.gateway import TOOL_NEEDS_APPROVAL, TOOL_REFUSED
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.gateway.approval_form import ask_approval
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.policy.allowances import allow_tool
@@ -106,15 +107,25 @@ async def _remember(supervisor: Supervisor, server: Server, tool: str, request: 
 
 def _question(server: Server, tool: str, arguments: Json, asker: str | None) -> str:
     """One argument a line, so that a long one cannot push another out of sight."""
-    lines = [f"{f'Let {asker} call' if asker else 'Call'} {tool_label(server, tool)}?"]
+    question = (
+        _("Let {asker} call the tool '{tool}' of the server '{server}'?")
+        if asker
+        else _("Call the tool '{tool}' of the server '{server}'?")
+    )
+    lines = [printable(question.format(asker=asker, tool=tool[:200], server=server.name))]
     lines += [f"{_shown(k)}: {_shown(v)}" for k, v in list(arguments.items())[:MOST_ARGUMENTS]]
     if len(arguments) > MOST_ARGUMENTS:
-        lines.append(f"[{len(arguments) - MOST_ARGUMENTS} more arguments are not shown]")
-    return "\n".join(lines if arguments else [*lines, "It is given no arguments."])
+        rest = len(arguments) - MOST_ARGUMENTS
+        lines.append(_("[{count} more arguments are not shown]").format(count=rest))
+    return "\n".join(lines if arguments else [*lines, _("It is given no arguments.")])
 
 
 def _shown(value: object) -> str:
     text = write_exactly(value, json.JSONEncoder(ensure_ascii=False).encode)
     hidden = len(text) - LONGEST_VALUE
-    note = f" [{hidden} more characters are not shown]" if hidden > 0 else ""
+    note = (
+        " " + _("[{count} more characters are not shown]").format(count=hidden)
+        if hidden > 0
+        else ""
+    )
     return printable(text[:LONGEST_VALUE]) + note

@@ -62,6 +62,18 @@ def test_only_an_explicit_yes_passes_and_only_once(project, way):
     assert (field[0], field[1]["enum"]) == ("decision", ["once", "always", "deny"])
 
 
+def test_the_question_is_in_the_users_language_and_what_programs_read_is_not(project):
+    project.allow(db=project.server("db"))
+    project.environment["LANGUAGE"] = "zh_CN"
+    client = project.serve(answer=saying(decide("once"), decide("deny")))
+    assert client.text("db__echo", {"text": "{tool}"}) == "{tool}"
+    form = client.questions[0]["params"]
+    assert form["message"] == """调用服务器 'db' 的工具 'echo' 吗？\n"text": "{tool}\""""
+    field = form["requestedSchema"]["properties"]["decision"]
+    assert (field["title"], field["enum"]) == ("决定", ["once", "always", "deny"])
+    assert "the user denied it" in client.refusal("db__whoami")
+
+
 def test_always_is_stored_and_lapses_with_the_fingerprint(project):
     project.allow(db=project.server("db"))
     client = project.serve(answer=saying(decide("always"), decide("deny")))

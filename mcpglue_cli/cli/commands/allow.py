@@ -11,11 +11,11 @@ from mcpglue_cli.cli.render.consent import print_consent
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
 from mcpglue_cli.cli.render.output import print_err, print_out, warn
 from mcpglue_cli.cli.render.workspace_json import server_json
-from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.operations.allow import (
     SandboxChoice,
     UnownedTool,

@@ -6,8 +6,8 @@ from mcpglue_cli.cli import prompts
 from mcpglue_cli.cli.options import Common, argument, switch
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.output import print_err, print_out
-from mcpglue_cli.cli.translation import _
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.operations.approvals import WaitingVersion, decide, find_version, waiting_versions
 from mcpglue_cli.storage.fence import workspace_root
 

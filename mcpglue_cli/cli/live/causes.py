@@ -1,7 +1,7 @@
 """Why a server is not up, in the few words that fit its row."""
 
-from mcpglue_cli.cli.translation import _
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.diagnostics.translation import _
 
 
 def cause(diagnostic: Diagnostic | None) -> str:

@@ -12,12 +12,12 @@ from mcpglue_cli.cli.live.layout import paragraph, rule, window
 from mcpglue_cli.cli.live.states import LOOKS, duration, state_word
 from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.text import StyledLine, Tone, fit, width_of
-from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTED
 from mcpglue_cli.diagnostics.codes.supervising import DISCONNECTED_BY_HAND
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.protocol.tokens import estimated_tokens
 from mcpglue_cli.supervisor.machine import command_refusal
 from mcpglue_cli.supervisor.status import StateChange, Status

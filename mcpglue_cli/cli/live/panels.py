@@ -8,8 +8,8 @@ from mcpglue_cli.cli.live.layout import paragraph, rule, window
 from mcpglue_cli.cli.live.states import LOOKS, state_word
 from mcpglue_cli.cli.render.consent import consent_lines
 from mcpglue_cli.cli.render.text import StyledLine, Tone, fit, paint, width_of
-from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.tokens import estimated_tokens

@@ -12,8 +12,8 @@ from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
 from mcpglue_cli.cli.render.diagnostics import write_diagnostic
 from mcpglue_cli.cli.render.state_lines import json_line, text_lines
-from mcpglue_cli.cli.translation import _
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.processes.platforms import console, signals
 from mcpglue_cli.supervisor.driver import Supervisor

@@ -9,7 +9,7 @@ import anyio
 from mcpglue_cli.cli.live import panels
 from mcpglue_cli.cli.live.dashboard import dashboard, key_hint
 from mcpglue_cli.cli.render.text import StyledLine
-from mcpglue_cli.cli.translation import _
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.policy import allowances
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.grants import set_trust

@@ -1,7 +1,7 @@
 """How each state looks: a sign, a colour and a word, so that none depends on colour alone."""
 
 from mcpglue_cli.cli.render.text import Tone
-from mcpglue_cli.cli.translation import _
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.supervisor.status import Phase
 
 LOOKS: dict[Phase, tuple[str, Tone]] = {

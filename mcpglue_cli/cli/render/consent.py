@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from mcpglue_cli.cli.render.output import print_err, print_out, write_wrapped
 from mcpglue_cli.cli.render.sandbox import sandbox_lines
 from mcpglue_cli.cli.render.text import StyledLine
-from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import masked, target
 from mcpglue_cli.declarations.templates import refs
 from mcpglue_cli.diagnostics.masking import MASK, mask_tokens
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.policy.allowances import changes
 from mcpglue_cli.policy.snapshot import Snapshot
 

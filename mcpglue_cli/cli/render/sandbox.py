@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mcpglue_cli.cli.render.text import StyledLine
-from mcpglue_cli.cli.translation import _
 from mcpglue_cli.declarations.sandbox import HOST_RIGHTS, SandboxRights
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.masking import mask_tokens
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.policy.sandboxes import rights_in_force, ungranted_rights
 from mcpglue_cli.policy.snapshot import Snapshot
 

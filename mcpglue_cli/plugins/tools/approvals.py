@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.diagnostics.masking import printable
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.gateway.approval_form import CHOICES, ask_approval
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.plugins.runtime.registry import Package, Plugin
@@ -119,16 +120,20 @@ def _notice(approval: Approval, decision: str) -> str:
 def _question(approval: Approval, root: Path) -> str:
     package = approval.package
     lines = [
-        f"Show the view that the model wrote for the plugin {approval.plugin.id} {package.id}?",
-        f"Name: {package.name}",
-        f"Purpose: {package.purpose}",
-        f"Services: {', '.join(package.injection.names) or 'none'}",
-        f"To read and decide in a terminal: {approval.command(root)}",
+        _("Show the view that the model wrote for the plugin {version}?").format(
+            version=f"{approval.plugin.id} {package.id}"
+        ),
+        _("Name: {name}").format(name=package.name),
+        _("Purpose: {purpose}").format(purpose=package.purpose),
+        _("Services: {names}").format(names=", ".join(package.injection.names) or _("none")),
+        _("To read and decide in a terminal: {command}").format(command=approval.command(root)),
     ]
+    titles = {"code": _("The code:"), "view": _("The view:")}
     for part, source in package.sources.items():
         shown = source[:_SHOWN_CHARACTERS].rstrip("\n").expandtabs(4).split("\n")
         # The gutter keeps a line of the source from passing for one of ours.
-        lines += ["", f"The {part}:", *(f"| {line}" for line in shown)]
+        lines += ["", titles[part], *(f"| {line}" for line in shown)]
         if len(source) > _SHOWN_CHARACTERS:
-            lines.append(f"[{len(source) - _SHOWN_CHARACTERS:,} more characters are not shown]")
+            rest = f"{len(source) - _SHOWN_CHARACTERS:,}"
+            lines.append(_("[{count} more characters are not shown]").format(count=rest))
     return "\n".join(map(printable, lines))

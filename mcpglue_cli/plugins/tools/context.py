@@ -3,6 +3,7 @@
 from functools import partial
 
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.gateway.frontend.client import RESOURCES_CHANGED, TOOLS_CHANGED, Client
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.router import Gateway
@@ -70,7 +71,8 @@ class PluginContext:
         arguments: Json | None = None,
     ) -> Outcome:
         """Run a version's top-level code and then the function, if any. Record a failure."""
-        call_server = partial(self._call_server, request, f"the plugin {plugin.id}")
+        asker = _("the plugin {name}").format(name=plugin.id)
+        call_server = partial(self._call_server, request, asker)
         services = Services(package.injection, self._snapshot, call_server)
         outcome = await execute(self.sandbox, package.code, services, function, arguments)
         plugin.last_output = outcome.output

@@ -133,6 +133,15 @@ def test_only_an_explicit_yes_in_the_form_approves(project, way):
     assert model.states(plugin) == ["stopped", "running"] and len(model.peer.questions) == asked
 
 
+def test_the_form_is_in_the_users_language(project):
+    project.environment["LANGUAGE"] = "zh_CN"
+    model = Model(project.serve("--plugins", answer=deciding("once")))
+    assert model.states(model.start(view=VIEW)) == ["running"]
+    message = model.peer.questions[0]["params"]["message"]
+    assert message.startswith("显示模型为插件 demo-1 pkg-1 编写的视图吗？")
+    assert "\n代码：\n| " in message and "\n视图：\n| " in message
+
+
 def test_a_terminal_can_decide_while_the_form_is_open(project):
     closed = threading.Event()
     project.callback(closed.set)

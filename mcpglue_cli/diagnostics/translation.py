@@ -1,4 +1,4 @@
-"""The live view and the interactive prompts in the user's language.
+"""The live view, the prompts and the questions asked through a client, in the user's language.
 
 Catalogues are gettext `.po` files in `locales/`, named for their language. They are read as they
 are, so there is no compiled copy to fall out of date. Wrap a literal, and fill it in afterwards:
@@ -17,10 +17,12 @@ _STRINGS = r'((?:"(?:[^"\\\n]|\\.)*"\s*)+)'
 
 
 def _(message: str) -> str:
+    """The message in the user's language, or as it is if that has no catalogue."""
     return _catalogue().get(message) or message
 
 
 def read_catalogue(path: Path) -> dict[str, str]:
+    """Each message of a `.po` file, with its translation."""
     entries = re.findall(rf"^msgid {_STRINGS}msgstr {_STRINGS}", path.read_text("utf-8"), re.M)
     return {_joined(source): _joined(text) for source, text in entries if _joined(source)}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import mcpglue_cli
-from mcpglue_cli.cli import translation
+from mcpglue_cli.diagnostics import translation
 
 CATALOGUES = sorted(translation.LOCALES.glob("*.po"))
 
