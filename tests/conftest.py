@@ -74,6 +74,8 @@ def corpus_workspaces():
 
 
 def pytest_configure():
+    # An editable install has no bytecode, so each child would compile the package anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # No test, fixture or child reaches this machine's keyring. tests/interop starts its own.
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
     os.environ["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={os.devnull}/no-bus"
