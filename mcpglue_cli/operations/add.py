@@ -1,5 +1,6 @@
 """Add the servers of a source to every client's file, in one transaction. Nothing is started."""
 
+import asyncio
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -202,7 +203,7 @@ def _pinned(name: str, entry: Entry, workspace: Workspace, failed: list[Diagnost
         is_fetched = package.floats and package.registry != "oci"
         if is_fetched and not is_installed(package, project_dependencies(workspace)):
             try:
-                versions[package] = current_version(package, workspace.root)
+                versions[package] = asyncio.run(current_version(package, workspace.root))
             except Refusal as refusal:
                 cause = refusal.diagnostics[0]
                 message = f"'{name}' is added unpinned: {cause.message}"

@@ -1,9 +1,9 @@
 """Give each npm and PyPI package an exact version, in every copy of its server."""
 
+import asyncio
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -104,8 +104,7 @@ def pin(directory: Path, request: PinRequest) -> list[Pinning]:
         if not _sibling_pin(each, workspace, upgrade=request.upgrade)
     }
     # An index can be slow, so it is asked before any workspace is locked.
-    with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
-        answers = dict(zip(asked, pool.map(partial(_ask, top), asked.values()), strict=True))
+    answers = dict(zip(asked, asyncio.run(_ask(top, asked.values())), strict=True))
     planned = [_pin(root, request._replace(dry_run=True), answers) for root in roots]
     return planned if request.dry_run else [_pin(root, request, answers) for root in roots]
 
@@ -177,11 +176,19 @@ def _sibling_pin(wanted: _Wanted, workspace: Workspace, *, upgrade: bool) -> str
     return pins.pop() if len(pins) == 1 and not upgrade else None
 
 
-def _ask(root: Path, package: PackageSpec) -> str | Diagnostic:
-    try:
-        return current_version(package, root)
-    except Refusal as refusal:
-        return refusal.diagnostics[0]
+async def _ask(root: Path, packages: Iterable[PackageSpec]) -> list[str | Diagnostic]:
+    room = asyncio.Semaphore(_LOOKUPS_AT_ONCE)
+
+    async def ask(package: PackageSpec) -> str | Diagnostic:
+        try:
+            async with room:
+                return await current_version(package, root)
+        except Refusal as refusal:
+            return refusal.diagnostics[0]
+
+    async with asyncio.TaskGroup() as lookups:
+        tasks = [lookups.create_task(ask(each)) for each in packages]
+    return [task.result() for task in tasks]
 
 
 def _outcome(

@@ -8,7 +8,6 @@ with a token.
 import json
 import os
 import re
-import subprocess
 import sys
 import tempfile
 from importlib.util import find_spec
@@ -19,14 +18,15 @@ from mcpglue_cli.declarations.packages import PackageSpec, is_exact, release_num
 from mcpglue_cli.diagnostics.codes.pinning import VERSION_LOOKUP_FAILED
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.processes.platforms import conventions
+from mcpglue_cli.processes.capture import capture
 from mcpglue_cli.processes.program import find_program, search_path_outside
-from mcpglue_cli.processes.tree import UnsafeLaunch
+from mcpglue_cli.processes.tree import Invocation, UnsafeLaunch
 
 _SECONDS = 60
+_LARGEST_ANSWER = 16 * 1024 * 1024
 # A range or a tag. Anything else might be taken for a path or an option.
 _WANTED = r"(?:[\w<>=!~^*][\w<>=!~^*.+|, -]{0,100})?"
-_UV = "pip compile - --no-deps --no-build --no-header --no-annotate --refresh --quiet"
+_UV = "pip compile wanted.in --no-deps --no-build --no-header --no-annotate --refresh --quiet"
 _PIP = (
     "install --dry-run --no-deps --only-binary=:all: --ignore-installed --report=- --quiet "
     "--no-input --disable-pip-version-check --retries=1 --timeout=20"
@@ -38,7 +38,7 @@ class _NoAnswer(Exception):
     """Why there is no version, in words that may quote the tool."""
 
 
-def current_version(package: PackageSpec, root: Path) -> str:
+async def current_version(package: PackageSpec, root: Path) -> str:
     """The release that an npm or PyPI package's range or tag means now, or else the latest.
 
     An exact version is looked past. No program inside the workspace `root` is run. Refuses with
@@ -53,7 +53,7 @@ def current_version(package: PackageSpec, root: Path) -> str:
             Path(name, "package.json").write_text("{}")
             Path(name, "uv.toml").touch()
             ask = _from_npm if package.registry == "npm" else _from_pypi
-            version = ask(package, wanted, _Tools(Path(name), root))
+            version = await ask(package, wanted, _Tools(Path(name), root))
         if not is_exact(version, package.registry):
             raise _NoAnswer("the answer is not a version")
     except _NoAnswer as error:
@@ -67,36 +67,28 @@ class _Tools:
     """Runs the user's package managers in an empty directory."""
 
     def __init__(self, directory: Path, root: Path) -> None:
-        self._directory = directory
+        self.directory = directory
         self._environment = {**os.environ, **_SETTINGS, "PATH": search_path_outside(root)}
 
     def find(self, name: str) -> list[str]:
-        found = find_program(name, self._directory, self._environment)
+        found = find_program(name, self.directory, self._environment)
         return [found] if found else []
 
-    def output(self, *line: str, stdin: str = "") -> str:
-        name = Path(line[0]).name
+    async def output(self, program: str, *args: str) -> str:
+        name = Path(program).name
+        invocation = Invocation(program, args, self.directory, self._environment)
         try:
-            done = subprocess.run(
-                conventions.launch_line(*line),
-                cwd=self._directory,
-                env=self._environment,
-                input=stdin,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=_SECONDS,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            raise _NoAnswer(f"{name} gave no answer in {_SECONDS} seconds") from None
+            done = await capture(invocation, _LARGEST_ANSWER, seconds=_SECONDS)
         except UnsafeLaunch as error:
             raise _NoAnswer(f"{name} cannot be run: {error}") from None
         except OSError as error:
             raise _NoAnswer(f"{name} cannot be run: {error.strerror}") from None
-        if done.returncode:
-            raise _NoAnswer(_complaint(done.stdout, done.stderr) or f"{name} failed")
-        return done.stdout
+        if done.is_late:
+            raise _NoAnswer(f"{name} gave no answer in {_SECONDS} seconds")
+        stdout, stderr = (each.decode(errors="replace") for each in (done.stdout, done.stderr))
+        if done.status is None or done.status.code != 0:
+            raise _NoAnswer(_complaint(stdout, stderr) or f"{name} failed")
+        return stdout
 
 
 def _complaint(stdout: str, stderr: str) -> str:
@@ -108,12 +100,12 @@ def _complaint(stdout: str, stderr: str) -> str:
     return " ".join(" ".join(errors[-1:] or lines).split())
 
 
-def _from_npm(package: PackageSpec, wanted: str, tools: _Tools) -> str:
+async def _from_npm(package: PackageSpec, wanted: str, tools: _Tools) -> str:
     if not (npm := tools.find("npm")):
         raise _NoAnswer("npm is not on the PATH")
     options = ("--json", "--fetch-retries=0", "--fetch-timeout=20000", "--no-update-notifier")
     spec = f"{package.name}@{wanted or 'latest'}"
-    answer = _json(tools.output(*npm, "view", *options, spec, "version", "dist-tags.latest"))
+    answer = _json(await tools.output(*npm, "view", *options, spec, "version", "dist-tags.latest"))
     rows = answer if isinstance(answer, list) else [answer]
     found = [row if isinstance(row, str) else _at(row, "version") for row in rows]
     if not (versions := [each for each in found if isinstance(each, str)]):
@@ -123,7 +115,7 @@ def _from_npm(package: PackageSpec, wanted: str, tools: _Tools) -> str:
     return max(versions, key=lambda each: (each == latest, release_numbers(each), "-" not in each))
 
 
-def _from_pypi(package: PackageSpec, wanted: str, tools: _Tools) -> str:
+async def _from_pypi(package: PackageSpec, wanted: str, tools: _Tools) -> str:
     """Only wheels count: a source archive would be built, and so run, to read its version."""
     requirement = package.name + (f"=={wanted}" if wanted[:1].isdigit() else wanted)
     uv, pip = tools.find("uv"), tools.find("pip3") or tools.find("pip")
@@ -131,13 +123,13 @@ def _from_pypi(package: PackageSpec, wanted: str, tools: _Tools) -> str:
         pip = [sys.executable, "-I", "-m", "pip"]
     # Each has its own settings, and so perhaps its own index.
     if uv and not (pip and package.runner == "pipx run"):
-        line = [*uv, *_UV.split(), "--python", sys.executable]
-        listed = tools.output(*line, stdin=requirement)
+        (tools.directory / "wanted.in").write_text(requirement, "utf-8")
+        listed = await tools.output(*uv, *_UV.split(), "--python", sys.executable)
         match = re.search(r"^\S+==([^\s;]+)", listed, re.MULTILINE)
         return match[1] if match else ""
     if not pip:
         raise _NoAnswer("neither uv nor pip is on the PATH")
-    report = _json(tools.output(*pip, *_PIP.split(), requirement))
+    report = _json(await tools.output(*pip, *_PIP.split(), requirement))
     return str(_at(report, "install", 0, "metadata", "version") or "")
 
 

@@ -4,9 +4,10 @@ Only `rev-parse`, `ls-tree` and `cat-file` are run. They read no index and conve
 hook, filter or file monitor starts. With no transport allowed, neither does a lazy fetch.
 """
 
+import asyncio
 import os
 import posixpath
-import subprocess
+import sys
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -15,9 +16,9 @@ from mcpglue_cli.diagnostics.codes import reading
 from mcpglue_cli.diagnostics.codes.team import REVISION_UNREADABLE
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
-from mcpglue_cli.processes.platforms import conventions
+from mcpglue_cli.processes.capture import Captured, capture
 from mcpglue_cli.processes.program import find_program, search_path_outside
-from mcpglue_cli.processes.tree import UnsafeLaunch
+from mcpglue_cli.processes.tree import ExitStatus, Invocation, UnsafeLaunch
 from mcpglue_cli.storage.fence import RAISE_LIMIT, path_from
 from mcpglue_cli.storage.git import git_root
 
@@ -46,7 +47,7 @@ class Revision:
             "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"
         )
         self.commit = done.stdout.decode(errors="replace").strip()
-        if done.returncode or not self.commit.isalnum():
+        if done.status != ExitStatus(0) or not self.commit.isalnum():
             raise self._unknown(name)
 
     @cached_property
@@ -100,15 +101,15 @@ class Revision:
         return path_from(self.top, location).as_posix()
 
     def _blob(self, path: str, shown: str, limit: int) -> bytes:
-        name = self.paths[path][1]
-        if int(self._output("cat-file", "-s", name)) > limit:
+        data = self._output("cat-file", "blob", self.paths[path][1], limit=limit)
+        if len(data) > limit:
             message = f"the file is larger than the limit of {limit:,} bytes"
             raise Refusal(reading.FILE_READ_FAILED(message, RAISE_LIMIT, Place(shown)))
-        return self._output("cat-file", "blob", name)
+        return data
 
-    def _output(self, *arguments: str) -> bytes:
-        done = self._git(*arguments)
-        if done.returncode:
+    def _output(self, *arguments: str, limit: int = sys.maxsize) -> bytes:
+        done = self._git(*arguments, limit=limit)
+        if done.status and done.status.code != 0:
             raise GitFailed(
                 REVISION_UNREADABLE(
                     f"this clone lacks some files of '{self.name}', and mcpglue never fetches",
@@ -118,29 +119,27 @@ class Revision:
             )
         return done.stdout
 
-    def _git(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    def _git(self, *arguments: str, limit: int = sys.maxsize) -> Captured:
+        invocation = Invocation(self._program, [*_OPTIONS, *arguments], self.top, self._environment)
         try:
-            return subprocess.run(
-                conventions.launch_line(self._program, *_OPTIONS, *arguments),
-                cwd=self.top,
-                env=self._environment,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_SECONDS,
-            )
+            done = asyncio.run(capture(invocation, limit, seconds=_SECONDS))
         except UnsafeLaunch as error:
             message = f"git could not be run: {error}"
             raise GitFailed(REVISION_UNREADABLE(message, "Put git.exe on the PATH.")) from None
-        except (OSError, subprocess.TimeoutExpired) as error:
-            cause = error.strerror if isinstance(error, OSError) else f"no answer in {_SECONDS} s"
-            message = f"git could not be run: {cause}"
-            raise GitFailed(REVISION_UNREADABLE(message, "Try `git status` here.")) from None
+        except OSError as error:
+            cause = error.strerror
+        else:
+            if not done.is_late:
+                return done
+            cause = f"no answer in {_SECONDS} s"
+        message = f"git could not be run: {cause}"
+        raise GitFailed(REVISION_UNREADABLE(message, "Try `git status` here."))
 
     def _unknown(self, name: str) -> Refusal:
         asked = self._git("rev-parse", "--is-shallow-repository")
         message = f"git knows no commit '{self.name}' here"
         remedy = "Give a branch, a tag or a commit. If it is a remote's, run `git fetch` first."
-        if asked.returncode:
+        if asked.status != ExitStatus(0):
             cause = asked.stderr.decode(errors="replace").strip().partition("\n")[0]
             message, remedy = f"git cannot open the repository: {mask(cause)}", "See `git status`."
         elif ".." in name:

@@ -157,7 +157,7 @@ async def _from_command(stored: StoredValue) -> str:
     try:
         with tempfile.TemporaryDirectory(prefix="mcpglue-") as empty:
             invocation = Invocation(shell, [*flags, line], Path(empty), environment)
-            output, status = await capture(invocation, LARGEST_VALUE)
+            output, _, status, _ = await capture(invocation, LARGEST_VALUE)
     except (OSError, ValueError):
         raise _unreadable(stored, "its command could not be started") from None
     if status and status.code != 0:

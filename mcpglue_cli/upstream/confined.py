@@ -11,9 +11,11 @@ from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST
 from mcpglue_cli.diagnostics.codes.sandboxing import DOWNLOAD_FAILED, SANDBOX_FAILED
 from mcpglue_cli.diagnostics.masking import redact
+from mcpglue_cli.processes.capture import capture
 from mcpglue_cli.processes.platforms import new_confined_tree
 from mcpglue_cli.processes.sandbox.confinement import Confinement, SandboxEvents, SandboxFailure
 from mcpglue_cli.processes.tree import ExitStatus, Invocation, ProcessTree
+from mcpglue_cli.protocol.budget import MIB
 from mcpglue_cli.upstream.contract import ConnectionFailed
 from mcpglue_cli.upstream.stderr_log import StderrLog
 from mcpglue_cli.upstream.transport import Receiver, diagnose
@@ -78,21 +80,13 @@ class ConfinedServer:
 
     async def _download(self, download: "Download") -> None:
         self._log.note(f"downloading {download.packages} in a sandbox")
-        self._tree, output = self._new_tree(download.confinement), _Output()
-        process = await self._tree.start(download.invocation, output)
-        try:
-            if stdin := process.get_pipe_transport(0):
-                stdin.close()
-            await asyncio.wait([output.exited], timeout=DOWNLOAD_SECONDS)
-            status = self._tree.exit_status()
-            is_gone = await self._tree.end()
-        finally:
-            process.close()
-        if status == ExitStatus(0) and is_gone:
+        self._tree = tree = self._new_tree(download.confinement)
+        done = await capture(download.invocation, 64 * MIB, seconds=DOWNLOAD_SECONDS, tree=tree)
+        if done.status == ExitStatus(0) and await tree.end():
             download.note_done()
             return
-        self._log.feed(download.masked(output.text) + b"\n")
-        why = "failed" if status else f"took more than {DOWNLOAD_SECONDS} s"
+        self._log.feed(download.masked(done.stdout[:MIB] + done.stderr[:MIB]) + b"\n")
+        why = f"took more than {DOWNLOAD_SECONDS} s" if done.is_late else "failed"
         message = f"the download of {download.packages} {why}"
         remedy = "Check its name, your network and your index. Its stderr names any blocked host."
         raise ConnectionFailed(diagnose(self._spec, DOWNLOAD_FAILED, message, remedy))
@@ -112,18 +106,3 @@ class ConfinedServer:
         self._receiver.lose(
             ConnectionFailed(diagnose(self._spec, CONNECTION_LOST, message, remedy))
         )
-
-
-class _Output(asyncio.SubprocessProtocol):
-    """The start of what a download prints."""
-
-    def __init__(self) -> None:
-        self.text = b""
-        self.exited: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        if len(self.text) < 1024 * 1024:
-            self.text += data
-
-    def process_exited(self) -> None:
-        self.exited.set_result(None)

@@ -28,8 +28,3 @@ def programs_at(path: Path, environment: Mapping[str, str]) -> Iterator[str]:
     for ending in ["", *filter(None, environment.get("PATHEXT", "").lower().split(";"))]:
         if os.access(file := f"{path}{ending}", os.X_OK) and not Path(file).is_dir():
             yield file
-
-
-def launch_line(program: str, *args: str) -> list[str]:
-    """What `subprocess` takes, for the program to get exactly these arguments."""
-    return [program, *args]

@@ -1,4 +1,4 @@
-"""On Windows: how programs and variables are named, and how arguments become one line."""
+"""On Windows: how programs and variables are named."""
 
 import os
 from collections import UserDict
@@ -65,13 +65,3 @@ def programs_at(path: Path, environment: Mapping[str, str]) -> Iterator[str]:
     for ending in ["", *endings] if path.suffix.lower() in _RUNNABLE else endings:
         if os.path.isfile(file := f"{path}{ending}"):  # noqa: PTH113 (pathlib may raise)
             yield file
-
-
-def launch_line(program: str, *args: str) -> str:
-    """What `subprocess` takes, for the program to get exactly these arguments.
-
-    Raises `UnsafeLaunch` where that cannot be promised.
-    """
-    from mcpglue_cli.processes.windows.command_line import command_line
-
-    return command_line(program, args)
