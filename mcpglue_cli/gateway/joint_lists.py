@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Callable
 
-from mcpglue_cli.gateway.frontend.client import PROMPTS_CHANGED, RESOURCES_CHANGED
 from mcpglue_cli.gateway.servers import Servers
-from mcpglue_cli.protocol.jsonrpc import Json
-from mcpglue_cli.protocol.listing import Listing
+from mcpglue_cli.protocol.jsonrpc import (
+    LIST_CHANGES,
+    Json,
+)
+from mcpglue_cli.protocol.listing import SHAPES, Listing
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
 PATIENCE_SECONDS = 5.0
@@ -51,4 +53,4 @@ class JointLists:
         items = await task
         self._late.discard((member, method))
         if items != served:
-            self._announce(PROMPTS_CHANGED if method == "prompts/list" else RESOURCES_CHANGED)
+            self._announce(LIST_CHANGES[SHAPES[method].capability])

@@ -5,8 +5,8 @@ from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from mcpglue_cli.gateway.frontend.client import LOG_LEVELS
-from mcpglue_cli.protocol.jsonrpc import RpcError
-from mcpglue_cli.upstream.contract import CallFailed, Connection, ConnectionFailed
+from mcpglue_cli.upstream.connection import Connection
+from mcpglue_cli.upstream.contract import REQUEST_ERRORS
 
 _PATIENCE_SECONDS = 1.0
 
@@ -27,6 +27,6 @@ class LogLevels:
         logs = "logging" in connection.handshake.capabilities
         if self.level and logs and self._told.get(connection) != self.level:
             self._told[connection] = self.level
-            with suppress(ConnectionFailed, CallFailed, RpcError):
+            with suppress(*REQUEST_ERRORS):
                 params = {"level": self.level}
                 await connection.request("logging/setLevel", params, seconds=_PATIENCE_SECONDS)

@@ -21,12 +21,14 @@ class Prompts:
         self._servers, self._uris, self._resources = servers, uris, resources
 
     async def listed(self) -> list[Json]:
+        """Every server's prompts, under their public names."""
         return [
             {**item, "name": self._servers.public_name(member, item["name"])}
             for member, item in await self._lists.items("prompts/list")
         ]
 
     async def get(self, request: Request) -> Json:
+        """Answer `prompts/get`."""
         member, name = await self._locate(request.text("name"), afresh=True)
         params = {**request.params, "name": name}
         result = await self._servers.forward(member, request, "prompts/get", params)
@@ -37,6 +39,7 @@ class Prompts:
         return result
 
     async def complete(self, request: Request) -> Json:
+        """Answer `completion/complete`. A server without completions gives no values."""
         reference = table(request.params, "ref")
         key = "name" if reference.get("type") == "ref/prompt" else "uri"
         if not isinstance(public := reference.get(key), str):

@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.joint_lists import JointLists
-from mcpglue_cli.gateway.servers import REQUEST_ERRORS, Servers
+from mcpglue_cli.gateway.servers import Servers
 from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
-from mcpglue_cli.upstream.contract import Listener
-
-UPDATED = "notifications/resources/updated"
+from mcpglue_cli.upstream.contract import REQUEST_ERRORS, Listener
 
 
 class Address(NamedTuple):
@@ -32,12 +30,14 @@ class Resources:
         self._subscribers: dict[Address, dict[Listener, str]] = {}
 
     async def listed(self) -> list[Json]:
+        """Every server's resources, under their public URIs."""
         return [
             {**item, "uri": self._uris.public(member.server.id, item["uri"])}
             for member, item in await self._lists.items("resources/list")
         ]
 
     async def templates(self) -> list[Json]:
+        """Every server's resource templates, under their public URIs."""
         rename = self._uris.public_template
         return [
             {**item, "uriTemplate": rename(member.server.id, item["uriTemplate"])}
@@ -45,6 +45,7 @@ class Resources:
         ]
 
     async def locate(self, uri: str) -> Address:
+        """The server behind a public URI. Raises `RpcError` if that cannot be told."""
         if not self._servers.prefixed and (member := self._servers.owner_of(uri)):
             return Address(member, uri)
         if self._uris.resolve(uri) is None:
@@ -60,6 +61,7 @@ class Resources:
         return Address(candidates[0], found[1] if found else uri)
 
     async def read(self, request: Request) -> Json:
+        """Answer `resources/read`."""
         asked = request.text("uri")
         member, uri = await self.locate(asked)
         if uri.startswith("ui://"):
@@ -79,6 +81,7 @@ class Resources:
         return result
 
     async def subscribe(self, request: Request, uri: str, listener: Listener) -> None:
+        """Have a listener hear of a resource's updates. Its server does not go idle meanwhile."""
         address = await self.locate(uri)
         if address not in self._subscribers:
             address.member.begin_use()
@@ -122,7 +125,7 @@ class Resources:
             for listener, known_as in listeners.items()
         }
         for listener, public in audience.items():
-            listener(UPDATED, {**params, "uri": public})
+            listener(jsonrpc.RESOURCE_UPDATED, {**params, "uri": public})
 
 
 def _covers(whole: str, part: str) -> bool:

@@ -6,28 +6,30 @@ from contextlib import suppress
 
 from mcpglue_cli.gateway.era_choice import EraChoice
 from mcpglue_cli.gateway.extension import Extension
-from mcpglue_cli.gateway.frontend.client import (
-    LOG_LEVELS,
-    PROMPTS_CHANGED,
-    RESOURCES_CHANGED,
-    TOOLS_CHANGED,
-    Client,
-)
+from mcpglue_cli.gateway.frontend.client import LOG_LEVELS, Client
 from mcpglue_cli.gateway.frontend.eras import legacy_tool
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.joint_lists import JointLists
 from mcpglue_cli.gateway.prompts import Prompts
-from mcpglue_cli.gateway.resources import UPDATED, Resources
-from mcpglue_cli.gateway.servers import REQUEST_ERRORS, Servers, explain
+from mcpglue_cli.gateway.resources import Resources
+from mcpglue_cli.gateway.servers import Servers, explain
 from mcpglue_cli.gateway.tools import Tools
 from mcpglue_cli.gateway.uris import Uris
 from mcpglue_cli.gateway.views import shows_views
 from mcpglue_cli.protocol import jsonrpc
-from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.protocol.jsonrpc import (
+    PROMPTS_CHANGED,
+    RESOURCES_CHANGED,
+    TOOLS_CHANGED,
+    VIEWS_EXTENSION,
+    Json,
+    RpcError,
+    table,
+)
 from mcpglue_cli.protocol.listing import SHAPES
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.supervisor.options import VIEWS_EXTENSION
-from mcpglue_cli.upstream.contract import CallFailed, Connection, ConnectionFailed
+from mcpglue_cli.upstream.connection import Connection
+from mcpglue_cli.upstream.contract import REQUEST_ERRORS, CallFailed, ConnectionFailed
 
 # A handshake cannot be amended later, so it waits this long for the servers' instructions.
 INSTRUCTIONS_SECONDS = 5.0
@@ -66,7 +68,7 @@ class Gateway:
         self._resources = Resources(self.servers, uris, lists)
         self._prompts = Prompts(self.servers, uris, self._resources, lists)
         self._connections: dict[str, Connection] = {}
-        self._standing_in = self._stand_ins()
+        self._sources = self._list_sources()
         self._instructions_due = asyncio.get_running_loop().time() + INSTRUCTIONS_SECONDS
         self._methods: dict[str, Callable[[Request], Awaitable[Json]]] = {
             "initialize": self._initialize,
@@ -118,7 +120,7 @@ class Gateway:
         member = next((m for m in self.servers.selected() if m.server.name == server), None)
         if member is None or method == TOOLS_CHANGED:  # Announced once they are listed again.
             return
-        if method == UPDATED:
+        if method == jsonrpc.RESOURCE_UPDATED:
             self._resources.updated(member, params)
         elif method in _STREAM_FLAGS:
             self._announce(method)
@@ -148,13 +150,13 @@ class Gateway:
                 self.servers.survey(member)
                 self.servers.in_background(self.servers.log_levels.tell(connection))
         kinds.update(kind for gone in before.values() for kind in gone.handshake.capabilities)
-        stood_in, self._standing_in = self._standing_in, self._stand_ins()
-        kinds.update(kind for _, kind, _ in stood_in ^ self._standing_in)
+        earlier, self._sources = self._sources, self._list_sources()
+        kinds.update(kind for _, kind, _ in earlier ^ self._sources)
         for kind, method in (("prompts", PROMPTS_CHANGED), ("resources", RESOURCES_CHANGED)):
             if kind in kinds and had_settled:
                 self._announce(method)
 
-    def _stand_ins(self) -> set[tuple[str, str, str | None]]:
+    def _list_sources(self) -> set[tuple[str, str, str | None]]:
         """What shapes the lists apart from a connection: each record in use, and the lock."""
         found: set[tuple[str, str, str | None]] = set()
         for member in self.servers.selected():

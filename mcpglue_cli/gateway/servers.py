@@ -16,19 +16,16 @@ from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.log_levels import LogLevels
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.budget import MIB, Budget, weight
-from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.protocol.jsonrpc import VIEWS_EXTENSION, Json, RpcError, table
 from mcpglue_cli.protocol.listing import SHAPES, Listing
 from mcpglue_cli.supervisor.driver import Supervisor
-from mcpglue_cli.supervisor.options import VIEWS_EXTENSION
 from mcpglue_cli.supervisor.secrets import Secrets
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
-from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed
+from mcpglue_cli.upstream.contract import REQUEST_ERRORS, Caller, CallFailed
 
 # Of one client's open requests to one server, each counted as at least `_REQUEST_BYTES`.
 OPEN_REQUEST_BYTES = 32 * MIB
 _REQUEST_BYTES = OPEN_REQUEST_BYTES // 4096
-# What a request to a server can raise.
-REQUEST_ERRORS = (ConnectionFailed, CallFailed, RpcError)
 
 
 class Servers:
@@ -70,6 +67,7 @@ class Servers:
         return member.awaited and self._waited < bound
 
     def refresh(self) -> None:
+        """Take the supervisor's present servers, and note whether the first lists still wait."""
         self._by_id = {member.server.id: member for member in self.supervisor.members}
         self.has_settled |= not any(map(self._holds_up, self._by_id.values()))
 
@@ -78,14 +76,17 @@ class Servers:
         return [member for member in self._by_id.values() if member.state.selected]
 
     def with_id(self, id: str) -> SupervisedServer | None:
+        """The server with this id, if there is one."""
         return self._by_id.get(id)
 
     def public_name(self, member: SupervisedServer, name: str) -> str:
+        """The name by which clients know a server's tool or prompt."""
         if not self.prefixed:
             return name
         return served_name(member.server.id, name)
 
     def owner_of(self, public_name: str) -> SupervisedServer | None:
+        """The server that a public name belongs to, whether or not it lists that name."""
         if not self.prefixed:
             return next(iter(self._by_id.values()), None)
         id, separator, _ = public_name.partition("__")
@@ -171,6 +172,7 @@ class Servers:
         )
 
     def in_background(self, work: Coroutine[Any, Any, object]) -> None:
+        """Run work that nobody waits for."""
         task = asyncio.create_task(work)
         self._background.add(task)
         task.add_done_callback(self._background.discard)

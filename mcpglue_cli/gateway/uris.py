@@ -29,6 +29,7 @@ class Uris:
         self._room = Budget(CLAIM_BYTES)
 
     def public(self, server: str, uri: str) -> str:
+        """The URI that clients see. The server claims its own if that is free."""
         if not self._renaming:
             return uri
         if uri not in self._owners and self._may_claim(server, uri):
@@ -38,6 +39,7 @@ class Uris:
         return uri if owned else _alias(server, uri)
 
     def public_template(self, server: str, template: str) -> str:
+        """The template that clients see. The server claims its prefix if that is free."""
         if not self._renaming:
             return template
         prefix = template.partition("{")[0]

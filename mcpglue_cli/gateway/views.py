@@ -2,8 +2,7 @@
 
 from mcpglue_cli.gateway.frontend.client import Client
 from mcpglue_cli.gateway.frontend.request import Request
-from mcpglue_cli.protocol.jsonrpc import Json, table
-from mcpglue_cli.supervisor.options import VIEWS_EXTENSION
+from mcpglue_cli.protocol.jsonrpc import VIEWS_EXTENSION, Json, table
 
 _VIEW_KEYS = {"ui", "ui/resourceUri", "openai/outputTemplate"}
 

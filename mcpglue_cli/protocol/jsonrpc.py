@@ -43,11 +43,19 @@ LOG = "notifications/message"
 ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
 LISTEN = "subscriptions/listen"
 TOOLS_CHANGED = "notifications/tools/list_changed"
-LIST_CHANGES = tuple(f"notifications/{k}/list_changed" for k in ("tools", "prompts", "resources"))
+PROMPTS_CHANGED = "notifications/prompts/list_changed"
+RESOURCES_CHANGED = "notifications/resources/list_changed"
+# By the capability that offers the list.
+LIST_CHANGES = {"tools": TOOLS_CHANGED, "prompts": PROMPTS_CHANGED, "resources": RESOURCES_CHANGED}
+RESOURCE_UPDATED = "notifications/resources/updated"
 ELICITED = "notifications/elicitation/complete"
 ELICIT, SAMPLE, ROOTS = "elicitation/create", "sampling/createMessage", "roots/list"
 # The methods whose answer may be a question, with the parameter that names their subject.
 SUBJECTS = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+
+SESSION_HEADER, REVISION_HEADER = "mcp-session-id", "mcp-protocol-version"
+# MCP Apps.
+VIEWS_EXTENSION, VIEW_MIME_TYPE = "io.modelcontextprotocol/ui", "text/html;profile=mcp-app"
 
 Json = dict[str, Any]
 RequestId = str | int

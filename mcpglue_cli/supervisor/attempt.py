@@ -12,12 +12,12 @@ from mcpglue_cli.diagnostics.codes.connecting import AUTH_REQUIRED
 from mcpglue_cli.diagnostics.codes.supervising import TOOLS_NOT_LISTED
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.protocol.jsonrpc import Json, RpcError
+from mcpglue_cli.protocol.jsonrpc import TOOLS_CHANGED, Json, RpcError
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.state import Launch
 from mcpglue_cli.supervisor.value_reader import ValueReader
-from mcpglue_cli.upstream.connection import new_connection
-from mcpglue_cli.upstream.contract import CallFailed, Connection, ConnectionFailed, Hooks
+from mcpglue_cli.upstream.connection import Connection
+from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed, Hooks
 
 # Between two listings, so that a server that keeps announcing changes cannot keep us busy.
 _RELIST_PAUSE = 0.1
@@ -156,7 +156,7 @@ class Attempt:
             self._draining.cancel()
 
     def _connect(self) -> Connection:
-        return new_connection(self.spec, self._environment, self._own_hooks, self._confinement)
+        return Connection(self.spec, self._environment, self._own_hooks, self._confinement)
 
     async def _read_values(self) -> None:
         """Only a server that may start has an attempt, so only such a one has its values read."""
@@ -249,7 +249,7 @@ class Attempt:
             self._hooks.on_spawn(pid)
 
     def _notified(self, method: str, params: Json) -> None:
-        if method == "notifications/tools/list_changed":
+        if method == TOOLS_CHANGED:
             self.announced += 1
             self._stale.set()
         if self._hooks.on_notification:

@@ -32,7 +32,8 @@ from mcpglue_cli.supervisor.state import Eligibility, Intent
 from mcpglue_cli.supervisor.status import Action, StateChange
 from mcpglue_cli.supervisor.supervised_server import SessionContext, SupervisedServer
 from mcpglue_cli.supervisor.value_reader import ValueReader
-from mcpglue_cli.upstream.contract import Connection, ConnectionFailed
+from mcpglue_cli.upstream.connection import Connection
+from mcpglue_cli.upstream.contract import ConnectionFailed
 
 
 class Supervisor:

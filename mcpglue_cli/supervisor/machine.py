@@ -112,7 +112,7 @@ def _record(state: ConnectionState, event: Event, now: float, timing: Timing) ->
                 return state._replace(link="none", pid=None, kill_again_at=None), []
             return state._replace(link="stuck", kill_again_at=now + timing.kill_again), []
         case events.ConnectionEvent(state.token) if state.link in ("opening", "open"):
-            return _informed(state, event, now, timing)
+            return _on_connection_event(state, event, now, timing)
     return state, []
 
 
@@ -124,7 +124,7 @@ def _declared(state: ConnectionState, new: Eligibility, now: float) -> Step:
     )
     revoked = new.grant == "none" and old.grant != "none"
     if revoked or new.absence:
-        return _hurried(state)
+        return _without_draining(state)
     changed = new.launch != old.launch or (
         new.fingerprint != old.fingerprint and not state.admitted
     )
@@ -140,7 +140,7 @@ def _declared(state: ConnectionState, new: Eligibility, now: float) -> Step:
 
 def _commanded(state: ConnectionState, action: Action) -> Step:
     if action == "disconnect":
-        return _hurried(state._replace(intent="off", consent=None))
+        return _without_draining(state._replace(intent="off", consent=None))
     if action == "auto":
         return state._replace(intent="auto", consent=None), []
     if action == "connect":
@@ -149,7 +149,7 @@ def _commanded(state: ConnectionState, action: Action) -> Step:
         state = state._replace(intent="auto", consent=consent)
     wanted = action in ("connect", "retry") and not state.eligibility.obstacle
     if wanted and state.phase in ("failed", "reconnecting"):
-        return _hurried(_connecting(state))
+        return _without_draining(_connecting(state))
     if action == "connect" and wanted and state.may_rest and not state.status.up:
         return _connecting(state), []
     return state, []
@@ -165,7 +165,7 @@ def _woken(state: ConnectionState, now: float) -> Step:
     return state._replace(rereading=True), [Reread()]
 
 
-def _informed(
+def _on_connection_event(
     state: ConnectionState, event: events.ConnectionEvent, now: float, timing: Timing
 ) -> Step:
     health = state.health
@@ -309,7 +309,7 @@ def _stopped(
     return state._replace(link="draining" if drain else "closing"), [Close(drain, diagnostic)]
 
 
-def _hurried(state: ConnectionState) -> Step:
+def _without_draining(state: ConnectionState) -> Step:
     """Stop waiting for the calls in flight of a connection that is on its way out."""
     if state.link != "draining":
         return state, []

@@ -127,13 +127,13 @@ class Offering:
             if record.inventories:
                 self.inventory, self.is_recalled, is_same = record.inventories[0], True, False
         if not is_same:
-            self._judge()
+            self._compare_with_lock()
 
     def drop_recalled(self) -> None:
         """Stop standing in for the server."""
         if self.is_recalled:
             self.inventory, self.is_recalled = Inventory(), False
-            self._judge()
+            self._compare_with_lock()
 
     def connected(self, spec: ServerSpec, new: Inventory) -> None:
         """Take a new connection's first listing."""
@@ -177,7 +177,7 @@ class Offering:
         for change in changes[:_MOST_LOGGED]:
             self._log(Activity("tools-changed", change.server, change.tool, detail=str(change)))
         if "tools/list" in lists or "prompts/list" in lists:
-            self._judge()
+            self._compare_with_lock()
 
     def _reread(self) -> ServerRecord | None:
         """Another session may have written since."""
@@ -202,7 +202,7 @@ class Offering:
         names = {tool["name"] for tool in self.listed("tools/list")}
         return any(name not in names for name in filter(self._server.entry.tools.admits, locked))
 
-    def _judge(self) -> None:
+    def _compare_with_lock(self) -> None:
         server, snapshot, lock = self._server, self._snapshot, self.lock
         withheld = []
         if lock:

@@ -11,14 +11,13 @@ from mcpglue_cli.supervisor.status import SessionKind
 from mcpglue_cli.supervisor.timing import Timing
 from mcpglue_cli.upstream.contract import Hooks
 
-VIEWS_EXTENSION = "io.modelcontextprotocol/ui"
 # Offered to servers when the clients are not known, or must make no difference. What a client
 # lacks is declined later.
 ANY_CLIENT: Json = {
     "roots": {},
     "elicitation": {"form": {}, "url": {}},
     "sampling": {"tools": {}},
-    "extensions": {VIEWS_EXTENSION: {"mimeTypes": ["text/html;profile=mcp-app"]}},
+    "extensions": {jsonrpc.VIEWS_EXTENSION: {"mimeTypes": [jsonrpc.VIEW_MIME_TYPE]}},
 }
 
 

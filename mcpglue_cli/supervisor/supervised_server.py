@@ -19,7 +19,7 @@ from mcpglue_cli.policy.lock import Lock
 from mcpglue_cli.policy.sandboxes import blocked_host
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.items import readable
-from mcpglue_cli.protocol.jsonrpc import Json, RpcError
+from mcpglue_cli.protocol.jsonrpc import Json
 from mcpglue_cli.protocol.listing import SHAPES, Listing
 from mcpglue_cli.supervisor import events
 from mcpglue_cli.supervisor.attempt import Attempt, Slots
@@ -30,7 +30,8 @@ from mcpglue_cli.supervisor.state import ConnectionState, Eligibility, Intent
 from mcpglue_cli.supervisor.status import StateChange, Status
 from mcpglue_cli.supervisor.store import Inventory
 from mcpglue_cli.supervisor.value_reader import ValueReader
-from mcpglue_cli.upstream.contract import CallFailed, Connection, ConnectionFailed, Hooks
+from mcpglue_cli.upstream.connection import Connection
+from mcpglue_cli.upstream.contract import REQUEST_ERRORS, ConnectionFailed, Hooks
 
 STDERR_LINES = 200
 STDERR_LINES_IN_A_FAILURE = 10
@@ -209,7 +210,7 @@ class SupervisedServer:
         known = record.inventories[0].lists if record and record.inventories else SHAPES
 
         async def ask(method: Listing) -> None:
-            with suppress(ConnectionFailed, CallFailed, RpcError):
+            with suppress(*REQUEST_ERRORS):
                 await self.relist(method)
 
         await asyncio.gather(*(ask(each) for each in SHAPES if each in always or each not in known))

@@ -1,4 +1,9 @@
-"""Open, use and close one connection. `contract.Connection` says what each method promises."""
+"""Open, use and close one connection to one server. It needs an asyncio loop.
+
+A connection is used once: `open`, any number of requests, `close`. It never reconnects and never
+sends a request twice. It hides the protocol's era: callers send and see the same things whether
+the server speaks an `initialize` revision or 2026-07-28.
+"""
 
 import asyncio
 import importlib
@@ -16,15 +21,15 @@ from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.protocol.listing import SHAPES, Listing, Repair, read_pages
 from mcpglue_cli.upstream.channel import ChangeChannel
 from mcpglue_cli.upstream.contract import (
+    REQUEST_ERRORS,
     Caller,
     CallFailed,
-    Connection,
     ConnectionFailed,
     Handshake,
     Hooks,
 )
 from mcpglue_cli.upstream.exchange import NOBODY, Clock, Exchange
-from mcpglue_cli.upstream.modern import RESOURCE_UPDATED, ModernDialect, changing_lists
+from mcpglue_cli.upstream.modern import ModernDialect, changing_lists
 from mcpglue_cli.upstream.stderr_log import StderrLog
 from mcpglue_cli.upstream.stdio import StdioTransport
 from mcpglue_cli.upstream.transport import MessageTransport, diagnose
@@ -35,30 +40,25 @@ FRESH_SECONDS = 2.0
 DISCOVER_SECONDS = 3.0
 
 
-def new_connection(
-    spec: ServerSpec,
-    environment: Mapping[str, str],
-    hooks: Hooks,
-    confinement: Confinement | None = None,
-) -> Connection:
-    """`environment` is all that a child gets, but for the marker that finds its descendants."""
-    return _Connection(spec, environment, hooks, confinement)
+class Connection:
+    """One connection, over any transport and in either era."""
 
-
-class _Connection:
     def __init__(
         self,
         spec: ServerSpec,
         environment: Mapping[str, str],
         hooks: Hooks,
-        confinement: Confinement | None,
+        confinement: Confinement | None = None,
     ) -> None:
+        """`environment` is all that a child gets, but for the mark that finds its descendants."""
         self._confinement = confinement
+        # Valid once `open` has returned.
         self.handshake = Handshake("", {}, None)
         self._spec, self._environment, self._hooks = spec, environment, hooks
         self._log = StderrLog(spec, hooks.on_stderr, hooks.on_junk)
         self._exchange = Exchange(spec, hooks, self._send)
         self._input_schemas: dict[str, Json] = {}
+        # What was mended in the latest list of tools, or left out of it.
         self.tool_repairs: list[Repair] = []
         self._tools_listed_at = 0.0
         # The least `ttlMs` of the pages of that list, in seconds.
@@ -72,13 +72,16 @@ class _Connection:
 
     @property
     def pid(self) -> int | None:
+        """Known as soon as the process is spawned; None over HTTP."""
         return self._transport.pid if self._transport else None
 
     @property
     def last_heard(self) -> float:
+        """`time.monotonic()` at the server's latest answer: proof that it was alive."""
         return self._exchange.last_heard
 
     async def open(self, seconds: float) -> Handshake:
+        """Spawn or connect, and shake hands. Raises `ConnectionFailed`. Always `close` it."""
         try:
             await self._start_transport()
             offered = await self._hooks.capabilities() if self._hooks.capabilities else {}
@@ -109,6 +112,10 @@ class _Connection:
         seconds: float | None = None,
         caller: Caller | None = None,
     ) -> Json:
+        """The raw result. Raises `RpcError`, `CallFailed` or `ConnectionFailed`.
+
+        Cancelling the awaiting task, like the timeout, cancels the request at the server.
+        """
         result = await self._request(method, params or {}, Clock(seconds), caller or NOBODY)
         if params and method == "resources/subscribe" and not self._modern:
             self._subscribed.add(params["uri"])
@@ -117,6 +124,10 @@ class _Connection:
         return result
 
     async def list_all(self, method: Listing, *, seconds: float | None = None) -> list[Json]:
+        """Every page, without malformed or repeated items. Empty without the capability.
+
+        Stops at a looping cursor. Raises what `request` raises.
+        """
         if SHAPES[method].capability not in self.handshake.capabilities:
             return []
         clock = Clock(seconds)
@@ -149,6 +160,7 @@ class _Connection:
         return items
 
     def mark_tools_stale(self) -> None:
+        """Someone wants the tools. A change is presumed if none would be heard, or past `ttlMs`."""
         lifetime = self._tools_last
         if lifetime is None:
             lifetime = math.inf if self._hears_tool_changes() else 0
@@ -157,14 +169,21 @@ class _Connection:
             self._hooks.on_notification(jsonrpc.TOOLS_CHANGED, {})
 
     async def lost(self) -> ConnectionFailed:
+        """Wait until the connection ends, by itself or by `close`."""
         await self._exchange.ended.wait()
         assert self._exchange.failure
         return self._exchange.failure
 
     def stderr_tail(self) -> list[str]:
+        """The last lines of stderr, masked and printable. Still there after `close`."""
         return self._log.tail()
 
     async def close(self, reason: ConnectionFailed | None = None) -> bool:
+        """Fail what is in flight (with `reason`), and end the process group or the session.
+
+        A cancellation waits for it. It is bounded in time and safe to repeat. True when nothing is
+        left of the process group. After False, call it again to kill and look once more.
+        """
         if self._closing is None or (self._closing.done() and not self._closing.result()):
             politely = bool(self.handshake.revision) and not self._exchange.failure
             message, remedy = "the connection was closed", "The call may have taken effect."
@@ -181,6 +200,11 @@ class _Connection:
         return closing.result()
 
     async def probe(self, seconds: float) -> bool | None:
+        """Whether a ping is answered or, over stdio, the process runs.
+
+        False means that the server cannot be reached. None means silence, which proves nothing:
+        a server that blocks while it runs a tool is silent too.
+        """
         return self._transport is not None and await self._transport.probe(seconds)
 
     async def _start_transport(self) -> None:
@@ -226,7 +250,7 @@ class _Connection:
             self._modern = ModernDialect(self._exchange, self._hooks, offered, self._channel)
             try:
                 return await self._modern.discover()
-            except (RpcError, CallFailed, ConnectionFailed) as error:
+            except REQUEST_ERRORS as error:
                 if isinstance(error, ConnectionFailed) and error.permanent:
                     raise
                 if isinstance(error, RpcError) and error.code == jsonrpc.UNSUPPORTED_REVISION:
@@ -280,9 +304,9 @@ class _Connection:
         """Announce all that may have been announced while nobody listened."""
         if notify := self._hooks.on_notification:
             for kind in changing_lists(self.handshake.capabilities):
-                notify(f"notifications/{kind}/list_changed", {})
+                notify(jsonrpc.LIST_CHANGES[kind], {})
             for uri in sorted(self._subscribed):
-                notify(RESOURCE_UPDATED, {"uri": uri})
+                notify(jsonrpc.RESOURCE_UPDATED, {"uri": uri})
 
     def _fits_in_headers(self, tool: Json) -> bool:
         """Over HTTP, 2026-07-28 has a client leave out a tool whose `x-mcp-header` is invalid."""

@@ -1,16 +1,10 @@
-"""The types of one connection. `connection.new_connection` makes one; it needs an asyncio loop.
-
-A connection is used once: `open`, any number of requests, `close`. It never reconnects and never
-sends a request twice. It hides the protocol's era: callers send and see the same things whether
-the server speaks an `initialize` revision or 2026-07-28.
-"""
+"""What a connection raises, and what it tells and asks its owner."""
 
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.protocol.jsonrpc import Json
-from mcpglue_cli.protocol.listing import Listing, Repair
+from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 
 # Takes a method and its params. Returns the result, or raises `RpcError`.
 Responder = Callable[[str, Json], Awaitable[Json]]
@@ -33,6 +27,10 @@ class CallFailed(Exception):
     def __init__(self, diagnostic: Diagnostic) -> None:
         super().__init__(diagnostic.message)
         self.diagnostic = diagnostic
+
+
+# What a request to a server can raise.
+REQUEST_ERRORS = (ConnectionFailed, CallFailed, RpcError)
 
 
 class Handshake(NamedTuple):
@@ -81,68 +79,3 @@ class Caller(NamedTuple):
     capabilities: Json | None = None
     # Their questions come by key, several at once. Without this, each goes to `on_request`.
     on_questions: Callable[[dict[str, Json]], Awaitable[Json]] | None = None
-
-
-class Connection(Protocol):
-    """One connection to one server, over any transport and in either era."""
-
-    @property
-    def pid(self) -> int | None:
-        """Known as soon as the process is spawned; None over HTTP."""
-
-    @property
-    def handshake(self) -> Handshake:
-        """Valid once `open` has returned."""
-
-    @property
-    def last_heard(self) -> float:
-        """`time.monotonic()` at the server's latest answer: proof that it was alive."""
-
-    @property
-    def tool_repairs(self) -> list[Repair]:
-        """What was mended in the latest list of tools, or left out of it."""
-
-    async def open(self, seconds: float) -> Handshake:
-        """Spawn or connect, and shake hands. Raises `ConnectionFailed`. Always `close` it."""
-
-    async def request(
-        self,
-        method: str,
-        params: Json | None = None,
-        *,
-        seconds: float | None = None,
-        caller: Caller | None = None,
-    ) -> Json:
-        """The raw result. Raises `RpcError`, `CallFailed` or `ConnectionFailed`.
-
-        Cancelling the awaiting task, like the timeout, cancels the request at the server.
-        """
-
-    async def list_all(self, method: Listing, *, seconds: float | None = None) -> list[Json]:
-        """Every page, without malformed or repeated items. Empty without the capability.
-
-        Stops at a looping cursor. Raises what `request` raises.
-        """
-
-    def mark_tools_stale(self) -> None:
-        """Someone wants the tools. A change is presumed if none would be heard, or past `ttlMs`."""
-
-    async def lost(self) -> ConnectionFailed:
-        """Wait until the connection ends, by itself or by `close`."""
-
-    def stderr_tail(self) -> list[str]:
-        """The last lines of stderr, masked and printable. Still there after `close`."""
-
-    async def close(self, reason: ConnectionFailed | None = None) -> bool:
-        """Fail what is in flight (with `reason`), and end the process group or the session.
-
-        A cancellation waits for it. It is bounded in time and safe to repeat. True when nothing is
-        left of the process group. After False, call it again to kill and look once more.
-        """
-
-    async def probe(self, seconds: float) -> bool | None:
-        """Whether a ping is answered or, over stdio, the process runs.
-
-        False means that the server cannot be reached. None means silence, which proves nothing:
-        a server that blocks while it runs a tool is silent too.
-        """

@@ -10,11 +10,9 @@ from mcpglue_cli.upstream.contract import Caller, CallFailed, ConnectionFailed, 
 from mcpglue_cli.upstream.exchange import NOBODY, Clock, Exchange
 
 MAX_ROUNDS = 100
-RESOURCE_UPDATED = "notifications/resources/updated"
 _ACKNOWLEDGE_SECONDS = 2.0
 # These say that the server will never take the subscription. Any other error may pass.
 _REFUSALS = (jsonrpc.METHOD_NOT_FOUND, jsonrpc.INVALID_PARAMS, jsonrpc.RESOURCE_NOT_FOUND)
-_LISTS = ("tools", "prompts", "resources")
 
 
 class ModernDialect:
@@ -114,7 +112,7 @@ class ModernDialect:
     async def _subscribe(self, uri: str) -> None:
         def catch_up() -> None:
             if self._hooks.on_notification:
-                self._hooks.on_notification(RESOURCE_UPDATED, {"uri": uri})
+                self._hooks.on_notification(jsonrpc.RESOURCE_UPDATED, {"uri": uri})
 
         honoured = await self._listen(
             uri, {"resourceSubscriptions": [uri]}, ChangeChannel(catch_up)
@@ -179,4 +177,4 @@ def envelope(capabilities: Json) -> Json:
 
 def changing_lists(capabilities: Json) -> list[str]:
     """The kinds of list whose changes a server says that it announces."""
-    return [kind for kind in _LISTS if table(capabilities, kind).get("listChanged")]
+    return [kind for kind in jsonrpc.LIST_CHANGES if table(capabilities, kind).get("listChanged")]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import cast
 
 from mcpglue_cli.declarations.spec import ServerSpec
-from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST, MESSAGE_TOO_LARGE, SERVER_BUSY
+from mcpglue_cli.diagnostics.codes.connecting import CONNECTION_LOST, SERVER_BUSY
 from mcpglue_cli.processes.platforms import tree
 from mcpglue_cli.processes.sandbox.confinement import Confinement
 from mcpglue_cli.processes.tree import Invocation
@@ -15,7 +15,7 @@ from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 from mcpglue_cli.upstream.paced_reader import PacedReader
 from mcpglue_cli.upstream.spawning import program_of, spawn_failure
 from mcpglue_cli.upstream.stderr_log import StderrLog
-from mcpglue_cli.upstream.transport import Receiver, diagnose
+from mcpglue_cli.upstream.transport import Receiver, diagnose, too_large
 
 EOF_SECONDS = 1.0
 # With this much that the server has not read, no further request is sent.
@@ -130,10 +130,8 @@ class StdioTransport(asyncio.SubprocessProtocol):
         elif isinstance(frame, NonMessage):
             self._log.junk(frame.text)
         else:
-            message = f"the server sent a message {frame.reason}"
-            self._log.note(message)
-            remedy = "Ask it for less at a time."
-            error = CallFailed(diagnose(self._spec, MESSAGE_TOO_LARGE, message, remedy))
+            error = too_large(self._spec, frame.reason)
+            self._log.note(str(error))
             self._receiver.fail(None, error)
 
     def _report_loss(self, deadline: float | None = None) -> None:

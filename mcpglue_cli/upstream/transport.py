@@ -3,9 +3,10 @@
 from typing import Protocol
 
 from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.diagnostics.codes.connecting import MESSAGE_TOO_LARGE
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Code, Diagnostic
-from mcpglue_cli.protocol.jsonrpc import Json
+from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES, Json
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 
 MESSAGE_WIDTH = 600
@@ -48,3 +49,9 @@ def diagnose(spec: ServerSpec, code: Code, message: str, remedy: str) -> Diagnos
     if len(shown) > MESSAGE_WIDTH:
         shown = shown[: MESSAGE_WIDTH - 1] + "…"
     return code(shown, remedy, server=spec.name)
+
+
+def too_large(spec: ServerSpec, reason: str = f"over {MAX_MESSAGE_BYTES >> 20} MiB") -> CallFailed:
+    """The failure for a message that is past a limit of size or nesting."""
+    message = f"the server sent a message {reason}"
+    return CallFailed(diagnose(spec, MESSAGE_TOO_LARGE, message, "Ask it for less at a time."))

@@ -12,7 +12,7 @@ from pathlib import Path
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.processes.sandbox.confinement import Confinement
 from mcpglue_cli.processes.sandbox.hosts import HostPattern
-from mcpglue_cli.upstream.connection import new_connection
+from mcpglue_cli.upstream.connection import Connection
 from mcpglue_cli.upstream.contract import Hooks
 from tests.servers.launch import SCRIPT
 
@@ -30,7 +30,7 @@ async def measure(base):
         connections = {}
         for way in (None, sandbox) if round % 2 else (sandbox, None):
             began = time.perf_counter()
-            connections[bool(way)] = connection = new_connection(spec, os.environ, Hooks(), way)
+            connections[bool(way)] = connection = Connection(spec, os.environ, Hooks(), way)
             await connection.open(30)
             starts[bool(way)].append(time.perf_counter() - began)
         for _ in range(CALLS):

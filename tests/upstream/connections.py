@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mcpglue_cli.declarations.spec import ServerSpec
-from mcpglue_cli.upstream.connection import new_connection
+from mcpglue_cli.upstream.connection import Connection
 from mcpglue_cli.upstream.contract import ConnectionFailed, Hooks
 from tests.servers.launch import PATIENCE, arguments, listening, text_of
 
@@ -26,7 +26,7 @@ def url_spec(url, transport="http", **fields):
 
 @asynccontextmanager
 async def connected(spec, hooks=NO_HOOKS, environment=os.environ, seconds=PATIENCE):
-    connection = new_connection(spec, environment, hooks)
+    connection = Connection(spec, environment, hooks)
     try:
         await connection.open(seconds)
         yield connection

@@ -17,7 +17,7 @@ import pytest
 from mcpglue_cli.processes.posix import reaper
 from mcpglue_cli.protocol import framing
 from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES
-from mcpglue_cli.upstream.connection import new_connection
+from mcpglue_cli.upstream.connection import Connection
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed, Hooks
 from tests.servers.launch import arguments, eventually, is_running, recorded, wait_until
 from tests.upstream.connections import call, connected, fault_of, stdio_spec
@@ -79,7 +79,7 @@ async def test_a_program_that_cannot_run_is_a_permanent_fault(tmp_path, fields, 
 async def test_an_exit_at_start_keeps_its_status_and_masked_stderr():
     said = "\x1b[31mbad value hunter2-canary\x1b[0m\n\x1b]0;title\x07 no newline"
     spec = stdio_spec("--stderr", said, "--exit-at-start", 3, secrets={"hunter2-canary"})
-    connection = new_connection(spec, os.environ, Hooks())
+    connection = Connection(spec, os.environ, Hooks())
     with pytest.raises(ConnectionFailed, match="status 3") as caught:
         await connection.open(30)
     assert await connection.close()
@@ -154,7 +154,7 @@ async def test_a_survivor_is_reported_and_can_be_asked_about_again(monkeypatch, 
 
 @pytest.mark.parametrize("turns", range(1, 7))
 async def test_cancelling_a_start_at_any_point_leaves_nothing(turns):
-    connection = new_connection(stdio_spec("--stubborn", "--mute"), os.environ, Hooks())
+    connection = Connection(stdio_spec("--stubborn", "--mute"), os.environ, Hooks())
     opening = asyncio.create_task(connection.open(30))
     for _ in range(turns):
         await asyncio.sleep(0)
@@ -223,7 +223,7 @@ async def test_a_flood_on_stdout_takes_turns_with_everything_else(line, monkeypa
 
 async def test_the_last_words_after_a_flood_are_heard_before_the_exit():
     spec = stdio_spec(command="sh", args=("-c", "yes x | head -n 30000; echo last; exit 3"))
-    connection = new_connection(spec, os.environ, Hooks())
+    connection = Connection(spec, os.environ, Hooks())
     with pytest.raises(ConnectionFailed, match="status 3"):
         await connection.open(30)
     assert connection.stderr_tail()[-1].endswith("last")

@@ -10,7 +10,7 @@ NOTIFICATION_BYTES = 16 * MIB
 RESULT_BYTES = 64 * MIB
 
 
-class Thinning:
+class BacklogFilter:
     """Decides which of one stream's notifications and questions are sent."""
 
     def __init__(self) -> None:
@@ -27,13 +27,13 @@ class Thinning:
             raise RpcError(jsonrpc.INTERNAL_ERROR, "The client has stopped reading")
         # One announcement for each list still goes, or the client would keep a stale list.
         method = message["method"]
-        if method not in jsonrpc.LIST_CHANGES or method in self._announced:
+        if method not in jsonrpc.LIST_CHANGES.values() or method in self._announced:
             return False
         self._announced.add(method)
         return True
 
 
-def given_up(response: Json) -> Json:
+def dropped_response(response: Json) -> Json:
     """The response that takes the place of one for which there is no room."""
     return jsonrpc.failure(response["id"], dropped())
 

@@ -1,6 +1,6 @@
 """Several messages in one array. Only 2025-03-26 has that, and requires a server to take it."""
 
-from mcpglue_cli.gateway.frontend.backlog import RESULT_BYTES, given_up
+from mcpglue_cli.gateway.frontend.backlog import RESULT_BYTES, dropped_response
 from mcpglue_cli.gateway.frontend.client import Channel
 from mcpglue_cli.protocol.budget import Budget, weight
 from mcpglue_cli.protocol.jsonrpc import Json, Payload, is_request
@@ -20,7 +20,7 @@ class Batch:
     def send(self, message: Payload) -> None:
         if isinstance(message, dict) and "method" not in message:
             self._responses.append(
-                message if self._room.take(weight(message)) else given_up(message)
+                message if self._room.take(weight(message)) else dropped_response(message)
             )
         else:
             self._channel.send(message)

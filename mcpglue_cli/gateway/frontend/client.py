@@ -11,9 +11,6 @@ from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, Payload, RequestId, RpcError, table
 from mcpglue_cli.upstream.contract import Listener
 
-TOOLS_CHANGED = jsonrpc.TOOLS_CHANGED
-PROMPTS_CHANGED = "notifications/prompts/list_changed"
-RESOURCES_CHANGED = "notifications/resources/list_changed"
 LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 MAX_NOTICES = 20
 MAX_OPEN_PAGES = 256

@@ -7,7 +7,7 @@ from typing import Any
 from mcpglue_cli.gateway.frontend import eras
 from mcpglue_cli.gateway.frontend.batch import BATCHING_REVISION, Batch
 from mcpglue_cli.gateway.frontend.client import LOG_LEVELS, Channel, Client
-from mcpglue_cli.gateway.frontend.request import Parking, Request, Round
+from mcpglue_cli.gateway.frontend.request import ParkedRequests, Request, Round
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.framing import NonMessage, Oversized
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
@@ -28,7 +28,7 @@ class Endpoint:
         self, answer: Callable[[Request], Awaitable[Json]], report: Callable[[Exception], None]
     ) -> None:
         self._answer, self._report = answer, report
-        self._parking = Parking()
+        self._parking = ParkedRequests()
         self._working: dict[asyncio.Task[None], Request] = {}
 
     def receive(self, client: Client, message: Json, channel: Channel) -> None:

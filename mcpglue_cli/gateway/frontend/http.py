@@ -24,12 +24,11 @@ from mcpglue_cli.gateway.frontend.http_response import HttpExchange, Receive, Re
 from mcpglue_cli.gateway.router import Gateway
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.framing import Frame, NonMessage, Oversized, parse
-from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
+from mcpglue_cli.protocol.jsonrpc import SESSION_HEADER, Json, RpcError, table
 
 MAX_SESSIONS = 1024
 IDLE_SECONDS = 30 * 60
 
-_SESSION_HEADER = "mcp-session-id"
 _MODERN_STATUSES = {
     jsonrpc.METHOD_NOT_FOUND: 404,
     jsonrpc.MISSING_CAPABILITY: 400,
@@ -111,7 +110,7 @@ class HttpFront:
             raise Rejection(*refusal)
         if exchange.path.rstrip("/") != "/mcp":
             raise Rejection(404, "The gateway is at /mcp")
-        revision = exchange.headers.get(http_headers.REVISION_HEADER)
+        revision = exchange.headers.get(jsonrpc.REVISION_HEADER)
         modern = revision not in (None, *jsonrpc.LEGACY_REVISIONS)
         if exchange.verb == "POST":
             frame = await _frame_of(exchange)
@@ -132,14 +131,14 @@ class HttpFront:
         if jsonrpc.REVISION_KEY in table(table(message, "params"), "_meta"):
             await self._post_modern(exchange, message)  # Which names the missing header.
             return
-        opens = message.get("method") == "initialize" and _SESSION_HEADER not in exchange.headers
+        opens = message.get("method") == "initialize" and SESSION_HEADER not in exchange.headers
         session = self._open_session() if opens else self._session_of(exchange)
-        exchange.response_headers[_SESSION_HEADER] = session.id
+        exchange.response_headers[SESSION_HEADER] = session.id
         self._endpoint.receive(session.client, message, exchange)
         await session.respond(exchange, [message])
 
     async def _post_batch(self, exchange: HttpExchange, frame: NonMessage | Oversized) -> None:
-        session = self._sessions.get(exchange.headers.get(_SESSION_HEADER, ""))
+        session = self._sessions.get(exchange.headers.get(SESSION_HEADER, ""))
         messages = self._endpoint.receive_batch(session.client, frame, exchange) if session else []
         if session is None or not messages:
             raise Rejection(400, invalid_message_response(frame))
@@ -198,9 +197,9 @@ class HttpFront:
         return session
 
     def _session_of(self, exchange: HttpExchange) -> _Session:
-        if _SESSION_HEADER not in exchange.headers:
+        if SESSION_HEADER not in exchange.headers:
             raise Rejection(400, "Send initialize first, then its Mcp-Session-Id with each request")
-        if (session := self._sessions.get(exchange.headers[_SESSION_HEADER])) is None:
+        if (session := self._sessions.get(exchange.headers[SESSION_HEADER])) is None:
             raise Rejection(404, "Session not found")
         session.last_used = time.monotonic()
         return session

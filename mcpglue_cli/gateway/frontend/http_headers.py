@@ -8,14 +8,12 @@ from collections.abc import Mapping
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, table
 
-REVISION_HEADER = "mcp-protocol-version"
-
 
 def routing_mismatch(headers: Mapping[str, str], request: Json) -> str | None:
     """What is wrong, if the revision, method or name header differs from the body."""
     params, method = table(request, "params"), request["method"]
     expected = {
-        REVISION_HEADER: table(params, "_meta").get(jsonrpc.REVISION_KEY),
+        jsonrpc.REVISION_HEADER: table(params, "_meta").get(jsonrpc.REVISION_KEY),
         "mcp-method": method,
         "mcp-name": params.get(jsonrpc.SUBJECTS[method]) if method in jsonrpc.SUBJECTS else None,
     }

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from mcpglue_cli.gateway.frontend.backlog import Thinning
+from mcpglue_cli.gateway.frontend.backlog import BacklogFilter
 from mcpglue_cli.gateway.frontend.http_buffers import PIECE_BYTES, Buffers, Outbox
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, Payload, RpcError
@@ -49,14 +49,14 @@ class HttpExchange:
             self.headers[name] = f"{self.headers[name]}, {value}" if name in self.headers else value
         self.response_headers: dict[str, str] = {}
         self._receive, self._send = receive, send
-        self._bodies, self._outbox, self._thinning = buffers.bodies, Outbox(buffers), Thinning()
+        self._bodies, self._outbox, self._filter = buffers.bodies, Outbox(buffers), BacklogFilter()
         # With this, a response that nothing precedes goes out as plain JSON, with that status.
         self.status_of: Callable[[Json], int] | None = None
         # The status and the headers, which the first message decides.
         self._head: tuple[int, dict[str, str]] | None = None
 
     def send(self, message: Payload) -> None:
-        if self._outbox.is_finished or not self._thinning.admits(message, self._outbox.size):
+        if self._outbox.is_finished or not self._filter.admits(message, self._outbox.size):
             return
         data = jsonrpc.encode(message)
         if self._head or "method" in message:

@@ -40,7 +40,7 @@ class Round(NamedTuple):
     params: Json
 
 
-class Parking:
+class ParkedRequests:
     """The requests that wait for their client to come back, and the room that they take."""
 
     def __init__(self) -> None:
@@ -51,7 +51,7 @@ class Parking:
 class Request:
     """A client's request, with the means to notify and question that client meanwhile."""
 
-    def __init__(self, method: str, first: Round, modern: bool, parking: Parking) -> None:
+    def __init__(self, method: str, first: Round, modern: bool, parking: ParkedRequests) -> None:
         self.method, self.modern, self.client, self.id = method, modern, first.client, first.id
         self.params = jsonrpc.without_meta(first.params, *_ENVELOPE)
         if not self.params.keys().isdisjoint(_NOT_FORWARDED):

@@ -5,7 +5,7 @@ from collections import deque
 from contextlib import suppress
 from functools import partial
 
-from mcpglue_cli.gateway.frontend.backlog import RESULT_BYTES, Thinning, given_up
+from mcpglue_cli.gateway.frontend.backlog import RESULT_BYTES, BacklogFilter, dropped_response
 from mcpglue_cli.gateway.frontend.client import Client
 from mcpglue_cli.gateway.frontend.endpoint import Endpoint, invalid_message_response
 from mcpglue_cli.processes.platforms import streams
@@ -38,7 +38,7 @@ class StdioFront:
         self._framer = Framer(repairing=False)
         self._backlog: deque[bytes | memoryview] = deque()
         self._unread = 0
-        self._thinning = Thinning()
+        self._filter = BacklogFilter()
         # Set while reading is paused, to the endpoint that it goes on with.
         self._paused: Endpoint | None = None
         self._ended, self._flushed = asyncio.Event(), asyncio.Event()
@@ -74,14 +74,14 @@ class StdioFront:
             self._wire.on_writable(None)
 
     def send(self, message: Payload) -> None:
-        if not self._thinning.admits(message, self._unread):
+        if not self._filter.admits(message, self._unread):
             return
         line = jsonrpc.encode(message) + b"\n"
         if self._unread >= RESULT_BYTES and len(line) > _SHORT_BYTES:
             if isinstance(message, list):
-                line = jsonrpc.encode([given_up(response) for response in message]) + b"\n"
+                line = jsonrpc.encode([dropped_response(response) for response in message]) + b"\n"
             elif "id" in message:
-                line = jsonrpc.encode(given_up(message)) + b"\n"
+                line = jsonrpc.encode(dropped_response(message)) + b"\n"
         was_idle = not self._backlog
         self._backlog.append(line)
         self._unread += len(line)

@@ -5,9 +5,10 @@ import re
 from importlib.resources import files
 from typing import Any
 
+from mcpglue_cli.protocol.jsonrpc import VIEW_MIME_TYPE
+
 VIEW_TOOL = "glue_view"
 
-_MIME_TYPE = "text/html;profile=mcp-app"
 # A proxied server's views are at ui://mcpglue.<server id>/, so none of them can be mistaken.
 _URI = re.compile(r"ui://mcpglue/plugins/([^/]+)/([^/]+)")
 _SCRIPT = re.compile(r"<script\b", re.IGNORECASE)
@@ -33,7 +34,7 @@ def ids_in(address: str) -> tuple[str, str] | None:
 def resource(plugin: str, package: str) -> dict[str, Any]:
     """A view as `resources/list` shows it, with a policy that allows no network."""
     meta: dict[str, Any] = {"ui": {"csp": {key: [] for key in _NO_DOMAINS}}}
-    return {"uri": uri(plugin, package), "mimeType": _MIME_TYPE, "_meta": meta}
+    return {"uri": uri(plugin, package), "mimeType": VIEW_MIME_TYPE, "_meta": meta}
 
 
 def page(plugin: str, package: str, view: str) -> str:

@@ -4,7 +4,7 @@ from functools import partial
 
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.translation import _
-from mcpglue_cli.gateway.frontend.client import RESOURCES_CHANGED, TOOLS_CHANGED, Client
+from mcpglue_cli.gateway.frontend.client import Client
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.router import Gateway
 from mcpglue_cli.gateway.servers import explain
@@ -18,7 +18,12 @@ from mcpglue_cli.plugins.runtime.sandbox import Sandbox
 from mcpglue_cli.plugins.runtime.services import Services
 from mcpglue_cli.plugins.tools.approvals import Approvals
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.protocol.jsonrpc import Json, RpcError
+from mcpglue_cli.protocol.jsonrpc import (
+    RESOURCES_CHANGED,
+    TOOLS_CHANGED,
+    Json,
+    RpcError,
+)
 
 
 def owner(client: Client) -> Client | None:

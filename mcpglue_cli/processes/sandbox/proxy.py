@@ -60,17 +60,17 @@ async def _serve(
             return _answer(writer, "400 Bad Request", "This proxy takes CONNECT and http:// URLs.")
         try:
             async with asyncio.timeout(_SECONDS):
-                far, is_proxy = await _open(target, not request[2], confinement, opened)
+                far, via = await _open(target, not request[2], confinement, opened)
         except _Blocked:
             on_blocked(str(target))
             return _answer(writer, "403 Forbidden", f"mcpglue's sandbox blocks {target}.")
         except faults:
             return _answer(writer, "502 Bad Gateway", f"{target} cannot be reached.")
         if request[2]:
-            path = f"http://{request[2]}" * bool(is_proxy) + "/" + request[3].removeprefix("/")
+            path = f"http://{request[2]}" * bool(via) + "/" + request[3].removeprefix("/")
             kept = [each for each in headers if not _HOP_HEADERS.match(each)]
             # One request a connection, since the next may be meant for another host.
-            kept += [f"Host: {request[2]}", "Connection: close", *_login(is_proxy)]
+            kept += [f"Host: {request[2]}", "Connection: close", *_login(via)]
             far[1].write(_head(f"{request[1]} {path} {request[5]}", kept))
         else:
             writer.write(_head("HTTP/1.1 200 Connection established", []))

@@ -74,7 +74,9 @@ class SandboxTree:
             own = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
             outer = Invocation(program, [*map(str, line)], confinement.storage, own)
             inherited = (descriptor, *spares, *layout.descriptors)
-            process = await self._outer.start(outer, relay, inherited, partial(_step_aside, spares))
+            process = await self._outer.start(
+                outer, relay, inherited, partial(_detach_wrapper, spares)
+            )
             self._relay = relay
         try:
             async with asyncio.timeout(SETUP_SECONDS):
@@ -174,7 +176,7 @@ class _Relay(asyncio.SubprocessProtocol):
         self.drained.set_result(None)
 
 
-def _step_aside(spares: list[int]) -> None:
+def _detach_wrapper(spares: list[int]) -> None:
     """Keep bubblewrap from standing between the server and its supervisor."""
     # Its death would be the server's, before the server's own handler had run.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)

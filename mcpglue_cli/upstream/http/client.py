@@ -16,6 +16,7 @@ from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.upstream.http import failures
 from mcpglue_cli.upstream.http.failures import BadStatus
 from mcpglue_cli.upstream.http.network import Routes
+from mcpglue_cli.upstream.transport import too_large
 
 EVENTS = "text/event-stream"
 MAX_REDIRECTS = 5
@@ -92,7 +93,7 @@ class HttpClient:
             async for chunk in response.aiter_bytes():
                 body += chunk
                 if len(body) > jsonrpc.MAX_MESSAGE_BYTES:
-                    raise failures.too_large(self._spec)
+                    raise too_large(self._spec)
         return body.decode("utf-8-sig", errors="replace")
 
     async def events(self, response: httpx2.Response) -> AsyncIterator[httpx2.ServerSentEvent]:
@@ -102,7 +103,7 @@ class HttpClient:
             async for event in httpx2.EventSource(response, jsonrpc.MAX_MESSAGE_BYTES):
                 yield event
         except httpx2.SSEError:
-            raise failures.too_large(self._spec) from None
+            raise too_large(self._spec) from None
 
     async def close(self) -> None:
         """Close every socket."""

@@ -23,9 +23,13 @@ from mcpglue_cli.diagnostics.masking import printable, redact
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.processes.platforms import output
 from mcpglue_cli.protocol.framing import parse
-from mcpglue_cli.protocol.jsonrpc import INVALID_PARAMS, MAX_MESSAGE_BYTES, Json, table
+from mcpglue_cli.protocol.jsonrpc import (
+    INVALID_PARAMS,
+    SESSION_HEADER,
+    Json,
+    table,
+)
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
-from mcpglue_cli.upstream.http.headers import SESSION
 from mcpglue_cli.upstream.http.network import UnusableVariable
 from mcpglue_cli.upstream.transport import diagnose
 
@@ -42,7 +46,7 @@ class BadStatus(Exception):
         super().__init__(response.status_code)
         self.status, self.body = response.status_code, body
         self.challenge = Challenge.from_response(response, "")
-        self._had_session = SESSION in response.request.headers
+        self._had_session = SESSION_HEADER in response.request.headers
         frame = parse(body)
         is_response = isinstance(frame, dict) and "method" not in frame
         self._response = frame if isinstance(frame, dict) and is_response else {}
@@ -117,14 +121,6 @@ def not_mcp(spec: ServerSpec, what: str) -> CallFailed:
     """The URL answered, but with something else."""
     message = f"the server answered with {what}, not with MCP"
     return CallFailed(diagnose(spec, codes.HTTP_ERROR, message, _CHECK_URL))
-
-
-def too_large(spec: ServerSpec, reason: str = f"over {MAX_MESSAGE_BYTES >> 20} MiB") -> CallFailed:
-    """A response was past a limit of size or nesting."""
-    message = f"the server sent a message {reason}"
-    return CallFailed(
-        diagnose(spec, codes.MESSAGE_TOO_LARGE, message, "Ask it for less at a time.")
-    )
 
 
 def session_expired(spec: ServerSpec) -> ConnectionFailed:

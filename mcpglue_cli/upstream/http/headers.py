@@ -7,9 +7,6 @@ from mcp.shared import inbound
 from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, table
 
-REVISION = inbound.MCP_PROTOCOL_VERSION_HEADER
-SESSION = "mcp-session-id"
-
 
 def routing_headers(message: Json, input_schemas: Mapping[str, Json]) -> dict[str, str] | None:
     """None for a message of an older revision. Raises `ValueError` for what no header can hold."""
@@ -17,7 +14,7 @@ def routing_headers(message: Json, input_schemas: Mapping[str, Json]) -> dict[st
     if jsonrpc.REVISION_KEY not in table(params, "_meta"):
         return None
     method = message["method"]
-    headers = {REVISION: jsonrpc.MODERN_REVISION, inbound.MCP_METHOD_HEADER: method}
+    headers = {jsonrpc.REVISION_HEADER: jsonrpc.MODERN_REVISION, inbound.MCP_METHOD_HEADER: method}
     if method in jsonrpc.SUBJECTS:
         subject = str(params.get(jsonrpc.SUBJECTS[method]))
         headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(subject)

@@ -18,7 +18,7 @@ from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
 from mcpglue_cli.upstream.http import failures
 from mcpglue_cli.upstream.http.client import EVENTS, HttpClient, is_same_origin, media_type
 from mcpglue_cli.upstream.http.failures import BadStatus
-from mcpglue_cli.upstream.http.headers import REVISION, SESSION
+from mcpglue_cli.upstream.transport import too_large
 
 RESUME_ATTEMPTS = 3
 RESUME_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 60.0
@@ -122,7 +122,7 @@ class HttpSession:
         url = self._endpoint or self._spec.url
         response = await self._client.open("POST", url, headers, post.body)
         if post.method == "initialize":
-            self._id = response.headers.get(SESSION)
+            self._id = response.headers.get(jsonrpc.SESSION_HEADER)
         post.is_accepted = True
         return response
 
@@ -174,7 +174,7 @@ class HttpSession:
                 await (await self._client.open("DELETE", self._spec.url, self._headers())).aclose()
 
     def _headers(self) -> dict[str, str]:
-        known = {REVISION: self._revision(), SESSION: self._id}
+        known = {jsonrpc.REVISION_HEADER: self._revision(), jsonrpc.SESSION_HEADER: self._id}
         return {name: value for name, value in known.items() if value}
 
     def _ends_session(self, refusal: BadStatus) -> bool:
@@ -257,7 +257,7 @@ class HttpSession:
     def _messages(self, text: str) -> list[Json]:
         frame = parse(text)
         if isinstance(frame, Oversized):
-            raise failures.too_large(self._spec, frame.reason)
+            raise too_large(self._spec, frame.reason)
         if not isinstance(frame, NonMessage):
             return [frame]
         # A response without a result still settles its call, which would otherwise hang.
