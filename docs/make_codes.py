@@ -11,8 +11,9 @@ OPENING = """\
 
 <!-- Written by `python docs/make_codes.py` from mcpglue_cli/diagnostics/codes. -->
 
-`mcpglue explain CODE` prints any of these. The severity is the code's usual one: a finding is \
-milder where less is at stake or less is known. Errors fail `validate`, warnings fail it with \
+`mcpglue explain CODE` prints any of these. The table gives each code's usual severity. \
+A finding may be milder when less is at stake, or when the client's behaviour is less certain. \
+Errors fail `validate`, warnings fail it with \
 `--strict`, and notes never do.
 """
 

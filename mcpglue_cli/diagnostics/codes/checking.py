@@ -6,14 +6,15 @@ PATH_NOT_FOUND = Code(
     "PATH_NOT_FOUND",
     "error",
     "A path given to `validate` does not exist",
-    "A mistyped path must not pass for a clean one. The other paths are still checked.",
+    "It is an error so that a mistyped path does not look like a clean result. The other paths "
+    "are still checked.",
 )
 UNKNOWN_FILE = Code(
     "UNKNOWN_FILE",
     "error",
     "No enabled preset reads a file given to `validate`",
-    "A file's place in its workspace says which client reads it. For a file of your own, "
-    "describe it in a preset and pass that with --presets.",
+    "mcpglue tells which client reads a file from the file's path in its workspace. For a file of "
+    "your own, describe it in a preset and pass that with --presets.",
 )
 UNKNOWN_CODE = Code(
     "UNKNOWN_CODE",
@@ -25,9 +26,9 @@ REFUSED_COMMENT = Code(
     "REFUSED_COMMENT",
     "error",
     "The client cannot parse a file with comments",
-    "One comment in `.mcp.json` costs Claude Code and Copilot CLI every server in it, and both "
-    'still exit 0. Move the text into a "description" key or another file. --fix never deletes '
-    "a comment.",
+    "With one comment in `.mcp.json`, Claude Code and Copilot CLI load none of its servers, and "
+    'both still exit 0. Move the text into a "description" key or another file. --fix never '
+    "deletes a comment.",
 )
 REFUSED_TRAILING_COMMA = Code(
     "REFUSED_TRAILING_COMMA",
@@ -52,7 +53,7 @@ REFUSED_EMPTY_FILE = Code(
 WRONG_SERVER_TABLE = Code(
     "WRONG_SERVER_TABLE",
     "error",
-    "Servers stand where the client does not look for them",
+    "The servers are under a key that the client does not read",
     "Clients call the table `mcpServers`, `servers`, `mcp_servers`, `mcp` or `context_servers`, "
     "and each reads only its own. --fix renames or adds the key when the right one is absent, "
     "unless an entry in another client's form would then stop Codex or OpenCode altogether.",
@@ -75,7 +76,7 @@ REJECTED_TYPE = Code(
     "error",
     "The client does not take this `type`",
     "Streamable HTTP is `http` to Claude Code, `streamable-http` to Roo Code and `remote` to "
-    "OpenCode. It is a warning where the main client connects all the same.",
+    "OpenCode. It is only a warning if the file's main client still connects.",
 )
 REJECTED_VALUE = Code(
     "REJECTED_VALUE",
@@ -115,10 +116,10 @@ IGNORED_KEY = Code(
     "IGNORED_KEY",
     "error",
     "The client ignores a key that other clients honour",
-    "Claude Code starts a server with `disabled: true`, in the wrong directory despite `cwd`, "
-    "with every tool despite `includeTools`. It is an error when what runs differs from what the "
-    "entry says; a warning for timeouts and approvals, or where only the client's documentation "
-    "is known; and a note when the value asks for nothing.",
+    "For example, Claude Code ignores `disabled`, `cwd` and `includeTools`. It is an error when "
+    "what runs differs from what the entry says. It is a warning for timeouts and approvals, or "
+    "when the only evidence is the client's documentation. It is a note when the value would "
+    "change nothing anyway.",
 )
 UNKNOWN_KEY = Code(
     "UNKNOWN_KEY",
@@ -130,11 +131,11 @@ UNKNOWN_KEY = Code(
 FOREIGN_VARIABLE = Code(
     "FOREIGN_VARIABLE",
     "error",
-    "The client does not expand a reference as it is written",
-    "A variable is `${NAME}` to Claude Code and Gemini CLI, `${env:NAME}` to VS Code, Cursor and "
-    "Roo Code, and `{env:NAME}` to OpenCode. Codex expands nothing. The server gets the text "
-    "itself, or nothing. --fix respells a reference where the client has the same one. References "
-    "that a shell or mcp-remote will expand are left alone.",
+    "A variable is written in a syntax that this client does not expand",
+    "Claude Code and Gemini CLI read `${NAME}`. VS Code, Cursor and Roo Code read `${env:NAME}`, "
+    "and OpenCode reads `{env:NAME}`. Codex expands nothing. With the wrong syntax, the server "
+    "gets the literal text, or nothing. --fix rewrites the reference if the client has an "
+    "equivalent. References that a shell or mcp-remote will expand are left alone.",
 )
 UNDEFINED_INPUT = Code(
     "UNDEFINED_INPUT",
@@ -153,7 +154,7 @@ CUT_VALUE = Code(
 WITHHELD_VARIABLE = Code(
     "WITHHELD_VARIABLE",
     "error",
-    "The client does not give this variable's value here",
+    "The client does not expand this variable in this place",
     "Claude Code expands some well-known credentials, such as NPM_TOKEN, to nothing in a URL or "
     "a header. It sets CLAUDE_PROJECT_DIR for the server, but does not expand it in the file.",
 )
@@ -175,7 +176,7 @@ PLAINTEXT_CREDENTIAL = Code(
     "PLAINTEXT_CREDENTIAL",
     "warning",
     "A credential is sent over plain HTTP",
-    "Anyone on the network's path can read it. Loopback addresses are exempt.",
+    "Anyone between you and the server can read it. Loopback addresses are exempt.",
 )
 MACHINE_PATH = Code(
     "MACHINE_PATH",
@@ -202,6 +203,7 @@ UNPINNED_PACKAGE = Code(
     "UNPINNED_PACKAGE",
     "note",
     "npx or uvx runs a package with no exact version",
-    "Each teammate runs whichever release is newest when it is fetched, unreviewed, and a grant "
-    "in mcpglue does not notice the change.",
+    "Each teammate runs whichever release is newest when they fetch it. Nobody has reviewed that "
+    "release, and a grant in mcpglue does not notice the change. `mcpglue pin` writes the current "
+    "version.",
 )

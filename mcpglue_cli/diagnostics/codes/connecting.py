@@ -6,8 +6,9 @@ COMMAND_NOT_FOUND = Code(
     "COMMAND_NOT_FOUND",
     "error",
     "The server's program does not exist",
-    "A command with a slash is taken from the entry's cwd, by default the workspace. Any other "
-    "is looked up on the PATH that the server would get. No shell splits it into words.",
+    "A command with a slash is a path from the entry's cwd, which is the workspace by default. "
+    "Any other command is looked up on the PATH that the server would get. No shell is used, so "
+    "arguments belong in `args`.",
 )
 CWD_NOT_FOUND = Code(
     "CWD_NOT_FOUND",
@@ -19,8 +20,8 @@ SPAWN_FAILED = Code(
     "SPAWN_FAILED",
     "error",
     "The system refused to run the server's program",
-    "Usually the file is not executable, or is a script without a usable #! line. A shortage of "
-    "processes, memory or descriptors is retried; any other cause is not.",
+    "Usually the file is not executable, or is a script without a usable #! line. mcpglue tries "
+    "again only if the system was short of processes, memory or file descriptors.",
 )
 START_FAILED = Code(
     "START_FAILED",
@@ -33,8 +34,9 @@ STARTUP_TIMEOUT = Code(
     "STARTUP_TIMEOUT",
     "error",
     "The server did not finish the handshake in time",
-    "The deadline is the entry's start-up timeout, else limits.startup_seconds. A launcher that "
-    "downloads the server on first use often needs longer.",
+    "The limit is the entry's own start-up timeout if it has one, and otherwise the setting "
+    "`limits.startup_seconds`. A launcher that downloads the server on first use often needs "
+    "longer.",
 )
 UNSUPPORTED_PROTOCOL = Code(
     "UNSUPPORTED_PROTOCOL",
@@ -73,8 +75,9 @@ HTTP_ERROR = Code(
     "HTTP_ERROR",
     "error",
     "The server answered with an HTTP error or with something that is not MCP",
-    "While starting, this fails the attempt. Later it fails one call and the connection holds. "
-    "A redirect to another origin is never followed, since the headers would go with it.",
+    "During start-up, the connection attempt fails. Later, only that call fails and the "
+    "connection stays open. A redirect to another origin is never followed, since the headers "
+    "would go with it.",
 )
 SESSION_EXPIRED = Code(
     "SESSION_EXPIRED",
@@ -86,26 +89,28 @@ CALL_TIMEOUT = Code(
     "CALL_TIMEOUT",
     "error",
     "The server did not answer a request in time",
-    "The limit is the entry's timeout, else limits.call_seconds; time spent waiting for a person "
-    "does not count. The request is cancelled and the connection holds.",
+    "The limit is the entry's own timeout if it has one, and otherwise the setting "
+    "`limits.call_seconds`. Time spent waiting for a person does not count. The request is "
+    "cancelled, and the connection stays open.",
 )
 SERVER_BUSY = Code(
     "SERVER_BUSY",
     "error",
     "A request was not sent, because too many are waiting for its server",
-    "A server that is slow, or has stopped reading, may keep 32 MiB of requests waiting. More are "
-    "refused at once, so they have no effect and are safe to send again. Other servers go on.",
+    "Up to 32 MiB of requests may wait for a server that is slow or has stopped reading. Further "
+    "requests are refused at once. They had no effect, so it is safe to send them again. Other "
+    "servers are not affected.",
 )
 MESSAGE_TOO_LARGE = Code(
     "MESSAGE_TOO_LARGE",
     "error",
     "A message is over 64 MiB, or is nested more than 256 deep",
-    "It is discarded. Over stdio nothing says which call it answered, so all of that server's "
-    "calls in flight fail rather than hang.",
+    "The message is discarded. Over stdio, mcpglue cannot tell which call it answered, so it "
+    "fails all of that server's open calls rather than let one hang.",
 )
 INVALID_REPLY = Code(
     "INVALID_REPLY",
     "error",
     "The server's answer does not have the shape that the protocol requires",
-    "The request fails and the connection holds.",
+    "The request fails, and the connection stays open.",
 )

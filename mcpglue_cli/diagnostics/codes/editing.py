@@ -18,28 +18,30 @@ DECLARATION_AMBIGUOUS = Code(
     "DECLARATION_AMBIGUOUS",
     "error",
     "The server has several copies, and the command must be told which",
-    "Copies that agree are edited together. For any others, and to move one copy, name a preset.",
+    "`edit` changes all copies together if they agree. If they differ, choose one with --preset. "
+    "To move one of several copies with `migrate`, choose it with --from.",
 )
 DECLARATION_CONFLICT = Code(
     "DECLARATION_CONFLICT",
     "error",
     "The change would leave copies that differ, or copy a file onto itself",
-    "An option that changes the connection, such as --input or --drop cwd, needs a move or a new "
-    "name, because the source would otherwise stay as it was.",
+    "An option such as --input or --drop cwd changes how the new copy connects, so it would "
+    "conflict with the original. Move the server instead of copying it, or give the copy another "
+    "name with --as.",
 )
 DECLARATION_UNSUPPORTED = Code(
     "DECLARATION_UNSUPPORTED",
     "error",
-    "The file's own client cannot express this",
-    "mcpglue writes only what the client reads. Whatever would be ignored, or would come to mean "
-    "something else, is refused until you drop it by name.",
+    "The target file's client cannot express this",
+    "mcpglue writes only what the client reads. It refuses to write a field that the client would "
+    "ignore or misread. To go ahead without the field, name it with --drop.",
 )
 DECLARATION_INVALID = Code(
     "DECLARATION_INVALID",
     "error",
     "The change cannot be made as asked",
-    "Each change is read back, before it is written and after. If the entry is not as intended, "
-    "or another server stops loading, every file is left or put back as it was.",
+    "mcpglue checks the result of each change before and after writing it. If the entry is not as "
+    "intended, or another server stops loading, every file ends up as it was.",
 )
 DECLARATION_SECRET = Code(
     "DECLARATION_SECRET",
@@ -51,21 +53,22 @@ DECLARATION_STALE = Code(
     "DECLARATION_STALE",
     "error",
     "The file has changed since it was read",
-    "Nothing is written over a newer change. `mcpglue scan --json` gives each file's version.",
+    "mcpglue never overwrites a newer change. Run the command again. `mcpglue scan --json` gives "
+    "each file's version.",
 )
 DECLARATION_READ_ONLY = Code(
     "DECLARATION_READ_ONLY",
     "error",
     "The file cannot be replaced",
-    "A read-only file is left alone, even by root. So is one with a second hard link, which an "
-    "atomic write would leave holding the old text. With `MCPGLUE_READ_ONLY=1` or the setting "
-    "`read_only`, every declaration file is.",
+    "mcpglue does not replace a read-only file, even when run as root. Nor does it replace a file "
+    "with a second hard link, since that link would keep the old text. With "
+    "`MCPGLUE_READ_ONLY=1` or the setting `read_only`, it writes no declaration file at all.",
 )
 WRITE_FAILED = Code(
     "WRITE_FAILED",
     "error",
     "A file could not be written",
-    "Each file is whole, and those already written are put back.",
+    "No file is left half written, and the files that were already changed are restored.",
 )
 ROLLBACK_INCOMPLETE = Code(
     "ROLLBACK_INCOMPLETE",

@@ -6,22 +6,24 @@ TOOL_EXCLUDED = Code(
     "TOOL_EXCLUDED",
     "error",
     "The project's filter excludes this tool",
-    "enabled_tools, disabled_tools, includeTools and excludeTools come before every grant, and "
-    "exclusion wins. Where several files declare the server, the strictest filter holds.",
+    "enabled_tools, disabled_tools, includeTools and excludeTools apply whatever you have "
+    "granted, and exclusion wins over inclusion. If several files declare the server, the "
+    "strictest filter applies.",
 )
 TOOL_REFUSED = Code(
     "TOOL_REFUSED",
     "error",
     "The user was asked about a tool call and did not say yes",
-    "Only `once` or `always` lets a call pass. A denial, a dismissed form, ten minutes of "
+    "Only `once` or `always` lets a call through. A denial, a dismissed form, ten minutes of "
     "silence and a malformed answer all refuse it, and the server never sees it.",
 )
 TOOL_NEEDS_APPROVAL = Code(
     "TOOL_NEEDS_APPROVAL",
     "error",
     "A tool is not allowed yet, and the client cannot ask the user",
-    "The gateway asks through elicitation, which some clients lack. `mcpglue allow --tool` takes "
-    'effect without a restart. The setting unattended_tools = "allow" passes all such calls.',
+    "The gateway asks through MCP elicitation, which some clients lack. Allow the tool with "
+    "`mcpglue allow --tool`, which takes effect without a restart. The setting unattended_tools = "
+    '"allow" lets all such calls through.',
 )
 REQUIRED_SERVER_DOWN = Code(
     "REQUIRED_SERVER_DOWN",

@@ -6,9 +6,10 @@ NO_STDIO = Code(
     "NO_STDIO",
     "error",
     "The launch cannot speak MCP over stdio",
-    "A container needs `-i`, or it reads nothing. With `-t` Docker refuses to start, since a "
-    "client gives it no terminal, and with `-d` it leaves the client behind. --fix adds `-i` and "
-    "removes `-t`. It is a warning when the server's own arguments ask for HTTP or SSE.",
+    "A container needs `-i` to receive the client's messages. With `-t`, Docker refuses to start, "
+    "because a client gives it no terminal. With `-d`, it detaches from the client. --fix adds "
+    "`-i` and removes `-t`. It is only a warning when the server's own arguments ask for HTTP or "
+    "SSE.",
 )
 LAUNCH_FAILS = Code(
     "LAUNCH_FAILS",
@@ -35,9 +36,10 @@ ENV_NOT_DECLARED = Code(
     "ENV_NOT_DECLARED",
     "warning",
     "A container asks for a variable that the entry does not declare",
-    "`-e NAME` passes on what the launcher has. Codex and Roo Code give it few of "
-    "your variables, and Gemini CLI and mcpglue keep back those that look secret. It is a note "
-    "where the file's own client passes them all.",
+    "`-e NAME` passes the variable on from Docker's own environment. Codex and Roo Code put few "
+    "of your variables there, and Gemini CLI and mcpglue leave out those that look secret. "
+    "Declare the variable in the entry's `env`. It is only a note when the file's own client "
+    "passes all variables.",
 )
 BRIDGE_HEADER = Code(
     "BRIDGE_HEADER",
@@ -96,6 +98,7 @@ INCOMPLETE_COPY = Code(
     "INCOMPLETE_COPY",
     "warning",
     "A copy lacks a value that its client cannot take from a variable",
-    "Zed has no variables, so its copy cannot hold the header or variable that the others take "
-    "from one. They still count as one server, and mcpglue connects as the fuller copy says.",
+    "Zed has no variables, so its copy has to leave out a header or a variable that the other "
+    "copies take from the environment. The copies still count as one server, and mcpglue connects "
+    "with the more complete one.",
 )

@@ -48,9 +48,9 @@ CLIENT_DOES_NOT_START = Code(
 MIXED_TRANSPORTS = Code(
     "MIXED_TRANSPORTS",
     "error",
-    "Entries that the client merges have a command and a URL",
-    "Codex merges the entries of one name key by key, across the user's and the project's files. "
-    "Each may be fine alone, and the result is then invalid.",
+    "After the client merges its files, an entry has both a command and a URL",
+    "Codex merges entries of the same name key by key, across the user's and the project's files. "
+    "Each entry may be valid alone while the merged one is not.",
 )
 SHADOWED_SERVER = Code(
     "SHADOWED_SERVER",
@@ -77,20 +77,20 @@ LOADING_UNKNOWN = Code(
     "LOADING_UNKNOWN",
     "note",
     "It is not known whether the client loads this server",
-    "The client keeps its decision where mcpglue cannot read it, or nobody has established what "
-    "it does in this case.",
+    "Either the client keeps its decision where mcpglue cannot read it, or its behaviour in this "
+    "case has not been tested.",
 )
 PATH_NOT_IN_DIRECTORY = Code(
     "PATH_NOT_IN_DIRECTORY",
     "error",
-    "A path in the command line leads nowhere from where the server starts",
+    "A path in the command line does not exist in the directory where the server starts",
     "Most clients start a server in the directory that they were started in, and not in the one "
     "that holds the file. A relative path then works from one directory only.",
 )
 VARIABLE_NOT_INHERITED = Code(
     "VARIABLE_NOT_INHERITED",
     "warning",
-    "A variable is set here, and the client keeps it from the server",
+    "A variable is set in your shell, but the client does not pass it to the server",
     "Some clients pass on only a few variables, or none that look secret. `doctor` reports one "
     "that the command line names, or whose name starts with the server's.",
 )

@@ -6,35 +6,37 @@ INVALID_LOCK = Code(
     "INVALID_LOCK",
     "error",
     "The lock is broken, or comes from a newer mcpglue",
-    "There is no telling what it would let through, so every tool, prompt and instruction is "
-    "withheld until it is mended or deleted. `mcpglue lock` does not overwrite it.",
+    "mcpglue cannot tell what the lock allows, so it withholds every tool, prompt and instruction "
+    "until you repair or delete the file. `mcpglue lock` does not overwrite it.",
 )
 NOT_AS_LOCKED = Code(
     "NOT_AS_LOCKED",
     "error",
     "A tool, a prompt or instructions are new or differ from the lock",
     "It is neither listed nor callable until someone reviews it and runs `mcpglue lock` again. "
-    "The server's other tools go on. `mcpglue lock --check` shows the differences.",
+    "The server's other tools still work. `mcpglue lock --check` shows the differences.",
 )
 NO_LOCK = Code(
     "NO_LOCK",
     "error",
     "There is no lock to check",
-    "`mcpglue lock` writes one. A check that passed without it would hide that it was deleted.",
+    "`mcpglue lock` writes one. The check fails without it, so that a deleted lock is noticed.",
 )
 SERVER_NOT_LOCKED = Code(
     "SERVER_NOT_LOCKED",
     "warning",
     "`lock` could not ask a server what it offers",
-    "It starts only servers that are granted. What the lock holds of another one stays as it is. "
-    "It is an error when no server could be asked, or when one did not list its prompts.",
+    "`lock` starts only the servers that you have allowed. Its record of any other server stays "
+    "as it is. This is an error when no server could be asked, or when one did not list its "
+    "prompts.",
 )
 CATALOGUE_CHANGED = Code(
     "CATALOGUE_CHANGED",
     "warning",
-    "A server offers something other than it did last time",
-    "Its declaration is the same, but a tool, a prompt or its instructions are not. Without a "
-    "lock the change is served all the same, and `allow --all-tools` covers a new tool too.",
+    "A server's tools, prompts or instructions have changed since last time",
+    "The server's declaration is the same, so your grant still applies. Without a lock, the "
+    "changed version is served, and `allow --all-tools` covers a new tool too. `mcpglue lock` "
+    "makes such changes wait for a review.",
 )
 HIDDEN_CHARACTERS = Code(
     "HIDDEN_CHARACTERS",

@@ -14,9 +14,10 @@ NOT_PINNED = Code(
     "NOT_PINNED",
     "warning",
     "`pin` leaves a package as it is",
-    "An entry that names its own index may mean another package than yours has under that name, "
-    "and mcpglue never contacts an index that a repository names. It is a note when nothing is "
-    "at risk: package.json decides the version, or the pin is newer than the latest release.",
+    "If an entry names its own index, the package there may not be the one that your index has "
+    "under that name. mcpglue never contacts an index that a repository names. It is only a note "
+    "when nothing is at risk: package.json decides the version, or the pin is newer than the "
+    "latest release.",
 )
 UNPINNED_IMAGE = Code(
     "UNPINNED_IMAGE",

@@ -42,8 +42,9 @@ PLUGIN_NO_TOOLS = Code(
 PLUGIN_NAME_COLLISION = Code(
     "PLUGIN_NAME_COLLISION",
     "error",
-    "A plugin gives one name two meanings",
-    "A tool's name is bound once, and the names of injected services and `glue_*` are taken.",
+    "A plugin defines a name twice, or uses a reserved one",
+    "Each tool's name may be defined once. The names of injected services, and those that start "
+    "with `glue_`, are reserved.",
 )
 PLUGIN_NOT_INJECTED = Code(
     "PLUGIN_NOT_INJECTED",
@@ -54,7 +55,7 @@ PLUGIN_NOT_INJECTED = Code(
 PLUGIN_DENIED = Code(
     "PLUGIN_DENIED",
     "error",
-    "A plugin reached for something that no plugin is given",
+    "A plugin tried something that the sandbox never allows",
     "There is no network, environment, process or file write. `fs` stays inside the workspace, "
     "and withholds .git, ignored files, dotenv files, keys and declaration files.",
 )
@@ -104,7 +105,7 @@ PLUGIN_WRONG_MODE = Code(
 PLUGIN_NOT_STARTED = Code(
     "PLUGIN_NOT_STARTED",
     "error",
-    "The user refused a plugin version, or its start was overtaken",
+    "The user refused a plugin version, or a later command cancelled its start",
     "A version with a view needs the user's approval. A later run, stop or undefine of the same "
     "plugin cancels a start that is under way.",
 )

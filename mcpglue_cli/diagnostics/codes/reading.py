@@ -35,9 +35,9 @@ INVALID_DECLARATION = _invalid(
     "INVALID_DECLARATION",
     "error",
     "A file does not parse, or has a key twice",
-    "Files are UTF-8, with or without a BOM. A syntax error, deep nesting or a YAML alias bomb "
-    "costs the whole file. A repeated key costs the entry that holds it, because parsers disagree "
-    "about which value counts.",
+    "Files are UTF-8, with or without a BOM. After a syntax error, very deep nesting or a YAML "
+    "alias bomb, the whole file is skipped. After a repeated key, only the entry that holds it is "
+    "skipped, because parsers disagree about which value counts.",
 )
 INVALID_ROOT = _invalid(
     "INVALID_ROOT",
@@ -49,7 +49,7 @@ AMBIGUOUS_SERVER_TABLE = Code(
     "AMBIGUOUS_SERVER_TABLE",
     "error",
     "A file has two server tables, or its table is not an object",
-    "No server is read from such a file, since there is no telling which table is meant.",
+    "mcpglue cannot tell which table is meant, so it reads no server from the file.",
 )
 INVALID_SERVER_LIST = _invalid(
     "INVALID_SERVER_LIST",
@@ -157,15 +157,15 @@ INVALID_ENV_HEADERS = _invalid(
 CONFLICTING_AUTH_HEADERS = Code(
     "CONFLICTING_AUTH_HEADERS",
     "error",
-    "A bearer token variable stands beside an Authorization header",
+    "An entry has both a bearer token variable and an Authorization header",
     "Both would set the same header. Keep one.",
 )
 INVALID_OAUTH = _invalid(
     "INVALID_OAUTH",
     "error",
     "An OAuth setting has the wrong type",
-    "The client id and secret are strings, scopes a list or one spaced string, and the callback "
-    "port a number.",
+    "The client id and the secret are strings. The scopes are a list, or one string with spaces "
+    "between them. The callback port is a number.",
 )
 INVALID_ENABLED_FLAG = _invalid(
     "INVALID_ENABLED_FLAG",
@@ -183,7 +183,8 @@ INVALID_TIMEOUT = _invalid(
     "INVALID_TIMEOUT",
     "error",
     "A timeout is not a positive number",
-    "A timeout is above 0 and at most 2,147,483,647 milliseconds. Its unit is the client's.",
+    "A timeout is above 0 and at most 2,147,483,647 milliseconds. Some clients count it in "
+    "seconds and others in milliseconds.",
 )
 INVALID_TOOL_FILTER = _invalid(
     "INVALID_TOOL_FILTER",
@@ -195,9 +196,9 @@ DUPLICATE_SERVER = Code(
     "DUPLICATE_SERVER",
     "error",
     "Copies of one server differ in how they connect",
-    "Copies are compared by meaning, not by spelling. Settle a real difference with "
-    "`mcpglue sync --from ID`. With `conflict_policy` set to first-wins or last-wins, one whole "
-    "copy is used and this is a warning.",
+    "Copies are compared by meaning, not by spelling. To settle a difference, name the client "
+    "whose copy is right: `mcpglue sync --from ID`. If the setting `conflict_policy` is "
+    "first-wins or last-wins, mcpglue uses one whole copy and this is only a warning.",
 )
 UNSUPPORTED_TRANSPORT = _unsupported(
     "UNSUPPORTED_TRANSPORT",
@@ -214,7 +215,7 @@ UNSUPPORTED_URL = _unsupported(
 UNSUPPORTED_AUTH_OR_POLICY = _unsupported(
     "UNSUPPORTED_AUTH_OR_POLICY",
     "note",
-    "mcpglue cannot honour a setting for authentication or isolation",
+    "The entry needs authentication or isolation that mcpglue cannot provide",
     "Header helpers, other sandboxes, remote execution and vendor sign-in may work in the client. "
     "mcpglue does not start such a server, since it would run with less protection than declared.",
 )

@@ -6,16 +6,17 @@ SANDBOX_UNSUPPORTED = Code(
     "SANDBOX_UNSUPPORTED",
     "warning",
     "This server cannot have the sandbox that is asked for",
-    "A container or a remote server runs outside any sandbox of mcpglue's, and a right that "
-    "cannot be read cannot be given. A server that should be confined is never started without "
-    "its sandbox.",
+    "mcpglue cannot sandbox a container or a remote server, and cannot give a right whose "
+    "description it does not understand. A server that should be sandboxed is never started "
+    "without its sandbox.",
     "unsupported",
 )
 SANDBOX_FAILED = Code(
     "SANDBOX_FAILED",
     "error",
     "The sandbox could not be made, so the server was not started",
-    "It needs Linux, bubblewrap and user namespaces. The message gives the cure for this system.",
+    "It needs Linux, bubblewrap and user namespaces. The message says what to install or enable "
+    "on this system.",
 )
 DOWNLOAD_FAILED = Code(
     "DOWNLOAD_FAILED",

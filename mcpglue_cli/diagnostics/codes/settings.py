@@ -6,13 +6,15 @@ INVALID_SETTINGS = Code(
     "INVALID_SETTINGS",
     "error",
     "The settings or a presets file are not valid",
-    "Nothing runs on settings that are half understood. `mcpglue config path` names the file.",
+    "mcpglue stops rather than run with settings that it only partly understands. Both kinds of "
+    "file are TOML. `mcpglue config path` prints where your settings are.",
 )
 SETTING_NOT_FOUND = Code(
     "SETTING_NOT_FOUND",
     "error",
     "No setting has this key",
-    "`mcpglue config list` shows every key. Presets are changed with `mcpglue presets`.",
+    "`mcpglue config list` shows every key. Presets are changed with `mcpglue presets`, and "
+    "grants with `mcpglue allow` and `mcpglue trust`.",
 )
 PRESET_EXISTS = Code(
     "PRESET_EXISTS",
@@ -24,8 +26,8 @@ PRESET_NOT_EDITABLE = Code(
     "PRESET_NOT_EDITABLE",
     "error",
     "The preset cannot be changed in this way",
-    "A built-in preset is disabled, never removed, and so is one that another extends. "
-    "A file given to --presets is only read.",
+    "You can disable a built-in preset, but not remove it. The same goes for a preset that "
+    "another one extends. mcpglue never changes a file given to --presets.",
 )
 PRESET_NOT_FOUND = Code(
     "PRESET_NOT_FOUND",
@@ -43,9 +45,9 @@ INVALID_GRANTS = Code(
 NOT_GRANTABLE = Code(
     "NOT_GRANTABLE",
     "error",
-    "A server or a tool cannot be allowed as it stands",
-    "An allowance is pinned to one definite declaration, which an invalid or conflicting server "
-    "lacks. A tool that the project excludes stays excluded.",
+    "A server or a tool cannot be allowed in its current state",
+    "A grant covers one exact declaration, so an invalid server, or one whose copies differ, must "
+    "be repaired first. A tool that the project excludes cannot be allowed.",
 )
 NOT_GRANTED = Code(
     "NOT_GRANTED",
@@ -65,7 +67,8 @@ LOCK_TIMEOUT = Code(
     "LOCK_TIMEOUT",
     "error",
     "Another command is still writing",
-    "Writers take turns. A lock ends with its process, so there is never one to delete.",
+    "Commands that write files take turns. Wait for the other one and try again. Its lock is "
+    "released when its process ends, so there is never a lock file to delete.",
 )
 SYSTEM_ERROR = Code(
     "SYSTEM_ERROR",

@@ -7,13 +7,13 @@ DECLARATION_CHANGED = Code(
     "note",
     "A server's declaration changed while it was running or waiting for a retry",
     "The old connection ends once its calls in flight have finished, and a pending retry is "
-    "dropped. The new declaration is judged afresh: it starts if a grant covers it.",
+    "dropped. The server starts again if a grant covers the new declaration.",
 )
 DECLARATION_REMOVED = Code(
     "DECLARATION_REMOVED",
     "note",
     "A server is no longer declared",
-    "The session stopped it. If it is declared again, it is judged like any new server.",
+    "The session stopped it. If it is declared again, it is treated like any new server.",
 )
 SERVER_DISABLED = Code(
     "SERVER_DISABLED",
@@ -32,10 +32,10 @@ DISCONNECTED_BY_HAND = Code(
 CLOSE_UNCONFIRMED = Code(
     "CLOSE_UNCONFIRMED",
     "error",
-    "A server's processes could not be confirmed gone",
-    "Something in its process group outlived SIGKILL: it runs as another user, or waits on a "
-    "device or a network file system. No second copy is started, even by hand. The session "
-    "keeps looking, and carries on by itself once the group is gone.",
+    "mcpglue could not confirm that a server's processes have ended",
+    "A process in the server's group survived SIGKILL. It may run as another user, or be waiting "
+    "on a device or a network file system. mcpglue starts no second copy, even if you ask. It "
+    "keeps checking, and continues once the processes are gone.",
 )
 PROBE_FAILED = Code(
     "PROBE_FAILED",
@@ -49,14 +49,14 @@ STREAM_INTERRUPTED = Code(
     "warning",
     "The stream on which a server announces changes is down",
     "The server is shown as unverified, and calls still go through. mcpglue reopens the stream "
-    "with a growing pause, and then lists again.",
+    "with a growing pause between tries, and then fetches the server's lists again.",
 )
 TOOLS_NOT_LISTED = Code(
     "TOOLS_NOT_LISTED",
     "error",
-    "A server shook hands, but did not list its tools",
-    "A server counts as connected once it has listed its tools, within its start-up time. This "
-    "one offered tools, and then answered with an error or not at all.",
+    "A server completed the handshake, but did not list its tools",
+    "A server counts as connected only once it has listed its tools, within its start-up time. "
+    "This one said that it has tools, and then answered with an error or not at all.",
 )
 NOT_CONNECTED = Code(
     "NOT_CONNECTED",

@@ -6,16 +6,17 @@ INVALID_TEAM_FILE = Code(
     "INVALID_TEAM_FILE",
     "error",
     "The team file cannot be read",
-    "`.mcpglue.toml` may exclude tools or ask for a sandbox, so no server that it covers starts "
-    "until it is mended. A running session keeps what it last read. An unknown key is an error, "
-    "since it may be a misspelt restriction.",
+    "`.mcpglue.toml` may exclude tools or ask for a sandbox, so none of the servers that it "
+    "covers starts until it is repaired. A running session keeps what it last read. An unknown "
+    "key is an error, since it may be a misspelt restriction.",
 )
 UNKNOWN_TEAM_NAME = Code(
     "UNKNOWN_TEAM_NAME",
     "warning",
     "The team file names a server, a client or a code that does not exist",
-    "What it says of a misspelt server restricts nothing. A server counts if any workspace that "
-    "the file covers declares it. `add` and `sync` refuse while a client is unknown.",
+    "A restriction on a misspelt server has no effect. A server's name is known if any workspace "
+    "that the file covers declares it. `add` and `sync` refuse to run while a client's name is "
+    "unknown.",
 )
 LEFT_OUT_BUT_DECLARED = Code(
     "LEFT_OUT_BUT_DECLARED",
@@ -27,8 +28,8 @@ TEAM_FILE_EXISTS = Code(
     "TEAM_FILE_EXISTS",
     "error",
     "`init` found a team file",
-    "It never replaces one. Nor does it write one below another, which would lift that one's "
-    "restrictions there.",
+    "`init` never replaces a team file. Nor does it write one in a directory below another, "
+    "because the new file would lift the other's restrictions there.",
 )
 REVISION_UNREADABLE = Code(
     "REVISION_UNREADABLE",
@@ -41,5 +42,5 @@ UNREADABLE_AT_REVISION = Code(
     "UNREADABLE_AT_REVISION",
     "warning",
     "A file was broken at the revision that `diff` compares with",
-    "It counts as empty there, so all that it says now is shown as new.",
+    "`diff` treats the old file as empty, so everything in the current one is shown as new.",
 )

@@ -6,8 +6,8 @@ TOOL_UNUSABLE = Code(
     "TOOL_UNUSABLE",
     "warning",
     "A client would drop a tool or fail over it, because of its name or its schema",
-    "Most clients do so without a word. The message says which clients, and whether the gateway "
-    "mends it. The limits are the `[tool_limits]` table of each client's preset.",
+    "Most clients do so silently. The message says which clients, and whether the gateway works "
+    "around it. The limits are the `[tool_limits]` table of each client's preset.",
 )
 TOOL_MALFORMED = Code(
     "TOOL_MALFORMED",

@@ -16,27 +16,28 @@ STORED_VALUE_UNREADABLE = Code(
     "error",
     "A stored value could not be read",
     "It is gone from the keyring, or its command failed or printed no usable value. What the "
-    "command printed is never shown. The server is not retried by itself, since each try may ask "
+    "command printed is never shown. mcpglue does not retry on its own, since each try may ask "
     "you to unlock something: use `mcpglue control retry`, or store the value again.",
 )
 INVALID_VALUE_STORE = Code(
     "INVALID_VALUE_STORE",
     "error",
     "The file of a workspace's stored values is damaged, or comes from a newer mcpglue",
-    "It is never overwritten. Until it is repaired or moved away, a server starts only if the "
-    "environment has all its variables, since a default might stand in for a stored value.",
+    "mcpglue never overwrites it. Until you repair it or move it away, a server starts only if "
+    "all its variables are in the environment. Otherwise a default could silently replace a "
+    "stored value.",
 )
 VALUE_NOT_STORED = Code(
     "VALUE_NOT_STORED",
     "error",
-    "`env set` cannot keep this",
-    "A value is UTF-8 text of up to 64 KiB that is not empty and has no NUL. Its file may not lie "
-    "in the repository, and neither may the program of its command.",
+    "`env set` cannot store this value",
+    "A value must be UTF-8 text of up to 64 KiB, not empty and without NUL. The file that stores "
+    "it must be outside the repository, and so must the program given to --command.",
 )
 ONLY_STORED = Code(
     "ONLY_STORED",
     "warning",
     "A variable is stored by mcpglue, and is not in the client's environment",
-    "A client that starts the server itself gets the value only through `mcpglue env run`. "
-    "Servers behind `mcpglue serve` get it without that.",
+    "A client that starts the server itself gets the value only if you start that client with "
+    "`mcpglue env run`. Servers behind `mcpglue serve` always get it.",
 )
