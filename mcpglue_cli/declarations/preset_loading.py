@@ -94,6 +94,9 @@ def add_presets(known: Iterable[Preset], tables: list[Table], at: KeyPath) -> tu
                 f"'{parent}' is neither a built-in preset nor an earlier one",
                 choices(parent, presets),
             )
+        elif "files" not in table and (own := canonical_id(presets.values(), parent)) != parent:
+            reason = f"'{parent}' would be a new preset, and has no files"
+            raise ShapeError((*here, "id"), reason, f'To adjust that client, write id = "{own}".')
         else:
             whole = _with_dialect(table, here)
         builtin = table["id"] in presets and presets[table["id"]].builtin

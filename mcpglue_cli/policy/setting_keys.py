@@ -11,6 +11,7 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import DocumentError
+from mcpglue_cli.policy.guesses import way_instead
 from mcpglue_cli.policy.settings import LIMIT_SHAPES, SHAPES, TABLE_KEYS, Settings
 
 _SHAPES = {
@@ -22,15 +23,17 @@ KEYS = tuple(_SHAPES)
 
 
 def key_path(key: str) -> tuple[str, ...]:
-    """An input's id may hold dots of its own, with or without TOML's quotes around it."""
+    """Split a dotted key. An input's id may hold dots of its own, with or without quotes."""
     return tuple(part.strip('"') for part in key.split(".", 1))
 
 
 def is_input(key: str) -> bool:
+    """Whether the key has the form `inputs.ID`."""
     return key.startswith("inputs.") and key != "inputs."
 
 
 def takes_list(key: str) -> bool:
+    """Whether the setting's value is a list of strings."""
     return _SHAPES.get(key) is shapes.TEXTS
 
 
@@ -46,8 +49,6 @@ def shown_values(settings: Settings) -> dict[str, Any]:
 
 def typed_value(key: str, words: Sequence[str]) -> Any:
     """What the words mean for this key. Whether it can take that is for the loader to say."""
-    if key not in KEYS and not is_input(key):
-        raise unknown_key(key, KEYS)
     text = words[0]
     if any("\ud800" <= character <= "\udfff" for word in words for character in word):
         raise Refusal(codes.INVALID_SETTINGS("the value is not UTF-8", "Give it as UTF-8 text."))
@@ -60,6 +61,7 @@ def typed_value(key: str, words: Sequence[str]) -> Any:
 
 
 def unknown_key(key: str, known: Collection[str]) -> Refusal:
+    """Refuse a key, and point to the nearest one or to the command that does its job."""
     # KEY=VALUE is an easy slip, and the value may be a secret.
     key, sign, _ = key.partition("=")
     if sign:
@@ -70,6 +72,8 @@ def unknown_key(key: str, known: Collection[str]) -> Refusal:
         remedy = "Use `mcpglue env` for those."
     elif key_path(key)[0] == "inputs":
         remedy = f"Set one with: mcpglue config set {key if is_input(key) else 'inputs.ID'} VALUE"
+    elif key not in LIMIT_SHAPES and (way := way_instead(key_path(key)[0])):
+        remedy = way
     else:
         remedy = choices(f"limits.{key}" if key in LIMIT_SHAPES else key, known)
     return Refusal(codes.SETTING_NOT_FOUND(f"there is no setting '{key}{sign}'", remedy))

@@ -32,6 +32,8 @@ LARGEST_FILE = 1024 * 1024
 
 
 class Limits(NamedTuple):
+    """The `[limits]` table, with its defaults."""
+
     file_bytes: int = 1024 * 1024
     servers: int = 256
     startup_seconds: float = 15
@@ -51,6 +53,8 @@ class BadSetting(Refusal):
 
 
 class Settings(NamedTuple):
+    """The settings in force, with their defaults."""
+
     # Every preset in order, the disabled ones too.
     presets: tuple[Preset, ...]
     inputs: Mapping[str, str | Ref]
@@ -69,6 +73,7 @@ class Settings(NamedTuple):
         return "Settings(...)"  # Inputs may be secrets.
 
     def read_options(self) -> ReadOptions:
+        """What reading a workspace needs of these settings and of the environment."""
         stored = partial(stored_values, self.variable_commands)
         return ReadOptions(
             tuple(preset for preset in self.presets if preset.enabled),
@@ -98,6 +103,8 @@ SHAPES = {
     "presets": shapes.TABLES,
     "variable_commands": shapes.table_of(shapes.table_of(shapes.TEXT)),
 }
+# At the top of a presets file, these show that its author meant to describe a preset.
+_PRESET_KEYS = ("preset", "id", "files", "extends")
 TABLE_KEYS = ("limits", "inputs", "presets", "variable_commands")
 LIMIT_SHAPES = {
     name: shapes.SECONDS if name.endswith("_seconds") else shapes.COUNT for name in Limits._fields
@@ -110,44 +117,61 @@ _INPUT = shapes.Shape(
 
 
 def settings_path() -> Path:
+    """Where the settings file is, whether or not it exists."""
     return config_home() / "config.toml"
 
 
 def default_settings() -> Settings:
+    """The settings of a user who has no settings file."""
     presets = builtin_presets()
     return Settings(presets, {}, tuple(preset.id for preset in presets if preset.enabled))
 
 
 def load_settings(presets_file: Path | None = None) -> Settings:
+    """Read the user's settings, and add the presets of `presets_file`. Refuses a faulty file."""
     path = settings_path()
     document = read_toml(path)
     settings = settings_from(document, path) if document else default_settings()
     if presets_file is None:
         return settings
-    if (document := read_toml(presets_file)) is None:
+    if (document := read_toml(presets_file, is_presets=True)) is None:
         message, remedy = "the presets file does not exist", "Check the path given to --presets."
         raise Refusal(codes.INVALID_SETTINGS(message, remedy, Place(str(presets_file))))
     with _placed(document, presets_file):
         # A team's file may come from the repository, so nothing but its presets is read.
-        table = {"presets": document.root.data().get("presets", [])}
+        whole = document.root.data()
+        if "presets" not in whole and (keys := [k for k in whole if k in _PRESET_KEYS]):
+            from mcpglue_cli.policy.guesses import PRESETS_FORM
+
+            raise ShapeError((keys[0],), "the file has no [[presets]] table", PRESETS_FORM)
+        table = {"presets": whole.get("presets", [])}
         check_table(table, SHAPES, ())
         return settings._replace(
             presets=add_presets(settings.presets, table["presets"], ("presets",))
         )
 
 
-def read_toml(path: Path) -> Document | None:
+def read_toml(path: Path, *, is_presets: bool = False) -> Document | None:
+    """Parse the settings or a presets file. None if it does not exist."""
     data = read_regular(path, str(path), LARGEST_FILE, "Make it smaller.")
     try:
         return None if data is None else parse(data, "toml")
     except DocumentError as error:
+        from mcpglue_cli.policy.guesses import PRESETS_FORM, other_format
+
+        reason, remedy = error.reason, error.remedy
+        if found := other_format(path, (data or b"").decode("utf-8-sig", errors="replace")):
+            reason = f"this file must be TOML, and it looks like {found}"
+            remedy = PRESETS_FORM if is_presets else 'Write lines such as log = "off".'
         place = place_in(str(path), error.source, error.span)
-        raise Refusal(codes.INVALID_SETTINGS(error.reason, error.remedy, place)) from None
+        raise Refusal(codes.INVALID_SETTINGS(reason, remedy, place)) from None
 
 
 def settings_from(document: Document, path: Path) -> Settings:
+    """Check a parsed settings file, and build the settings from it."""
     table = document.root.data()
     with _placed(document, path):
+        _check_guesses(table)
         check_table(table, SHAPES, ())
         limits, inputs = table.pop("limits", {}), table.pop("inputs", {})
         _check_placement(document)
@@ -162,6 +186,17 @@ def settings_from(document: Document, path: Path) -> Settings:
             pass_env=tuple(table.pop("pass_env", ())),
             **table,
         )
+
+
+def _check_guesses(table: Mapping[str, Any]) -> None:
+    for key in (each for each in table if each not in SHAPES):
+        from mcpglue_cli.policy.guesses import way_instead
+
+        if key in LIMIT_SHAPES and LIMIT_SHAPES[key].admits(table[key]):
+            raise ShapeError((key,), f"'{key}' is not a known key here", "Move it under [limits].")
+        if way := way_instead(key):
+            remedy = f"Take it out with `mcpglue config unset {key}`. {way}"
+            raise ShapeError((key,), f"there is no setting '{key}'", remedy)
 
 
 def _check_placement(document: Document) -> None:
@@ -186,7 +221,8 @@ def _selected(ids: list[str] | None) -> list[Preset]:
     for index, preset_id in enumerate(ids):
         if preset_id not in rest:
             reason = f"'{preset_id}' is not a built-in preset"
-            raise ShapeError(("builtin_presets", index), reason, choices(preset_id, rest))
+            known = (each.shown_id for each in rest.values())
+            raise ShapeError(("builtin_presets", index), reason, choices(preset_id, known))
     chosen = [rest.pop(preset_id) for preset_id in dict.fromkeys(ids)]
     return [*chosen, *(preset._replace(enabled=False) for preset in rest.values())]
 

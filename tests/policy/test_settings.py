@@ -53,7 +53,7 @@ def test_an_empty_file_is_the_defaults(repo):
         ("[limits]\nservers = 3\ntrust_mode = 'all'", 3, "above the first [table]"),
         ("[inputs]\ntrust_mode = 'all'", 2, "above the first [table]"),
         ("[inputs]\nk = 5", 2, "a string"),
-        ("builtin_presets = [\n'root',\n'vim']", 3, "Choose from: root"),
+        ("builtin_presets = [\n'root',\n'vim']", 3, "Choose from: claude"),
         ("[[presets]]\nid = 'x'", 1, "list of paths"),
         ("[presets]\nid = 'x'", 1, "list of tables"),
         ("pass_env = []\npass_env = []", 2, "one"),

@@ -14,6 +14,7 @@ from mcpglue_cli.cli.render.output import print_out, warn
 from mcpglue_cli.editing.settings import set_value, unset_value
 from mcpglue_cli.policy.grants import grants_path
 from mcpglue_cli.policy.setting_keys import (
+    KEYS,
     is_input,
     key_path,
     shown_values,
@@ -70,7 +71,7 @@ def get(common: Common, key: str = _KEY) -> None:
         table = {each.removeprefix(f"{key}."): value for each, value in below.items()}
         output.print_json({"key": key, "value": values.get(key, table)})
     elif key in values:
-        print_out(values[key] if isinstance(values[key], str) else _spelt(values[key]))
+        output.print_verbatim(values[key] if isinstance(values[key], str) else _spelt(values[key]))
     else:
         _print_values(below)
 
@@ -89,6 +90,8 @@ def set_(
 
     Example: mcpglue config set inputs.wiki-key --env WIKI_KEY
     """
+    if key not in KEYS and not is_input(key):
+        raise unknown_key(key, KEYS)
     if len(words) > 1 and not takes_list(key):
         raise typer.BadParameter("this key takes one value; quote it if it has spaces")
     if from_variable and not is_input(key):
@@ -118,7 +121,7 @@ def path(common: Common) -> None:
     if common.as_json:
         output.print_json({"path": str(settings_path()), "grants": str(grants_path())})
     else:
-        print_out(str(settings_path()))
+        output.print_verbatim(str(settings_path()))
 
 
 SUBCOMMANDS = (list_, get, set_, unset, path)
