@@ -23,3 +23,20 @@
   language: python
   require_serial: true
   files: *declarations
+
+# These two judge whole workspaces, so they take no file names. Neither needs the network.
+- id: mcpglue-sync-check
+  name: mcpglue sync --check
+  description: Fail when a client's file lacks a server that the others have.
+  entry: mcpglue sync --check --recursive
+  language: python
+  pass_filenames: false
+  files: *declarations
+
+- id: mcpglue-pin-check
+  name: mcpglue pin --check
+  description: Fail when a server's package has no exact version.
+  entry: mcpglue pin --check --recursive
+  language: python
+  pass_filenames: false
+  files: *declarations

@@ -64,9 +64,10 @@ def published(directory):
 
 
 @pytest.mark.timeout(900)
-def test_real_pre_commit_installs_and_runs_both_hooks(repo, program, tmp_path):
+def test_real_pre_commit_installs_and_runs_every_hook(repo, program, tmp_path):
     pre_commit, hooks = program("pre-commit"), tmp_path / "hooks"
     listed = [{"id": "mcpglue-validate", "args": ["--strict"]}, {"id": "mcpglue-fix"}]
+    listed += [{"id": "mcpglue-sync-check"}, {"id": "mcpglue-pin-check"}]
     source = {"repo": str(hooks), "rev": published(hooks), "hooks": listed}
     repo.write(".pre-commit-config.yaml", {"repos": [source]})
     repo.write(f"app/{ROOT}", file_text("root", {"a": {"url": URL}}))
@@ -88,3 +89,10 @@ def test_real_pre_commit_installs_and_runs_both_hooks(repo, program, tmp_path):
     git(repo.root, "add", ".")
     status, text = run("mcpglue-validate")
     assert (status, "Passed" in text) == (0, True), text
+    assert [run("mcpglue-sync-check")[0], run("mcpglue-pin-check")[0]] == [0, 0]
+    repo.write(f"app/{VSCODE}", file_text("vscode", {"b": local("x", command="npx")}))
+    git(repo.root, "add", ".")
+    status, text = run("mcpglue-sync-check")
+    assert (status, "mcpglue sync --recursive" in text) == (1, True), text
+    status, text = run("mcpglue-pin-check")
+    assert (status, "UNPINNED_PACKAGE" in text) == (1, True), text
