@@ -10,6 +10,7 @@ from typing import Any, TextIO
 import typer
 
 from mcpglue_cli import __version__
+from mcpglue_cli.cli.help_pages import COMMANDS, SummarisingGroup
 from mcpglue_cli.cli.invocation import CommandTakingServer, with_common
 from mcpglue_cli.cli.options import Nearest
 from mcpglue_cli.cli.parsing import CheckedCommand, MaskingGroup
@@ -19,14 +20,6 @@ from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.processes import platforms
 
-# Each is a module of `commands`, imported only when it is run. It has a function `run`, or else
-# `HELP` and `SUBCOMMANDS`. With `PARSER`, or `GROUP` for the latter, it has a parser of its own.
-COMMANDS = (
-    *("scan", "validate", "doctor", "explain", "allow", "trust", "connect", "status", "control"),
-    *("add", "edit", "migrate", "sync", "pin", "init", "diff", "presets", "config", "env"),
-    *("tools", "lock", "call", "login", "logout", "serve", "setup", "approve", "log"),
-    "completions",
-)
 FAILED, BUG, INTERRUPTED = 1, 3, 130
 
 
@@ -41,13 +34,14 @@ def _top(
         False, "--version", callback=_print_version, is_eager=True, help="Print the version."
     ),
     directory: Path | None = typer.Option(
-        None, "-C", "--workspace", metavar="DIR", help="The workspace, as after the command."
+        None, "-C", "--workspace", metavar="DIR", help="Work in this directory."
     ),
     nearest: Nearest = False,
 ) -> None:
-    """Read, validate, edit and supervise the MCP servers that a repository declares.
+    """Check, change and run the MCP servers that a repository declares.
 
-    Example: mcpglue scan
+    Start with `mcpglue scan` to see what is declared, or `mcpglue add` to add a server.
+    Every command has its own --help.
     """
 
 
@@ -65,7 +59,7 @@ def build_app(only: str | None = None) -> typer.Typer:
     for name in [only] if only in COMMANDS else COMMANDS:
         module = importlib.import_module(f"mcpglue_cli.cli.commands.{name}")
         if hasattr(module, "SUBCOMMANDS"):
-            kind = getattr(module, "GROUP", None)
+            kind = getattr(module, "GROUP", SummarisingGroup)
             group = typer.Typer(cls=kind, no_args_is_help=True, help=module.HELP)
             for command in module.SUBCOMMANDS:
                 group.command(command.__name__.rstrip("_"), cls=CheckedCommand)(

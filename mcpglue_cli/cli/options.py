@@ -36,7 +36,7 @@ Directory = Annotated[
 ]
 Nearest = Annotated[
     bool,
-    typer.Option("--nearest", help="If nothing is declared here, use the nearest workspace above."),
+    typer.Option("--nearest", help="If nothing is declared here, use the workspace above."),
 ]
 PresetsFile = Annotated[
     Path | None,

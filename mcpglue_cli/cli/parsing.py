@@ -1,14 +1,18 @@
 """What every command line passes through between typer's parser and its command."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import typer
-from typer.core import TyperCommand, TyperGroup, TyperOption
+from typer.core import TyperCommand, TyperOption
 
+from mcpglue_cli.cli.help_pages import SummarisingGroup
+from mcpglue_cli.cli.render import output
 from mcpglue_cli.diagnostics.masking import known_ranges, mask_ranges, secret_ranges, token_ranges
 
 # These say how to work, not on what. An alias or a wrapper gives them, and its user overrides them.
@@ -17,6 +21,8 @@ _LAST_ONE_HOLDS = (
     *("port", "wait", "timeout", "redirect_uri"),
 )
 _SHORTEST_SECRET = 4
+# typer writes this before a usage error.
+_ERROR = "Error: "
 
 
 class CheckedCommand(TyperCommand):
@@ -29,6 +35,12 @@ class CheckedCommand(TyperCommand):
         ctx.ensure_object(dict).update(ctx.params)
         self._refuse_repeats(ctx, words)
         return rest
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Spell a required argument as the manual does, without typer's braces."""
+        return [
+            each.replace("{", "").replace("}", "") for each in super().collect_usage_pieces(ctx)
+        ]
 
     def _refuse_repeats(self, ctx: Any, words: list[str]) -> None:
         """Parse again, keeping every value of the options that take only one."""
@@ -48,7 +60,7 @@ class CheckedCommand(TyperCommand):
                 raise typer.BadParameter("it takes one value, and was given two", ctx, option)
 
 
-class ListingGroup(TyperGroup):
+class ListingGroup(SummarisingGroup):
     """A group whose command is `list` unless another is named, as in `env --check`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -60,7 +72,7 @@ class ListingGroup(TyperGroup):
         return super().parse_args(ctx, ["--help"] if wants_help else ["list", *args])
 
 
-class MaskingGroup(TyperGroup):
+class MaskingGroup(SummarisingGroup):
     """The top command. Usage errors quote what was typed, in which a shell has put secrets."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -93,4 +105,6 @@ def _errors_masked(words: list[str]) -> Iterator[None]:
         ]
         text = error.message
         error.message = mask_ranges(text, [*token_ranges(text), *known_ranges(text, secrets)])
+        whole = output.wrapped_text(sys.stderr, _ERROR + error.format_message())
+        vars(error)["format_message"] = partial(whole.removeprefix, _ERROR)
         raise

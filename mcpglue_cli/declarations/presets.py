@@ -140,9 +140,9 @@ def find_preset(presets: tuple[Preset, ...], preset_id: str) -> Preset:
     for preset in presets:
         if preset.id == preset_id:
             return preset
-    raise Refusal(
-        codes.PRESET_NOT_FOUND(
-            f"there is no enabled preset '{preset_id}'",
-            choices(preset_id, (each.shown_id for each in presets)),
-        )
-    )
+    from mcpglue_cli.declarations.preset_loading import builtin_presets
+
+    remedy = choices(preset_id, (each.shown_id for each in presets))
+    if off := next((p for p in builtin_presets() if preset_id in (p.id, p.shown_id)), None):
+        remedy = f"Your settings switch it off. Switch it on: mcpglue presets enable {off.shown_id}"
+    raise Refusal(codes.PRESET_NOT_FOUND(f"there is no enabled preset '{preset_id}'", remedy))

@@ -22,6 +22,9 @@ from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.storage.fence import real_path
 from mcpglue_cli.storage.unfinished import unfinished_edit
 
+# The remedy wherever a workspace turns out to be empty.
+ADD_ONE = "To add a server, run `mcpglue add NAME -- COMMAND` or `mcpglue add URL`."
+
 
 class ReadOptions(NamedTuple):
     """How a workspace is read. All of it comes from the user, and none from the repository."""
@@ -118,7 +121,7 @@ class Workspace(NamedTuple):
     def find(self, name: str) -> Server:
         if server := self.get(name):
             return server
-        remedy = choices(name, self.servers) if self.servers else "This workspace declares none."
+        remedy = choices(name, self.servers) if self.servers else f"There are none. {ADD_ONE}"
         if self.is_personal and not self.servers:
             remedy = f"The {self.scopes[0]} scope has none."
         unread = [

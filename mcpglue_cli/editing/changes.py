@@ -27,6 +27,8 @@ class FileChange(NamedTuple):
     # and how to make the change again.
     personal: Source | None = None
     operations: tuple[Operation, ...] = ()
+    # The file is left blank, and its command then deletes it.
+    is_deleted: bool = False
 
     @classmethod
     def of(cls, file: DeclarationFile, after: Document) -> Self:

@@ -15,7 +15,7 @@ _CONTEXT = 3
 
 def masked_diff(change: FileChange) -> Iterator[str]:
     """The real lines are compared and the masked ones shown, so a changed secret is a change."""
-    old, new = _lines(change.before), _lines(change.after)
+    old, new = _lines(change.before), _lines(None if change.is_deleted else change.after)
     show_old, show_new = _masker(change.before, change), _masker(change.after, change)
     # The matcher can take quadratic time, so it is given only the part that differs.
     shared = min(len(old), len(new))
@@ -25,7 +25,7 @@ def masked_diff(change: FileChange) -> Iterator[str]:
     matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
     a, b = ("", "") if change.personal else ("a/", "b/")
     yield f"--- {a}{change.path}" if change.before else "--- /dev/null"
-    yield f"+++ {b}{change.path}"
+    yield "+++ /dev/null" if change.is_deleted else f"+++ {b}{change.path}"
     for hunk in matcher.get_grouped_opcodes(_CONTEXT):
         if change.before and change.before.kept is not None:
             _trim(hunk, lambda line: show_old(head + line).strip(" \t,") == MASK)

@@ -233,7 +233,7 @@ def _consequences(plan: Plan, name: str, change: EntryChange) -> Iterator[str]:
     server = plan.after.servers[name]
     if name in new_conflicts(plan.before, plan.after):
         fields = ", ".join(difference.field for difference in server.differences)
-        settling = "" if plan.after.is_personal else "; `sync --from ID` settles that"
+        settling = "" if plan.after.is_personal else ". See how to settle that: mcpglue validate"
         yield f"the copies of '{name}' now differ in {fields}{settling}"
     still_on = [copy.file.path for copy in server.copies if copy.entry.enabled]
     if Assignment(ENABLED, False) in change.assignments and still_on:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.hiding import hidden_files
+from mcpglue_cli.declarations.hints import free_name
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import Workspace, reload
@@ -264,7 +265,8 @@ class Planner:
     def _note_name(self, file: DeclarationFile, name: str) -> None:
         client = file.preset.client
         if client.stray_character(name) or name in client.reserved_names:
-            self.notes.append(f"{client.name} will not start a server named '{name}'; rename it")
+            way = f"rename it, for example to '{free_name(name, self.workspace.servers)}'"
+            self.notes.append(f"{client.name} will not start a server named '{name}'; {way}")
 
     def _open(self, file: DeclarationFile) -> _Pending:
         if file.real_path not in self._pending:

@@ -65,7 +65,7 @@ def switch_preset(preset_id: str, *, enabled: bool) -> bool:
     def change(document: Document) -> Document:
         presets = {each.id: each for each in settings_from(document, settings_path()).presets}
         if preset_id not in presets:
-            raise preset_not_found(preset_id, list(presets))
+            raise preset_not_found(preset_id, [each.shown_id for each in presets.values()])
         if presets[preset_id].enabled == enabled:
             return document
         own = _tables_of(document, preset_id)
@@ -104,7 +104,7 @@ def remove_preset(preset_id: str) -> bool:
             return _without(document, own)
         if not own and not builtin:
             known = settings_from(document, settings_path()).presets
-            raise preset_not_found(preset_id, [preset.id for preset in known])
+            raise preset_not_found(preset_id, [preset.shown_id for preset in known])
         why = "it is built in" if builtin else "another preset extends it"
         raise Refusal(
             codes.PRESET_NOT_EDITABLE(

@@ -71,7 +71,7 @@ def _check_origin(workspace: Workspace, origin: Preset, *, prune: bool) -> None:
     files = [editable(workspace, file) for file in workspace.files if file.preset.id == origin.id]
     if not files or (prune and not any(file.tables for file in files)):
         message = "the file has no server table" if files else "the file does not exist"
-        remedy = "Give --from the preset whose file is right."
+        remedy = "Give --from the client whose file is right."
         raise Refusal(codes.DECLARATION_NOT_FOUND(message, remedy, Place(origin.files[0])))
 
 
@@ -110,7 +110,9 @@ def _sync_server(
         if target.preset.id not in holders and target.real_path not in linked:
             denied = lost_denials(workspace, counting, target, server.name, sync.terms.drop)
             carried = in_force(sources, server.copies, target)
-            refusals += denied or _add(planner, *carried, target, sync.terms)
+            found = denied or _add(planner, *carried, target, sync.terms)
+            # By this, one cause that holds up several files can be shown once.
+            refusals += (e._replace(related=(*e.related, Place(target.path))) for e in found)
     return refusals
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.servers import Server, sandbox_obstacle
-from mcpglue_cli.declarations.workspace import Workspace
+from mcpglue_cli.declarations.workspace import ADD_ONE, Workspace
 from mcpglue_cli.diagnostics.codes.sandboxing import SANDBOX_FAILED
 from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTABLE
 from mcpglue_cli.diagnostics.model import Refusal
@@ -186,6 +186,8 @@ def withdraw(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool) -> None:
 def _grantable(workspace: Workspace) -> list[str]:
     if names := [name for name, server in workspace.servers.items() if server.fingerprint]:
         return names
-    diagnostic = NOT_GRANTABLE("there is no server to allow", "Declare one, or mend its errors.")
+    is_empty = not (workspace.servers or workspace.file_diagnostics)
+    remedy = ADD_ONE if is_empty else "Enable one, or mend its errors."
+    diagnostic = NOT_GRANTABLE("there is no server to allow", remedy)
     obstacles = filter(None, (server.obstacle for server in workspace.servers.values()))
     raise Refusal(diagnostic, *workspace.file_diagnostics, *obstacles)

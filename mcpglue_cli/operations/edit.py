@@ -14,7 +14,7 @@ from mcpglue_cli.declarations.preset_loading import builtin_presets
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import Workspace
-from mcpglue_cli.diagnostics.codes.checking import INLINE_CREDENTIAL
+from mcpglue_cli.diagnostics.codes.checking import INLINE_CREDENTIAL, REJECTED_NAME
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.editing.edits import (
     EntryChange,
@@ -114,7 +114,7 @@ def _new_errors(plan: Plan, old_name: str, new_name: str) -> list[str]:
     return [
         f"`validate` will report {code}: {diagnostic.message}"
         for code, diagnostic in new.items()
-        if code != INLINE_CREDENTIAL.name  # That has a note already.
+        if code not in (INLINE_CREDENTIAL.name, REJECTED_NAME.name)  # These have a note already.
     ]
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from mcpglue_cli.declarations.workspace import ADD_ONE
 from mcpglue_cli.diagnostics.codes import locking as codes
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
@@ -26,6 +27,8 @@ from mcpglue_cli.supervisor.options import as_for_any_client, one_attempt, roots
 from mcpglue_cli.supervisor.secrets import Secrets
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
+
+_ALLOW_THEM = "Review the servers with `mcpglue scan`, then allow them: mcpglue allow --all"
 
 
 class LockOutcome(NamedTuple):
@@ -145,7 +148,7 @@ def _survey(
         gone = [] if only else [name for name in lock.servers if name not in declared]
         outcome = LockOutcome(lock.shown, lock.personal, lock.servers, offered, gone, diagnostics)
         if not (offered or gone or outcome.has_failed) and (diagnostics or not lock.servers):
-            remedy = "Declare one, and grant it: mcpglue allow --all"
+            remedy = _ALLOW_THEM if declared else ADD_ONE
             nothing = codes.SERVER_NOT_LOCKED("no server may start", remedy, severity="error")
             return outcome._replace(diagnostics=[*diagnostics, nothing])
         if remembers and not outcome.has_failed:
@@ -187,7 +190,7 @@ async def _catalogue(
 
 
 def _not_granted(member: SupervisedServer, lock: Lock) -> Diagnostic:
-    name, refusal = member.server.name, member.status.diagnostic
+    name = member.server.name
     fate = "stays as it is locked" if name in lock.servers else "is withheld until it is locked"
-    message = f"'{name}' is not granted, so it was not asked, and {fate}"
-    return codes.SERVER_NOT_LOCKED(message, refusal.help if refusal else "", server=name)
+    message = f"it is not allowed to start, so it was not asked, and {fate}"
+    return codes.SERVER_NOT_LOCKED(message, _ALLOW_THEM, server=name)

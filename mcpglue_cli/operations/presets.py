@@ -26,8 +26,9 @@ def describe_presets(directory: Path, presets_file: Path | None) -> dict[str, di
             source = "settings" if preset.id in own else "--presets"
         sources = project_sources(root, [preset])
         found = [each.path for each in sources if os.path.lexists(each.location)]
-        state = {"id": preset.id, "enabled": preset.enabled, "source": source, "found": found}
-        described[preset.id] = state | facts
+        names = {"id": preset.id, "client_id": preset.shown_id}
+        state = {"enabled": preset.enabled, "source": source, "found": found}
+        described[preset.id] = names | state | facts
     return described
 
 

@@ -1,6 +1,8 @@
 """Pin a server to what it is now, allow its tools, and say what has changed since."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +12,9 @@ from mcpglue_cli.declarations.summary import label, shown_parts
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.grants import Allowance, SandboxGrant, WorkspaceGrants, update_grants
+
+# How many characters are kept before the first one that differs.
+_CONTEXT = 20
 
 
 class FieldChange(NamedTuple):
@@ -26,7 +31,13 @@ class FieldChange(NamedTuple):
             return f"{self.field} was removed: {self.before}"
         if self.before == self.after:
             return f"{self.field} has a new hidden value: {self.after}"
-        return f"{self.field} was {self.before} and is now {self.after}"
+        # One line may be all that is shown, so it starts near the difference.
+        shared = sum(takewhile(bool, map(eq, self.before, self.after)))
+        skipped = shared - _CONTEXT if shared > 2 * _CONTEXT else 0
+        before, after = (
+            "..." * bool(skipped) + text[skipped:] for text in (self.before, self.after)
+        )
+        return f"{self.field} was {before} and is now {after}"
 
 
 def changes(allowance: Allowance, server: Server) -> list[FieldChange]:

@@ -59,3 +59,10 @@ def test_a_live_session_is_offered(project, offered):
 
 def test_a_clients_id_is_offered_beside_its_presets(repo):
     assert {"root", "claude"} <= set(offers("presets", [], repo.root, None))
+
+
+def test_the_variables_to_set_and_to_unset_are_offered(repo, offered):
+    repo.declare(a={"command": "x", "args": ["${WANTED}", "${KEPT}"]})
+    repo.store(KEPT="one", UNUSED="two")
+    assert sorted(offered("variables")) == ["KEPT", "UNUSED", "WANTED"]
+    assert sorted(offered("stored")) == ["KEPT", "UNUSED"]

@@ -90,7 +90,7 @@ def test_one_refused_name_grants_none(three, name, code):
 
 def test_an_empty_workspace_has_nothing_to_allow(repo):
     result = repo.run("allow", "--all")
-    assert (result.code, "Looked in" in result.err) == (1, True)
+    assert (result.code, "mcpglue add" in result.err) == (1, True)
 
 
 @pytest.mark.parametrize(

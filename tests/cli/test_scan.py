@@ -139,7 +139,7 @@ def test_an_empty_workspace_says_where_it_looked_and_points_to_the_root(repo):
     (repo.root / ".git").mkdir()
     repo.write(".gemini/settings.json", {"ui": {}})
     result = repo.ok("scan", "-C", ".gemini")
-    assert (result.out, CODEX in result.err, "-C" in result.err) == ("", True, False)
+    assert (result.out, CODEX in result.err, "Add: -C" in result.err) == ("", True, False)
     repo.declare(a={"command": "x"})
     assert f"-C {repo.root}\n" in repo.ok("scan", "-C", ".gemini").err
 

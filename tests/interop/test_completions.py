@@ -84,7 +84,7 @@ def shell(request, program, tmp_path_factory):
     workspace = Repository(tmp_path_factory.mktemp("repo"), tmp_path_factory.mktemp("home"))
     server = entry("--record", workspace.home / "started")
     names = ["github", "my db", "@org/tool:one", "数据库", "docs", "x$(touch ran)"]
-    workspace.declare(**dict.fromkeys(names, server))
+    workspace.declare(**dict.fromkeys(names, server), keyed={"command": "${TRACKER_TOKEN}"})
     workspace.write("docs/index.md", "")
     workspace.write("other app/.mcp.json", {"mcpServers": {"inner": server}})
     team = {"id": "team-tools", "extends": "root", "files": ["team.json"]}
@@ -133,6 +133,16 @@ def shell(request, program, tmp_path_factory):
         ("presets enable curs", "presets enable cursor"),
         ("config get trust_", "config get trust_mode"),
         ("explain LOGIN_F", "explain LOGIN_FAILED"),
+        ("env set TRA", "env set TRACKER_TOKEN"),
+        ("env unset TRA", "env unset TRA"),
+        ("env --ch", "env --check"),
+        ("setup cla", "setup claude"),
+        ("doctor --client cla", "doctor --client claude"),
+        ("add --to cla", "add --to claude"),
+        ("add ou", "add ours.toml"),
+        ("add --scope us", "add --scope user"),
+        ("migrate --to-scope lo", "migrate --to-scope local"),
+        ("allow --sandbox --read ou", "allow --sandbox --read ours.toml"),
         ("edit --unset bear", "edit --unset bearer_token_env"),
     ],
 )

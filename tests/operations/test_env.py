@@ -237,6 +237,6 @@ def test_version_1_opens(repo):
 def test_add_says_that_a_new_server_will_get_a_stored_value(repo):
     adding = ("add", "new", "--env", "ACME_KEY=YOUR_KEY", "--dry-run", "--", "server")
     text = repo.ok(*adding).out
-    assert ("set already" in text, "mcpglue env set NAME" in text) == (False, True)
+    assert ("set already" in text, "mcpglue env set ACME_KEY" in text) == (False, True)
     repo.store(ACME_KEY="value")
     assert "set already" in repo.ok(*adding).out

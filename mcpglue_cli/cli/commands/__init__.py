@@ -1,1 +1,1 @@
-"""One module a command, each with a function `run` or, for a group, a typer `app`."""
+"""One module a command, each with a function `run` or, for a group, `SUBCOMMANDS`."""

@@ -24,7 +24,7 @@ from mcpglue_cli.operations.add import AddRequest, add
 from mcpglue_cli.policy.settings import load_settings
 
 _SHORTEST_SEARCH = 3
-_TRANSPORT = typer.Option(None, "--transport", help="What a server with a URL speaks.")
+_TRANSPORT = typer.Option(None, "--transport", help="The protocol of a server with a URL.")
 
 
 class AddCommand(CommandTakingServer):
@@ -53,22 +53,27 @@ def run(
     words: list[str] | None = argument(
         "[NAME] SOURCE | [NAME] -- COMMAND [ARG]...", "What to add, and under which name."
     ),
-    search: str | None = option("--search", "WORD", "List the registry's names that hold this."),
+    search: str | None = option("--search", "WORD", "Search the MCP registry, and add nothing."),
     to: list[str] | None = option("--to", "ID", "Only this client's file. Repeatable."),
     env: list[str] | None = option("--env", "K=V", "Set a variable. Repeatable."),
     headers: list[str] | None = option("--header", "K=V", "Set a header. Repeatable."),
     transport: Literal["http", "sse"] | None = _TRANSPORT,
-    remote: bool = switch("--remote", "Of a registry's server, take the URL and not the package."),
-    no_pin: bool = switch("--no-pin", "Look up no version."),
+    remote: bool = switch("--remote", "Use a registry server's URL, not its package."),
+    no_pin: bool = switch("--no-pin", "Do not pin the package's version."),
     overwrite: bool = switch("--overwrite", "Replace a server of that name."),
     scope: ScopeChoice = SCOPE,
     dry_run: bool = DRY_RUN,
 ) -> None:
-    """Add a server to every client's file, as you found it.
+    """Add a server to every client's file.
 
-    SOURCE is a URL; a README's JSON or TOML, in quotes, in a file or on stdin (-); a quoted
-    `claude mcp add` line or its like; an install link; a server.json; or a name in the MCP
-    registry. Packages are pinned, and secrets become variables. Nothing is granted or started.
+    \b
+    Give the server's command after --, or give a SOURCE, which is one of:
+      a URL, or an install link
+      JSON or TOML from a README: in quotes, in a file, or on stdin (-)
+      a client's own command in quotes, such as 'claude mcp add ...'
+      a name in the MCP registry, or a server.json file
+
+    Packages are pinned, and secrets become variables. Nothing is allowed or started.
 
     Example: mcpglue add time --dry-run -- uvx mcp-server-time
     """

@@ -6,9 +6,10 @@ import typer
 
 from mcpglue_cli.cli.options import Common, option, switch
 from mcpglue_cli.cli.prompts import confirm
-from mcpglue_cli.cli.render import output, overview
+from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import print_consent
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
+from mcpglue_cli.cli.render.empty import report_if_empty, report_servers_elsewhere
 from mcpglue_cli.cli.render.output import print_err, print_out, warn
 from mcpglue_cli.cli.render.workspace_json import server_json
 from mcpglue_cli.declarations.sandbox import SandboxRights
@@ -72,11 +73,11 @@ def run(
     if not (servers or everything or tools):
         if revoke or all_tools or choice or common.as_json or not output.is_interactive():
             raise typer.BadParameter("name what to grant, with --server NAME or --all")
-        overview.report_if_empty(snapshot.workspace)
+        report_if_empty(snapshot.workspace)
         _review(snapshot)
         return
     if everything and not revoke:
-        overview.report_if_empty(snapshot.workspace)
+        report_servers_elsewhere(snapshot.workspace)
     try:
         wanted = choose(snapshot, servers or (), tools or (), everything=everything, stored=revoke)
     except UnownedTool:
@@ -197,7 +198,7 @@ def _print_json(before: Snapshot, wanted: Wanted) -> None:
 
 
 def _review(snapshot: Snapshot) -> None:
-    if not (servers := pending(snapshot)):
+    if not (servers := pending(snapshot)) and snapshot.workspace.servers:
         print_err(_("No server is waiting for a decision."))
     for server in servers:
         sandboxes = {server.name: decide_sandbox(snapshot, server, None)}

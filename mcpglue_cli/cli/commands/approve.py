@@ -40,7 +40,7 @@ def run(
         for each in waiting:
             _show(each)
         for each in waiting:
-            print_out(f"{each.title} waits: ", common.hint("approve", each.details["request"]))
+            print_out(f"{each.title} waits: {common.hint('approve', each.details['request'])}")
         print_err("Add --future to approve the plugin's later versions too, or --reject to refuse.")
     else:
         print_out(f"No plugin version is waiting in {root}")
@@ -81,5 +81,5 @@ def _show(waiting: WaitingVersion) -> None:
         print_out(f"  {part}:")
         # The gutter keeps a line of the source from passing for one of ours.
         for number, line in enumerate(details[part].rstrip("\n").split("\n"), 1):
-            print_out((f"  {number:>4} | ", "faint"), line.expandtabs(4))
+            output.print_verbatim((f"  {number:>4} | ", "faint"), line.expandtabs(4))
     print_out()

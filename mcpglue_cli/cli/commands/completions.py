@@ -23,14 +23,15 @@ def run(
 ) -> None:
     """Print the completion script for a shell.
 
-    It completes commands, flags, server names and preset ids, and starts no server.
+    It completes commands, flags, and the names of servers, clients and variables. It starts no
+    server.
 
     Example: source <(mcpglue completions bash)
     """
     if offer:
         typed = sys.stdin.buffer.read().decode(errors="surrogateescape").split("\n")
         for word in offers(offer, typed, directory, presets):
-            output.print_out(word)
+            output.print_verbatim(word)
         return
     if (shell is None) == (into is None):
         raise typer.BadParameter("give either a shell or --into DIR")

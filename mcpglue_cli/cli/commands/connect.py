@@ -3,9 +3,10 @@
 import typer
 
 from mcpglue_cli.cli.options import Common, option, switch
-from mcpglue_cli.cli.render import output, overview
+from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import report_consented
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
+from mcpglue_cli.cli.render.empty import report_if_empty, report_servers_elsewhere
 from mcpglue_cli.diagnostics.codes.supervising import NOTHING_SELECTED
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
@@ -30,7 +31,7 @@ def run(
     """
     snapshot = load_snapshot(common.directory, common.presets)
     named = list(dict.fromkeys(snapshot.workspace.find(name).name for name in servers or ()))
-    overview.report_if_empty(snapshot.workspace)
+    (report_servers_elsewhere if once else report_if_empty)(snapshot.workspace)
     report_consented(snapshot, named)
     _report_withheld(snapshot, named)
     if once:

@@ -20,7 +20,7 @@ def run(
     server: str | None = option("--server", "NAME", "Only this server."),
     session_id: str | None = option("--session", "ID", "Which session, when several are running."),
 ) -> None:
-    """Steer a running session, as the keys of its view do.
+    """Start, stop or retry the servers of a running session.
 
     \b
     connect     start a server; naming one is consent for the session

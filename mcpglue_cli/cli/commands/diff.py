@@ -23,10 +23,11 @@ def run(
     check: bool = switch("--check", "Exit 1 if a change is of high risk."),
     recursive: bool = RECURSIVE,
 ) -> None:
-    """Show what a change means for the servers, once for all clients' files.
+    """Show how the servers changed since a commit, and the risk.
 
-    Risk is high when something new can run, or reach or receive more. Reformatting is no change.
-    It reads git's objects, and starts nothing. A file that cannot be read exits 1.
+    A change is shown once, however many clients' files have it. Its risk is high when something
+    new can run, or a server can reach or receive more. Reformatting is not a change. Nothing is
+    started. The exit code is 1 if a file cannot be read.
 
     Example: mcpglue diff origin/main --check
     """

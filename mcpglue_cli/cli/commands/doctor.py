@@ -5,6 +5,7 @@ import typer
 from mcpglue_cli.cli.options import Common, option, switch
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.doctor import doctor_json, print_reports
+from mcpglue_cli.cli.render.empty import report_if_empty
 from mcpglue_cli.operations.doctor import diagnose
 from mcpglue_cli.policy.snapshot import load_snapshot
 
@@ -15,7 +16,7 @@ def run(
     server: str | None = option("--server", "NAME", "Only this server, in full."),
     connect: bool = switch("--connect", "Also start the granted servers as each client would."),
 ) -> None:
-    """Say what each client loads here, from where, and why not.
+    """Show which servers each client loads here, and why not others.
 
     It reads your own and the system's files too. Without --connect, nothing is started.
 
@@ -33,5 +34,7 @@ def run(
         output.print_json(doctor_json(snapshot.root, reports))
     else:
         print_reports(reports, in_full=server is not None)
+    if not any(report.servers or report.diagnostics for report in reports):
+        report_if_empty(snapshot.workspace)
     if any(each.severity == "error" for report in reports for each in report.diagnostics):
         raise typer.Exit(1)

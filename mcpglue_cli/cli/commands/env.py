@@ -14,6 +14,7 @@ from mcpglue_cli.cli.parsing import ListingGroup
 from mcpglue_cli.cli.prompts import ask_secret
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.checklist import KEPT, checklist_json, print_checklist
+from mcpglue_cli.cli.render.empty import report_if_empty
 from mcpglue_cli.declarations.values import is_variable_name
 from mcpglue_cli.diagnostics.masking import mask, mask_tokens, token_ranges
 from mcpglue_cli.diagnostics.model import Refusal
@@ -26,7 +27,7 @@ from mcpglue_cli.storage.fence import real_path
 if TYPE_CHECKING:
     from mcpglue_cli.operations.storing import StoreChange
 
-HELP = """See which variables the servers need, and keep their values.
+HELP = """List the variables that servers need, and store their values.
 
 A value is kept for one workspace, and your environment overrides it. Without a command, this lists.
 
@@ -47,11 +48,13 @@ def list_(
 
     Example: mcpglue env --check
     """
-    found = checklist(load_snapshot(common.directory, common.presets))
+    snapshot = load_snapshot(common.directory, common.presets)
+    found = checklist(snapshot)
     if common.as_json:
         output.print_json(checklist_json(found))
     else:
         print_checklist(found, common)
+    report_if_empty(snapshot.workspace)
     if check and not found.is_done:
         raise typer.Exit(1)
 
@@ -62,7 +65,7 @@ def set_(
     in_file: bool = switch("--file", "Keep it in plain text, in a file that only you can read."),
     line: str | None = option("--command", "CMD", "Run this for the value when it is needed."),
 ) -> None:
-    """Keep a value for this workspace, in the system keyring.
+    """Store a value for this workspace, in the system keyring.
 
     The value is asked for on a terminal, and otherwise read from stdin. It is never an argument.
 

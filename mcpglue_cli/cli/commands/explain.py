@@ -1,11 +1,12 @@
 """`mcpglue explain`."""
 
+import sys
 from typing import Any
 
 from mcpglue_cli.cli.options import Common, argument
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.output import print_out
-from mcpglue_cli.cli.render.text import wrap
+from mcpglue_cli.cli.render.text import StyledLine, wrap
 from mcpglue_cli.diagnostics.catalogue import catalogue, find_code, sections
 from mcpglue_cli.diagnostics.model import Code
 
@@ -14,7 +15,7 @@ def run(
     common: Common,
     code: str | None = argument("[CODE]", "Without one, every code is listed."),
 ) -> None:
-    """Say what a diagnostic's code means.
+    """Explain the code of an error or a warning.
 
     Example: mcpglue explain MISSING_TYPE
     """
@@ -40,16 +41,18 @@ def _code_json(code: Code) -> dict[str, Any]:
 def _print_one(code: Code) -> None:
     print_out((code.name, "strong"), " (", (code.severity, code.severity), f"): {code.summary}")
     print_out()
-    for line in wrap([code.explanation], 79):
-        print_out(*line)
+    for line in wrap([code.explanation], min(output.columns(sys.stdout) or 80, 80) - 1):
+        output.print_verbatim(*line)
 
 
 def _print_all() -> None:
     width = max(map(len, catalogue()))
+    indent = width + len("  " * 3 + "warning")
     for number, (title, codes) in enumerate(sections().items()):
         if number:
             print_out()
         print_out((title, "strong"))
         for code in codes:
             severity = (code.severity.ljust(len("warning")), code.severity)
-            print_out("  ", code.name.ljust(width), "  ", severity, "  ", code.summary)
+            line: StyledLine = ["  ", code.name.ljust(width), "  ", severity, "  ", code.summary]
+            output.write_wrapped(sys.stdout, line, indent)

@@ -3,8 +3,10 @@
 from mcpglue_cli.cli.options import DRY_RUN, Common, option
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import changes_json, print_changes
+from mcpglue_cli.cli.render.empty import report_if_empty
 from mcpglue_cli.declarations.team import TEAM_FILE
 from mcpglue_cli.operations.init import init
+from mcpglue_cli.policy.snapshot import load_snapshot
 
 _CI = ("mcpglue validate --strict", "mcpglue sync --check", "mcpglue diff origin/main --check")
 _PRE_COMMIT = (
@@ -46,5 +48,7 @@ def run(
         output.print_out()
         output.print_out((title, "strong"))
         for line in lines:
-            output.print_out(f"  {line}")
+            output.print_verbatim(f"  {line}")
     output.report_notes(*changes.notes)
+    if not is_monorepo:
+        report_if_empty(load_snapshot(common.directory, common.presets).workspace)

@@ -25,9 +25,10 @@ def run(
     check: bool = switch("--check", "Show the differences, write nothing, and exit 1 on any."),
     personal: bool = switch("--personal", "Keep the lock outside the repository. It then wins."),
 ) -> None:
-    """Write down what each granted server offers a model, in mcpglue.lock.
+    """Record the servers' tools, and hold back any that change.
 
-    From then on, a tool, a prompt or instructions that are new or differ are withheld until you
+    It starts the granted servers, and writes their tools, prompts and instructions to
+    mcpglue.lock. From then on, whatever is new or differs is withheld from the model until you
     lock again. A lock grants nothing.
 
     Example: mcpglue lock --check
@@ -52,7 +53,7 @@ def run(
     else:
         if check or (outcome.before and not outcome.has_failed):  # A first lock is read whole.
             print_catalogue_changes(changes)
-        report_diagnostics(outcome.diagnostics)
+        report_diagnostics(outcome.diagnostics, group=True)
         again = common.hint("lock", *["--personal"] * outcome.personal)
         _conclude(outcome, len(changes), again, check=check)
     _report_what_else_holds(snapshot, outcome, is_partial=bool(only) and outcome.written)

@@ -31,9 +31,10 @@ def run(
     follow: bool = switch("--follow", "Go on printing what happens, until Ctrl-C."),
     stats: bool = switch("--stats", "Each tool's use, errors and latency, and the unused tools."),
 ) -> None:
-    """Show the calls, refusals, edits, grants and changed tools of this workspace.
+    """Show this workspace's tool calls, edits and grants.
 
-    No arguments or results are kept. With --json, each line is one object.
+    Refused calls and changed tools are shown too. No arguments or results are kept. With --json,
+    each line is one object.
 
     Example: mcpglue log --since 2h
     """
@@ -61,7 +62,7 @@ def run(
         if follow:
             sys.stdout.flush()
     if logged is None:
-        output.print_err_wrapped(f"Nothing is logged for {server or snapshot.root}.")
+        output.print_err(f"Nothing is logged for {server or snapshot.root}.")
 
 
 def _print_json_line(logged: Logged) -> None:

@@ -15,7 +15,9 @@ def run(
     name: str | None = option("--server", "NAME", "The server."),
     everything: bool = switch("--all", "Delete every login, of any workspace, without revoking."),
 ) -> None:
-    """Delete a server's stored tokens, and ask their issuer to revoke them.
+    """Sign out of a remote server.
+
+    It deletes the stored tokens, and asks their issuer to revoke them.
 
     Example: mcpglue logout --server linear
     """

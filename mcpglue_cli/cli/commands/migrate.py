@@ -14,17 +14,19 @@ from mcpglue_cli.cli.options import (
     usage_errors,
 )
 from mcpglue_cli.cli.render.changes import print_changes
+from mcpglue_cli.cli.render.empty import report_if_empty
 from mcpglue_cli.editing.assignments import variable
 from mcpglue_cli.editing.carrying import Terms
 from mcpglue_cli.operations.migrate import migrate
+from mcpglue_cli.policy.snapshot import load_snapshot
 
 
 def run(
     common: Common,
-    to: str = option("--to", "ID", "The preset to write to.", default=...),
+    to: str = option("--to", "ID", "The client to write to.", default=...),
     server: str | None = option("--server", "NAME", "The server."),
     everything: bool = switch("--all", "Every server."),
-    origin: str | None = option("--from", "ID", "The preset whose copy is taken."),
+    origin: str | None = option("--from", "ID", "The client whose copy is taken."),
     from_scope: ScopeChoice = typer.Option("project", "--from-scope", help="Where it is now."),
     to_scope: ScopeChoice = typer.Option("project", "--to-scope", help="Where it goes."),
     copy: bool = switch("--copy", "Keep the source."),
@@ -39,7 +41,8 @@ def run(
 ) -> None:
     """Move or copy servers to another client's file.
 
-    Meaning is translated. Whatever the target cannot express is refused, with the way out.
+    Keys and variables are rewritten in the target's spelling. If the target cannot express
+    something, nothing is written, and the error says what you can do.
 
     Example: mcpglue migrate --server github --to codex --copy
     """
@@ -64,3 +67,5 @@ def run(
             to_scope=to_scope,
         )
     print_changes(changes, written=not dry_run, as_json=common.as_json)
+    if not changes.files:
+        report_if_empty(load_snapshot(common.directory, common.presets, from_scope).workspace)

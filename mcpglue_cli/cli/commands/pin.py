@@ -10,7 +10,8 @@ from mcpglue_cli.cli.options import DRY_RUN, RECURSIVE, Common, option, switch
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import changes_json, write_diff
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
-from mcpglue_cli.cli.render.workspaces import print_heading, report_none_below, workspaces_json
+from mcpglue_cli.cli.render.empty import report_if_empty, report_none_below
+from mcpglue_cli.cli.render.workspaces import print_heading, workspaces_json
 from mcpglue_cli.diagnostics.codes.checking import UNPINNED_PACKAGE
 from mcpglue_cli.editing.syncing import SyncPlan
 from mcpglue_cli.operations.pin import Pinning, PinRequest, pin
@@ -25,10 +26,10 @@ def run(
     dry_run: bool = DRY_RUN,
     recursive: bool = RECURSIVE,
 ) -> None:
-    """Write the current version of each npm and PyPI package into every copy.
+    """Pin each npm and PyPI package to its current version.
 
-    It asks your own index, through npm, uv or pip, and runs none of the package's code. An image
-    without a tag or digest is reported.
+    The version is written into every client's file. It asks your own index, through npm, uv or pip,
+    and runs none of the package's code. An image without a tag or digest is reported.
 
     Example: mcpglue pin --dry-run
     """
@@ -45,6 +46,8 @@ def run(
         _print(result, request)
     if not results:
         report_none_below(common.directory.resolve())
+    elif not recursive:
+        report_if_empty(results[0].plan.before)
     raise typer.Exit(any(_has_failed(each, check=check) for each in results))
 
 

@@ -14,7 +14,7 @@ from mcpglue_cli.operations.presets import (
     remove_preset,
     switch_preset,
 )
-from mcpglue_cli.policy.settings import settings_path
+from mcpglue_cli.policy.settings import load_settings, settings_path
 
 HELP = """Choose which files are read, and describe new ones.
 
@@ -23,7 +23,7 @@ A preset says where one kind of file lives and how its entries are spelt.
 Example: mcpglue presets disable cursor
 """
 
-_ID = argument("ID", "A preset's id.", ...)
+_ID = argument("ID", "A preset's id, such as claude or codex.", ...)
 
 
 def list_(common: Common) -> None:
@@ -37,12 +37,12 @@ def list_(common: Common) -> None:
         return
     rows: list[list[Piece]] = [
         [
-            (each["id"], "strong"),
+            (each["client_id"], "strong"),
             ("enabled", "good") if each["enabled"] else ("disabled", "faint"),
             each["source"],
             each["format"],
             "yes" if each["found"] else ("-", "faint"),
-            ", ".join(each["files"]) or "(--scope user)",
+            ", ".join(each["files"]) or "(personal files only)",
         ]
         for each in described
     ]
@@ -57,14 +57,15 @@ def show(common: Common, preset_id: str = _ID) -> None:
     described = describe_presets(common.directory, common.presets)
     preset_id = preset_id_of(preset_id, common.presets)
     if (preset := described.get(preset_id)) is None:
-        raise editor.preset_not_found(preset_id, list(described))
+        raise editor.preset_not_found(preset_id, [each["client_id"] for each in described.values()])
     if common.as_json:
         output.print_json({"preset": preset})
         return
     state = "enabled" if preset["enabled"] else "disabled"
-    print_out((preset_id, "strong"), "  ", (f"{preset['source']}, {state}", "faint"))
+    print_out((preset["client_id"], "strong"), "  ", (f"{preset['source']}, {state}", "faint"))
     print_facts(
         {
+            "id in JSON": "" if preset["client_id"] == preset_id else preset_id,
             "files": ", ".join(preset["files"]),
             "scopes": ", ".join(preset["scopes"]),
             "found here": ", ".join(preset["found"]),
@@ -125,6 +126,8 @@ def add(
     if pattern := next((path for path in files or () if "*" in path or "?" in path), None):
         message = f"'{pattern}' is a pattern. Name each file, with its own --file"
         raise typer.BadParameter(message, param_hint="--file")
+    if overwrite:  # Without it, a client's id names a new preset.
+        preset_id = preset_id_of(preset_id, None)
     given = {
         "id": preset_id,
         "extends": extends,
@@ -167,7 +170,9 @@ def _report(preset_id: str, done: str, as_json: bool, *, changed: bool) -> None:
         output.print_json(
             {"path": path, "id": preset_id, "action": done.lower(), "written": changed}
         )
-    elif changed:
-        print_out((done, "good"), f" the preset {preset_id} in {path}")
+        return
+    name = next((p.shown_id for p in load_settings().presets if p.id == preset_id), preset_id)
+    if changed:
+        print_out((done, "good"), f" the preset {name} in {path}")
     else:
-        print_out(f"Nothing to change: {preset_id} is already {done.lower()}")
+        print_out(f"Nothing to change: {name} is already {done.lower()}")

@@ -35,7 +35,7 @@ def run(
     scope: ScopeChoice = SCOPE,
     recursive: bool = RECURSIVE,
 ) -> None:
-    """Show what is declared, where, and what differs.
+    """List the declared servers, and where their copies differ.
 
     Nothing is started and nothing is contacted.
 
@@ -54,12 +54,15 @@ def run(
     else:
         _print(snapshot, chosen)
         _print_steps(list(_next_steps(snapshot, chosen)), common)
-    overview.report_if_empty(workspace)
+    if not workspace.servers:
+        from mcpglue_cli.cli.render.empty import report_if_empty
+
+        report_if_empty(workspace, with_paths=True)
 
 
 def _scan_below(top: Snapshot, name: str | None, common: Common) -> None:
     """With a name, only the workspaces that have that server are shown."""
-    from mcpglue_cli.cli.render import workspaces
+    from mcpglue_cli.cli.render import empty, workspaces
     from mcpglue_cli.operations.discovery import workspaces_below
     from mcpglue_cli.operations.targets import diagnostic_seen_from
 
@@ -84,7 +87,7 @@ def _scan_below(top: Snapshot, name: str | None, common: Common) -> None:
         if not snapshot.workspace.servers:
             print_out("No servers.")
     if not shown:
-        workspaces.report_none_below(top.root)
+        empty.report_none_below(top.root)
 
 
 def _diagnostics(snapshot: Snapshot, chosen: Server | None) -> list[Diagnostic]:
@@ -202,7 +205,7 @@ def _print_steps(steps: list[NextStep], common: Common) -> None:
     fits = room is None or longest + max(map(len, commands.values())) + 6 <= room
     for command, why in commands.items():
         if fits:
-            print_out("  ", command.ljust(longest), (f"  # {why}", "faint"))
+            output.print_verbatim("  ", command.ljust(longest), (f"  # {why}", "faint"))
         else:
             print_out((f"  # {why}", "faint"))
-            print_out("  ", command)
+            output.print_verbatim("  ", command)

@@ -19,10 +19,11 @@ def run(
     undo: bool = switch("--undo", "Take out what this command added."),
     dry_run: bool = DRY_RUN,
 ) -> None:
-    """Put the gateway into your own configuration of a client.
+    """Make a client get its servers through `mcpglue serve`.
 
-    It switches off the client's direct copies where it can, and says what remains to do. It
-    changes no file of the project, and grants nothing.
+    It adds the gateway to your own configuration of that client. It switches off the client's
+    direct copies where it can, and says what remains to do. It changes no file of the project, and
+    grants nothing.
 
     Example: mcpglue setup claude
     """

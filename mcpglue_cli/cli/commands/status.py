@@ -7,6 +7,7 @@ from typing import Any
 from mcpglue_cli.cli.options import Common
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, report_diagnostics
+from mcpglue_cli.cli.render.empty import report_if_empty
 from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import print_out, write_wrapped
 from mcpglue_cli.cli.render.tables import print_table
@@ -34,7 +35,7 @@ def run(common: Common) -> None:
     """
     snapshot = load_snapshot(common.directory, common.presets)
     workspace, sessions = snapshot.workspace, live_sessions(snapshot.root)
-    overview.report_if_empty(workspace)
+    report_if_empty(workspace)
     lock, changes, notices = catalogue_status(snapshot)
     if common.as_json:
         listed = [session._asdict() for session in sessions]

@@ -16,8 +16,9 @@ from mcpglue_cli.cli.options import (
 )
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import changes_json, print_changes
-from mcpglue_cli.cli.render.diagnostics import report_diagnostics
-from mcpglue_cli.cli.render.workspaces import report_none_below, shown_root, workspaces_json
+from mcpglue_cli.cli.render.empty import report_if_empty, report_none_below
+from mcpglue_cli.cli.render.skipped import report_skipped
+from mcpglue_cli.cli.render.workspaces import shown_root, workspaces_json
 from mcpglue_cli.editing.carrying import Terms
 from mcpglue_cli.editing.syncing import SyncPlan
 from mcpglue_cli.operations.sync import has_drifted, joined, sync, sync_below
@@ -25,8 +26,8 @@ from mcpglue_cli.operations.sync import has_drifted, joined, sync, sync_below
 
 def run(
     common: Common,
-    origin: str | None = option("--from", "ID", "The preset whose copies are right."),
-    to: list[str] | None = option("--to", "ID", "Write only this preset's file. Repeatable."),
+    origin: str | None = option("--from", "ID", "The client whose copies are right."),
+    to: list[str] | None = option("--to", "ID", "Write only this client's file. Repeatable."),
     prune: bool = switch("--prune", "Remove the servers that --from does not have."),
     drop: list[str] | None = DROP,
     with_secrets: bool = WITH_SECRETS,
@@ -36,8 +37,9 @@ def run(
 ) -> None:
     """Give every client's file the same servers.
 
-    What is missing is added. A real difference is settled only with --from. A server that a file
-    cannot express is reported, the rest proceed, and the exit code is 1, except with --check.
+    A server is added to each file that lacks it. Copies that differ are changed only with --from.
+    If a file cannot express a server, that one is reported, the others are written, and the exit
+    code is 1. --check does not fail for such a server.
 
     Example: mcpglue sync --from claude --dry-run
     """
@@ -80,11 +82,20 @@ def run(
         )
         whole = changes_json(changes, written=written, diagnostics=skipped)
         output.print_json({**whole, **workspaces_json(each)})
-    else:
+    elif common.as_json or changes.files or not skipped:
         print_changes(changes, written=written, as_json=common.as_json, diagnostics=skipped)
+    else:
+        output.report_notes(*changes.notes)
     if not plans:
         report_none_below(common.directory.resolve())
+    elif not recursive and not skipped:
+        report_if_empty(plans[0].plan.before)
     if skipped and not common.as_json:
-        output.print_err(("Not synced:", "warning"))
-        report_diagnostics(skipped)
+        report_skipped(skipped)
+    if check and changes.files and not common.as_json:
+        flags = {"--from": [origin] if origin else [], "--to": to or [], "--drop": drop or []}
+        words = [word for flag, values in flags.items() for each in values for word in (flag, each)]
+        switches = {"--prune": prune, "--with-secrets": with_secrets, "--recursive": recursive}
+        again = common.hint("sync", *words, *(flag for flag, on in switches.items() if on))
+        output.print_err(f"The files are out of step. To make these changes: {again}")
     raise typer.Exit(any(has_drifted(plan) for plan, _ in plans) if check else bool(skipped))

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import typer
 
 from mcpglue_cli.cli.options import Common, option
-from mcpglue_cli.cli.render import output, overview
+from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import (
     diagnostic_json,
     report_diagnostics,
     report_server_stderr,
 )
+from mcpglue_cli.cli.render.empty import report_if_empty
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.spinner import spinner
 from mcpglue_cli.cli.render.text import Piece, StyledLine, Tone, clip, counted
@@ -56,7 +57,9 @@ def run(
     common: Common,
     servers: list[str] | None = option("--server", "NAME", "Only this server. Repeatable."),
 ) -> None:
-    """Start the granted servers, and list their tools and what they cost.
+    """List the granted servers' tools, and their cost in tokens.
+
+    It starts each server to ask it. The word before a tool says what a call will meet:
 
     \b
     allowed   the gateway passes a call
@@ -162,12 +165,12 @@ def _report_notice(notice: Diagnostic) -> None:
     """Under its server, and indented like the tools that it is about."""
     sys.stdout.flush()
     output.write_wrapped(sys.stderr, [(f"  {notice.code}: ", "warning"), notice.message], 4)
-    output.write_wrapped(sys.stderr, [("    help: ", "note"), notice.help], 4)
+    output.write_wrapped(sys.stderr, [("    help: ", "note"), notice.help], 10)
 
 
 def _report_left_out(snapshot: Snapshot, listings: list[_Listing], allow_all: str) -> None:
     workspace = snapshot.workspace
-    overview.report_if_empty(workspace)
+    report_if_empty(workspace)
     enabled = [server for server in workspace.servers.values() if server.state != "disabled"]
     ungranted = [s.shown_name for s in enabled if snapshot.access(s) in ("unauthorized", "changed")]
     explained = {*ungranted, *(each.name for each in listings)}

@@ -8,7 +8,7 @@ import typer
 from mcpglue_cli.cli.options import Common, switch
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import print_consent
-from mcpglue_cli.cli.render.output import print_err, print_err_wrapped, print_out, warn
+from mcpglue_cli.cli.render.output import print_err, print_out, warn
 from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.grants import Grants, load_grants, set_trust
@@ -22,7 +22,7 @@ def run(
     revoke: bool = switch("--revoke", "Stop trusting it."),
     listing: bool = switch("--list", "List the trusted directories."),
 ) -> None:
-    """Trust this exact directory, whatever it declares.
+    """Let every server in this directory run, now and in future.
 
     Trust also covers whatever a later pull or checkout brings, and every tool. To grant only what
     is declared now, use `mcpglue allow --all`.
@@ -58,12 +58,8 @@ def _trust(common: Common) -> None:
         )
     else:
         print_out(("Trusted", "good"), f" {snapshot.root}")
-    print_err_wrapped(
-        "This covers every tool, and whatever a later pull or checkout declares here."
-    )
-    print_err_wrapped(
-        "To grant only what is declared now, revoke it and use `mcpglue allow --all`."
-    )
+    print_err("This covers every tool, and whatever a later pull or checkout declares here.")
+    print_err("To grant only what is declared now, revoke it and use `mcpglue allow --all`.")
 
 
 def _revoke(grants: Grants, directory: Path, as_json: bool) -> None:
@@ -77,7 +73,7 @@ def _revoke(grants: Grants, directory: Path, as_json: bool) -> None:
         )
     if grants.of(root).servers:
         command = Common(directory).hint("allow", "--all", "--revoke")
-        print_err_wrapped(f"Allowed servers stay allowed. To revoke those too: {command}")
+        print_err(f"Allowed servers stay allowed. To revoke those too: {command}")
 
 
 def _list(grants: Grants, as_json: bool) -> None:
@@ -86,6 +82,6 @@ def _list(grants: Grants, as_json: bool) -> None:
         output.print_json({"trusted": trusted})
         return
     for path in trusted:
-        print_out(path)
+        output.print_verbatim(path)
     if not trusted:
         print_err("No directory is trusted.")

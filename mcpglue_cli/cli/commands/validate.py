@@ -37,14 +37,15 @@ def run(
     scope: ScopeChoice = SCOPE,
     strict: bool = switch("--strict", "Fail on warnings too."),
     check_env: bool = switch("--check-env", "Also report unset variables, envFiles and programs."),
-    ignore: list[str] | None = option("--ignore", "CODE", "Leave out this code. Repeatable."),
+    ignore: list[str] | None = option("--ignore", "CODE", "Do not report this code. Repeatable."),
     fix: bool = switch("--fix", "Make the repairs whose meaning is certain."),
     dry_run: bool = switch("--dry-run", "With --fix: print the diff and change nothing."),
     recursive: bool = RECURSIVE,
 ) -> None:
-    """Say what each file's own client will make of it, and what puts a team at risk.
+    """Check the files for mistakes and risks, and repair some.
 
-    Nothing is started and nothing is contacted. Errors exit 1, and notes never do.
+    Each file is judged as its own client reads it. Nothing is started or contacted. The exit code
+    is 1 if there is an error, or with --strict a warning.
 
     Example: mcpglue validate --strict --ignore MACHINE_PATH
     """
@@ -83,14 +84,8 @@ def run(
     else:
         _WRITERS[format](report)
         output.report_notes(*report.notes)
-    if is_single and format == "text" and not (results[0].files or results[0].diagnostics):
-        from mcpglue_cli.cli.render.overview import report_nothing_declared
-
-        report_nothing_declared(results[0].workspace)
-    elif is_single and format == "text" and not results[0].servers and scope == "project":
-        from mcpglue_cli.cli.render.overview import report_nearest
-
-        report_nearest(results[0].workspace.root, request.options)
+    if format == "text" and not any(each.servers for each in results):
+        _report_empty(report, root, is_single=is_single, recursive=recursive and not paths)
     elif format == "json" and not any(each.files for each in results):
         output.report_notes(validation.NOTHING_CHECKED)
     if not recursive and scope == "project":
@@ -99,6 +94,18 @@ def run(
         report_unchecked(_unchecked(targets, request.options), again)
     failing = ("error", "warning") if strict else ("error",)
     raise typer.Exit(any(each.severity in failing for each in report.diagnostics))
+
+
+def _report_empty(report: Report, top: Path, *, is_single: bool, recursive: bool) -> None:
+    from mcpglue_cli.cli.render import empty
+
+    is_blank = not (report.diagnostics or any(each.files for each in report.results))
+    if is_single and is_blank:
+        empty.report_nothing_declared(report.results[0].workspace, with_paths=True)
+    elif is_single and not (workspace := report.results[0].workspace).is_personal:
+        empty.report_nearest(workspace.root, workspace.options)
+    elif recursive and is_blank:
+        empty.report_none_below(top)
 
 
 def _check_flags(scope: ScopeChoice, *, is_several: bool, is_idle: bool) -> None:

@@ -13,14 +13,24 @@ from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.policy.snapshot import load_snapshot
 from mcpglue_cli.storage.fence import workspace_root
 
-OfferKind = Literal["servers", "presets", "all-presets", "sessions", "codes", "settings", "fields"]
+OfferKind = Literal[
+    "servers",
+    "presets",
+    "all-presets",
+    "sessions",
+    "codes",
+    "settings",
+    "fields",
+    "variables",
+    "stored",
+]
 
 # Names come from a repository, so none that a shell could act on is ever handed to one.
 _PLAIN = re.compile(r"[\w@][\w@ .:/+-]*")
 
 
 def offers(kind: OfferKind, typed: list[str], directory: Path, presets: Path | None) -> list[str]:
-    """A -C or --presets among the typed words comes before the one that is given here."""
+    """The words of one kind. A -C or --presets among the typed words wins over the one given."""
     named, presets = (
         _path_after(typed, "-C", "--workspace"),
         _path_after(typed, "--presets") or presets,
@@ -42,7 +52,12 @@ def _words(kind: OfferKind, directory: Path, presets: Path | None) -> Iterable[s
         case "presets" | "all-presets":
             known = load_settings(presets).presets
             wanted = (each for each in known if each.enabled or kind == "all-presets")
-            return (name for each in wanted for name in (each.id, each.client_id) if name)
+            return (name for each in wanted for name in dict.fromkeys((each.id, each.shown_id)))
+        case "variables" | "stored":
+            from mcpglue_cli.operations.variables import checklist
+
+            variables = checklist(load_snapshot(directory, presets)).variables
+            return (each.name for each in variables if each.store or kind == "variables")
         case "sessions":
             from mcpglue_cli.supervisor.control.registry import live_sessions
 

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import typer
 
 from mcpglue_cli.cli.completion.offers import OfferKind
+from mcpglue_cli.cli.help_pages import summary
 from mcpglue_cli.cli.main import build_app
+from mcpglue_cli.cli.parsing import ListingGroup
 
 # By a flag, or else by the placeholder in the help.
 _KINDS: dict[str, OfferKind] = {
@@ -20,7 +22,9 @@ _KINDS: dict[str, OfferKind] = {
     "KEY": "settings",
     "FIELD": "fields",
 }
-_PATHS = {"DIR": "directories", "--cwd": "directories", "FILE": "files", "--file": "files"}
+_PATHS = {"DIR": "directories", "--cwd": "directories", "FILE": "files", "PATH": "files"}
+# The arguments that their placeholder says too little about.
+_ARGUMENTS = {"mcpglue env set": "variables", "mcpglue env unset": "stored", "mcpglue add": "files"}
 _LISTED_IN_HELP = re.compile(r"((?:\w+, )+\w+) or (\w+)\.")
 
 
@@ -28,11 +32,13 @@ class Values(NamedTuple):
     """What may be typed in one place. With neither field, nothing is offered."""
 
     words: tuple[str, ...] = ()
-    # "files", "directories", or a `OfferKind` to ask mcpglue for.
+    # "files", "directories", or an `OfferKind` to ask mcpglue for.
     source: str = ""
 
 
 class Option(NamedTuple):
+    """A flag, under each of its spellings."""
+
     flags: tuple[str, ...]
     about: str
     # None for a switch.
@@ -41,11 +47,15 @@ class Option(NamedTuple):
 
 
 class Argument(NamedTuple):
+    """A positional argument."""
+
     values: Values
     repeats: bool
 
 
 class CommandOutline(NamedTuple):
+    """A command or a group of commands."""
+
     # From the program on, as in "mcpglue presets add".
     path: str
     about: str
@@ -55,15 +65,18 @@ class CommandOutline(NamedTuple):
 
     @property
     def name(self) -> str:
+        """The last word of its path."""
         return self.path.rpartition(" ")[2]
 
     def walk(self) -> Iterator["CommandOutline"]:
+        """This command, and then every one below it."""
         yield self
         for child in self.children:
             yield from child.walk()
 
 
 def outline() -> CommandOutline:
+    """The whole tree, from `mcpglue` down."""
     return _command("mcpglue", typer.main.get_command(build_app()))
 
 
@@ -75,14 +88,16 @@ def _command(path: str, command: Any) -> CommandOutline:
         else:
             values = None if each.is_flag else _values(path, each)
             flags = (*each.opts, *each.secondary_opts)
-            options.append(Option(flags, _first_sentence(each.help), values, each.multiple))
+            options.append(Option(flags, summary(each.help), values, each.multiple))
     options.append(Option(("-h", "--help"), "Show the help"))
     children = [
         _command(f"{path} {name}", child)
         for name, child in getattr(command, "commands", {}).items()
         if not child.hidden
     ]
-    return CommandOutline(path, _first_sentence(command.help), options, arguments, children)
+    if isinstance(command, ListingGroup):  # Without a command, it takes the options of `list`.
+        options = next(child.options for child in children if child.name == "list")
+    return CommandOutline(path, summary(command.help), options, arguments, children)
 
 
 def _values(path: str, parameter: Any) -> Values:
@@ -93,12 +108,9 @@ def _values(path: str, parameter: Any) -> Values:
         return Values((*listed[1].split(", "), listed[2]))
     if flag == "preset_id":  # The `presets` commands reach the disabled ones too.
         return Values(source="" if path.endswith(" add") else "all-presets")
-    if flag == "paths":
-        return Values(source="files")
+    if flag == "words" and path in _ARGUMENTS:
+        return Values(source=_ARGUMENTS[path])
+    if flag == "--servers-path":  # A path of keys, not of files.
+        return Values()
     sources = {**_KINDS, **_PATHS}
     return Values(source=sources.get(flag) or sources.get(placeholder, ""))
-
-
-def _first_sentence(text: str | None) -> str:
-    paragraph = " ".join((text or "").partition("\n\n")[0].split())
-    return paragraph.partition(". ")[0].removesuffix(".")

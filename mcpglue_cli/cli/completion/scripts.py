@@ -10,6 +10,7 @@ FILE_NAMES = {"bash": "mcpglue.bash", "zsh": "_mcpglue", "fish": "mcpglue.fish"}
 
 
 def script(shell: str) -> str:
+    """The completion script for bash, zsh or fish."""
     template = (files(__package__) / "templates" / FILE_NAMES[shell]).read_text("utf-8")
     lines = (line for command in outline().walk() for line in _TABLES[shell](command))
     return template.replace("# TABLES", "\n".join(lines))

@@ -3,9 +3,9 @@
 import sys
 
 from mcpglue_cli.cli.live.states import LOOKS
-from mcpglue_cli.cli.render.output import has_colour
+from mcpglue_cli.cli.render.output import columns, has_colour
 from mcpglue_cli.cli.render.state_lines import describe, remarks
-from mcpglue_cli.cli.render.text import StyledLine, paint
+from mcpglue_cli.cli.render.text import StyledLine, paint, wrap
 from mcpglue_cli.supervisor.status import StateChange
 
 
@@ -16,4 +16,6 @@ def progress_lines(change: StateChange) -> str:
         ((f"{sign} ", tone), (f"{state['server']}: ", "strong"), (describe(state), tone)),
         *([remark] for remark in remarks(state)),
     ]
-    return "".join(paint(line, colour=has_colour(sys.stdout)) + "\n" for line in lines)
+    room = columns(sys.stdout) or sys.maxsize
+    wrapped = (each for line in lines for each in wrap(line, room, 6))
+    return "".join(paint(line, colour=has_colour(sys.stdout)) + "\n" for line in wrapped)

@@ -41,7 +41,9 @@ def print_addition(addition: AddResult, common: Common, *, written: bool) -> Non
         about += " (set already, and the server will get that value)" if each["set"] else ""
         output.write_wrapped(sys.stdout, ["  ", (str(each["name"]), "strong"), about], 4)
     if variables and not addition.plan.after.is_personal:
-        output.print_out(f"Or store each one: {common.hint('env', 'set', 'NAME')}")
+        first, *rest = dict.fromkeys(str(each["name"]) for each in variables)
+        which, name = ("each one", "NAME") if rest else ("it", first)
+        output.print_out(f"Or store {which}: {common.hint('env', 'set', name)}")
     report_diagnostics(addition.diagnostics, group=True)
     output.report_notes(*changes.notes)
     if written and changes.files and not addition.plan.after.is_personal:

@@ -38,6 +38,9 @@ def print_changes(
     elif not written:
         write_diff(sys.stdout, changes.files)
     for change in changes.files if written else ():
+        if change.is_deleted:
+            print_out((f"{change.path}:", "strong"), " deleted, since nothing else was in it")
+            continue
         for action, path in change.changed_keys() or [("changed", ("its spelling only",))]:
             print_out((f"{change.path}:", "strong"), f" {action} {mask_tokens(dotted(path))}")
     output.report_notes(*changes.notes)
@@ -56,11 +59,12 @@ def changes_json(
 
 
 def _file_json(change: FileChange, *, written: bool) -> dict[str, Any]:
-    data = change.new_bytes if written else change.old_bytes
+    data = (None if change.is_deleted else change.new_bytes) if written else change.old_bytes
     return {
         "path": change.path,
         "preset": change.preset and change.preset.id,
         "created": change.before is None,
+        "deleted": change.is_deleted,
         "version": None if data is None else version_of(data),
         "keys": [
             {"action": action, "key": mask_tokens(dotted(path))}

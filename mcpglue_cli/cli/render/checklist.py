@@ -5,7 +5,7 @@ from typing import Any
 
 from mcpglue_cli.cli.options import Common
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, report_diagnostics
-from mcpglue_cli.cli.render.output import print_out, write_wrapped
+from mcpglue_cli.cli.render.output import print_out, print_verbatim, write_wrapped
 from mcpglue_cli.cli.render.tables import print_facts
 from mcpglue_cli.cli.render.text import Piece, counted
 from mcpglue_cli.diagnostics.masking import mask, mask_tokens
@@ -38,7 +38,7 @@ def print_checklist(found: Checklist, common: Common) -> None:
     if missing := [each.name for each in variables if each.source == "missing"]:
         print_out((f"{counted(len(missing), 'variable')} to set:", "strong"))
         for name in missing:
-            print_out("  ", common.hint("env", "set", name))
+            print_verbatim("  ", common.hint("env", "set", name))
     elif not found.diagnostics:
         print_out("Every variable has a value." if variables else "No server names a variable.")
     report_diagnostics(found.diagnostics, group=True)

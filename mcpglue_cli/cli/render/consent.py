@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 
-from mcpglue_cli.cli.render.output import print_err, print_out, write_wrapped
+from mcpglue_cli.cli.render.output import print_out, write_wrapped
 from mcpglue_cli.cli.render.sandbox import sandbox_lines
 from mcpglue_cli.cli.render.text import StyledLine
 from mcpglue_cli.declarations.servers import Server
@@ -42,7 +42,7 @@ def report_consented(snapshot: Snapshot, names: Iterable[str]) -> None:
     for server in filter(None, map(snapshot.workspace.get, names)):
         if server.state == "ready" and snapshot.access(server) == "unauthorized":
             for line in consent_lines(snapshot, server):
-                print_err(*line)
+                write_wrapped(sys.stderr, line, 6)
 
 
 def change_lines(snapshot: Snapshot, server: Server) -> list[StyledLine]:

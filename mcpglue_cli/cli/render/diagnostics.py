@@ -9,9 +9,12 @@ from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import write_line, write_wrapped
-from mcpglue_cli.cli.render.text import Piece, counted, width_of
+from mcpglue_cli.cli.render.text import Piece, StyledLine, counted, width_of
+from mcpglue_cli.diagnostics.codes.locking import SERVER_NOT_LOCKED
 from mcpglue_cli.diagnostics.codes.reading import MISSING_ENVIRONMENT_VARIABLE
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+
+_ACROSS_SERVERS = (MISSING_ENVIRONMENT_VARIABLE.name, SERVER_NOT_LOCKED.name)
 
 
 def place_json(place: Place | None) -> dict[str, Any]:
@@ -36,11 +39,11 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
 def grouped(diagnostics: Iterable[Diagnostic]) -> dict[Diagnostic, list[Place]]:
     """The first of each set that differ only in their place, with the places of the others.
 
-    A missing variable is one thing to do, however many servers name it.
+    A missing variable or grant is one thing to do, however many servers it holds up.
     """
     sets: dict[Diagnostic, list[Diagnostic]] = {}
     for each in diagnostics:
-        shared = each.without_server() if each.code == MISSING_ENVIRONMENT_VARIABLE.name else each
+        shared = each.without_server() if each.code in _ACROSS_SERVERS else each
         sets.setdefault(shared._replace(place=None), []).append(each)
     groups = {}
     for first, *rest in sets.values():
@@ -63,10 +66,13 @@ def write_diagnostic(
     diagnostic: Diagnostic,
     excerpts: Excerpts | None = None,
     also: Sequence[Place] = (),
+    *,
+    also_label: str = "also",
+    details: Iterable[StyledLine] = (),
 ) -> None:
     """Write a diagnostic and its help, with the lines it points at if `excerpts` has them.
 
-    `also` are the other places of which the same is true.
+    `also` are the other places of which the same is true. `details` go above the help.
     """
     place, severity = diagnostic.place, diagnostic.severity
     where: list[Piece] = [(f"{place}:", "strong"), " "] if place else []
@@ -79,11 +85,15 @@ def write_diagnostic(
             write_line(stream, [(f"  and {each}", "faint")])
         if excerpts and (excerpt := excerpts.at(each)):
             gutter = f"{each.line:>5} | "
+            if room := output.columns(stream):
+                excerpt = excerpt.within(room - len(gutter))
             write_line(stream, [(gutter, "faint"), "".join(excerpt)])
             carets = " " * width_of(excerpt.before) + "^" * max(width_of(excerpt.marked), 1)
             write_line(stream, [("| ".rjust(len(gutter)), "faint"), (carets, severity)])
+    for line in details:
+        write_wrapped(stream, line, 6)
     if also:
-        write_wrapped(stream, [("  also: ", "note"), ", ".join(map(str, also))], 8)
+        write_wrapped(stream, [(f"  {also_label}: ", "note"), ", ".join(map(str, also))], 8)
     write_wrapped(stream, [("  help: ", "note"), runnable(diagnostic.help)], 8)
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from typing import NamedTuple
 
+from mcpglue_cli.cli.render.text import clip, paint, width_of
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.redaction import document_ranges, line_ranges
 from mcpglue_cli.declarations.team import Team
@@ -21,6 +22,16 @@ class Excerpt(NamedTuple):
     before: str
     marked: str
     after: str
+
+    def within(self, room: int) -> "Excerpt":
+        """Cut it to `room` cells, so that the marks stay under the place. That is cut last."""
+        if width_of("".join(self)) <= room:
+            return self
+        spare = max(room - width_of(self.marked), min(room // 4, width_of(self.before) + 1))
+        kept = max(spare // 2, spare - width_of(self.after))
+        before = _cut(self.before[::-1], kept)[::-1]
+        marked = _cut(self.marked, room - width_of(before) - bool(self.after))
+        return Excerpt(before, marked, _cut(self.after, room - width_of(before + marked)))
 
 
 class Excerpts:
@@ -58,6 +69,10 @@ class Excerpts:
                 document_ranges(file.document, preset) if file.document else line_ranges(text, line)
             )
         return self._ranges[key]
+
+
+def _cut(text: str, room: int) -> str:
+    return paint(clip([text], room), colour=False)
 
 
 def _masked(text: str, start: int, end: int, hidden: list[Range]) -> str:

@@ -40,7 +40,12 @@ def columns(stream: TextIO) -> int | None:
 
 
 def print_out(*pieces: Piece) -> None:
-    """Write one line of a result to stdout."""
+    """Write one line of a result to stdout. On a terminal it is broken between words."""
+    write_wrapped(sys.stdout, pieces, _hanging(pieces))
+
+
+def print_verbatim(*pieces: Piece) -> None:
+    """Write a line to stdout that is never broken: a table's row, code, or a value to copy."""
     write_line(sys.stdout, pieces)
 
 
@@ -55,26 +60,20 @@ def print_json(body: Mapping[str, Any]) -> None:
 
 
 def print_err(*pieces: Piece) -> None:
-    """Write one line of a message to stderr."""
+    """Write one line of a message to stderr. On a terminal it is broken between words."""
     sys.stdout.flush()
-    write_line(sys.stderr, pieces)
-
-
-def print_err_wrapped(*pieces: Piece) -> None:
-    """Write a message of some length to stderr."""
-    sys.stdout.flush()
-    write_wrapped(sys.stderr, pieces)
+    write_wrapped(sys.stderr, pieces, _hanging(pieces))
 
 
 def warn(text: str) -> None:
     """Write a warning to stderr, with tokens masked."""
-    print_err_wrapped(("warning", "warning"), f": {mask_tokens(text)}")
+    print_err(("warning", "warning"), f": {mask_tokens(text)}")
 
 
 def report_notes(*notes: str) -> None:
-    """Write each note to stderr, with tokens masked."""
-    for note in notes:
-        print_err_wrapped(("note", "note"), f": {runnable(mask_tokens(note))}")
+    """Write each note to stderr once, with tokens masked."""
+    for note in dict.fromkeys(notes):
+        print_err(("note", "note"), f": {runnable(mask_tokens(note))}")
 
 
 def write_line(stream: TextIO, line: StyledLine) -> None:
@@ -87,6 +86,20 @@ def write_wrapped(stream: TextIO, line: StyledLine, indent: int = 0) -> None:
     room = columns(stream)
     for each in [line] if room is None else wrap(line, room, indent):
         write_line(stream, each)
+
+
+def wrapped_text(stream: TextIO, text: str) -> str:
+    """The text as `print_err` would break it for this stream, for others to write."""
+    if (room := columns(stream)) is None:
+        return text
+    lines = (each for line in text.split("\n") for each in wrap([line], room, _hanging([line])))
+    return "\n".join(paint(each, colour=False) for each in lines)
+
+
+def _hanging(line: StyledLine) -> int:
+    """The lines after the first are indented a little further than it is."""
+    text = "".join(piece if isinstance(piece, str) else piece[0] for piece in line[:2])
+    return len(text) - len(text.lstrip(" ")) + 2
 
 
 def _write(stream: TextIO, line: str) -> None:

@@ -1,23 +1,18 @@
 """A workspace as text: the table of its servers, what is wrong, and the next step."""
 
-import shlex
 import sys
-from pathlib import Path
 
-from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import change_lines
-from mcpglue_cli.cli.render.diagnostics import per_variable, report_diagnostics, write_diagnostic
+from mcpglue_cli.cli.render.diagnostics import per_variable, write_diagnostic
+from mcpglue_cli.cli.render.differences import difference_lines
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.sandbox import sandbox_lines
 from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.cli.render.text import Piece, Tone, counted, shown_state
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import target
-from mcpglue_cli.declarations.workspace import ReadOptions, Workspace
 from mcpglue_cli.diagnostics.codes import reading as codes
-from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import in_file_order
-from mcpglue_cli.operations.discovery import enclosing_workspace, is_workspace
 from mcpglue_cli.policy.sandboxes import rights_in_force, ungranted_rights
 from mcpglue_cli.policy.snapshot import Snapshot
 
@@ -82,12 +77,8 @@ def print_differences(server: Server) -> None:
         "" if server.state == "conflict" else f"; the one in {server.source.file.path} is used"
     )
     print_out((server.shown_name, "strong"), f": the copies differ{settled}")
-    for field, values in server.differences:
-        print_out("  ", (mask_tokens(field), "warning"))
-        places = [str(place._replace(column=None)) for place, _ in values]
-        for place, (_, text) in zip(places, values, strict=True):
-            shown: Piece = ("(not set)", "faint") if text is None else text
-            print_out("    ", (place.ljust(max(map(len, places))), "faint"), "  ", shown)
+    for line in difference_lines(server):
+        print_out(*line)
 
 
 def print_diagnostics(snapshot: Snapshot) -> None:
@@ -111,35 +102,3 @@ def print_diagnostics(snapshot: Snapshot) -> None:
         print_out()
     for diagnostic in per_variable(in_file_order(others)):
         write_diagnostic(sys.stdout, diagnostic)
-
-
-def report_if_empty(workspace: Workspace) -> None:
-    """Say so if there is no server, and no error that would explain it, or where they went."""
-    if workspace.servers or workspace.file_diagnostics:
-        return
-    from mcpglue_cli.checks.misplaced import misplaced_files, wrong_tables
-
-    tables = (each for file in workspace.files for each in wrong_tables(file))
-    if causes := [*tables, *misplaced_files(workspace)]:
-        report_diagnostics(causes)
-    else:
-        report_nothing_declared(workspace)
-
-
-def report_nothing_declared(workspace: Workspace) -> None:
-    """Say where mcpglue looked, and point to the nearest workspace above."""
-    paths = [source.path for source in workspace.sources]
-    where = f"the {workspace.scopes[0]} scope" if workspace.is_personal else workspace.root
-    output.print_err(f"No MCP servers are declared in {where}")
-    output.print_err_wrapped(
-        (f"Looked in: {', '.join(paths) or 'no file: every preset is off'}", "faint")
-    )
-    if not workspace.is_personal:
-        output.print_err("Add one as its README gives it. See: mcpglue add --help")
-        report_nearest(workspace.root, workspace.options)
-
-
-def report_nearest(root: Path, options: ReadOptions) -> None:
-    """Point from a directory that declares nothing to the workspace that encloses it."""
-    if not is_workspace(root, options) and (above := enclosing_workspace(root, options)):
-        output.print_err(f"The nearest workspace is above. Add: -C {shlex.quote(str(above))}")

@@ -50,7 +50,7 @@ def print_text(review: Review, revision: str) -> None:
 def print_markdown(review: Review, revision: str) -> None:
     """Print a list for a pull request. All that a user wrote is in code spans, and so inert."""
     for line in _markdown(review, revision):
-        output.print_out(line)
+        output.print_verbatim(line)
 
 
 def _line(*pieces: Piece, lead: int = 6) -> None:

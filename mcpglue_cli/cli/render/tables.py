@@ -45,7 +45,7 @@ def print_table(
     for row in cells:
         _print_row([clip([row[i]], each)[0] for i, each in widths.items()], widths.values())
         if moved is not None and row is not cells[0]:
-            output.print_out(*clip(["  ", (row[moved][0], "faint")], room))
+            output.print_verbatim(*clip(["  ", (row[moved][0], "faint")], room))
 
 
 def print_facts(facts: Mapping[str, str]) -> None:
@@ -65,4 +65,4 @@ def _print_row(row: StyledLine, widths: Iterable[int]) -> None:
         pieces += [cell, (" " * (max(each - width_of(cell[0]), 0) + _GAP), "plain")]
     while pieces and not pieces[-1][0].strip():
         pieces.pop()
-    output.print_out(*pieces)
+    output.print_verbatim(*pieces)

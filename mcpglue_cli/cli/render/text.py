@@ -25,7 +25,9 @@ _ESCAPES: dict[Tone, str] = {
     "retrying": "38;5;214",
 }
 _WORD = re.compile(r"[^ ]+ *| +")
-_COMMAND_OR_WORD = re.compile(rf"(?<=: )mcpglue .*|{_WORD.pattern}")
+# A suggested command follows a colon and runs to the end of its sentence, or is in backticks.
+_COMMAND = r"(?:(?<=: )mcpglue |(?<= it with: ))(?:'[^']*'|.)*?(?:\. (?=[A-Z])| (?=\(or )|$)"
+_COMMAND_OR_WORD = re.compile(rf"{_COMMAND}|\(?`[^`]+`[^ ]* *|{_WORD.pattern}")
 
 
 def spelt_out(line: StyledLine) -> list[tuple[str, Tone]]:

@@ -12,9 +12,11 @@ from mcpglue_cli.cli.render.diagnostics import (
     tally,
     write_diagnostic,
 )
+from mcpglue_cli.cli.render.differences import difference_lines
 from mcpglue_cli.cli.render.excerpts import Excerpts
-from mcpglue_cli.cli.render.output import write_line
-from mcpglue_cli.cli.render.text import Piece, counted
+from mcpglue_cli.cli.render.output import write_line, write_wrapped
+from mcpglue_cli.cli.render.text import Piece, StyledLine, counted
+from mcpglue_cli.diagnostics.codes.reading import DUPLICATE_SERVER
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.operations.validate import Validation
 
@@ -59,7 +61,10 @@ def print_text(report: Report) -> None:
             for each in result.diagnostics
         )
         for diagnostic, also in grouped(worded).items():
-            write_diagnostic(sys.stdout, diagnostic, excerpts, also)
+            # An excerpt is one line of a value, and may end before the copies begin to differ.
+            details = _differences(result, diagnostic)
+            shown = None if details else excerpts
+            write_diagnostic(sys.stdout, diagnostic, shown, also, details=details)
             output.print_out()
     output.print_out(_summary(report, per_variable(report.diagnostics)))
 
@@ -100,6 +105,13 @@ def findings_json(report: Report) -> dict[str, Any]:
     return body
 
 
+def _differences(result: Validation, diagnostic: Diagnostic) -> list[StyledLine]:
+    if diagnostic.code != DUPLICATE_SERVER.name:
+        return []
+    server = result.workspace.get(diagnostic.server or "")
+    return [*difference_lines(server)] if server else []
+
+
 def _named(diagnostic: Diagnostic) -> Diagnostic:
     """For a format that has no field for the server."""
     if diagnostic.server is None:
@@ -117,14 +129,14 @@ def _print_repairs(report: Report, stream: TextIO) -> None:
             # The lines have moved since the finding was made.
             where: Piece = (f"{each.place and each.place.path}:", "strong")
             what: Piece = (f" fixed {each.code}", "good")
-            write_line(stream, [where, what, f": {_named(each).message}"])
+            write_wrapped(stream, [where, what, f": {_named(each).message}"], 2)
         write_line(stream, [])
 
 
 def _summary(report: Report, shown: Sequence[Diagnostic] = ()) -> str:
     results = report.results
     if not report.diagnostics and not any(result.files for result in results):
-        return f"{NOTHING_CHECKED.capitalize()}."
+        return "No file was checked."
     servers = counted(sum(result.servers for result in results), "server")
     files = counted(sum(len({file.path for file in each.files}) for each in results), "file")
     where = f" of {len(results)} workspaces" if len(results) > 1 else ""

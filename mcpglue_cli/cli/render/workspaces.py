@@ -34,11 +34,6 @@ def _aimed_json(root: Path, body: Mapping[str, Any]) -> dict[str, Any]:
     return {"workspace": str(root), **body, "diagnostics": diagnostics}
 
 
-def report_none_below(top: Path) -> None:
-    """Say that `--recursive` had nothing to work on."""
-    output.print_err(f"No MCP servers are declared in {top} or below it")
-
-
 def report_unchecked(found: Sequence[Unchecked], command: str) -> None:
     """Name some workspaces below that were not looked at, and the command that takes them in."""
     if roots := list(dict.fromkeys(root for each in found for root in each.roots)):

@@ -9,6 +9,7 @@ from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.hints import edit_command, free_name
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.setup_rules import setup_rules_of
+from mcpglue_cli.declarations.workspace import ADD_ONE
 from mcpglue_cli.diagnostics.codes.editing import DECLARATION_EXISTS, DECLARATION_UNSUPPORTED
 from mcpglue_cli.diagnostics.codes.reading import SERVER_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Place, Refusal
@@ -27,6 +28,8 @@ from mcpglue_cli.policy.snapshot import Snapshot
 NAME = "mcpglue"
 # A second run replaces these. Whatever else the entry has may be the user's.
 _REPLACED = (Part("command"), Part("args"))
+
+_NOTHING_HERE = f"Name the project with -C. {ADD_ONE}"
 
 
 def set_up(
@@ -70,7 +73,7 @@ def _require_workspace(snapshot: Snapshot) -> None:
     options = snapshot.workspace.options
     if not is_workspace(snapshot.root, options):
         above = enclosing_workspace(snapshot.root, options)
-        remedy = f"To use {above}, add --nearest." if above else "Name the project with -C."
+        remedy = f"To use {above}, add --nearest." if above else _NOTHING_HERE
         raise Refusal(SERVER_NOT_FOUND(f"{snapshot.root} declares no server", remedy))
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from mcpglue_cli.declarations.setup_rules import setup_rules_of
 from mcpglue_cli.documents.edit import Delete, edit, new_document
+from mcpglue_cli.documents.tree import Document
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.editing.commit import clients_locked
 from mcpglue_cli.editing.plan import Planner
@@ -58,11 +59,17 @@ def _as_before(change: FileChange, record: SetupRecord) -> FileChange:
         if (node := after.root.find(path)) and node.data() == {}:
             after, operations = edit(after, [Delete(path)]), (*operations, Delete(path))
     restored = change.before and record.restored(change.before)
-    return change._replace(after=restored or after, operations=operations)
+    after = restored or after
+    is_deleted = record.made_file and after.source.encode() == _blank(after)
+    return change._replace(after=after, operations=operations, is_deleted=is_deleted)
+
+
+def _blank(document: Document) -> bytes:
+    return new_document(document.format).source.encode()
 
 
 def _remove_if_blank(changes: ChangeSet) -> None:
     with clients_locked(changes), suppress(OSError):  # A blank file does no harm.
         for change in changes.files:
-            if change.real_path.read_bytes() == new_document(change.after.format).source.encode():
+            if change.real_path.read_bytes() == _blank(change.after):
                 change.real_path.unlink()
