@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mcpglue_cli.declarations.presets import find_preset
 from mcpglue_cli.declarations.sources import project_sources
+from mcpglue_cli.diagnostics.aiming import aimed, reaching
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.editing.carrying import Terms
@@ -89,7 +90,8 @@ def joined(plans: Sequence[SyncPlan], directory: Path) -> tuple[ChangeSet, list[
     for plan, left in plans:
         path = partial(path_seen_from, directory, plan.before.root)
         files += [change._replace(path=path(change.path)) for change in plan.changes.files]
-        notes += [f"{path('')}: {note}" for note in plan.changes.notes]
+        where = reaching(plan.before.root, directory)
+        notes += [f"{path('')}: {aimed(note, where)}" for note in plan.changes.notes]
         skipped += [diagnostic_seen_from(directory, plan.before.root, each) for each in left]
     return ChangeSet(tuple(files), tuple(notes)), skipped
 

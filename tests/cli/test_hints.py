@@ -85,11 +85,18 @@ def test_doctors_hint_reaches_an_entry_from_a_folder_above(repo, monkeypatch, st
     assert "DB_TOKEN" in repo.read(CODEX)
 
 
-def test_the_way_to_give_cursor_an_sse_server_works(repo):
-    repo.declare(a={"type": "sse", "url": "https://a.example/events"})
-    (hint,) = re.findall(r"mcpglue (migrate .*)", repo.run("sync", "--to", "cursor").text)
-    repo.ok(*shlex.split(hint))
-    assert (len(repo.server("a").copies), repo.server("a").state) == (2, "ready")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sync -C api --to codex --json",
+        "sync --recursive --to codex",
+        "sync --recursive --to codex --json",
+    ],
+)
+def test_a_note_names_its_workspace(repo, command):
+    repo.declare(f"api/{ROOT}", a={"command": "docker", "args": ["run", "-i", "-e", "T", "i:1"]})
+    hints = re.findall(r"mcpglue (edit .*?--server a)", repo.ok(*command.split()).text)
+    assert set(hints) == {"edit -C api --server a"}
 
 
 def test_a_hint_does_not_name_a_client_whose_id_a_preset_has_taken(repo):

@@ -10,6 +10,7 @@ from mcpglue_cli.cli.render.diagnostics import diagnostic_json, report_diagnosti
 from mcpglue_cli.cli.render.empty import report_if_empty
 from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import print_out, write_wrapped
+from mcpglue_cli.cli.render.state_lines import state_json
 from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.cli.render.text import Piece, Tone, shown_state
 from mcpglue_cli.cli.render.workspace_json import workspace_json
@@ -38,7 +39,7 @@ def run(common: Common) -> None:
     report_if_empty(workspace)
     lock, changes, notices = catalogue_status(snapshot)
     if common.as_json:
-        listed = [session._asdict() for session in sessions]
+        listed = [{**s._asdict(), "servers": [*map(state_json, s.servers)]} for s in sessions]
         body = workspace_json(snapshot)
         body["diagnostics"] = [*body["diagnostics"], *map(diagnostic_json, notices)]
         changed = [change.as_json() for change in changes]

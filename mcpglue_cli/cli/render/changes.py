@@ -6,6 +6,7 @@ from typing import Any, TextIO
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json
+from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.text import Tone
 from mcpglue_cli.declarations.fields import dotted
@@ -53,7 +54,7 @@ def changes_json(
     return {
         "written": written and bool(changes.files),
         "files": [_file_json(change, written=written) for change in changes.files],
-        "notes": changes.notes,
+        "notes": [runnable(note) for note in changes.notes],
         "diagnostics": [diagnostic_json(each) for each in diagnostics],
     }
 

@@ -9,9 +9,14 @@ from mcpglue_cli.cli.render.text import shown_state
 from mcpglue_cli.diagnostics.masking import printable
 
 
+def state_json(state: Mapping[str, Any]) -> dict[str, Any]:
+    """A state object whose remedy can be run as it stands."""
+    return {**state, "help": state["help"] and runnable(state["help"])}
+
+
 def json_line(state: Mapping[str, Any]) -> str:
     """A state object as one line of JSON."""
-    return json.dumps(state) + "\n"
+    return json.dumps(state_json(state)) + "\n"
 
 
 def text_lines(state: Mapping[str, Any]) -> str:

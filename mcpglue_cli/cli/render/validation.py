@@ -14,6 +14,7 @@ from mcpglue_cli.cli.render.diagnostics import (
 )
 from mcpglue_cli.cli.render.differences import difference_lines
 from mcpglue_cli.cli.render.excerpts import Excerpts
+from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import write_line, write_wrapped
 from mcpglue_cli.cli.render.text import Piece, StyledLine, counted
 from mcpglue_cli.diagnostics.codes.reading import DUPLICATE_SERVER
@@ -100,7 +101,7 @@ def findings_json(report: Report) -> dict[str, Any]:
 
         body["written"] = not report.dry_run
         body["fixed"] = [diagnostic_json(each) for v in report.results for each in v.fixed]
-        body["notes"] = report.notes
+        body["notes"] = [runnable(note) for note in report.notes]
         body["diffs"] = {each.path: "\n".join(masked_diff(each)) + "\n" for each in changes}
     return body
 

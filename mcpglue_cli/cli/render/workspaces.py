@@ -31,7 +31,8 @@ def workspaces_json(bodies: Iterable[tuple[Path, Mapping[str, Any]]]) -> dict[st
 def _aimed_json(root: Path, body: Mapping[str, Any]) -> dict[str, Any]:
     where = reaching(root, Path.cwd())
     diagnostics = [{**each, "help": aimed(each["help"], where)} for each in body["diagnostics"]]
-    return {"workspace": str(root), **body, "diagnostics": diagnostics}
+    notes = {"notes": [aimed(each, where) for each in body["notes"]]} if "notes" in body else {}
+    return {"workspace": str(root), **body, "diagnostics": diagnostics, **notes}
 
 
 def report_unchecked(found: Sequence[Unchecked], command: str) -> None:
