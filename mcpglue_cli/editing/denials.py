@@ -7,6 +7,7 @@ replaced, so no list of the server's own tool names follows from them.
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
 from mcpglue_cli.declarations.fields import dotted
@@ -14,26 +15,39 @@ from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic
 
-_Rule = tuple[DeclarationFile, Written]
+
+class ToolRule(NamedTuple):
+    """One pattern, and whether its tools are denied ("deny"), asked about ("ask") or allowed."""
+
+    file: DeclarationFile
+    written: Written
+    pattern: str
+    verdict: str
 
 
-def denials(workspace: Workspace, copy: Declaration) -> list[_Rule]:
-    """The rules that may deny a tool of this copy. Of those that match a tool, the last holds."""
+def tool_rules(workspace: Workspace, copy: Declaration) -> list[ToolRule]:
+    """The rules that may match a tool of this copy. Of those that match a tool, the last holds."""
     prefix = re.sub(r"[^a-zA-Z0-9_-]", "_", copy.name) + "_"
-    found: list[_Rule] = []
+    found: list[ToolRule] = []
     for file, rule in _rules(workspace, copy):
         pattern = str(rule.path[1]) if len(rule.path) > 1 else "*"
         fixed = re.split(r"[*?]", pattern)[0]
         reaches_in = fixed != pattern and prefix.startswith(fixed)
         if reaches_in and pattern == f"{fixed}*":
             found.clear()
-        verdict = rule.node.members.get("*", rule.node).value
-        if (reaches_in or fixed.startswith(prefix)) and (verdict is False or verdict == "deny"):
-            found.append((file, rule))
+        said = rule.node.members.get("*", rule.node).value
+        verdict = "deny" if said is False else said if said in ("deny", "ask") else "allow"
+        if reaches_in or fixed.startswith(prefix):
+            found.append(ToolRule(file, rule, pattern, verdict))
     return found
 
 
-def _rules(workspace: Workspace, copy: Declaration) -> Iterator[_Rule]:
+def denials(workspace: Workspace, copy: Declaration) -> list[tuple[DeclarationFile, Written]]:
+    """Where each rule stands that may deny a tool of this copy."""
+    return [rule[:2] for rule in tool_rules(workspace, copy) if rule.verdict == "deny"]
+
+
+def _rules(workspace: Workspace, copy: Declaration) -> Iterator[tuple[DeclarationFile, Written]]:
     for key in copy.preset.tool_rules:
         for file in workspace.files:
             is_own = file.preset.id == copy.preset.id

@@ -1,14 +1,15 @@
-"""What follows a server to a new name, besides the team file: its sandbox, and news of the lock."""
+"""What follows a server to a new name, besides the team file, and what does not."""
 
 from collections.abc import Iterator
 
 from mcpglue_cli.editing.plan import Plan
 from mcpglue_cli.policy.grants import SandboxGrant, WorkspaceGrants, load_grants, update_grants
 from mcpglue_cli.policy.lock import lock_in_force
+from mcpglue_cli.review.settings import restrictions_of
 
 
 def with_restrictions_kept(plan: Plan, *, store: bool) -> Plan:
-    """Give each new name the user's sandbox of the old one, and note that and a stale lock.
+    """Give each new name the user's sandbox of the old one, and note what does not follow it.
 
     It allows no server. Call it before the commit, or a session in a trusted workspace could start
     the new name unconfined. Without `store`, there are only the notes. Raises `Refusal`.
@@ -23,7 +24,12 @@ def with_restrictions_kept(plan: Plan, *, store: bool) -> Plan:
     if carried and store:
         update_grants(plan.before.root, change)
     kept = (f"'{new}' gets the sandbox that you gave '{names[new]}'" for new in carried)
-    return plan.with_notes((*kept, *_unlocked(plan, names)))
+    escaped = (
+        f"'{key}' in {path} restricts '{old}', and does not hold for '{new}'"
+        for new, old in names.items()
+        for path, key in restrictions_of(plan.before, old)
+    )
+    return plan.with_notes((*kept, *escaped, *_unlocked(plan, names)))
 
 
 def _sandboxes_to_carry(grants: WorkspaceGrants, names: dict[str, str]) -> dict[str, SandboxGrant]:

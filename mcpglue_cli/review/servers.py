@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mcpglue_cli.declarations import meaning
@@ -11,14 +12,19 @@ from mcpglue_cli.declarations.env_files import parse_env_file
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import target
+from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.masking import MASK
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.editing.denials import denials
+from mcpglue_cli.editing.denials import ToolRule, tool_rules
 from mcpglue_cli.review.change import Judgement, ReviewedChange, change, high, listed, low
 from mcpglue_cli.review.copies import approval_differences, copy_changes, filter_differences
 from mcpglue_cli.review.risks import host_of, setting, variables_of
 from mcpglue_cli.review.sides import Side
 from mcpglue_cli.storage.fence import path_from
+
+_STRICTNESS = ("allow", "ask", "deny")
+# Each rule is held against each that has a wildcard.
+_MOST_WIDE = 100
 
 
 def server_changes(
@@ -31,7 +37,7 @@ def server_changes(
     for name, server in new.items():
         if name in old:
             yield from _changed(old[name], server, unread)
-            yield from _denials(before, after, name)
+            yield from _tool_rules(before, after, name)
             yield from _env_files(before, after, server, is_committed)
         else:
             yield from _added(server, gone)
@@ -104,21 +110,32 @@ def _since(old: Server, copy: Declaration) -> list[ReviewedChange]:
     return min((copy_changes(each, copy) for each in whole), key=len)
 
 
-def _denials(before: Side, after: Side, name: str) -> Iterator[ReviewedChange]:
-    old, new = (
-        {
-            (copy.preset.id, dotted(rule.path)): file.path
-            for copy in side.workspace.servers[name].copies
-            for file, rule in denials(side.workspace, copy)
-        }
-        for side in (before, after)
-    )
+def _tool_rules(before: Side, after: Side, name: str) -> Iterator[ReviewedChange]:
+    """The rules at the top of a file that deny the server's tools, or have the client ask."""
+    old, new = (_rules_by_key(side.workspace, name) for side in (before, after))
     clients = {copy.preset.id for copy in after.workspace.servers[name].copies}
-    for (client, key), path in {**old, **new}.items():
-        if (client, key) not in old:
-            yield change(name, key, (None, "deny"), low("more tools are denied"), path)
-        elif (client, key) not in new and client in clients:
-            yield change(name, key, ("deny", None), high("its tools are no longer denied"), path)
+    for (client, key), (rule, usual) in {**old, **new}.items():
+        was, now = (s[client, key][0].verdict if (client, key) in s else None for s in (old, new))
+        first, second = (_STRICTNESS.index(each or usual) for each in (was, now))
+        if second > first:
+            yield change(name, key, (was, now), low("more tools are restricted"), rule.file.path)
+        elif second < first and client in clients:
+            lifted = "denied" if (was or usual) == "deny" else "asked about"
+            judgement = high(f"its tools are no longer {lifted}")
+            yield change(name, key, (was, now), judgement, rule.file.path)
+
+
+def _rules_by_key(workspace: Workspace, name: str) -> dict[tuple[str, str], tuple[ToolRule, str]]:
+    """By client and key, each rule with the verdict that its tools would get without it."""
+    found = {}
+    for copy in workspace.servers[name].copies:
+        rules = tool_rules(workspace, copy)
+        wide = [(at, each) for at, each in enumerate(rules) if "*" in each.pattern][:_MOST_WIDE]
+        for index, rule in enumerate(rules):
+            earlier = (w for at, w in wide if at < index and fnmatchcase(rule.pattern, w.pattern))
+            usual = ["allow", *(each.verdict for each in earlier)][-1]
+            found[copy.preset.id, dotted(rule.written.path)] = rule, usual
+    return found
 
 
 def _env_files(

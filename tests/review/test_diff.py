@@ -118,6 +118,21 @@ def test_approvals_in_a_clients_committed_settings(team):
     assert [each[2:] for each in changes(team)] == [(field, "high") for field in fields]
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "risk"),
+    [("a", None, "high"), ("", None, "high"), ("a", "ab", "high"), (None, "a", "low")],
+)
+def test_a_list_of_the_only_servers_that_may_load(team, before, after, risk):
+    def write(names):
+        listed = {"allowedMcpServers": [{"serverName": each} for each in names or ""]}
+        team.write(".claude/settings.json", {} if names is None else listed)
+
+    write(before)
+    commit(team)
+    write(after)
+    assert changes(team) == [(None, "changed", "allowedMcpServers", risk)]
+
+
 def test_an_env_file_counts_only_if_it_is_committed(repo):
     repo.declare(a={**DB, "envFile": "shared.env"}, b={**DB, "envFile": "own.env"})
     repo.write("shared.env", "A=1\n")

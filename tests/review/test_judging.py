@@ -126,6 +126,26 @@ def test_a_lost_denial_in_opencode(repo):
     assert risks(repo, "opencode.json", denied, free) == {"tools.a_drop": "high"}
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ({"a_*": "ask"}, {}, {"permission.a_*": "high"}),
+        ({"a_x": "ask"}, {"a_x": "allow"}, {"permission.a_x": "high"}),
+        ({"a_x": "deny"}, {"a_x": "ask"}, {"permission.a_x": "high"}),
+        ("ask", "allow", {"permission": "high"}),
+        ({"*": "deny"}, {"*": "deny", "a_x": "allow"}, {"permission.a_x": "high"}),
+        ({"*": "deny", "a_x": "allow"}, {"*": "deny"}, {"permission.a_x": "low"}),
+        ({"a_x": "ask"}, {"a_x": "deny"}, {"permission.a_x": "low"}),
+        ({}, {"a_x": "ask"}, {"permission.a_x": "low"}),
+        ({"bash": "ask", "b_*": "ask"}, {"a_x": "allow"}, {}),
+    ],
+)
+def test_permissions_in_opencode(repo, before, after, expected):
+    servers = {"a": {"type": "local", "command": ["a"]}}
+    files = [{"mcp": servers, "permission": each} for each in (before, after)]
+    assert risks(repo, "opencode.json", *files) == expected
+
+
 def test_an_input_that_becomes_a_command(repo):
     servers = {"a": env(A="${input:a}")}
     inputs = [{"id": "a", "type": "promptString"}, {"id": "a", "type": "command", "command": "x"}]
