@@ -1,7 +1,5 @@
 """From a server's rights to its confinement, with the files that no sandbox may change."""
 
-import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,8 +13,8 @@ from mcpglue_cli.policy.sandboxes import storage_of
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.processes.sandbox.confinement import Confinement
 from mcpglue_cli.processes.sandbox.hosts import parse_host
-from mcpglue_cli.storage.fence import read_regular, real_path
-from mcpglue_cli.storage.git import common_directory, git_root
+from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.git import common_directory, configured_paths, git_root, user_settings
 from mcpglue_cli.storage.homes import config_home, state_home
 
 # Each of these can make git run a program.
@@ -85,7 +83,6 @@ def _git_paths(root: Path) -> Iterator[Path]:
         head.parent for each in ("modules", "worktrees") for head in common.glob(f"{each}/*/HEAD")
     )
     yield from (folder / name for folder in (common, *linked) for name in _GIT_FILES)
-    with suppress(Refusal):
-        settings = os.fsdecode(read_regular(common / "config", "config", 1024 * 1024) or b"")
-        for path in re.findall(r'(?im)^[ \t]*hookspath[ \t]*=[ \t]*"?([^"\0\r\n]+)', settings):
-            yield top / path.strip()
+    for file in (common / "config", *user_settings()):
+        with suppress(Refusal):
+            yield from configured_paths("hookspath", top, [file])

@@ -1,12 +1,14 @@
-"""Where a git checkout starts, and which one a worktree belongs to. Git is never run."""
+"""Where a checkout starts, whose worktree it is, and what git's settings say. Git is never run."""
 
 import os
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.storage.fence import read_regular, real_path
 
-_POINTER_BYTES = 8192
+_POINTER_BYTES, _FILE_BYTES = 8192, 2**20
 
 
 def git_root(directory: Path) -> Path | None:
@@ -54,6 +56,34 @@ def in_checkout_of(directory: Path, other: Path) -> Path | None:
     if own and wanted and (own == wanted or main_checkout(own) == main_checkout(wanted)):
         return wanted / directory.relative_to(own)
     return None
+
+
+def user_directory() -> Path:
+    """Where the user keeps git's own files."""
+    return Path(os.environ.get("XDG_CONFIG_HOME") or _at_home("~/.config")) / "git"
+
+
+def user_settings() -> list[Path]:
+    """The user's files of settings for git, the weakest first."""
+    return [user_directory() / "config", _at_home("~/.gitconfig")]
+
+
+def configured_paths(key: str, top: Path, settings: Iterable[Path]) -> Iterator[Path]:
+    """Each path that these files give a key, for the checkout at `top`. Raises `Refusal`."""
+    pattern = rf'(?im)^[ \t]*{key}[ \t]*=[ \t]*(?:"([^"\0\n]+)"|([^#;\0\n]+))'
+    for file in settings:
+        for quoted, bare in re.findall(pattern, text_of(file)):
+            yield top / _at_home(quoted or bare.strip())
+
+
+def text_of(file: Path) -> str:
+    """The text of one of git's files, which is empty if there is none. Raises `Refusal`."""
+    data = read_regular(file, file.name, _FILE_BYTES) if os.path.isfile(file) else None  # noqa: PTH113
+    return (data or b"").decode("utf-8-sig", "surrogateescape")
+
+
+def _at_home(path: str) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib raises without a home
 
 
 def _own_directory(root: Path) -> Path:

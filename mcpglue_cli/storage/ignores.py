@@ -12,12 +12,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from mcpglue_cli.storage.fence import read_regular
-from mcpglue_cli.storage.git import common_directory, git_root
+from mcpglue_cli.storage.git import (
+    common_directory,
+    configured_paths,
+    git_root,
+    text_of,
+    user_directory,
+    user_settings,
+)
 from mcpglue_cli.storage.globs import Glob
 
-_FILE_BYTES = 2**20
-_EXCLUDES_FILE = re.compile(r'(?im)^[ \t]*excludesfile[ \t]*=[ \t]*(?:"([^"\n]+)"|([^#;\n]+))')
 _CLASSES = {
     **{"[:alnum:]": "a-zA-Z0-9", "[:alpha:]": "a-zA-Z", "[:digit:]": "0-9", "[:lower:]": "a-z"},
     **{"[:upper:]": "A-Z", "[:xdigit:]": "0-9a-fA-F", "[:space:]": " \t", "[:blank:]": " \t"},
@@ -88,32 +92,20 @@ def _with_own(directory: Path, inherited: list[_RuleFile]) -> list[_RuleFile]:
 
 def _excludes(top: Path) -> Iterator[Path]:
     """The user's files of rules, then the repository's."""
-    home = Path(os.path.expanduser("~"))  # noqa: PTH111 (Path.home raises without a home)
-    settings = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "git"
-    yield settings / "ignore"
-    for config in (settings / "config", home / ".gitconfig"):
-        yield from _named_in(config, top)
+    yield user_directory() / "ignore"
+    yield from configured_paths("excludesfile", top, user_settings())
     yield from _local_excludes(top)
 
 
 def _local_excludes(top: Path) -> Iterator[Path]:
     git = common_directory(top)
-    yield from _named_in(git / "config", top)
+    yield from configured_paths("excludesfile", top, [git / "config"])
     yield git / "info" / "exclude"
 
 
-def _named_in(config: Path, top: Path) -> Iterator[Path]:
-    for quoted, bare in _EXCLUDES_FILE.findall(_text(config)):
-        yield top / os.path.expanduser(quoted or bare.strip())  # noqa: PTH111
-
-
-def _text(path: Path) -> str:
-    data = read_regular(path, path.name, _FILE_BYTES) if os.path.isfile(path) else None  # noqa: PTH113
-    return (data or b"").decode("utf-8-sig", "surrogateescape")
-
-
 def _read(path: Path, base: Path) -> _RuleFile:
-    rules = [rule for line in _text(path).split("\n") if (rule := _rule(line.removesuffix("\r")))]
+    lines = text_of(path).split("\n")
+    rules = [rule for line in lines if (rule := _rule(line.removesuffix("\r")))]
     names = "|".join(fnmatch.translate(rule.segments[-1]) for rule in rules)
     return _RuleFile(len(base.parts), rules[::-1], re.compile(names))
 

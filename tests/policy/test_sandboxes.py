@@ -8,6 +8,7 @@ import pytest
 
 from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.policy.catalogue import Catalogue
+from mcpglue_cli.policy.confining import protected_paths
 from mcpglue_cli.policy.portable import portable
 from mcpglue_cli.policy.sandboxes import rights_in_force
 from mcpglue_cli.supervisor.eligibility import eligibility_of, updated_eligibility
@@ -231,3 +232,18 @@ def test_a_private_home_is_locked_as_the_users_home(repo):
     live = Catalogue(instructions=f"See {eligibility(repo).launch.confinement.home}/notes")
     locked = portable(live, repo.snapshot().root, "s", lambda value: value, Catalogue())
     assert locked.instructions == "See ${userHome}/notes"
+
+
+@pytest.mark.parametrize(
+    ("file", "value"),
+    [
+        (".git/config", "my hooks # ours"),
+        (".git/config", '"my hooks"'),
+        ("~/.gitconfig", "my hooks"),
+    ],
+)
+def test_gits_hooks_stay_read_only_wherever_its_settings_put_them(repo, file, value):
+    repo.write(".git/HEAD", "")
+    repo.write(Path(file).expanduser(), f"[core]\n\thooksPath = {value}\n")
+    rights = SandboxRights(write=(str(repo.root),))
+    assert repo.root / "my hooks" in protected_paths(repo.snapshot(), rights)
