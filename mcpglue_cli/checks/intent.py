@@ -24,6 +24,8 @@ _NEAR_MISS = (
     rf"|\$env:({_NAME})|\$({_NAME})\}}$)|^(?:Bearer )?\{{\{{ ?({_NAME}) ?\}}\}}$"
 )
 _SUBSTITUTION = r"(?<![^=:,])(?:\$\([a-z][^()]*+\)|`[a-z][^`]*+`)\S*+$"
+# Other quoted text may be JSON, or code for the server to read.
+_QUOTED_PATH = r"""(["'])(?:\.{0,2}[/\\]|~/|[A-Za-z]:[/\\]|\$\{)[^"']*+\1"""
 _OPERATOR = r"&&|\|\||[12]?>>? ?(?:&[12]|/dev/null)"
 
 
@@ -105,7 +107,9 @@ def _for_a_shell(
         message = f"no shell reads the {value} in {text.label}, so it is passed as an argument"
         remedy = "Remove it, or start the server from a script."
         yield _at(declaration, text, codes.SHELL_SYNTAX, message, remedy)
-    if any(w.at == at and re.fullmatch(r"\w+=(\".*\"|'.*')", w.text) for w in line.values("env")):
+    variables = (word.text for word in line.values("env") if word.at == at)
+    is_quoted_path = at and is_direct and re.fullmatch(_QUOTED_PATH, value)
+    if is_quoted_path or any(re.fullmatch(r"\w+=(\".*\"|'.*')", each) for each in variables):
         message = f"no shell takes the quotes off {text.label}, so they become part of the value"
         yield _at(declaration, text, codes.SHELL_SYNTAX, message, "Remove them.")
     if "~/" in value and ((text.field == "cwd" and value[0] == "~") or at in _opened(line)):
