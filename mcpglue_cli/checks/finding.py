@@ -54,7 +54,7 @@ class Text(NamedTuple):
 def readers(file: DeclarationFile, form: Preset | None = None) -> list[ClientProfile]:
     """The real clients known to read a file, or one `form` of entry in it, the main one first."""
     clients = () if file.is_dead else (form or file.preset).clients
-    return [each for each in clients if each.reads is None or file.path in each.reads]
+    return [each for each in clients if each.reads_file(file.path)]
 
 
 def texts(declaration: Declaration) -> Iterator[Text]:

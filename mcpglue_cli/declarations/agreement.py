@@ -46,6 +46,12 @@ def finds_sse(client: ClientProfile) -> bool:
     return client.sse_fallback == "always" and "sse" not in client.types
 
 
+def as_declarable(entry: Entry, client: ClientProfile) -> Entry:
+    """The entry with a plain URL in place of SSE, for a client that finds SSE by itself."""
+    is_plain = entry.transport == "sse" and finds_sse(client)
+    return entry._replace(transport="http") if is_plain else entry
+
+
 def takes_variables(client: ClientProfile, field: str) -> bool:
     """Whether a client has any way to take a value of this field from a variable."""
     return bool(client.syntaxes_in(field)) or _NAMING_FIELDS.get(field) in client.fields

@@ -112,6 +112,10 @@ class ClientProfile(NamedTuple):
         stray = self.name_characters and re.search(f"[^{self.name_characters}]", name)
         return stray[0] if stray else None
 
+    def reads_file(self, path: str) -> bool:
+        """Whether it is known to read this one of the preset's files."""
+        return self.reads is None or path in self.reads
+
     def keys_for(self, transport: str | None) -> Mapping[str, str | list[str]]:
         """The keys beyond `fields` that it reads on an entry of this transport."""
         return self.keys if transport == "stdio" else {**self.keys, **self.remote_keys}

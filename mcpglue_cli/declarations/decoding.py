@@ -113,7 +113,9 @@ def _transport(reader: EntryReader, enabled: bool) -> Transport | None:
         spelt = written.node.value
         if reader.expect(codes.INVALID_TRANSPORT, written, TEXT):
             if spelt in types:
-                overruled = "http_url" in fields and types[spelt] == "sse"
+                overruled = (
+                    "http_url" in fields and types[spelt] in reader.preset.http_url_overrules
+                )
                 return "http" if overruled else cast("Transport", types[spelt])
             remedy = choices(spelt, get_args(Transport))
             message = f"'{mask(spelt)}' is not a transport"
@@ -239,7 +241,7 @@ def _forwarded(reader: EntryReader) -> dict[str, Template]:
         if not _is_bare_name(name):
             message = f"'{dotted(item.path)}' is not a variable's name"
             reader.report(codes.INVALID_ENV_VARS, message, "Write the name alone.", item.node.span)
-        elif source and source.value != "local":
+        elif source and source.value != reader.preset.local_source:
             _cannot_honour(reader, item, "reads a variable on a remote machine")
         else:
             env[name] = (Ref("env", name),)

@@ -24,12 +24,8 @@ class HiddenFile(NamedTuple):
 def hidden_files(workspace: Workspace) -> Iterator[HiddenFile]:
     """Each hidden file that says something which the other file does not."""
     for file in workspace.files:
-        hiders = (
-            each
-            for each in workspace.files
-            if each.path in file.preset.hidden_by and each.source.scope == file.source.scope
-        )
-        if by := next(hiders, None):
+        before = file.preset.files_before(file.path)
+        if by := next((each for each in workspace.files if each.path in before), None):
             lost = tuple(
                 copy
                 for server in workspace.servers.values()

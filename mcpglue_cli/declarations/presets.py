@@ -60,10 +60,6 @@ class Preset(NamedTuple):
     # Of `files`: those that no client reads after all, and others that get no new entry.
     dead_files: tuple[str, ...] = ()
     closed_files: tuple[str, ...] = ()
-    # Files in whose presence the client does not read this preset's.
-    hidden_by: tuple[str, ...] = ()
-    # The client merges the entries of one name in its files. A later file is stronger.
-    merges_files: bool = False
     # An empty list at `allowed_path` allows every server.
     empty_allows_all: bool = False
     # A timeout of 0 is no limit.
@@ -85,6 +81,10 @@ class Preset(NamedTuple):
     signature_keys: tuple[str, ...] = ()
     # The key within `oauth` that, when false, turns sign-in off.
     oauth_switch: str = ""
+    # The `source` of an `env_vars` item that means this machine.
+    local_source: str = ""
+    # The transports that an `http_url` beside the `type` turns into Streamable HTTP.
+    http_url_overrules: tuple[str, ...] = ()
     # Keys that only describe an entry, and keys that approve its tools in one client.
     labels: tuple[str, ...] = ()
     approvals: tuple[str, ...] = ()
@@ -114,6 +114,17 @@ class Preset(NamedTuple):
     def sandbox_keys(self) -> Mapping[str, str]:
         """The `switch` and the `table` that ask for a sandbox, and each right's path in that."""
         return dict(self.table.get("sandbox", {}))
+
+    @property
+    def merges_entries(self) -> bool:
+        """Whether the main client merges the entries of one name in its files."""
+        return bool(self.table.get("loading", {}).get("same_name") == "merges")
+
+    def files_before(self, path: str) -> list[str]:
+        """The files of which any, by existing, keeps the main client from reading this one."""
+        rules = self.table.get("loading", {}).get("project", {}).values()
+        lists = (rule.get("files", self.files) for rule in rules if rule.get("first_only"))
+        return [each for files in lists if path in files for each in files[: files.index(path)]]
 
     @property
     def scopes(self) -> tuple[Scope, ...]:

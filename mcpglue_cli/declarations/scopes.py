@@ -34,8 +34,7 @@ def scope_sources(directory: Path, presets: Iterable[Preset], scope: Scope) -> t
         # A variable may name a file that is among the others anyway.
         (preset.id, source.location): source
         for preset in presets
-        # Of files that are merged, a workspace takes the later for the stronger.
-        for file in (reversed(preset.personal) if preset.merges_files else preset.personal)
+        for file in preset.personal
         if file.scope == scope and not file.installed
         for source in _sources_of(preset, file, directory, os.environ, PLATFORM)
     }

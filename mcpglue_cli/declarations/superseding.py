@@ -38,7 +38,8 @@ def _merged(copies: list[Declaration]) -> list[Declaration]:
     whole = [each for each in layers if each.usable]
     paths = {each.file.real_path for each in layers}
     is_sound = whole and all(each.valid for each in layers) and 1 < len(paths) == len(layers)
-    if not (layers[0].preset.merges_files and is_sound):
+    is_read = all(each.preset.client.reads_file(each.file.path) for each in layers)
+    if not (is_sound and is_read and layers[0].preset.merges_entries):
         return copies
     switched = [each for each in layers if each.fields.keys() & {"enabled", "disabled"}]
     enabled = switched[-1].entry.enabled if switched else True

@@ -1,11 +1,11 @@
 """Plan `add`: write new servers to each client's file, as far as each can hold them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from mcpglue_cli.declarations import meaning
-from mcpglue_cli.declarations.agreement import finds_sse
+from mcpglue_cli.declarations.agreement import as_declarable
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.kept_clients import is_left_out
 from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.superseding import merged_into
@@ -13,13 +13,19 @@ from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.carrying import PREFERENCES, without
+from mcpglue_cli.editing.carrying_notes import lost_filters
 from mcpglue_cli.editing.encoding import encode
 from mcpglue_cli.editing.exclusions import excluding
-from mcpglue_cli.editing.parts import ABSENT, ENABLED, TRANSPORT, field_name, parts_of, value_of
+from mcpglue_cli.editing.parts import (
+    ENABLED,
+    FILTER_PARTS,
+    TRANSPORT,
+    field_name,
+    parts_of,
+    value_of,
+)
 from mcpglue_cli.editing.plan import MadeTables, Plan, Planner
 from mcpglue_cli.editing.verification import new_conflicts
-
-_FILTERS = (Part("include_tools"), Part("exclude_tools"))
 
 
 def plan_addition(
@@ -41,8 +47,7 @@ def plan_addition(
         copies = workspace.servers[name].copies if name in workspace.servers else ()
         refusals: list[Diagnostic | None] = []
         for target in targets:
-            is_plain = asked.transport == "sse" and finds_sse(target.preset.client)
-            entry = asked._replace(transport="http") if is_plain else asked
+            entry = as_declarable(asked, target.preset.client)
             own = (c for c in copies if c.preset.id == target.preset.id and not c.file.is_dead)
             if (old := next(own, None)) and not overwrite:
                 _check_alike(old, entry)
@@ -96,7 +101,7 @@ def _write(
         remedy = "Add it to that client by hand, without what it cannot hold."
         if ref and ref.kind == "env" and part.field in ("args", "url"):
             remedy = "If the server takes that value from --env or a --header, add it that way."
-        elif part in _FILTERS:
+        elif part in FILTER_PARTS:
             remedy = "To go without that filter, take it out of the source."
         elif part == TRANSPORT and entry.transport == "sse":
             remedy = "If the server has a Streamable HTTP address too, add that instead."
@@ -105,16 +110,10 @@ def _write(
     planner.write(file, name, encoded, [*parts_of(entry), ENABLED], old)
     planner.notes += [f"{client} gets '{name}' without its {field_name(part)}" for part in spared]
     if old:
-        planner.notes += _lost_filters(old, entry)
+        planner.notes += lost_filters(old, entry)
         for copy in merged_into(old, planner.workspace.servers[name].copies):
             planner.remove(copy)
     return None
-
-
-def _lost_filters(old: Declaration, entry: Entry) -> Iterator[str]:
-    for part in _FILTERS:
-        if value_of(old.entry, part) not in (ABSENT, value_of(entry, part)):
-            yield f"'{old.name}' had {field_name(part)} in {old.file.path}, which is replaced too"
 
 
 def _conflict(plan: Plan, name: str) -> Diagnostic:

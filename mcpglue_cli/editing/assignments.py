@@ -175,12 +175,15 @@ def _member(field: str, key: str, value: Any) -> Assignment:
     if field == "oauth":
         if (key := _OAUTH_KEYS.get(key.lower(), "")) not in _OAUTH_KEYS.values():
             raise BadField("oauth has client_id, client_secret, scopes and callback_port")
-        if key == "callback_port":
-            value = int(_number("oauth.callback_port", str(value), 65535))
-        elif key == "scopes":
-            value = " ".join(
-                value if isinstance(value, list) else _names("oauth.scopes", str(value))
-            )
+        if key == "scopes":
+            scopes = json.dumps(value) if isinstance(value, list) else str(value)
+            value = " ".join(_names("oauth.scopes", scopes))
+        elif key == "callback_port":
+            if (value := _number("oauth.callback_port", str(value), 65535)) % 1:
+                raise BadField("oauth.callback_port is a whole number")
+            value = int(value)
+        elif isinstance(value, list):
+            raise BadField(f"oauth.{key} is a string")
     if field == "env_headers":
         return Assignment(Part("headers", key), (variable(str(value)),))
     if not key:

@@ -6,8 +6,13 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import templates
-from mcpglue_cli.declarations.agreement import cannot_say, finds_sse, takes_variables
-from mcpglue_cli.declarations.copies import entry_in_force, filter_holders
+from mcpglue_cli.declarations.agreement import (
+    as_declarable,
+    cannot_say,
+    disagreements,
+    takes_variables,
+)
+from mcpglue_cli.declarations.copies import counted, entry_in_force, filter_holders
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.fields import dotted
@@ -48,8 +53,8 @@ class Terms(NamedTuple):
     with_secrets: bool = False
     # What to say when the way out would make the new copy differ from one that stays.
     if_connection_changes: str = ""
-    # Whether the command has --input.
-    takes_inputs: bool = True
+    # `sync` has no --input, and drops a field only from a copy that it adds.
+    is_sync: bool = False
 
 
 def in_force(
@@ -57,6 +62,8 @@ def in_force(
 ) -> tuple[list[Declaration], Entry]:
     """The copies that a new one draws on, `chosen` first, and their entry in the target's terms."""
     entry = rebased(entry_in_force(chosen, copies), chosen[0].file.source, target.source)
+    if any(c.entry.transport == "sse" and not disagreements(chosen[0], c) for c in counted(copies)):
+        entry = entry._replace(transport="sse")  # The chosen copy may only have a plain URL for it.
     return [*chosen, *filter_holders(chosen[0], copies)], entry
 
 
@@ -87,10 +94,10 @@ def carry(
     The first of `sources` is the one that is carried. The others add their tool filters
     and timeouts. `entry` is in the target's terms already; see `rebased`.
     """
-    source = sources[0]
+    source, client = sources[0], target.preset.client
     entry = entry.mapped(lambda text: _with_inputs(text, terms))
     wanted = parts_of(entry) if parts is None else parts
-    encoded = encode(entry, wanted, target.new_form, old)
+    encoded = encode(as_declarable(entry, client), wanted, target.new_form, old)
     for part, *_ in encoded.unwritable:
         if note := _dispensable(part, entry, sources, target):
             lesser, refusals = carry(
@@ -119,6 +126,10 @@ def carry(
                 f"{target.path} gets a credential of '{source.name}', and unlike "
                 f"{source.file.path} every user may read it; narrow that with chmod"
             )
+    if encoded.entry.transport != entry.transport:
+        encoded.notes.append(
+            f"{client.name} finds SSE by itself, so '{source.name}' is a plain URL"
+        )
     defaults = any(ref.default for _, text in entry.texts() for ref in templates.refs(text))
     if defaults and source.preset.default_when_empty != target.preset.default_when_empty:
         eager = source.preset if source.preset.default_when_empty else target.preset
@@ -205,13 +216,10 @@ def _refusal(
     elif ref and ref.kind == "input" and takes_variables(client, part.field):
         remedy = _as_variable(ref, part, source, target, terms, replaces=old is not None)
         changes_connection = False
-    elif old and not terms.takes_inputs and part.field != "transport":
-        # `sync` drops a field only from a copy that it adds.
+    elif old and terms.is_sync and part.field != "transport":
         remedy, changes_connection = "Make the copies agree by hand, or rename one.", False
     elif cannot_say(client, part, value):
         remedy, changes_connection = f"Leave it out with {drop}.", False
-    elif part == TRANSPORT and source.entry.transport == "sse" and finds_sse(client):
-        remedy, changes_connection = _as_plain_url(source, target, terms, old), False
     elif part == TRANSPORT and source.entry.transport == "sse":
         remedy = f"Use the server's Streamable HTTP address. If this one is that too, pass {drop}."
     elif part.field in ("transport", "command", "url"):
@@ -236,16 +244,6 @@ def _refusal(
     )
 
 
-def _as_plain_url(
-    source: Declaration, target: DeclarationFile, terms: Terms, old: Declaration | None
-) -> str:
-    remedy = f"{target.preset.client.name} finds SSE by itself, so give it a plain URL"
-    if terms.takes_inputs:  # `migrate` itself.
-        return f"{remedy} with --drop transport."
-    command = _copy_command(source, target, ["--drop", "transport"], replaces=old is not None)
-    return f"{remedy}: {command}"
-
-
 def _as_variable(
     ref: Ref,
     part: Part,
@@ -258,7 +256,7 @@ def _as_variable(
     """How to have a variable stand for a prompt. Some clients pass one only under its own name."""
     variable = part.key if "env_vars" in target.preset.client.fields and part.field == "env" else ""
     option = ["--input", f"{ref.name}={variable or 'VARIABLE'}"]
-    if terms.takes_inputs:
+    if not terms.is_sync:
         return f"Take it from the environment with {shlex.join(option)}."
     command = _copy_command(source, target, option, replaces=replaces)
     return f"Take it from the environment: {command}"

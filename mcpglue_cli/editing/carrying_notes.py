@@ -1,4 +1,4 @@
-"""What a copy that says the same will do otherwise, because another client runs it."""
+"""What a new copy will do otherwise, because another client runs it or it overwrites another."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.launches import bridged_names, launch_of
 from mcpglue_cli.declarations.templates import show
+from mcpglue_cli.editing.parts import ABSENT, FILTER_PARTS, field_name, value_of
 from mcpglue_cli.policy.forwarding import declaring, keeps_back, undeclared
 
 
@@ -33,3 +34,10 @@ def behaviour_notes(source: Declaration, entry: Entry, target: DeclarationFile) 
             f"Streamable HTTP at the URL of '{source.name}', which ends in /sse. "
             + (way if "sse" in client.types else "Use the server's Streamable HTTP address")
         )
+
+
+def lost_filters(old: Declaration, entry: Entry) -> Iterator[str]:
+    """Name each tool filter that goes when `entry` overwrites `old`."""
+    for part in FILTER_PARTS:
+        if value_of(old.entry, part) not in (ABSENT, value_of(entry, part)):
+            yield f"'{old.name}' had {field_name(part)} in {old.file.path}, which is replaced too"

@@ -20,6 +20,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.editing.anchoring import anchor, leaves_directory
 from mcpglue_cli.editing.assignments import check_removable
 from mcpglue_cli.editing.carrying import Terms, carry, dropped_parts, in_force, left_behind, without
+from mcpglue_cli.editing.carrying_notes import lost_filters
 from mcpglue_cli.editing.denials import entry_fields, lost_denials
 from mcpglue_cli.editing.edits import copies_to_edit
 from mcpglue_cli.editing.exclusions import excluding, unenforced_note
@@ -178,6 +179,7 @@ def _migrate(
     if not refusals:
         planner.write(target, name, encoded, [*parts_of(encoded.entry), ENABLED], old)
         planner.notes += [*notes, *anchoring, *_team_notes(planner, server, entry, migration)]
+        planner.notes += lost_filters(old, entry) if old else ()
         if name != server.name and not migration.changes_scope:
             planner.new_names[name] = server.name
         replaced = merged_into(old, planner.workspace.servers[name].copies) if old else []

@@ -17,6 +17,7 @@ LOCAL_PARTS = ("command", "args", "cwd", "env", "env_file")
 REMOTE_PARTS = ("url", "headers", "oauth")
 KEYED_PARTS = ("env", "headers", "oauth", "unsupported")
 _FILTERS = {"include_tools": "include", "exclude_tools": "exclude"}
+FILTER_PARTS = tuple(map(Part, _FILTERS))
 _SINGLE_PARTS = ("required", "call_timeout", "startup_timeout", *_FILTERS, "enabled")
 _FIELD_NAMES = {"call_timeout": "timeout_seconds", "startup_timeout": "startup_timeout_seconds"}
 

@@ -4,7 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mcpglue_cli.declarations import meaning
-from mcpglue_cli.declarations.agreement import cannot_say, disagreements, fullest_first
+from mcpglue_cli.declarations.agreement import (
+    as_declarable,
+    cannot_say,
+    disagreements,
+    fullest_first,
+)
 from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry
@@ -48,9 +53,7 @@ def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> Sync
     if sync.origin:
         _check_origin(workspace, sync.origin, prune=sync.prune)
     caveat = "That changes the connection, so it needs `mcpglue migrate`, as a move or with --as."
-    sync = sync._replace(
-        terms=sync.terms._replace(if_connection_changes=caveat, takes_inputs=False)
-    )
+    sync = sync._replace(terms=sync.terms._replace(if_connection_changes=caveat, is_sync=True))
     targets, skipped = target_files(workspace, sync.to)
     planner = Planner(workspace, made_tables)
     for server in workspace.servers.values():
@@ -169,8 +172,9 @@ def _add(
         encoded, refusals = carry(sources, without(entry, dropped), target, terms)
     if refusals:
         return refusals if entry.enabled else []  # A server that is off is as good as absent.
-    before, after = (meaning.connection(each, target.source) for each in (entry, encoded.entry))
     client = target.preset.client
+    before = meaning.connection(as_declarable(entry, client), target.source)
+    after = meaning.connection(encoded.entry, target.source)
     differing = meaning.differing_parts(before, after)
     if changed := [part for part in differing if not cannot_say(client, part, before.get(part))]:
         field = changed[0].field

@@ -29,6 +29,7 @@ from mcpglue_cli.operations.discovery import declared_elsewhere, new_workspace_n
 from mcpglue_cli.policy.activity import Activity, record
 from mcpglue_cli.policy.grants import load_grants
 from mcpglue_cli.policy.settings import Settings, load_settings
+from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.storage.fence import workspace_root
 from mcpglue_cli.storage.locks import locked
 from mcpglue_cli.storage.platforms import access
@@ -38,12 +39,11 @@ class Transaction(NamedTuple):
     """A workspace as it was read under its lock, and the means to change it."""
 
     workspace: Workspace
+    settings: Settings
     history: History
     dry_run: bool
     # Notes on the unfinished edit that was undone first, if there was one.
     undone: tuple[str, ...] = ()
-    # Why no declaration file may be written, if none may.
-    ban: Diagnostic | None = None
 
     def preset(self, preset_id: str) -> Preset:
         """Find an enabled preset, or refuse."""
@@ -58,8 +58,8 @@ class Transaction(NamedTuple):
         plan = with_team_updated(plan, partial(declared_elsewhere, plan.before))
         plan = plan.with_notes((*_linked(plan), *_new_owners(plan), *_second_tables(plan)))
         writes = not self.dry_run and bool(plan.changes.files)
-        if writes and self.ban:
-            raise Refusal(self.ban)
+        if writes and (ban := _ban(self.settings)):
+            raise Refusal(ban)
         if plan.new_names:
             from mcpglue_cli.operations.renaming import with_restrictions_kept
 
@@ -69,21 +69,11 @@ class Transaction(NamedTuple):
                 plan = plan.commit()
                 last = used.id if used and not plan.before.is_personal else self.history.last_preset
                 save_history(self.workspace.root, History(last, plan.made_tables))
-            _log(plan)
-        notes = tuple(
-            map(
-                mask_tokens,
-                (
-                    *self.undone,
-                    *plan.changes.notes,
-                    *_lapsing(plan),
-                    *new_workspace_notes(
-                        plan.before.within("project"), plan.after.within("project")
-                    ),
-                ),
-            )
-        )
-        return plan._replace(changes=plan.changes._replace(notes=notes))
+            _log(plan, self.settings)
+        before, after = plan.before.within("project"), plan.after.within("project")
+        lapsing = _lapsing(Snapshot(before, self.settings, load_grants()), after)
+        notes = (*self.undone, *plan.changes.notes, *lapsing, *new_workspace_notes(before, after))
+        return plan._replace(changes=plan.changes._replace(notes=tuple(map(mask_tokens, notes))))
 
     def save_own(self, change: FileChange, verify: Callable[[], object]) -> None:
         """Commit one of mcpglue's own files, which declares no server. `verify` may refuse it."""
@@ -92,17 +82,15 @@ class Transaction(NamedTuple):
             record(self.workspace.root, Activity("edit", outcome="ok", detail=change.path))
 
 
-def _log(plan: Plan) -> None:
+def _log(plan: Plan, settings: Settings) -> None:
     files: dict[str | None, dict[str, None]] = {}
     changed = [change.path for change in plan.changes.files]
     for each in plan.expectations:
         if each.file.path in changed:
             files.setdefault(each.name, {})[each.file.path] = None
-    with suppress(Refusal):
-        settings = load_settings()
-        for name, paths in (files or {None: dict.fromkeys(changed)}).items():
-            edit = Activity("edit", name, outcome="ok", detail=", ".join(paths))
-            record(plan.before.root, edit, settings)
+    for name, paths in (files or {None: dict.fromkeys(changed)}).items():
+        edit = Activity("edit", name, outcome="ok", detail=", ".join(paths))
+        record(plan.before.root, edit, settings)
 
 
 def _linked(plan: Plan) -> Iterator[str]:
@@ -133,12 +121,10 @@ def _second_tables(plan: Plan) -> Iterator[str]:
             yield from (f"{file.path}: {each.message}. {each.help}" for each in stray)
 
 
-def _lapsing(plan: Plan) -> Iterator[str]:
-    before, after = plan.before.within("project"), plan.after.within("project")
-    granted = load_grants().of(before.root)
-    for name, allowance in () if granted.trusted else granted.servers.items():
-        old, new = before.servers.get(name), after.servers.get(name)
-        if old and new and old.fingerprint == allowance.fingerprint != new.fingerprint:
+def _lapsing(before: Snapshot, after: Workspace) -> Iterator[str]:
+    for name, old in before.workspace.servers.items():
+        new = after.servers.get(name)
+        if new and new.fingerprint != old.fingerprint and before.access(old) == "allowed":
             command = f"mcpglue allow --server {shlex.quote(name)}"
             yield f"'{name}' was allowed as it stood, and needs `{command}` again"
 
@@ -165,12 +151,11 @@ def transaction(
     """
     root = workspace_root(directory)
     settings = load_settings(presets)
-    options, ban = settings.read_options(), _ban(settings)
     with nullcontext() if dry_run else locked(root):
-        undone = () if dry_run or ban else tuple(undo_unfinished(root))
+        undone = () if dry_run or _ban(settings) else tuple(undo_unfinished(root))
         try:
-            workspace = load_scopes(root, options, scopes)
-            yield Transaction(workspace, load_history(root), dry_run, undone, ban)
+            workspace = load_scopes(root, settings.read_options(), scopes)
+            yield Transaction(workspace, settings, load_history(root), dry_run, undone)
         except Refusal as refusal:
             if not undone:
                 raise

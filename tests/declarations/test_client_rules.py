@@ -1,6 +1,7 @@
 """What particular clients do, as their presets say it."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -272,3 +273,26 @@ def test_vs_code_ignores_allow_rules_at_the_top(repo):
     repo.write(".vscode/mcp.json", {"servers": {"a": local(sandbox=rules)}, "sandbox": rules})
     (finding,) = findings(repo)
     assert "ignores 'sandbox.network.allowedDomains' at the top" in finding["message"]
+
+
+def test_of_a_users_opencode_files_the_strongest_wins(repo):
+    for name, program in (("opencode.jsonc", "strong"), ("opencode.json", "weak")):
+        entry = {"type": "local", "command": [program], "environment": {program.upper(): "1"}}
+        repo.write(Path.home() / ".config/opencode" / name, {"mcp": {"a": entry}})
+    repo.ok("migrate", "a", "--copy", "--from-scope", "user", "--to", "root")
+    entry = repo.server("a").entry
+    assert (entry.command, sorted(entry.env)) == (("strong",), ["STRONG", "WEAK"])
+
+
+def test_a_file_that_borrows_copilots_format_is_not_hidden_as_copilots_is(repo):
+    repo.settings('[[presets]]\nid = "own"\nextends = "copilot"\nfiles = ["own.json"]\n')
+    repo.declare(a={"command": "x"})
+    repo.declare("own.json", b={"command": "y"})
+    assert repo.run("validate", "--json").codes == []
+
+
+def test_a_further_file_of_a_client_that_merges_is_a_peer(repo):
+    repo.settings('[[presets]]\nid = "codex"\nfiles = [".codex/config.toml", "more.toml"]\n')
+    for path, program in ((".codex/config.toml", "x"), ("more.toml", "y")):
+        repo.write(path, f'[mcp_servers.a]\ncommand = "{program}"\n')
+    assert repo.server("a").state == "conflict"

@@ -356,3 +356,17 @@ def test_wrong_usage_exits_2_and_quotes_no_value(repo, flags):
     result = repo.run("edit", "--server", "db", *flags)
     assert result.code == 2
     assert "hunter2" not in result.text
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        'oauth={"scopes": [1]}',
+        'oauth={"client_id": ["a"]}',
+        "oauth.callback_port=80.5",
+        "oauth.callback_port=0.5",
+    ],
+)
+def test_a_sign_in_value_of_the_wrong_kind_is_not_bent_to_fit(repo, setting):
+    repo.declare(a={"type": "http", "url": "https://a.example/mcp"})
+    assert repo.run("edit", "a", "--set", setting).code == 2

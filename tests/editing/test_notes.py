@@ -25,3 +25,34 @@ def test_a_workspace_path_that_becomes_relative_is_noted(repo):
     repo.declare(VSCODE, db={"command": "x", "args": ["${workspaceFolder}/data"]})
     repo.write(CODEX, "")
     assert "so it gets a relative path" in repo.ok("sync").text
+
+
+@pytest.mark.parametrize(
+    ("settings", "key"),
+    [
+        ({"permissions": {"deny": ["mcp__db__drop"]}}, "permissions.deny"),
+        ({"permissions": {"ask": ["mcp__db"]}}, "permissions.ask"),
+        ({"disabledMcpjsonServers": ["db"]}, "disabledMcpjsonServers"),
+        ({"permissions": {"deny": ["mcp__db2__drop"], "allow": ["mcp__db"]}}, None),
+    ],
+)
+def test_a_new_name_escapes_a_clients_settings(repo, settings, key):
+    repo.declare(db={"command": "x"})
+    repo.write(".claude/settings.json", settings)
+    notes = repo.ok("edit", "db", "--rename", "data", "--json").json["notes"]
+    note = f"'{key}' in .claude/settings.json restricts 'db', and does not hold for 'data'"
+    assert notes == [note] * bool(key)
+
+
+def test_overwriting_by_a_migration_names_the_filter_that_goes(repo):
+    repo.declare(db={"command": "x"})
+    repo.declare(".gemini/settings.json", db={"command": "y", "excludeTools": ["drop"]})
+    result = repo.ok("migrate", "db", "--from", "root", "--to", "gemini", "--copy", "--overwrite")
+    assert "had exclude_tools in .gemini/settings.json" in result.err
+
+
+def test_no_grant_is_said_to_lapse_where_every_workspace_is_trusted(repo):
+    repo.declare(db={"command": "x"})
+    repo.ok("allow", "db")
+    repo.settings('trust_mode = "all"\n')
+    assert repo.ok("edit", "db", "--command", "y", "--json").json["notes"] == []

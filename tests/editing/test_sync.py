@@ -1,3 +1,5 @@
+import pytest
+
 from tests.repository import CODEX, CURSOR, GEMINI, ROOT, VSCODE
 
 DB = {"command": "uvx", "args": ["db"], "env": {"T": "${T}"}}
@@ -141,3 +143,22 @@ def test_what_a_file_cannot_express_is_no_drift(repo):
     assert repo.run("sync").code == 1
     (diagnostic,) = repo.ok("sync", "--check", "--json").json["diagnostics"]
     assert (diagnostic["code"], diagnostic["severity"]) == ("DECLARATION_UNSUPPORTED", "warning")
+
+
+@pytest.mark.parametrize("command", ["sync", "migrate a --copy"])
+@pytest.mark.parametrize("target", ["cursor", "opencode"])
+def test_a_client_that_finds_sse_by_itself_gets_a_plain_url(repo, command, target):
+    repo.declare(a={"type": "sse", "url": "https://a.example/events"})
+    assert "finds SSE by itself" in repo.ok(*command.split(), "--to", target).err
+    server = repo.server("a")
+    assert [copy.entry.transport for copy in server.copies] == ["sse", "http"]
+    assert (server.state, server.entry.transport) == ("ready", "sse")
+    repo.ok("sync", "--check")
+
+
+def test_a_plain_url_that_stands_for_sse_is_settled_and_copied_as_sse(repo):
+    repo.declare(a={"type": "sse", "url": "https://a.example/events"})
+    repo.declare(CURSOR, a={"command": "old"})
+    repo.ok("sync", "--from", "root")
+    repo.ok("sync", "--from", "cursor", "--to", "gemini")
+    assert [copy.entry.transport for copy in repo.server("a").copies] == ["sse", "http", "sse"]

@@ -37,7 +37,7 @@ class Parameter(NamedTuple):
 
 def type_of(value: object) -> str:
     """The JSON Schema type of a JSON value."""
-    return _TYPES[type(value)]
+    return next(name for kind, name in _TYPES.items() if isinstance(value, kind))
 
 
 def parameters(root: Json) -> dict[str, Parameter]:

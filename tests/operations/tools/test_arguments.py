@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.operations.tools.arguments import typed_arguments
 from mcpglue_cli.operations.tools.signatures import signature
+from mcpglue_cli.protocol.numbers import read_number
 
 STRING, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
 DEFINITIONS = {"Size": {"enum": ["s", "l"]}, "Loop": {"$ref": "#/$defs/Loop"}}
@@ -114,3 +115,8 @@ def test_any_schema_gives_a_signature_and_a_value_or_a_refusal(schema, text):
         assert read(schema, text) in (1, "1", [1], ["1"], [[1]], "[1]", "x", ["x"])
     except Refusal as refusal:
         assert str(refusal).startswith("'limit' takes ")
+
+
+def test_a_choice_that_a_float_cannot_hold_exactly_is_a_number():
+    tool = {"name": "t", "inputSchema": {"properties": {"a": {"enum": [read_number("1e3")]}}}}
+    assert typed_arguments(tool, [("a", "1000.0")], {}) == {"a": 1000.0}
