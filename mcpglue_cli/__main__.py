@@ -1,16 +1,43 @@
+"""The process around a command. Starting and ending Python is most of a short command's time."""
+
+import atexit
 import gc
+import os
+import sys
+
+from mcpglue_cli.cli.deferring import deferred
+
+# typer loads these, or the standard library does for it, to open a browser, pack archives and such.
+_UNUSED_BY_TYPER = ("subprocess", "shellingham", "textwrap", "bz2", "lzma", "zlib")
 
 
 def main() -> None:
-    # Imports and parsed files make many objects and no garbage. Searching them for cycles as they
-    # are made, and again at exit, would be a tenth of a short command's time.
+    """Run the command line, and end the process with its exit code."""
+    # Imports and parsed files make many objects and no garbage, so few searches for it pay.
     gc.set_threshold(30_000)
+    exit_code: list[int] = []
+    # Registered first, it runs last: after the threads have ended, and every other handler.
+    atexit.register(_leave, exit_code)
+    with deferred(*_UNUSED_BY_TYPER):
+        import typer  # noqa: F401
     from mcpglue_cli.cli import main as command_line
 
+    gc.freeze()
     try:
         command_line.main()
-    finally:
-        gc.freeze()
+    except SystemExit as leaving:
+        exit_code.append(int(leaving.code or 0))
+        raise
+
+
+def _leave(exit_code: list[int]) -> None:
+    """Spare Python the freeing of each object. A crash has no code, and takes the usual way."""
+    if exit_code:
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        finally:
+            os._exit(exit_code[0])
 
 
 if __name__ == "__main__":

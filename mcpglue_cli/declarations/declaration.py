@@ -11,6 +11,7 @@ from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 from mcpglue_cli.documents.tree import Document, KeyPath, Node, ParseErrorKind, SourceText, Span
+from mcpglue_cli.storage.digests import sha256
 
 
 def place_in(path: str, source: SourceText, span: Span) -> Place:
@@ -21,8 +22,8 @@ class DeclarationFile(NamedTuple):
     """What was read from a source's file."""
 
     source: Source
-    # A digest of the bytes. None when they could not be read.
-    version: str | None = None
+    # None when the bytes could not be read.
+    data: bytes | None = None
     content: SourceText | None = None
     document: Document | None = None
     # Where entries were found. Empty when there is no table.
@@ -31,6 +32,11 @@ class DeclarationFile(NamedTuple):
     broken: bool = False
     # Why its bytes did not parse.
     parse_error: ParseErrorKind | None = None
+
+    @property
+    def version(self) -> str | None:
+        """A digest of the bytes, by which a later command can tell that they are the same."""
+        return None if self.data is None else sha256(self.data)
 
     @property
     def preset(self) -> Preset:

@@ -1,6 +1,5 @@
 """Read one declaration file, and find the entries in it."""
 
-import hashlib
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -27,10 +26,6 @@ class Reading(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
 
 
-def version_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
 def read_file(source: Source, limit: int) -> Reading | None:
     """Read and parse a source's file of at most `limit` bytes. None when it does not exist."""
     try:
@@ -45,7 +40,7 @@ def parse_file(source: Source, data: bytes | Refusal) -> Reading:
     file = DeclarationFile(source, broken=True)
     if isinstance(data, Refusal):
         return Reading(file, data.diagnostics)
-    file = file._replace(version=version_of(data))
+    file = file._replace(data=data)
     try:
         read = parse if source.kept is None else _parse_shared
         return open_document(file, read(data, source.preset.format, source.kept))
@@ -61,13 +56,12 @@ def parse_file(source: Source, data: bytes | Refusal) -> Reading:
         )
 
 
-def is_current(source: Source, version: str | None, limit: int) -> bool:
-    """Whether the source's file is at that version, or is absent if `version` is None."""
+def is_current(source: Source, known: bytes | None, limit: int) -> bool:
+    """Whether the source's file still has those bytes, or is absent if `known` is None."""
     try:
-        data = _bytes_of(source, limit)
+        return known == _bytes_of(source, limit)
     except Refusal:
         return False
-    return version == (None if data is None else version_of(data))
 
 
 def _bytes_of(source: Source, limit: int) -> bytes | None:

@@ -4,7 +4,6 @@ Grants store what `fingerprint` returns. For a declaration that has not changed,
 the same in every later release.
 """
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,6 +16,7 @@ from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.rebasing import WORKSPACE, rebased
 from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.declarations.templates import Template, joined, literal
+from mcpglue_cli.storage.digests import sha256
 
 # Each part that decides what is started or contacted. Absent and default parts are left out.
 ConnectionParts = Mapping[Part, Any]
@@ -114,7 +114,7 @@ def pinned_parts(
 
 def digest(value: object) -> str:
     text = json.dumps(value, sort_keys=True, separators=(",", ":"), default=str)
-    return hashlib.sha256(text.encode("ascii")).hexdigest()
+    return sha256(text.encode("ascii"))
 
 
 def fingerprint(pinned: ConnectionParts) -> str:

@@ -1,13 +1,14 @@
 """Stable ids for names that clients would refuse or confuse."""
 
-import hashlib
 import re
+
+from mcpglue_cli.storage.digests import sha256
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]")
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:12]
+    return sha256(text.encode("utf-8", "surrogatepass"))[:12]
 
 
 def server_id(name: str) -> str:

@@ -5,19 +5,21 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Literal, NamedTuple, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 from mcpglue_cli.declarations import values
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part, Transport
-from mcpglue_cli.declarations.env_files import EnvFile, read_env_file
-from mcpglue_cli.declarations.spec import OAuthClient, ServerSpec, StoredValue
 from mcpglue_cli.declarations.summary import label, masked
 from mcpglue_cli.declarations.templates import Ref, refs, show
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.masking import flag_before, is_secret_name, secret_ranges
 from mcpglue_cli.diagnostics.model import Code, Diagnostic, Refusal
 from mcpglue_cli.processes.platforms import conventions
+
+if TYPE_CHECKING:
+    from mcpglue_cli.declarations.env_files import EnvFile
+    from mcpglue_cli.declarations.spec import ServerSpec, StoredValue
 
 # Their values are all over any program's output, which would be unreadable without them.
 _PUBLIC_VARIABLES = frozenset(
@@ -36,7 +38,7 @@ class Surroundings(NamedTuple):
     # Inherited variables that children get although they look secret.
     pass_env: tuple[str, ...] = ()
     # Lists a workspace's stored values, without reading one. None where they do not apply.
-    stored: Callable[[Path], Mapping[str, StoredValue]] | None = None
+    stored: Callable[[Path], Mapping[str, "StoredValue"]] | None = None
 
     def __repr__(self) -> str:
         return "Surroundings(...)"
@@ -64,15 +66,15 @@ class Resolution(NamedTuple):
     """Whether a declaration can be launched on this machine, and what it lacks if not."""
 
     # Expands the launch on its first call, but for stored values. None when something is lacking.
-    launch: Callable[[], ServerSpec] | None = None
-    env_file: EnvFile | None = None
+    launch: Callable[[], "ServerSpec"] | None = None
+    env_file: "EnvFile | None" = None
     env_file_path: Path | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
     # Errors of this machine, which say nothing against the repository.
     machine_diagnostics: tuple[Diagnostic, ...] = ()
 
     @property
-    def spec(self) -> ServerSpec | None:
+    def spec(self) -> "ServerSpec | None":
         return self.launch() if self.launch else None
 
     def __repr__(self) -> str:
@@ -107,6 +109,8 @@ class Resolver:
         return list(_Expansion(declaration, self.surroundings).uses())
 
     def _env_file(self, declaration: Declaration, path: str) -> Resolution:
+        from mcpglue_cli.declarations.env_files import read_env_file
+
         shown = masked(declaration.entry)["env_file"]
         place, name = declaration.place_of(Part("env_file")), declaration.name
         source = declaration.file.source
@@ -180,7 +184,9 @@ class _Expansion:
                 self._report(code, part, f"once expanded, '{label(part)}' {reason}", remedy)
         return texts
 
-    def spec(self, env_file: Mapping[str, str]) -> ServerSpec:
+    def spec(self, env_file: Mapping[str, str]) -> "ServerSpec":
+        from mcpglue_cli.declarations.spec import OAuthClient, ServerSpec
+
         entry, texts = self._declaration.entry, self.texts()
         keyed: dict[str, dict[str, str]] = {"args": {}, "env": {}, "headers": {}, "oauth": {}}
         for (field, key), text in texts.items():
@@ -213,7 +219,7 @@ class _Expansion:
             with_values=partial(self._with_values, env_file) if self._unread else None,
         )
 
-    def _with_values(self, env_file: Mapping[str, str], read: Mapping[str, str]) -> ServerSpec:
+    def _with_values(self, env_file: Mapping[str, str], read: Mapping[str, str]) -> "ServerSpec":
         environ = conventions.variables(read, self._surroundings.environ)
         whole = _Expansion(
             self._declaration, self._surroundings._replace(environ=environ, stored=None)
@@ -264,7 +270,7 @@ class _Expansion:
         applies = self._surroundings.stored and not self._source.personal
         return bool(applies) and part.field != "env_file"
 
-    def _stored(self, part: Part, ref: Ref) -> StoredValue | None:
+    def _stored(self, part: Part, ref: Ref) -> "StoredValue | None":
         """Where a variable's value is kept, if it takes that. The environment comes first."""
         listed = self._surroundings.stored
         is_unset = ref.kind == "env" and ref.name not in self._surroundings.environ

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from mcpglue_cli.declarations import templates
 from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.documents.tree import Node
-from mcpglue_cli.processes.sandbox.hosts import parse_host
 from mcpglue_cli.storage.fence import real_path
 
 PATH_RIGHTS = ("read", "write", "deny_read", "deny_write")
@@ -41,6 +40,8 @@ class SandboxRights(NamedTuple):
 
     def resolved(self, root: Path) -> "SandboxRights":
         """With real paths, and hosts in one spelling. It must have no `problem`."""
+        from mcpglue_cli.processes.sandbox.hosts import parse_host
+
         spelt: dict[str, Iterable[str]] = {
             **{name: (_real(root, each) for each in getattr(self, name)) for name in PATH_RIGHTS},
             **{name: map(str, map(parse_host, getattr(self, name))) for name in HOST_RIGHTS},
@@ -58,6 +59,8 @@ class SandboxRights(NamedTuple):
     @property
     def problem(self) -> str | None:
         """Why these rights cannot be given, if they cannot."""
+        from mcpglue_cli.processes.sandbox.hosts import parse_host
+
         if sum(map(len, self)) > MOST_RIGHTS:
             return f"a sandbox takes at most {MOST_RIGHTS} paths and hosts"
         for host in (*self.hosts, *self.deny_hosts):

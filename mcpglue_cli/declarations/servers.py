@@ -1,7 +1,8 @@
 """From the copies of one name to one server."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.agreement import disagreements, fullest_first
@@ -11,7 +12,6 @@ from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.resolving import Resolution, Resolver
 from mcpglue_cli.declarations.sandbox import SandboxRights, joined_rights
-from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import label, shown_parts
 from mcpglue_cli.declarations.superseding import settled
 from mcpglue_cli.declarations.team import Team
@@ -19,6 +19,9 @@ from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.codes.sandboxing import SANDBOX_UNSUPPORTED
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
+
+if TYPE_CHECKING:
+    from mcpglue_cli.declarations.spec import ServerSpec
 
 State = Literal["ready", "disabled", "conflict", "invalid", "unsupported", "unresolved"]
 ConflictPolicy = Literal["error", "first-wins", "last-wins"]
@@ -43,8 +46,8 @@ class Server(NamedTuple):
     source: Declaration
     # Its meaning, with the tool filters, timeouts and `required` of the copies that agree.
     entry: Entry
-    # None when there is no one definite declaration to pin a grant to.
-    fingerprint: str | None = None
+    # Works out the fingerprint on its first call. Most commands never ask.
+    pin: Callable[[], str] | None = None
     resolution: Resolution = Resolution()
     differences: tuple[Difference, ...] = ()
     conflict: Diagnostic | None = None
@@ -52,6 +55,11 @@ class Server(NamedTuple):
     held_back: Diagnostic | None = None
     # The sandbox that the repository asks for. `policy/sandboxes.py` says which one it gets.
     sandbox: SandboxRights | None = None
+
+    @property
+    def fingerprint(self) -> str | None:
+        """What a grant is pinned to. None when there is no one definite declaration."""
+        return self.pin() if self.pin else None
 
     @property
     def repository_diagnostics(self) -> tuple[Diagnostic, ...]:
@@ -67,7 +75,7 @@ class Server(NamedTuple):
         return mask_tokens(self.name)
 
     @property
-    def spec(self) -> ServerSpec | None:
+    def spec(self) -> "ServerSpec | None":
         """The launch, expanded when first asked for. To look, use `state`. None unless ready."""
         return self.resolution.spec if self.state == "ready" else None
 
@@ -207,7 +215,7 @@ def _pinned(server: Server, resolution: Resolution) -> Server:
     server = server._replace(resolution=resolution)
     if resolution.diagnostics:
         return server
-    return server._replace(fingerprint=meaning.fingerprint(server.pinned))
+    return server._replace(pin=cache(lambda: meaning.fingerprint(server.pinned)))
 
 
 def _differences(copies: list[Declaration], parts: list[Part]) -> tuple[Difference, ...]:

@@ -163,9 +163,9 @@ def read_sources(root: Path, options: ReadOptions, sources: Sequence[Source]) ->
 def reload(workspace: Workspace) -> Workspace:
     """The workspace as its files now stand. They are parsed again only if one differs."""
     sources = tuple(replace(each, real_path=real_path(each.location)) for each in workspace.sources)
-    versions = {file.source: file.version for file in workspace.files}
+    known = {file.source: file.data for file in workspace.files}
     if sources == workspace.sources and all(
-        is_current(each, versions.get(each), workspace.options.size_limit(each)) for each in sources
+        is_current(each, known.get(each), workspace.options.size_limit(each)) for each in sources
     ):
         return workspace
     return read_sources(workspace.root, workspace.options, sources)

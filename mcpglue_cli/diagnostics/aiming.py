@@ -14,21 +14,19 @@ _VERBS = (
     "|tools|lock|call|login|logout|approve|log|setup|env(?: (?:list|set|unset|run))?"
 )
 # Quoted words are taken whole, so that nothing is ever put inside a name that is quoted.
-_QUOTED = re.compile(r"""'[^']*'|"'\"""")
-_COMMAND = re.compile(
-    rf"(?<![\w/.'-])(mcpglue (?:{_VERBS}))(?![\w-])((?:{_QUOTED.pattern}|(?!mcpglue )[^`'])*+)"
-)
+_QUOTED = r"""'[^']*'|"'\""""
+_COMMAND = rf"(?<![\w/.'-])(mcpglue (?:{_VERBS}))(?![\w-])((?:{_QUOTED}|(?!mcpglue )[^`'])*+)"
 
 
 def aimed(text: str, options: Sequence[tuple[str, str]]) -> str:
     """The text with these flags and values in each suggested command that lacks them."""
 
     def with_options(command: re.Match[str]) -> str:
-        given = _QUOTED.sub("", command[2]).split()
+        given = re.sub(_QUOTED, "", command[2]).split()
         added = (f" {flag} {shlex.quote(value)}" for flag, value in options if flag not in given)
         return command[1] + "".join(added) + command[2]
 
-    return _COMMAND.sub(with_options, text) if options else text
+    return re.sub(_COMMAND, with_options, text) if options else text
 
 
 def reaching(root: Path, directory: Path) -> list[tuple[str, str]]:

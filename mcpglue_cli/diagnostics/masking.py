@@ -37,6 +37,7 @@ _PLAIN_HEADERS = {
 }
 
 # Each pattern starts at a boundary and cannot backtrack far, so a scan is linear in the text.
+# Those that few texts need are left for `re` to compile when one does.
 _REFERENCE = re.compile(
     r"\$\{\w+:-(?P<default>[^{}]*)\}|\$\{[^{}:]*(?::(?!-)[^{}]*)?\}|\{(?:env|file):[^{}]*\}"
     r"|(?<![^ ])\$[A-Z_][A-Z0-9_]*$|^%\w+%$"
@@ -53,18 +54,18 @@ _TOKEN = re.compile(
 # It stops wherever a host would, so that a mask never covers the real host.
 _USER = r"(?:\$\{[^{}\s/?#]*+\}|(?!\$\{)[^\s/?#\\@:\"'])*+"
 # People leave '/' and '@' unescaped in a password. Digits before a slash are a port.
-_URL_PASSWORD = re.compile(
+_URL_PASSWORD = (
     rf"://{_USER}(?:@{_USER})?:(?!(?:\d*|\$\{{[^{{}}\s/]*\}})[/?])"
     r"((?:(?!://)[^\s@\"'])++(?:@[^\s/@?\"']*+(?=@))*+)@"
 )
 # A lone name before the host is a token, except where the protocol always names a user.
-_URL_TOKEN = re.compile(rf"(?<!ssh)(?<!ftp)(?<!sql)(?<!postgres)://(?!git@)({_USER})@")
+_URL_TOKEN = rf"(?<!ssh)(?<!ftp)(?<!sql)(?<!postgres)://(?!git@)({_USER})@"
 _SCHEMED = re.compile(r"\b(?:[Bb]earer|Basic) ++([^\s\"',\\]{6,})")
 _ASSIGNMENT = re.compile(
     r"(?<![\w.-])(?:([\w.-]{1,80}+)\\?[\"']? *+(?:=|:(?!//))|(--[\w-]{1,80}+) ++(?!-)) *+"
 )
 # What `$(` starts is code that fetches a secret, and must be seen.
-_ASSIGNED = re.compile(
+_ASSIGNED = (
     r"(?:[Bb]earer +|Basic +|[Tt]oken +)?+(?![\"']?\$\()"
     r"(?:\"((?:[^\"\\\n]|\\.)*+)|'([^'\n]*)|\\\"([^\"\\\n]*)|([^\s&\"']+))"
 )
@@ -73,7 +74,7 @@ _OPAQUE = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{24,}|(?<![\w-])[0-9a-f]{8}-[0
 _URL = re.compile(r"://[^\s\"']+")
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----((?:[^-]++|-(?!-))*+)")
 # Joiners are left alone, since several scripts need them.
-_CONTROL = re.compile(
+_CONTROL = (
     "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
     "\U000e0000-\U000e007f]"
 )
@@ -94,7 +95,7 @@ def credential_ranges(text: str) -> list[Range]:
     found = token_ranges(text)
     found += [match.span(1) for match in _PRIVATE_KEY.finditer(text)]
     for pattern in (_URL_PASSWORD, _URL_TOKEN) if "@" in text else ():
-        for match in pattern.finditer(text):
+        for match in re.finditer(pattern, text):
             found += _literal_ranges(text, *match.span(1))
     for match in _SCHEMED.finditer(text):
         if not match[1].isalpha() or not match[1].islower():  # "Bearer authentication" is prose
@@ -186,7 +187,9 @@ def known_ranges(text: str, secrets: Iterable[str]) -> list[Range]:
 
 def printable(text: str) -> str:
     """Spell out the characters that could drive a terminal, reorder what it shows, or hide."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    if text.isprintable():
+        return text
+    return re.sub(_CONTROL, lambda match: ascii(match[0])[1:-1], text)
 
 
 def merged(ranges: Iterable[Range]) -> list[Range]:
@@ -229,7 +232,7 @@ def _assigned_ranges(text: str) -> Iterator[Range]:
         inside_reference = text.endswith("${", 0, match.start())
         if match.start() < covered or inside_reference or not is_secret_name(match[1] or match[2]):
             continue
-        if value := _ASSIGNED.match(text, match.end()):
+        if value := re.compile(_ASSIGNED).match(text, match.end()):
             covered = value.end()
             yield from _literal_ranges(text, *value.span(value.lastindex or 0))
 

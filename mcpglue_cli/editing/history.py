@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from mcpglue_cli.editing.empty_tables import MadeTables
 from mcpglue_cli.storage.atomic import replace_file
+from mcpglue_cli.storage.digests import path_key
 from mcpglue_cli.storage.homes import make_private, state_home
-from mcpglue_cli.storage.locks import path_key
 
 # Version 1 has neither `version` nor `found_empty`.
 VERSION = 2

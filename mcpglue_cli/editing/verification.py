@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
-from mcpglue_cli.declarations.files import Reading, open_document, version_of
+from mcpglue_cli.declarations.files import Reading, open_document
 from mcpglue_cli.declarations.workspace import Workspace, assemble
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
@@ -32,7 +32,7 @@ def foresee(workspace: Workspace, changes: ChangeSet) -> Workspace:
     readings = []
     for source in workspace.sources:
         if change := changed.get(source.real_path):
-            file = DeclarationFile(source, version_of(change.new_bytes))
+            file = DeclarationFile(source, change.new_bytes)
             readings.append(open_document(file, change.after))
         elif source in known:
             readings.append(Reading(known[source]))

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.files import read_file
@@ -17,7 +17,9 @@ from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_work
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.storage.git import enclosing_directories, git_root
-from mcpglue_cli.storage.ignores import Ignores
+
+if TYPE_CHECKING:
+    from mcpglue_cli.storage.ignores import Ignores
 
 # A glance reads this many directories, and this many names in each.
 _GLANCE_DIRECTORIES, _GLANCE_NAMES = 200, 1000
@@ -139,6 +141,8 @@ def _walk(
     with_top: bool = True,
 ) -> Iterator[Path]:
     """A folder with few siblings comes early, so one huge folder cannot use up a bounded walk."""
+    from mcpglue_cli.storage.ignores import Ignores
+
     ignores = Ignores(top)
     first_names = {path.partition("/")[0] for each in options.presets for path in each.files}
     has_pattern = any("*" in name for name in first_names)
@@ -175,7 +179,7 @@ def _listing(directory: Path, most: int | None) -> tuple[set[str], list[str]]:
         return set(), []
 
 
-def _is_ignored(source: Source, ignores: Ignores) -> bool:
+def _is_ignored(source: Source, ignores: "Ignores") -> bool:
     folders = source.location.parents[: source.path.count("/")]
     return any(ignores.covers(each, is_directory=True) for each in folders) or ignores.covers(
         source.location, is_directory=False

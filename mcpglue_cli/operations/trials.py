@@ -72,7 +72,7 @@ def _granted_in(
             raise Refusal(own.obstacle)
         covered = [*counted(own.copies), *(each for each in own.copies if each.superseded)]
         is_covered = any(
-            (each.file.version, each.path) == (entry.written.file.version, entry.written.path)
+            (each.file.data, each.path) == (entry.written.file.data, entry.written.path)
             for each in covered
         )
         if not snapshot.trusted and (own.differences or not is_covered):

@@ -16,8 +16,8 @@ from typing import Literal, NamedTuple
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.settings import Settings, load_settings
+from mcpglue_cli.storage.digests import path_key
 from mcpglue_cli.storage.homes import make_private, state_home
-from mcpglue_cli.storage.locks import path_key
 from mcpglue_cli.storage.platforms import files
 
 VERSION = 1

@@ -12,11 +12,8 @@ from mcpglue_cli.declarations.sandbox import PATH_RIGHTS, SandboxRights
 from mcpglue_cli.declarations.shapes import ShapeError, check_table
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
-from mcpglue_cli.policy.activity import Activity, record
-from mcpglue_cli.storage.atomic import replace_file
 from mcpglue_cli.storage.fence import read_regular, real_path
 from mcpglue_cli.storage.homes import config_home, make_private
-from mcpglue_cli.storage.locks import locked
 from mcpglue_cli.storage.versioned import NewerFormat, decode_versioned
 
 # Only a file that holds a sandbox has version 2. An older release then grants nothing from it,
@@ -93,6 +90,10 @@ def _parsed(data: bytes | None) -> Grants:
 
 def update_grants(root: Path, change: Callable[[WorkspaceGrants], WorkspaceGrants]) -> None:
     """Read, change and write under one lock, so that commands running at once lose nothing."""
+    from mcpglue_cli.policy.activity import Activity, record
+    from mcpglue_cli.storage.atomic import replace_file
+    from mcpglue_cli.storage.locks import locked
+
     path = grants_path()
     make_private(path.parent)
     with locked(path), locked(real_path(path).parent):

@@ -9,10 +9,8 @@ from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.servers import Server, sandbox_obstacle
 from mcpglue_cli.diagnostics.codes.sandboxing import HOST_BLOCKED, SANDBOX_FAILED
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
-from mcpglue_cli.policy.decisions import allow_command
 from mcpglue_cli.policy.grants import SandboxGrant
 from mcpglue_cli.policy.snapshot import Snapshot
-from mcpglue_cli.processes.sandbox.hosts import parse_host
 from mcpglue_cli.storage.homes import state_home
 
 
@@ -69,6 +67,8 @@ def storage_of(root: Path, name: str) -> Path:
 
 def sandbox_command(snapshot: Snapshot, server: Server, more: SandboxRights) -> str:
     """The command that gives a server more rights, and keeps those that the user gave it."""
+    from mcpglue_cli.policy.decisions import allow_command
+
     grant = stored_sandbox(snapshot, server)
     own = grant.added.joined(more) if grant else more
     flags = {"--read": own.read, "--write": own.write, "--host": own.hosts}
@@ -78,6 +78,8 @@ def sandbox_command(snapshot: Snapshot, server: Server, more: SandboxRights) -> 
 
 def blocked_host(snapshot: Snapshot, server: Server, host: str) -> Diagnostic:
     """Say that the sandbox refused `HOST:PORT`, and how to allow it."""
+    from mcpglue_cli.processes.sandbox.hosts import parse_host
+
     command = sandbox_command(snapshot, server, SandboxRights(hosts=(host,)))
     message = f"the sandbox blocked {host}"
     rights, target = rights_in_force(snapshot, server) or SandboxRights(), parse_host(host)

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from mcpglue_cli.declarations import shapes
 from mcpglue_cli.declarations.declaration import place_in
@@ -23,10 +22,13 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import Document, DocumentError, KeyPath, Node
-from mcpglue_cli.policy.stored_values import Commands, stored_values
 from mcpglue_cli.processes.platforms import conventions
 from mcpglue_cli.storage.fence import read_regular
 from mcpglue_cli.storage.homes import config_home
+
+if TYPE_CHECKING:
+    from mcpglue_cli.declarations.spec import StoredValue
+    from mcpglue_cli.policy.stored_values import Commands
 
 LARGEST_FILE = 1024 * 1024
 
@@ -66,7 +68,7 @@ class Settings(NamedTuple):
     limits: Limits = Limits()
     log: Literal["on", "off"] = "on"
     registry_url: str = "https://registry.modelcontextprotocol.io"
-    variable_commands: Commands = MappingProxyType({})
+    variable_commands: "Commands" = MappingProxyType({})
     read_only: bool = False
 
     def __repr__(self) -> str:
@@ -74,7 +76,12 @@ class Settings(NamedTuple):
 
     def read_options(self) -> ReadOptions:
         """What reading a workspace needs of these settings and of the environment."""
-        stored = partial(stored_values, self.variable_commands)
+
+        def stored(root: Path) -> "Mapping[str, StoredValue]":
+            from mcpglue_cli.policy.stored_values import stored_values
+
+            return stored_values(self.variable_commands, root)
+
         return ReadOptions(
             tuple(preset for preset in self.presets if preset.enabled),
             Surroundings(conventions.variables(os.environ), self.inputs, self.pass_env, stored),

@@ -10,7 +10,6 @@ from mcpglue_cli.declarations.workspace import Workspace, load_scopes
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.grants import Allowance, Grants, grants_path, load_grants
 from mcpglue_cli.policy.settings import Settings, load_settings, settings_path
-from mcpglue_cli.policy.stored_values import values_path
 from mcpglue_cli.storage.fence import real_path, workspace_root
 
 Access = Literal["trusted", "allowed", "changed", "unauthorized"]
@@ -68,7 +67,8 @@ class Snapshot(NamedTuple):
 
         Most of them do not exist yet.
         """
-        from mcpglue_cli.policy.lock import lock_path  # Only sessions read the lock.
+        from mcpglue_cli.policy.lock import lock_path  # Only sessions watch.
+        from mcpglue_cli.policy.stored_values import values_path
 
         workspace = self.workspace
         paths = [

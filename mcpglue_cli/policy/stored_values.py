@@ -16,9 +16,9 @@ from mcpglue_cli.declarations.spec import StoredValue
 from mcpglue_cli.diagnostics.codes.variables import INVALID_VALUE_STORE
 from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.storage.atomic import remove_file, replace_file
+from mcpglue_cli.storage.digests import path_key
 from mcpglue_cli.storage.fence import read_regular
 from mcpglue_cli.storage.homes import config_home, make_private
-from mcpglue_cli.storage.locks import path_key
 from mcpglue_cli.storage.versioned import NewerFormat, decode_versioned
 
 FORMAT_VERSION = 1

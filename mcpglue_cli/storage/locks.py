@@ -1,6 +1,5 @@
 """Make writers take turns, without leaving a lock file in a project."""
 
-import hashlib
 import os
 import threading
 import time
@@ -10,18 +9,13 @@ from pathlib import Path
 
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.storage.digests import path_key
 from mcpglue_cli.storage.homes import make_private, state_home
 from mcpglue_cli.storage.platforms import files
 
 WAIT_SECONDS = 60
 # Each thread, with a directory that it has locked.
 _held: set[tuple[int, str]] = set()
-
-
-def path_key(path: Path) -> str:
-    """A file name that stands for `path` in the user's directory."""
-    real = os.path.normcase(os.path.realpath(path))
-    return hashlib.sha256(os.fsencode(real)).hexdigest()[:32]
 
 
 @contextmanager

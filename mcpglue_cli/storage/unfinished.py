@@ -1,23 +1,28 @@
-"""Notice an edit that was cut short. Every command asks, so the usual answer costs one stat."""
+"""Notice an edit that was cut short. Every command asks, so the usual answer is a quick one."""
 
-import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
 
 from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.storage.digests import sha256
 from mcpglue_cli.storage.homes import state_home
+
+_JOURNALS = "journals"
 
 
 def journal_path(root: Path) -> Path:
     """Where the journal of the canonical `root` is while an edit is being written."""
-    return state_home() / "journals" / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:32]}.json"
+    return state_home() / _JOURNALS / f"{sha256(os.fsencode(root))[:32]}.json"
 
 
 def unfinished_edit(root: Path) -> tuple[Diagnostic, ...]:
     """A warning, if the workspace has a journal that no running command is writing."""
-    journal = journal_path(root)
-    if not os.path.exists(journal):  # noqa: PTH110 - pathlib raises without permission
+    try:
+        if not any((state_home() / _JOURNALS).iterdir()):
+            return ()
+        (journal := journal_path(root)).stat()
+    except OSError:
         return ()
     from mcpglue_cli.diagnostics.codes import editing as codes
     from mcpglue_cli.storage.platforms import files

@@ -9,7 +9,7 @@ from mcpglue_cli.declarations.gateways import workspace_served
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.codes.gateway import GATEWAY_SKIPPED
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.storage.locks import path_key
+from mcpglue_cli.storage.digests import path_key
 
 
 def mark_serving(root: Path) -> bool:

@@ -73,3 +73,18 @@ def test_looking_loads_no_slow_library(arguments):
     assert "tomli" in (loaded := set(done.stderr.split()))
     assert loaded & SLOW_TO_IMPORT == set()
     assert "json5" not in loaded and ("tomlkit" not in loaded or arguments[0] == "edit")
+
+
+@pytest.mark.parametrize("command", ["scan", "validate"])
+def test_the_commonest_commands_load_nothing_for_writing_or_launching(command):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "mcpglue_cli", command],
+        cwd=EXAMPLE,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "typer" in (loaded := set(done.stderr.split()))
+    unwanted = {"subprocess", "hashlib", "bz2", "lzma"}
+    unwanted |= {"mcpglue_cli.storage.atomic", "mcpglue_cli.declarations.spec"}
+    assert loaded & unwanted == set()

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from mcpglue_cli.declarations import resolving
+from mcpglue_cli.declarations import spec
 from tests.repository import GEMINI, ROOT, VSCODE
 
 
@@ -110,7 +110,7 @@ def test_looking_and_editing_expand_no_launch(repo, monkeypatch, command):
     monkeypatch.setenv("TOKEN", "hunter2-hunter2")
     repo.declare(s={"command": "x", "args": ["a"], "env": {"KEY": "${TOKEN}"}})
     built = []
-    monkeypatch.setattr(resolving, "ServerSpec", lambda **fields: built.append(fields) or fields)
+    monkeypatch.setattr(spec, "ServerSpec", lambda **fields: built.append(fields) or fields)
     repo.ok(*command.split())
     server = repo.server("s")
     assert (server.state, built) == ("ready", [])

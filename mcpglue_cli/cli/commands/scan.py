@@ -9,13 +9,10 @@ import typer
 
 from mcpglue_cli.cli.options import RECURSIVE, SCOPE, Common, ScopeChoice, option
 from mcpglue_cli.cli.render import output, overview
-from mcpglue_cli.cli.render.consent import consent_lines
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, write_diagnostic
-from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.tables import print_facts
 from mcpglue_cli.cli.render.text import shown_state
-from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.entry import ToolFilter
 from mcpglue_cli.declarations.servers import Server
@@ -101,6 +98,8 @@ def _diagnostics(snapshot: Snapshot, chosen: Server | None) -> list[Diagnostic]:
 
 
 def _json(snapshot: Snapshot, chosen: Server | None) -> dict[str, Any]:
+    from mcpglue_cli.cli.render.workspace_json import workspace_json
+
     return workspace_json(snapshot, _diagnostics(snapshot, chosen), [chosen] if chosen else None)
 
 
@@ -113,6 +112,9 @@ def _print(snapshot: Snapshot, chosen: Server | None) -> None:
 
 
 def _print_server(snapshot: Snapshot, server: Server) -> None:
+    from mcpglue_cli.cli.render.consent import consent_lines
+    from mcpglue_cli.cli.render.excerpts import Excerpts
+
     for line in consent_lines(snapshot, server):
         output.write_wrapped(sys.stdout, line, 6)
     entry, tools = server.entry, snapshot.allowed_tools(server)

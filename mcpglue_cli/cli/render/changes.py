@@ -10,11 +10,11 @@ from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.text import Tone
 from mcpglue_cli.declarations.fields import dotted
-from mcpglue_cli.declarations.files import version_of
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.editing.diffs import masked_diff
+from mcpglue_cli.storage.digests import sha256
 
 _LINE_TONES: dict[str, Tone] = {"+": "good", "-": "error", "@": "note"}
 
@@ -66,7 +66,7 @@ def _file_json(change: FileChange, *, written: bool) -> dict[str, Any]:
         "preset": change.preset and change.preset.id,
         "created": change.before is None,
         "deleted": change.is_deleted,
-        "version": None if data is None else version_of(data),
+        "version": None if data is None else sha256(data),
         "keys": [
             {"action": action, "key": mask_tokens(dotted(path))}
             for action, path in change.changed_keys()

@@ -3,16 +3,18 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import write_line, write_wrapped
 from mcpglue_cli.cli.render.text import Piece, StyledLine, counted, width_of
 from mcpglue_cli.diagnostics.codes.locking import SERVER_NOT_LOCKED
 from mcpglue_cli.diagnostics.codes.reading import MISSING_ENVIRONMENT_VARIABLE
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+
+if TYPE_CHECKING:
+    from mcpglue_cli.cli.render.excerpts import Excerpts
 
 _ACROSS_SERVERS = (MISSING_ENVIRONMENT_VARIABLE.name, SERVER_NOT_LOCKED.name)
 
@@ -64,7 +66,7 @@ def per_variable(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
 def write_diagnostic(
     stream: TextIO,
     diagnostic: Diagnostic,
-    excerpts: Excerpts | None = None,
+    excerpts: "Excerpts | None" = None,
     also: Sequence[Place] = (),
     *,
     also_label: str = "also",

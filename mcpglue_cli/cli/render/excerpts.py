@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from mcpglue_cli.cli.render.text import clip, paint, width_of
 from mcpglue_cli.declarations.declaration import DeclarationFile
-from mcpglue_cli.declarations.redaction import document_ranges, line_ranges
 from mcpglue_cli.declarations.team import Team
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.masking import MASK, Range, merged, printable
@@ -62,6 +61,8 @@ class Excerpts:
         )
 
     def _hidden(self, file: DeclarationFile | Team, text: str, line: Span) -> list[Range]:
+        from mcpglue_cli.declarations.redaction import document_ranges, line_ranges
+
         key = (file.path, 0 if file.document else line.start)
         if key not in self._ranges:
             preset = None if isinstance(file, Team) else file.preset

@@ -1,14 +1,13 @@
 """A workspace as text: the table of its servers, what is wrong, and the next step."""
 
 import sys
+from collections.abc import Sequence
 
-from mcpglue_cli.cli.render.consent import change_lines
 from mcpglue_cli.cli.render.diagnostics import per_variable, write_diagnostic
 from mcpglue_cli.cli.render.differences import difference_lines
 from mcpglue_cli.cli.render.output import print_out
-from mcpglue_cli.cli.render.sandbox import sandbox_lines
 from mcpglue_cli.cli.render.tables import print_table
-from mcpglue_cli.cli.render.text import Piece, Tone, counted, shown_state
+from mcpglue_cli.cli.render.text import Piece, StyledLine, Tone, counted, shown_state
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.diagnostics.codes import reading as codes
@@ -87,18 +86,25 @@ def print_diagnostics(snapshot: Snapshot) -> None:
         if server.differences:
             print_out()
             print_differences(server)
-        if snapshot.access(server) == "changed" and (lines := change_lines(snapshot, server)):
-            print_out()
-            print_out((server.shown_name, "strong"), ": changed since it was allowed")
-            for line in lines:
-                print_out("  ", *line)
+        if snapshot.access(server) == "changed":
+            from mcpglue_cli.cli.render.consent import change_lines
+
+            _print_under(server, "changed since it was allowed", change_lines(snapshot, server))
         if snapshot.access(server) != "unauthorized" and any(ungranted_rights(snapshot, server)):
-            print_out()
-            print_out((server.shown_name, "strong"), ": its sandbox is not as the repository asks")
-            for line in sandbox_lines(snapshot, server):
-                print_out("  ", *line)
+            from mcpglue_cli.cli.render.sandbox import sandbox_lines
+
+            heading = "its sandbox is not as the repository asks"
+            _print_under(server, heading, sandbox_lines(snapshot, server))
     others = [each for each in snapshot.diagnostics if each.code != codes.DUPLICATE_SERVER.name]
     if others:
         print_out()
     for diagnostic in per_variable(in_file_order(others)):
         write_diagnostic(sys.stdout, diagnostic)
+
+
+def _print_under(server: Server, heading: str, lines: Sequence[StyledLine]) -> None:
+    if lines:
+        print_out()
+        print_out((server.shown_name, "strong"), f": {heading}")
+    for line in lines:
+        print_out("  ", *line)

@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from mcpglue_cli.declarations.files import version_of
 from mcpglue_cli.diagnostics.codes.editing import WRITE_FAILED
 from mcpglue_cli.diagnostics.codes.settings import INVALID_SETTINGS
 from mcpglue_cli.diagnostics.model import Place, Refusal
@@ -15,8 +14,8 @@ from mcpglue_cli.documents.parse import parse_source
 from mcpglue_cli.documents.tree import Document, KeyPath, SourceText
 from mcpglue_cli.editing.changes import FileChange
 from mcpglue_cli.storage.atomic import replace_file
+from mcpglue_cli.storage.digests import path_key, sha256
 from mcpglue_cli.storage.homes import config_home, make_private
-from mcpglue_cli.storage.locks import path_key
 from mcpglue_cli.storage.versioned import NewerFormat, decode_versioned
 
 VERSION = 1
@@ -41,7 +40,7 @@ class SetupRecord(NamedTuple):
         """The record once a change is written. `blank` stands for a file that did not exist."""
         old = change.before or blank
         # Splices of an earlier run are of no use once anyone else has written the file.
-        is_whole = not self.version or self.version == version_of(old.source.encode())
+        is_whole = not self.version or self.version == sha256(old.source.encode())
         is_whole &= not self.version or bool(self.splices)
         splices, document = self.splices, old
         # One step at a time, or a splice would span the sign-in state between two changes.
@@ -52,13 +51,13 @@ class SetupRecord(NamedTuple):
         is_whole &= document.source.text == change.after.source.text
         return self._replace(
             made_file=self.made_file or change.before is None,
-            version=version_of(change.new_bytes),
+            version=sha256(change.new_bytes),
             splices=splices if is_whole else (),
         )
 
     def restored(self, document: Document) -> Document | None:
         """The file as it was before `setup`. None if anyone has written it since."""
-        if not self.splices or version_of(document.source.encode()) != self.version:
+        if not self.splices or sha256(document.source.encode()) != self.version:
             return None
         text = document.source.text
         for start, end, old in self.splices:
