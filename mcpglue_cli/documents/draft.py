@@ -39,12 +39,19 @@ class Draft:
             return self.value.items()
         return enumerate(self.value) if isinstance(self.value, list) else ()
 
-    def data(self) -> Any:
-        """The plain Python value that is meant."""
+    def data(self, old: Any = None) -> Any:
+        """The plain Python value that is meant. It shares what is untouched with `old`, if given.
+
+        `old` is the plain value of this draft's node.
+        """
         if self.node is not None and not self.touched:
-            return self.node.data()
+            return self.node.data() if old is None else old
         if isinstance(self.value, dict):
-            return {key: child.data() for key, child in self.value.items()}
+            olds = old if isinstance(old, dict) else {}
+            return {
+                key: child.data(child.node and olds.get(child.name))
+                for key, child in self.value.items()
+            }
         if isinstance(self.value, list):
             return [child.data() for child in self.value]
         return self.value

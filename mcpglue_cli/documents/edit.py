@@ -72,7 +72,7 @@ def edit(document: Document, operations: Iterable[Operation]) -> Document:
         else:
             draft.rename(operation.path, operation.new_key)
     text = _editor(document).write(draft)
-    return _verified(document, text, draft.data())
+    return _verified(document, text, draft.data(document.plain))
 
 
 def without_trailing_commas(document: Document) -> Document:
@@ -108,15 +108,16 @@ def _verified(document: Document, text: str, meant: Any) -> Document:
         except DocumentError as error:
             reason = f"the edited file would not parse: {error.reason}"
             raise EditError(reason, remedy, document.root.span) from None
-    found = result.root.data()
+    found = result.shared_data()
     # repr tells 1 from 1.0 and true, sees the order of keys, and finds NaN equal to itself.
-    agrees = repr(found) == repr(meant) or (
+    is_exact = repr(found) == repr(meant)
+    agrees = is_exact or (
         document.format == "toml" and repr(_tables_last(found)) == repr(_tables_last(meant))
     )
     if not agrees or len(result.duplicates) > len(document.duplicates):
         reason = "the edited file would not hold exactly the intended data"
         raise EditError(reason, remedy, document.root.span)
-    return result
+    return document if result is document else result._replace(plain=meant if is_exact else found)
 
 
 def _tables_last(data: Any) -> Any:

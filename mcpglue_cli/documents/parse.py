@@ -8,6 +8,9 @@ from contextlib import contextmanager
 
 from mcpglue_cli.documents.tree import Document, DocumentError, Format, KeyPath, SourceText, Span
 
+# In objects.
+_LARGE_TREE = 100_000
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -17,6 +20,10 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if was_enabled and gc.get_count()[0] > _LARGE_TREE:
+            # This makes every object old, so that the collector does not make up for the pause.
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 

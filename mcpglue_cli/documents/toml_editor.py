@@ -79,14 +79,12 @@ class TomlEditor(Editor):
         super().visit(draft, slot)
 
     def keys_of(self, node: Node) -> Sequence[Span]:
-        statements = map(self.index.statement, self.index.spots[id(node)])
+        statements = map(self.index.statement, self.index.spots(node))
         mentions = (pair for each in statements for pair in zip(each.keys, each.nodes, strict=True))
-        return [key for (_, key), named in mentions if named is node]
+        return [key for key, named in mentions if named is node]
 
     def indent_of(self, slot: Slot) -> str | None:
-        spots = self.index.spots.get(id(slot.nodes[-1]))
-        start = self.index.statement(spots[0]).span.start if spots else slot.span.start
-        return self.lines.indent(start)
+        return self.lines.indent(self.index.layout.pair(slot.nodes[-1]).span.start)
 
     def rearrange(self, draft: Draft, slot: Slot) -> None:
         node = slot.nodes[-1]
@@ -104,7 +102,7 @@ class TomlEditor(Editor):
             self._remove_needless_header(draft, node)
 
     def _remove(self, node: Node) -> None:
-        for number, pair in self.index.spots[id(node)]:
+        for number, pair in self.index.spots(node):
             if pair == HEADER:
                 self.removed_sections.add(number)
             else:
@@ -122,7 +120,7 @@ class TomlEditor(Editor):
             self.removed_sections.add(number)
 
     def _add_elements(self, draft: Draft, slot: Slot) -> None:
-        first_section, _ = self.index.spots[id(slot.nodes[-1])][0]
+        first_section, _ = self.index.spots(slot.nodes[-1])[0]
         before = first_section - 1
         for index, element in draft.children():
             if element.node is None:
@@ -164,7 +162,7 @@ class TomlEditor(Editor):
     def _splice_pairs(self, number: int, changes: _Changes) -> None:
         section, slot = self.index.sections[number], self.slots[number]
         added = _after_kept(changes.added, changes.removed)
-        spans = [pair.span for pair in section.pairs]
+        spans = [self.index.layout.pair(value).span for value in section.pairs]
         if self.index.is_inline(number):
             self.splice_brackets(slot, spans, changes.removed, added)
             return
@@ -191,7 +189,8 @@ class TomlEditor(Editor):
 
     def _pair_indent(self, section: Section, before: int, slot: Slot) -> str:
         if section.pairs:
-            return self.lines.line_indent(section.pairs[max(before, 0)].span.start)
+            neighbour = self.index.layout.pair(section.pairs[max(before, 0)])
+            return self.lines.line_indent(neighbour.span.start)
         if section.header is None:
             return ""
         return self.writer.pair_indent(self.lines.line_indent(section.header.span.start), slot)
@@ -203,7 +202,10 @@ class TomlEditor(Editor):
     def _section_rows(self) -> list[Span]:
         root, *headed = self.index.sections[: self.index.header_count + 1]
         spans = [
-            Span(section.header.span.start, (section.pairs or [section.header])[-1].span.end)
+            Span(
+                section.header.span.start,
+                (section.pairs[-1] if section.pairs else section.header).span.end,
+            )
             for section in headed
             if section.header
         ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import tomli
@@ -19,17 +20,21 @@ from mcpglue_cli.documents.tree import (
 )
 
 _ONE_LINE_STRING = r""""(?:[^"\\]++|\\.)*+"|'[^']*'"""
+_BARE_KEY = "[A-Za-z0-9_-]+"
 _FILLER = r"[\s,]*+(?:#[^\n]*[\s,]*)*+"
 # These always match, since tomli has accepted the text.
 _match_key: Any = re.compile(
-    rf"[ \t]*([A-Za-z0-9_-]+|{_ONE_LINE_STRING})[ \t]*(\.|=[ \t]*|\]?\]?)"
+    rf"[ \t]*({_BARE_KEY}|{_ONE_LINE_STRING})[ \t]*(\.|=[ \t]*|\]?\]?)"
 ).match
-# A scalar or an opening bracket, with the commas, comments and white space after it.
-_match_token: Any = re.compile(
-    r'("""(?:[^"\\]++|\\.|"(?!""))*+"{3,5}'
-    rf"|'''.*?'{{3,5}}|{_ONE_LINE_STRING}|[{{[]|[^\s,\]}}#]+(?: \d\d:[^\s,\]}}#]+)?)" + _FILLER,
-    re.DOTALL,
-).match
+_STRING = rf""""{{3}}(?:[^"\\]++|\\.|"(?!""))*+"{{3,5}}|'{{3}}.*?'{{3,5}}|{_ONE_LINE_STRING}"""
+# A string, an opening bracket or another scalar, with the commas, comments and spaces after it.
+_TOKEN = (
+    rf"(?:(?P<string>{_STRING})|(?P<array>\[)|(?P<table>{{)"
+    rf"|(?P<other>[^\s,\]}}#]+(?: \d\d:[^\s,\]}}#]+)?)){_FILLER}"
+)
+_match_token: Any = re.compile(_TOKEN, re.DOTALL).match
+# Most pairs have one bare key, and are matched at once up to the end of their first token.
+_match_bare_pair: Any = re.compile(rf"({_BARE_KEY}+)[ \t]*+=[ \t]*+{_TOKEN}", re.DOTALL).match
 _match_filler: Any = re.compile(_FILLER).match
 _LONGEST_NUMBER = 250
 
@@ -41,7 +46,7 @@ class Statement(NamedTuple):
     """
 
     span: Span
-    keys: list[tuple[str, Span]]
+    keys: list[Span]
     nodes: list[Node]
     elements: tuple[Node, ...] = ()
 
@@ -51,7 +56,8 @@ class Section(NamedTuple):
 
     table: Node
     header: Statement | None
-    pairs: list[Statement]
+    # Each pair's value. `TomlLayout.pair` gives the rest of it.
+    pairs: list[Node]
 
 
 class TomlLayout(NamedTuple):
@@ -59,6 +65,18 @@ class TomlLayout(NamedTuple):
 
     sections: list[Section]
     inline_tables: list[Section]
+    # The pairs whose key has dots, by the `id` of their value.
+    dotted: dict[int, Statement]
+
+    def pair(self, value: Node) -> Statement:
+        """The pair that gives this value."""
+        key = value.key or value.span
+        span = Span(key.start, value.span.end)
+        return self.dotted.get(id(value)) or Statement(span, [key], [value])
+
+
+_statement_of: Any = partial(tuple.__new__, Statement)
+_section_of: Any = partial(tuple.__new__, Section)
 
 
 class Locator:
@@ -71,22 +89,18 @@ class Locator:
         self.source = source
         self.text = source.text
         self.clash_at = len(self.text) + 1 if clash_at is None else clash_at
-        self.layout = TomlLayout([], [])
+        self.layout = TomlLayout([], [], {})
         # Always at the start of what is to be read next.
         self.offset: int = _match_filler(self.text).end()
 
     def document(self, root_data: Any) -> Document:
         """Read the whole text into a tree, taking the values from `root_data`."""
         root = Node({}, Span(0, 0))
-        section, data, depth = Section(root, None, []), root_data, 1
-        self.layout.sections.append(section)
+        sections = self.layout.sections
+        sections.append(Section(root, None, self._pairs(root.value, root_data, 1)))
         while self.offset < len(self.text):
-            if self.text[self.offset] == "[":
-                section, data, depth = self._header(root, root_data)
-                self.layout.sections.append(section)
-            else:
-                section.pairs.append(self._pair(section.table.value, data, depth))
-        return Document(self.source, "toml", root, layout=self.layout)
+            sections.append(self._section(root, root_data))
+        return Document(self.source, "toml", root, layout=self.layout, plain=root_data)
 
     def _dotted_key(self, depth: int) -> list[tuple[str, Span]]:
         """Each name with its span. Reads the = or ] that ends the key too."""
@@ -102,20 +116,21 @@ class Locator:
             if depth + len(parts) > MAX_DEPTH:
                 raise too_deep(self.source, self.offset)
 
-    def _header(self, table: Node, data: Any) -> tuple[Section, Any, int]:
-        """The section that a header opens, with its table's data and depth."""
+    def _section(self, table: Node, data: Any) -> Section:
+        """A header and its pairs. `table` and `data` are the root's."""
         start = self.offset
         adds_element = self.text.startswith("[[", start)
         self.offset += 1 + adds_element
         parts = self._dotted_key(1)
         if self.offset >= self.clash_at:
             raise self._clash(table.value, parts)
-        nodes, elements = [], []
+        keys, nodes, elements = [], [], []
         for name, key in parts:
             is_array = adds_element and key is parts[-1][1]
             if name not in table.value:
                 table.value[name] = node_of(([] if is_array else {}, key, key))
             table, data = table.value[name], data and data[name]
+            keys.append(key)
             nodes.append(table)
             if is_array:
                 table.value.append(Node({}, key))
@@ -125,47 +140,66 @@ class Locator:
         depth = 1 + len(nodes) + len(elements)
         if depth > MAX_DEPTH:
             raise too_deep(self.source, start)
-        header = Statement(span_of((start, self.offset)), parts, nodes, tuple(elements))
+        header = _statement_of((span_of((start, self.offset)), keys, nodes, tuple(elements)))
         self.offset = _match_filler(self.text, self.offset).end()
-        return Section(table, header, []), data, depth
+        section: Section = _section_of((table, header, self._pairs(table.value, data, depth)))
+        return section
 
-    def _pair(self, members: dict[str, Node], data: Any, depth: int) -> Statement:
+    def _pairs(self, members: dict[str, Node], data: Any, depth: int) -> list[Node]:
+        """The values of the pairs up to the next header, closing brace or the end of the text."""
+        text = self.text
+        values: list[Node] = []
+        while True:
+            if data and (match := _match_bare_pair(text, self.offset)):
+                name, key = match[1], span_of(match.span(1))
+                value = members[name] = self._value(match, key, data[name], depth + 1)
+            elif text[self.offset : self.offset + 1] in "[}":
+                return values
+            else:
+                value = self._pair(members, data, depth)
+            values.append(value)
+
+    def _pair(self, members: dict[str, Node], data: Any, depth: int) -> Node:
         start, parts, nodes = self.offset, self._dotted_key(depth), []
         for name, _ in parts:
             data = data and data[name]
-        value = self._value(parts[-1][1], data, depth + len(parts))
+        token = _match_token(self.text, self.offset)
+        value = self._value(token, parts[-1][1], data, depth + len(parts))
         if value.span.end >= self.clash_at:
             raise self._clash(members, parts)
         for name, key in parts[:-1]:
-            nodes.append(members.setdefault(name, Node({}, key, key)))
+            if name not in members:
+                members[name] = node_of(({}, key, key))
+            nodes.append(members[name])
             members = nodes[-1].value
         members[parts[-1][0]] = value
-        nodes.append(value)
-        return Statement(span_of((start, value.span.end)), parts, nodes)
+        if nodes:
+            span, keys = span_of((start, value.span.end)), [key for _, key in parts]
+            self.layout.dotted[id(value)] = _statement_of((span, keys, [*nodes, value], ()))
+        return value
 
-    def _value(self, key: Span | None, data: Any, depth: int) -> Node:
+    def _value(self, token: Any, key: Span | None, data: Any, depth: int) -> Node:
+        """The value that starts with the matched token."""
+        kind, self.offset = token.lastgroup, token.end()
+        start, end = span = token.span(kind)
+        if kind == "string" or (kind == "other" and end - start <= _LONGEST_NUMBER):
+            return node_of((data, span_of(span), key))
+        if kind == "other":
+            reason = f"a number has more than {_LONGEST_NUMBER} digits"
+            raise DocumentError(reason, "Put it in quotes.", self.source, Span(*span), kind="limit")
         text = self.text
-        match = _match_token(text, self.offset)
-        start, end = span = span_of(match.span(1))
-        first, self.offset = text[start], match.end()
-        if first not in "[{":
-            if end - start > _LONGEST_NUMBER and first not in "\"'":
-                reason = f"a number has more than {_LONGEST_NUMBER} digits"
-                raise DocumentError(reason, "Put it in quotes.", self.source, span, kind="limit")
-            return node_of((data, span, key))
         if depth > MAX_DEPTH:
             raise too_deep(self.source, start)
-        children: Any = [] if first == "[" else {}
-        pairs = []
+        children: Any = {} if kind == "table" else []
+        if kind == "table":
+            pairs = self._pairs(children, data, depth)
         while text[self.offset] not in "]}":
-            if first == "[":
-                children.append(self._value(None, data and data[len(children)], depth + 1))
-            else:
-                pairs.append(self._pair(children, data, depth))
+            token = _match_token(text, self.offset)
+            children.append(self._value(token, None, data and data[len(children)], depth + 1))
         node = node_of((children, span_of((start, self.offset + 1)), key))
         self.offset = _match_filler(text, self.offset + 1).end()
-        if first == "{":
-            self.layout.inline_tables.append(Section(node, None, pairs))
+        if kind == "table":
+            self.layout.inline_tables.append(_section_of((node, None, pairs)))
         return node
 
     def _clash(self, members: Mapping[str, Node], parts: list[tuple[str, Span]]) -> DocumentError:

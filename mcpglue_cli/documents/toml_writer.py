@@ -20,13 +20,8 @@ class TomlWriter(Writer):
         root, *headed = layout.sections
         self.has_headers = bool(headed)
         self.headed = {id(section.table): section for section in headed}
-        self.dotted = {
-            id(table)
-            for section in (*layout.sections, *layout.inline_tables)
-            for pair in section.pairs
-            if len(pair.nodes) > 1
-            for table in pair.nodes[:-1]
-        }
+        self.layout = layout
+        self.dotted = {id(table) for pair in layout.dotted.values() for table in pair.nodes[:-1]}
         # Blank lines above the file's first statement show no habit.
         self.first_table = headed[0].table if headed and not root.pairs else None
 
@@ -47,7 +42,7 @@ class TomlWriter(Writer):
             start, level = section.header.span.start, len(section.header.keys)
             yield ("header indent", level), self.lines.line_indent(start)
             if section.pairs:
-                indent = self.lines.line_indent(section.pairs[0].span.start)
+                indent = self.lines.line_indent(self.layout.pair(section.pairs[0]).span.start)
                 yield "pair indent", indent.removeprefix(self.lines.line_indent(start))
             if node is not self.first_table:
                 gap = self.lines.blanks_above(self.lines.row(section.header.span, 0).start)

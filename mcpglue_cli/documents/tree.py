@@ -12,6 +12,7 @@ KeyPath = tuple[str | int, ...]
 ParseErrorKind = Literal["syntax", "encoding", "limit"]
 
 MAX_DEPTH = 100
+_NESTED = (dict, list)
 
 
 class Span(NamedTuple):
@@ -60,17 +61,24 @@ class Node(NamedTuple):
 
     def data(self) -> Any:
         """The plain Python value."""
-        if isinstance(self.value, dict):
-            return {key: member.data() for key, member in self.value.items()}
-        if isinstance(self.value, list):
-            return [item.data() for item in self.value]
-        return self.value
+        return _data(self.value)
 
     def walk(self, path: KeyPath = ()) -> Iterator[tuple[KeyPath, "Node"]]:
         """This node and all below it, each with its path."""
         yield path, self
         for step, child in self.members.items() or enumerate(self.items):
             yield from child.walk((*path, step))
+
+
+def _data(value: Any) -> Any:
+    # Most values are scalars, for which a call would cost more than all the rest.
+    if type(value) is dict:
+        return {
+            k: _data(v) if type(v) in _NESTED else v for k, n in value.items() for v in [n.value]
+        }
+    if type(value) is list:
+        return [_data(v) if type(v) in _NESTED else v for n in value for v in [n.value]]
+    return value
 
 
 # From a tuple of the fields, in half the time of the constructors: readers make one for each token.
@@ -126,6 +134,12 @@ class Document(NamedTuple):
     layout: Any = None
     # The only paths that may be shown, or None for all. See `partial`.
     kept: tuple[KeyPath, ...] | None = None
+    # What `root.data()` gives, where that has been worked out already.
+    plain: Any = None
+
+    def shared_data(self) -> Any:
+        """The plain Python value, to compare and never to change."""
+        return self.root.data() if self.plain is None else self.plain
 
 
 class DocumentError(Exception):

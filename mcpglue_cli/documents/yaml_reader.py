@@ -2,10 +2,11 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import events
 from ruamel.yaml.error import YAMLError
 
 from mcpglue_cli.documents.tree import (
@@ -16,9 +17,12 @@ from mcpglue_cli.documents.tree import (
     Node,
     SourceText,
     Span,
+    node_of,
+    span_of,
     too_deep,
 )
 from mcpglue_cli.documents.yaml_errors import explain
+from mcpglue_cli.documents.yaml_events import yaml_events
 from mcpglue_cli.documents.yaml_scalars import STANDARD_TAG, scalar_value
 
 # What aliases may add to a document, in characters; a node counts as ten more than its text.
@@ -36,6 +40,9 @@ class YamlEntry(NamedTuple):
     node: Node
     # The members that a `<<` entry brings in.
     merged: tuple[Node, ...] | None = None
+
+
+_entry_of: Callable[[tuple[Span, int, Node, None]], YamlEntry] = partial(tuple.__new__, YamlEntry)
 
 
 class YamlLayout(NamedTuple):
@@ -66,7 +73,7 @@ def read_yaml(source: SourceText) -> Document:
 def _events(source: SourceText) -> Iterator[Any]:
     offset = 0
     try:
-        for event in YAML(typ="safe", pure=True).parse(source.text):
+        for event in yaml_events(source.text):
             offset = event.end_mark.index
             yield event
     # A bad escape or %YAML version escapes the library as one of Python's own errors.
@@ -102,6 +109,11 @@ class _Builder:
 
     def node(self, event: Any, key: Span | None, empty_at: int) -> Node:
         """`empty_at` places a value that has no text."""
+        is_scalar = type(event) is events.ScalarEvent
+        if is_scalar and event.ctag is None and event.anchor is None:
+            self.weight += _NODE_WEIGHT + len(event.value)
+            self.deepest = max(self.deepest, len(self.path))
+            return node_of((scalar_value(event), self.scalar_span(event, empty_at), key))
         if isinstance(event, events.AliasEvent):
             return self.alias(event, key)
         if event.tag not in (None, "!") and not event.tag.startswith(STANDARD_TAG):
@@ -114,7 +126,7 @@ class _Builder:
         self.anchors.pop(event.anchor, None)
         weight, outer_deepest, self.deepest = self.weight, self.deepest, len(self.path)
         self.weight += _NODE_WEIGHT
-        if isinstance(event, events.ScalarEvent):
+        if is_scalar:
             self.weight += len(event.value)
             node = Node(scalar_value(event), self.scalar_span(event, empty_at), key)
         else:
@@ -127,7 +139,7 @@ class _Builder:
         return node
 
     def scalar_span(self, event: Any, empty_at: int) -> Span:
-        start, end = _span(event)
+        start, end = event.start_mark.index, event.end_mark.index
         if not (event.value or event.style or event.tag or event.anchor):
             return Span(empty_at, empty_at)
         if event.style in ("|", ">"):
@@ -139,7 +151,7 @@ class _Builder:
             )
             end = start + tail.start(tail.lastindex or 0) if tail else end
             self.layout.block_scalars.append(Span(start, end))
-        return Span(start, end)
+        return span_of((start, end))
 
     def alias(self, event: Any, key: Span | None) -> Node:
         span = _span(event)
@@ -180,7 +192,7 @@ class _Builder:
             end = event.end_mark.index
         if is_map and None in children:
             children = self.merge(children, entries)
-        node = Node(children, Span(start, end), key)
+        node = node_of((children, span_of((start, end)), key))
         self.layout.entries[id(node)] = entries
         if opening.flow_style:
             self.layout.flow.add(id(node))
@@ -192,7 +204,7 @@ class _Builder:
         self.path.append(len(items))
         items.append(node := self.node(event, None, indicator))
         self.path.pop()
-        return YamlEntry(Span(indicator - bool(dash), node.span.end), indicator, node)
+        return _entry_of((span_of((indicator - bool(dash), node.span.end)), indicator, node, None))
 
     def member(self, event: Any, members: dict[str | None, Node]) -> YamlEntry:
         """A merge key is filed under None until its map is complete."""
@@ -209,7 +221,7 @@ class _Builder:
         indicator = colon.end() if colon else key.end
         members[slot] = node = self.node(next(self.events), key, indicator)
         self.path.pop()
-        return YamlEntry(Span(key.start, node.span.end), indicator, node)
+        return _entry_of((span_of((key.start, node.span.end)), indicator, node, None))
 
     def merge(self, written: dict[str | None, Node], entries: list[YamlEntry]) -> dict[str, Node]:
         """The map's own keys win, and then the earlier of the merged maps."""

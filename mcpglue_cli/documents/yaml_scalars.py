@@ -20,10 +20,10 @@ _CONSTANTS = {"null": None, "true": True, "false": False}
 def scalar_value(event: Any) -> Any:
     """The Python value of one of ruamel.yaml's scalar events."""
     text: str = event.value
-    may_be_typed = not event.style if event.tag is None else event.tag in _TYPED_TAGS
+    may_be_typed = not event.style if event.ctag is None else event.tag in _TYPED_TAGS
     match = _TYPED.fullmatch(text) if may_be_typed else None
     if not match:
-        return with_pairs_joined(text)
+        return text if text.isascii() else with_pairs_joined(text)
     if match.lastgroup in _CONSTANTS:
         return _CONSTANTS[match.lastgroup]
     if match["special"]:

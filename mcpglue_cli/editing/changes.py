@@ -46,9 +46,9 @@ class FileChange(NamedTuple):
 
     def changed_keys(self) -> list[tuple[str, KeyPath]]:
         """Each key that is "added", "changed" or "removed"."""
-        old = self.before.root.data() if self.before else {}
+        old = self.before.shared_data() if self.before else {}
         tables = self.preset.servers_paths if self.preset else ()
-        return list(_changed_keys(old, self.after.root.data(), (), tables))
+        return list(_changed_keys(old, self.after.shared_data(), (), tables))
 
 
 class ChangeSet(NamedTuple):
@@ -62,9 +62,13 @@ class ChangeSet(NamedTuple):
 def _changed_keys(
     old: Any, new: Any, at: KeyPath, tables: tuple[KeyPath, ...]
 ) -> Iterator[tuple[str, KeyPath]]:
-    if repr(old) == repr(new):
+    if old is new:
         return
-    if not isinstance(old, dict) or not isinstance(new, dict):
+    are_maps = isinstance(old, dict) and isinstance(new, dict)
+    # == is quick to find a difference, but takes 1 for true.
+    if (old == new or not are_maps) and repr(old) == repr(new):
+        return
+    if not are_maps:
         yield "changed", at
         return
     for key in {**old, **new}:

@@ -2,12 +2,16 @@
 
 import json
 import math
+import warnings
 
 import json5
 import tomli
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import DocumentError
+from mcpglue_cli.documents.yaml_events import yaml_events
 
 REFUSED = "refused"
 PIECES = [
@@ -22,13 +26,19 @@ PIECES = [
     "é",
     "😀",
 ]
+YAML_PIECES = [
+    *PIECES,
+    *"?!&|>%~_$\x85\u2028\ufeff\xa0",
+    *("\r\n", "\n  ", ": ", " #", "- ", "a:", "k: v", "''", "&a ", "*a", "!!str ", "k" * 1030),
+    *("\n---\n", "\n...\n", "%YAML 1.1\n---\n"),
+]
 
 
-def mutated(rng, text):
+def mutated(rng, text, pieces=PIECES):
     for _ in range(rng.randrange(3)):
         start = rng.randint(0, len(text))
         text = (
-            text[:start] + rng.choice(["", rng.choice(PIECES)]) + text[start + rng.randrange(3) :]
+            text[:start] + rng.choice(["", rng.choice(pieces)]) + text[start + rng.randrange(3) :]
         )
     return text
 
@@ -92,3 +102,26 @@ def check_toml(text):
         if not isinstance(node.value, dict | list) or written.startswith(("[", "{")):
             assert repr(tomli.loads(f"k={written}")["k"]) == repr(node.data())
     return document
+
+
+def _yaml_events(events):
+    """All that the reader takes from each event, and from the error that ends them."""
+    found = []
+    try:
+        for event in events:
+            marks = [(m.index, m.line, m.column) for m in (event.start_mark, event.end_mark)]
+            fields = ("value", "anchor", "tag", "implicit", "style", "flow_style")
+            found.append((type(event), [getattr(event, name, None) for name in fields], marks))
+    except (YAMLError, ValueError, OverflowError, AssertionError) as error:
+        marks = [getattr(error, name, None) for name in ("context_mark", "problem_mark")]
+        words = getattr(error, "context", None), getattr(error, "problem", str(error))
+        found.append((type(error), words, [mark and mark.index for mark in marks]))
+    return found
+
+
+def check_yaml(text):
+    """The shortcuts in ruamel.yaml's scanner change none of its events or errors."""
+    with warnings.catch_warnings(action="ignore"):
+        theirs = _yaml_events(YAML(typ="safe", pure=True).parse(text))
+        assert _yaml_events(yaml_events(text)) == theirs, text
+    return parsed(text, "yaml")

@@ -24,6 +24,13 @@ def test_damaged_texts_are_judged_as_another_parser_judges_them(format, check, c
     assert verdicts == {True, False}
 
 
+def test_the_shortcuts_in_the_yaml_scanner_change_no_event_and_no_error():
+    rng, pieces = random.Random(1), oracles.YAML_PIECES
+    texts = [oracles.mutated(rng, random_sample(rng, "yaml").text, pieces) for _ in range(200)]
+    texts += ["".join(rng.choices(pieces, k=rng.randint(1, 9))) for _ in range(3000)]
+    assert {oracles.check_yaml(text) is None for text in texts} == {True, False}
+
+
 def test_json5_literals_agree_with_the_json5_package():
     text = "{$a: +.5, é\\u0041: 5., नाम: -0xF,\xa0b: -Infinity, c: '\\x41\\v\\0\\a\\'\\\r\n\"'}"
     assert len(oracles.check_json5(text).root.members) == 5
