@@ -123,9 +123,7 @@ def _question(server: Server, tool: str, arguments: Json, asker: str | None) -> 
 def _shown(value: object) -> str:
     text = write_exactly(value, json.JSONEncoder(ensure_ascii=False).encode)
     hidden = len(text) - LONGEST_VALUE
-    note = (
-        " " + _("[{count} more characters are not shown]").format(count=hidden)
-        if hidden > 0
-        else ""
-    )
-    return printable(text[:LONGEST_VALUE]) + note
+    if hidden <= 0:
+        return printable(text)
+    note = _("[{count} more characters are not shown]").format(count=hidden)
+    return f"{printable(text[:LONGEST_VALUE])} {note}"
