@@ -1,134 +1,154 @@
 """The short form that `edit` shows on a terminal when no flag says what to change."""
 
-import shlex
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterable, Sequence
 
+import typer
+
+from mcpglue_cli.cli.edit_questions import Answers, ask_files, shown_values
 from mcpglue_cli.cli.options import usage_errors
-from mcpglue_cli.cli.prompts import ask, confirm
+from mcpglue_cli.cli.prompts import confirm
 from mcpglue_cli.cli.render.changes import print_changes, write_diff
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
-from mcpglue_cli.cli.render.output import print_err, print_out, report_notes
-from mcpglue_cli.declarations.entry import Entry, Part
-from mcpglue_cli.declarations.summary import shown_parts
-from mcpglue_cli.diagnostics.masking import is_secret_name
+from mcpglue_cli.cli.render.output import print_err_wrapped, print_out, report_notes, write_wrapped
+from mcpglue_cli.cli.text_editor import find_editor, rewritten
+from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.summary import label
+from mcpglue_cli.diagnostics.codes.editing import DECLARATION_STALE
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.translation import _
-from mcpglue_cli.editing.assignments import Assignment, typed
-from mcpglue_cli.editing.edits import EntryChange
-from mcpglue_cli.editing.parts import (
-    ABSENT,
-    LOCAL_PARTS,
-    REMOTE_PARTS,
-    TRANSPORT,
-    comparable,
-    value_of,
-    with_part,
+from mcpglue_cli.editing.diffs import value_spans
+from mcpglue_cli.editing.edits import EntryChange, Retyping, text_of
+from mcpglue_cli.operations.edit import (
+    EditRequest,
+    current_copy,
+    edit,
+    file_choices,
+    require_writable,
+    save_previewed,
 )
-from mcpglue_cli.operations.edit import EditRequest, current_entry, edit, save_previewed
-
-_REMOVE = "-"
 
 
 def run_form(request: EditRequest, *, dry_run: bool) -> bool:
     """Ask, preview and save. Gives whether the server is now saved as the answers say."""
-    form = _Form(current_entry(request))
-    print_out((_("Enter keeps the value in brackets, and - removes it."), "faint"))
+    if not dry_run:
+        require_writable(request)
+    if files := file_choices(request):
+        request = request._replace(preset_ids=ask_files(files, is_new=request.create))
+    form = _Form(request, dry_run=dry_run)
     while True:
         try:
-            form.fill()
-            if _save(request, form.change(), dry_run=dry_run):
-                return not dry_run
+            if (saved := form.attempt()) is not None:
+                return saved
         except KeyboardInterrupt:
             print_out()
-            if not form.answers or _discards():
+            if not form.has_work or _discards():
                 raise
-        except Refusal as refusal:
-            report_diagnostics(refusal.diagnostics)
-            print_err(_("Nothing was saved. Your answers are kept."))
-        else:
-            if _discards():
-                return False
 
 
 def _discards() -> bool:
     return confirm(_("Leave without saving your answers?"))
 
 
-def _save(request: EditRequest, change: EntryChange, *, dry_run: bool) -> bool:
-    """The files are read afresh, and no lock is held while a person decides."""
-    with usage_errors():
-        plan = edit(request, change, dry_run=True)
-    if dry_run or not plan.changes.files:
-        print_changes(plan.changes, written=False, as_json=False)
-        return True
-    write_diff(sys.stdout, plan.changes.files)
-    report_notes(*plan.changes.notes)
-    if not confirm(_("Save?"), default=True):
-        return False
-    save_previewed(request, plan)
-    print_changes(plan.changes._replace(notes=()), written=True, as_json=False)
-    return True
+def _say(text: str) -> None:
+    write_wrapped(sys.stdout, [(text, "faint")])
 
 
 class _Form:
-    """The entry as it stands with the answers so far. Only what is answered gets written."""
+    """What the user has given so far: answers to questions, or else the entry's new text."""
 
-    def __init__(self, entry: Entry) -> None:
-        self.entry = entry
-        self.answers: dict[Part, Any] = {}
+    def __init__(self, request: EditRequest, *, dry_run: bool) -> None:
+        self._request, self._dry_run = request, dry_run
+        with usage_errors():
+            self._copy = current_copy(request)
+        self._answers = Answers(self._copy.entry if self._copy else Entry())
+        self._editor = find_editor()
+        self._text: bytes | None = None
+        _say(_("Enter keeps the value in brackets, and - removes it."))
+        if self._copy:
+            _say(_("To edit the entry's text in $EDITOR instead, type e at the first question."))
 
-    def change(self) -> EntryChange:
-        other = REMOTE_PARTS if self.entry.transport == "stdio" else LOCAL_PARTS
-        kept = [
-            Assignment(*answer) for answer in self.answers.items() if answer[0].field not in other
-        ]
-        return EntryChange(assignments=kept)
+    @property
+    def has_work(self) -> bool:
+        return bool(self._answers.given) or self._text is not None
 
-    def fill(self) -> None:
-        if self.entry.transport is None:
-            self.entry = self.entry._replace(transport="stdio")
-        self._ask(TRANSPORT, _("Transport (stdio, http or sse)"), _transport)
-        if self.entry.transport == "stdio":
-            self._ask(Part("command"), _("Command"), typed)
-            self._ask(
-                Part("args"), _("Arguments"), lambda text: tuple(map(typed, shlex.split(text)))
-            )
-            self._ask(Part("cwd"), _("Working directory"), typed)
-            self._ask_table("env", _("Variable to add (Enter for none)"))
+    def attempt(self) -> bool | None:
+        """Ask once and save. Gives whether it is saved, or None to go round again."""
+        try:
+            change = self._ask()
+            if change is not None and self._save(change):
+                return not self._dry_run
+        except Refusal as refusal:
+            self._explain(refusal)
+        except typer.BadParameter as error:
+            print_err_wrapped(("error", "error"), f": {mask_tokens(error.message)}")
         else:
-            self._ask(Part("url"), "URL", typed)
-            self._ask_table("headers", _("Header to add (Enter for none)"))
+            return False if not self.has_work or _discards() else None
+        if self._text is None:
+            print_err_wrapped(_("Nothing was saved. Your answers are kept."))
+            return None
+        print_err_wrapped(_("Nothing was saved. Your text is kept."))
+        return None if confirm(_("Edit it again?"), default=True) or not _discards() else False
 
-    def _ask_table(self, field: str, question: str) -> None:
-        for name in list(getattr(self.entry, field)):
-            self._ask_member(field, name)
-        while name := ask(question).strip():
-            self._ask_member(field, name)
+    def _ask(self) -> EntryChange | Retyping | None:
+        while self._text is None:
+            if self._answers.fill(offers_text=bool(self._copy and not self._answers.given)):
+                return self._answers.change()
+            if self._editor:
+                break
+            print_err_wrapped(_("No editor was found. Set $VISUAL or $EDITOR to its command."))
+        assert self._copy and self._editor
+        return self._ask_text(self._copy, self._editor)
 
-    def _ask_member(self, field: str, name: str) -> None:
-        hidden = field == "headers" or is_secret_name(name)
-        question = f"  {name} ({_('hidden')})" if hidden else f"  {name}"
-        self._ask(Part(field, name), question, typed, hidden=hidden)
+    def _ask_text(self, copy: Declaration, editor: Sequence[str]) -> Retyping | None:
+        old, name = text_of(copy), f"entry.{copy.preset.format}"
+        shown = old.encode() if self._text is None else self._text
+        saved, status = rewritten(editor, shown, name, copy.file.source.root)
+        # As in git, an empty text or a failing editor calls the edit off.
+        if saved.strip() and (saved != shown or not status):
+            self._text = saved
+        if status or not saved.strip():
+            print_err_wrapped(_("The editor failed or left no text, so nothing was saved."))
+            return None
+        return Retyping(old, saved)
 
-    def _ask(
-        self, part: Part, question: str, read: Callable[[str], Any], *, hidden: bool = False
-    ) -> None:
-        current = shown_parts(self.entry).get(comparable(part))
-        while text := ask(f"{question} [{current}]" if current else question, hidden=hidden):
-            try:
-                value = ABSENT if text == _REMOVE and part != TRANSPORT else read(text)
-            except ValueError:
-                print_err(_("That cannot be read. Check the spelling and the quotes."))
-                continue
-            if value != value_of(self.entry, part):
-                self.answers[part] = value
-                self.entry = with_part(self.entry, part, value)
+    def _save(self, change: EntryChange | Retyping) -> bool:
+        """The files are read afresh, and no lock is held while a person decides."""
+        with usage_errors():
+            plan = edit(self._request, change, dry_run=True)
+        if not plan.changes.files:
+            print_changes(plan.changes, written=False, as_json=False)
+            return True
+        write_diff(sys.stdout, plan.changes.files, value_spans(plan.before, plan.after))
+        report_notes(*plan.changes.notes)
+        if self._dry_run:
+            return True
+        if not confirm(_("Save?"), default=True):
+            return False
+        notes = save_previewed(self._request, plan).changes.notes
+        new = tuple(note for note in notes if note not in plan.changes.notes)
+        print_changes(plan.changes._replace(notes=new), written=True, as_json=False)
+        return True
+
+    def _explain(self, refusal: Refusal) -> None:
+        """After someone else's save, go on from what the file says now."""
+        report_diagnostics(refusal.diagnostics)
+        if not self._copy or all(d.code != DECLARATION_STALE.name for d in refusal.diagnostics):
             return
+        # The user is about to see the file as it is, which is what --if-version asks for.
+        self._request = self._request._replace(versions=[])
+        try:
+            self._copy = current_copy(self._request) or self._copy
+        except Refusal as gone:
+            report_diagnostics(gone.diagnostics)
+            return
+        self._answers.rebase(self._copy.entry)
+        print_out(_("The entry is now:"))
+        for line in _listed(self._copy.entry):
+            write_wrapped(sys.stdout, [line], 4)
 
 
-def _transport(text: str) -> str:
-    if (transport := text.strip().lower()) not in ("stdio", "http", "sse"):
-        raise ValueError(transport)
-    return transport
+def _listed(entry: Entry) -> Iterable[str]:
+    return (mask_tokens(f"  {label(part)}: {text}") for part, text in shown_values(entry).items())

@@ -1,22 +1,41 @@
 """A change as a unified diff, with credentials masked."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
 from mcpglue_cli.declarations.redaction import document_ranges
+from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.masking import MASK, mask_ranges, merged
-from mcpglue_cli.documents.tree import Document
+from mcpglue_cli.documents.tree import Document, Span
 from mcpglue_cli.editing.changes import FileChange
 
 _CONTEXT = 3
+VALUE_TABLES = ("env", "headers")
+# More to hide than what looks like a credential, by the text that it stands in.
+HiddenSpans = Mapping[str, Sequence[Span]]
 
 
-def masked_diff(change: FileChange) -> Iterator[str]:
+def value_spans(*workspaces: Workspace) -> HiddenSpans:
+    """Where each value of each server's `env` and `headers` stands, within its quotes."""
+    found: dict[str, list[Span]] = {}
+    servers = (server for each in workspaces for server in each.servers.values())
+    for copy in (copy for server in servers for copy in server.copies):
+        tables = (copy.fields[name].node for name in VALUE_TABLES if name in copy.fields)
+        for start, end in (node.span for table in tables for node in table.members.values()):
+            text = copy.file.content.text if copy.file.content else ""
+            quoted = text.startswith(("'", '"'), start)
+            found.setdefault(text, []).append(Span(start + quoted, end - quoted))
+    return found
+
+
+def masked_diff(change: FileChange, hidden: HiddenSpans | None = None) -> Iterator[str]:
     """The real lines are compared and the masked ones shown, so a changed secret is a change."""
     old, new = _lines(change.before), _lines(None if change.is_deleted else change.after)
-    show_old, show_new = _masker(change.before, change), _masker(change.after, change)
+    show_old, show_new = (
+        _masker(each, change, hidden or {}) for each in (change.before, change.after)
+    )
     # The matcher can take quadratic time, so it is given only the part that differs.
     shared = min(len(old), len(new))
     head = next((index for index in range(shared) if old[index] != new[index]), shared)
@@ -64,11 +83,13 @@ def _range(start: int, end: int) -> str:
     return f"{start + (end > start)},{end - start}"
 
 
-def _masker(document: Document | None, change: FileChange) -> Callable[[int], str]:
+def _masker(
+    document: Document | None, change: FileChange, more: HiddenSpans
+) -> Callable[[int], str]:
     if document is None:
         return str
     text, starts = document.source.text, [*document.source.line_starts, len(document.source.text)]
-    hidden = merged(document_ranges(document, change.preset))
+    hidden = merged([*document_ranges(document, change.preset), *more.get(text, ())])
 
     def show(line: int) -> str:
         start = starts[line]

@@ -14,7 +14,9 @@ from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
+from mcpglue_cli.documents.tree import EditError
 from mcpglue_cli.editing.assignments import Assignment, BadField, check_removable, removal
+from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.editing.credentials import inline_credentials
 from mcpglue_cli.editing.denials import denials
 from mcpglue_cli.editing.encoding import encode
@@ -28,10 +30,11 @@ from mcpglue_cli.editing.parts import (
     field_name,
     in_removal_order,
     parts_of,
+    value_of,
     with_part,
 )
 from mcpglue_cli.editing.plan import MadeTables, Plan, Planner, file_of
-from mcpglue_cli.editing.verification import new_conflicts
+from mcpglue_cli.editing.verification import foresee, new_conflicts
 
 
 class EntryChange(NamedTuple):
@@ -40,6 +43,13 @@ class EntryChange(NamedTuple):
     unset: Sequence[str] = ()
     assignments: Sequence[Assignment] = ()
     rename: str | None = None
+
+
+class Retyping(NamedTuple):
+    """An entry's text as it was shown, and the bytes that a person saved in its place."""
+
+    shown: str
+    saved: bytes
 
 
 def copies_to_edit(
@@ -54,11 +64,16 @@ def copies_to_edit(
         where = f"in {preset.files[0]}" if in_project else f"for {preset.client.name}"
         message = f"'{server.name}' is not declared {where}"
         raise Refusal(codes.DECLARATION_NOT_FOUND(message, f"Use {listed}.", server=server.name))
-    peers = (copy for copy in server.copies if copy.entry.transport and not copy.superseded)
-    if disagreements(*peers):
+    if copies_differ(server):
         message = f"the copies of '{server.name}' differ"
         raise Refusal(codes.DECLARATION_AMBIGUOUS(message, f"Choose {listed}.", server=server.name))
     return list(server.copies)
+
+
+def copies_differ(server: Server) -> bool:
+    """Whether its copies, disabled ones too, cannot be edited as one."""
+    peers = (copy for copy in server.copies if copy.entry.transport and not copy.superseded)
+    return bool(disagreements(*peers))
 
 
 def check_versions(files: Sequence[DeclarationFile], versions: Sequence[str]) -> None:
@@ -93,7 +108,7 @@ def plan_change(
     if diagnostics:
         raise Refusal(*diagnostics)
     if change.rename is not None and change.rename != name:
-        _require_free(workspace, change.rename, None)
+        require_free(workspace, change.rename, None)
         for copy in copies:
             planner.rename(copy, change.rename)
             planner.notes += [
@@ -103,6 +118,66 @@ def plan_change(
             ]
     plan = planner.finish()
     return plan.with_notes(_consequences(plan, change.rename or name, change))
+
+
+def main_copy(copies: Sequence[Declaration]) -> Declaration:
+    """The copy to show to a person: one that says how to connect, if any does."""
+    return next((c for c in copies if c.entry.transport and not c.file.is_dead), copies[0])
+
+
+def text_of(copy: Declaration) -> str:
+    """An entry's text as its file has it."""
+    from mcpglue_cli.documents.raw_text import raw_text
+
+    assert copy.file.document
+    return raw_text(copy.file.document, copy.path)
+
+
+def plan_retyping(
+    workspace: Workspace, copies: list[Declaration], retyping: Retyping, made_tables: MadeTables
+) -> Plan:
+    """Put the text in the main copy's place, and make the others connect as it then does."""
+    old = main_copy(copies)
+    new = _retyped(workspace, old, retyping)
+    parts = dict.fromkeys((*parts_of(new.entry), *parts_of(old.entry)))
+    changed = [part for part in parts if value_of(new.entry, part) != value_of(old.entry, part)]
+    planner = Planner(workspace, made_tables)
+    planner.retype(old, new, changed)
+    planner.notes += _credential_notes(new.entry, changed)
+    shared = [part for part in changed if part.field in ("transport", *LOCAL_PARTS, *REMOTE_PARTS)]
+    diagnostics = []
+    for copy in copies if shared and new.usable else ():
+        if copy is not old and copy.entry.transport and not copy.file.is_dead:
+            entry = rebased(new.entry, old.file.source, copy.file.source)
+            change = EntryChange((), [Assignment(part, value_of(entry, part)) for part in shared])
+            diagnostics += _write(planner, copy.file, copy.name, change, copy)
+    if diagnostics:
+        raise Refusal(*diagnostics)
+    plan = planner.finish()
+    return plan.with_notes(_consequences(plan, old.name, EntryChange()))
+
+
+def _retyped(workspace: Workspace, old: Declaration, retyping: Retyping) -> Declaration:
+    from mcpglue_cli.documents.raw_text import with_raw_text
+
+    def refuse(message: str, remedy: str) -> Refusal:
+        return Refusal(codes.DECLARATION_INVALID(message, remedy, Place(old.file.path)))
+
+    if text_of(old) != retyping.shown:
+        message, remedy = "the entry has changed since it was opened", "Compare, and try again."
+        raise Refusal(codes.DECLARATION_STALE(message, remedy, old.origin))
+    assert old.file.document
+    try:
+        document = with_raw_text(old.file.document, old.path, retyping.saved.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise refuse("your text is not UTF-8", "Save it as UTF-8.") from None
+    except EditError as error:
+        raise refuse(error.reason, error.remedy) from None
+    server = foresee(workspace, ChangeSet((FileChange.of(old.file, document),))).get(old.name)
+    for copy in server.copies if server else ():
+        if (copy.file.source, copy.path) == (old.file.source, old.path):
+            return copy
+    raise refuse("your text would not be read as a server", "Keep it a table of fields.")
 
 
 def plan_creation(
@@ -116,7 +191,7 @@ def plan_creation(
     diagnostics = []
     for preset in presets:
         file = file_of(workspace, preset)
-        _require_free(workspace, name, preset)
+        require_free(workspace, name, preset)
         diagnostics += _write(planner, file, name, change, None)
     if diagnostics:
         raise Refusal(*diagnostics)
@@ -140,7 +215,8 @@ def plan_removal(workspace: Workspace, copies: list[Declaration], made_tables: M
     return planner.finish()
 
 
-def _require_free(workspace: Workspace, name: str, preset: Preset | None) -> None:
+def require_free(workspace: Workspace, name: str, preset: Preset | None) -> None:
+    """Refuse a name that is empty, or that the preset's file has. With None, that any has."""
     if not name.strip():
         raise BadField("a server's name cannot be empty")
     for copy in workspace.servers[name].copies if name in workspace.servers else ():
@@ -169,10 +245,7 @@ def _write(
     others = old is not None and len(planner.workspace.servers[name].copies) > 1
     if not encoded.unwritable:
         planner.write(file, name, encoded, [*parts, *unset], old)
-        planner.notes += [
-            f"'{field_name(part)}' looks like a credential, in plain text; prefer '${{VARIABLE}}'"
-            for part in inline_credentials(entry, parts)
-        ]
+        planner.notes += _credential_notes(entry, parts)
     return [
         codes.DECLARATION_UNSUPPORTED(
             f"cannot write '{field_name(part)}': {reason}",
@@ -181,6 +254,13 @@ def _write(
             server=name,
         )
         for part, reason, _ in encoded.unwritable
+    ]
+
+
+def _credential_notes(entry: Entry, parts: list[Part]) -> list[str]:
+    return [
+        f"'{field_name(part)}' looks like a credential, in plain text; prefer '${{VARIABLE}}'"
+        for part in inline_credentials(entry, parts)
     ]
 
 

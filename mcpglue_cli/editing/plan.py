@@ -200,6 +200,13 @@ class Planner:
             pending.switches_of(file).switch(name, on=new.entry.enabled)
         self._expectations.append(Expectation(file, name, new.entry, parts, old))
 
+    def retype(self, old: Declaration, new: Declaration, parts: list[Part]) -> None:
+        """Take the file as `new` has it, after a person rewrote the entry. This comes first."""
+        _check_read(old.file)
+        if new.file.document and (pending := self._claim(old.file, old.path)):
+            pending.document = new.file.document
+            self._expectations.append(Expectation(old.file, old.name, new.entry, parts, old))
+
     def has_claimed(self, old: Declaration) -> bool:
         """Whether the entry is to be changed or removed already."""
         pending = self._pending.get(old.file.real_path)

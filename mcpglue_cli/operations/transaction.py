@@ -49,16 +49,17 @@ class Transaction(NamedTuple):
         """Find an enabled preset, or refuse."""
         return find_preset(self.workspace.options.presets, preset_id)
 
-    def save(self, plan: Plan, used: Preset | None = None) -> Plan:
+    def save(self, plan: Plan, used: Preset | None = None, *, regranted: str = "") -> Plan:
         """Commit the plan, verify it and record it, unless this is a dry run.
 
         The plan comes back with a note on each grant that lapses, and with its notes masked.
-        `used` is the preset that gets the next new server.
+        `used` is the preset that gets the next new server. The caller keeps the grant of
+        the server `regranted` from lapsing.
         """
         plan = with_team_updated(plan, partial(declared_elsewhere, plan.before))
         plan = plan.with_notes((*_linked(plan), *_new_owners(plan), *_second_tables(plan)))
         writes = not self.dry_run and bool(plan.changes.files)
-        if writes and (ban := _ban(self.settings)):
+        if writes and (ban := write_ban(self.settings)):
             raise Refusal(ban)
         if plan.new_names:
             from mcpglue_cli.operations.renaming import with_restrictions_kept
@@ -71,7 +72,7 @@ class Transaction(NamedTuple):
                 save_history(self.workspace.root, History(last, plan.made_tables))
             _log(plan, self.settings)
         before, after = plan.before.within("project"), plan.after.within("project")
-        lapsing = _lapsing(Snapshot(before, self.settings, load_grants()), after)
+        lapsing = _lapsing(Snapshot(before, self.settings, load_grants()), after, regranted)
         notes = (*self.undone, *plan.changes.notes, *lapsing, *new_workspace_notes(before, after))
         return plan._replace(changes=plan.changes._replace(notes=tuple(map(mask_tokens, notes))))
 
@@ -121,15 +122,16 @@ def _second_tables(plan: Plan) -> Iterator[str]:
             yield from (f"{file.path}: {each.message}. {each.help}" for each in stray)
 
 
-def _lapsing(before: Snapshot, after: Workspace) -> Iterator[str]:
+def _lapsing(before: Snapshot, after: Workspace, regranted: str) -> Iterator[str]:
     for name, old in before.workspace.servers.items():
-        new = after.servers.get(name)
+        new = None if name == regranted else after.servers.get(name)
         if new and new.fingerprint != old.fingerprint and before.access(old) == "allowed":
             command = f"mcpglue allow --server {shlex.quote(name)}"
             yield f"'{name}' was allowed as it stood, and needs `{command}` again"
 
 
-def _ban(settings: Settings) -> Diagnostic | None:
+def write_ban(settings: Settings) -> Diagnostic | None:
+    """Why no declaration file may be written, if none may."""
     if os.environ.get("MCPGLUE_READ_ONLY", "").lower() not in ("", "0", "false", "no", "off"):
         cause, way = "$MCPGLUE_READ_ONLY is set", "unset it"
     elif settings.read_only:
@@ -152,7 +154,7 @@ def transaction(
     root = workspace_root(directory)
     settings = load_settings(presets)
     with nullcontext() if dry_run else locked(root):
-        undone = () if dry_run or _ban(settings) else tuple(undo_unfinished(root))
+        undone = () if dry_run or write_ban(settings) else tuple(undo_unfinished(root))
         try:
             workspace = load_scopes(root, settings.read_options(), scopes)
             yield Transaction(workspace, settings, load_history(root), dry_run, undone)

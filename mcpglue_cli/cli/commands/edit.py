@@ -47,7 +47,7 @@ def run(
     if_version: list[str] | None = option(
         "--if-version", "V", "Refuse unless the file is at this version. One for each file."
     ),
-    connect: bool = switch("--connect", "Connect it once it is saved."),
+    connect: bool = switch("--connect", "Then connect it. An allowed server stays allowed."),
 ) -> None:
     """Change, create, remove or rename a server.
 
@@ -85,6 +85,7 @@ def run(
         remove,
         if_version or [],
         scope,
+        regrant=connect,
     )
     if changing or remove:
         with usage_errors():

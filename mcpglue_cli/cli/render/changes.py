@@ -13,16 +13,18 @@ from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
-from mcpglue_cli.editing.diffs import masked_diff
+from mcpglue_cli.editing.diffs import HiddenSpans, masked_diff
 from mcpglue_cli.storage.digests import sha256
 
 _LINE_TONES: dict[str, Tone] = {"+": "good", "-": "error", "@": "note"}
 
 
-def write_diff(stream: TextIO, files: Iterable[FileChange]) -> None:
+def write_diff(
+    stream: TextIO, files: Iterable[FileChange], hidden: HiddenSpans | None = None
+) -> None:
     """Write a masked diff of each file."""
     for change in files:
-        for number, line in enumerate(masked_diff(change)):
+        for number, line in enumerate(masked_diff(change, hidden)):
             tone = "strong" if number < 2 else _LINE_TONES.get(line[0], "plain")
             output.write_line(stream, [(line.expandtabs(4), tone)])
 

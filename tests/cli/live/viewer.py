@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import select
 import termios
 
@@ -17,6 +18,7 @@ class Viewer:
         project.callback(os.close, self.slave)
         self.modes = termios.tcgetattr(self.slave)
         self.screen, self.raw = pyte.Screen(80, 24), b""
+        self.pressed_at = 0
         self.stream = pyte.ByteStream(self.screen)
         termios.tcsetwinsize(self.master, (24, 80))
         project.variables = {
@@ -58,7 +60,21 @@ class Viewer:
         return self.screen.buffer[y][self.row(y).index(word)].fg
 
     def press(self, keys):
+        self.pressed_at = len(self.raw)
         self.file.write(keys.encode())
+
+    def answer(self, *pairs):
+        """Type each answer once its question is asked anew."""
+        for question, keys in pairs:
+            try:
+                wait_until(lambda question=question: question in self._since_pressed())
+            except AssertionError:
+                pytest.fail(f"{question!r} was not asked in:\n{self.text()}")
+            self.press(keys)
+
+    def _since_pressed(self):
+        self.text()
+        return re.sub(r"\x1b\[[0-9;]*m", "", self.raw[self.pressed_at :].decode(errors="replace"))
 
     def resize(self, lines, columns):
         self.screen.resize(lines, columns)
