@@ -71,15 +71,14 @@ def choose(
 def pending(snapshot: Snapshot) -> list[Server]:
     """The servers that wait for a decision. Refuses when no server could be allowed."""
     servers = (snapshot.workspace.servers[name] for name in _grantable(snapshot.workspace))
-    return [
-        server
-        for server in servers
-        if server.state in ("ready", "unresolved")
-        and (
-            snapshot.access(server) in ("unauthorized", "changed")
-            or any(ungranted_rights(snapshot, server))
-        )
-    ]
+    startable = (server for server in servers if server.state in ("ready", "unresolved"))
+    return [server for server in startable if lacks_grant(snapshot, server)]
+
+
+def lacks_grant(snapshot: Snapshot, server: Server) -> bool:
+    """Whether allowing the server would let it start, or give it rights that it asks for."""
+    is_refused = snapshot.access(server) in ("unauthorized", "changed")
+    return is_refused or any(ungranted_rights(snapshot, server))
 
 
 def decide_sandbox(

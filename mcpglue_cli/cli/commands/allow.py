@@ -7,13 +7,12 @@ import typer
 from mcpglue_cli.cli.options import Common, option, switch
 from mcpglue_cli.cli.prompts import confirm
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.consent import print_consent
+from mcpglue_cli.cli.render.consent import caveats, print_consent
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
 from mcpglue_cli.cli.render.empty import report_if_empty, report_servers_elsewhere
 from mcpglue_cli.cli.render.output import print_err, print_out, warn
 from mcpglue_cli.cli.render.workspace_json import server_json
 from mcpglue_cli.declarations.sandbox import SandboxRights
-from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.translation import _
@@ -24,9 +23,7 @@ from mcpglue_cli.operations.allow import (
     choose,
     decide_sandbox,
     grant,
-    loses_tools,
     pending,
-    sandbox_caveats,
     with_sandboxes,
     withdraw,
 )
@@ -150,16 +147,7 @@ def _grant(
             extent += ", without a sandbox"
         print_out(("Allowed", "good"), f" {server.shown_name}{extent}")
     for server, _tools in chosen:
-        _report_caveats(snapshot, server, all_tools=all_tools)
-
-
-def _report_caveats(before: Snapshot, server: Server, *, all_tools: bool = False) -> None:
-    name, notes = server.shown_name, []
-    if loses_tools(before, server) and not all_tools:
-        notes.append(_("{name} has changed, so its earlier tools have lapsed").format(name=name))
-    if reason := server.obstacle and server.obstacle.message:
-        notes.append(_("{name} cannot start yet: {reason}").format(name=name, reason=reason))
-    output.report_notes(*notes, *sandbox_caveats(before, server))
+        output.report_notes(*caveats(snapshot, server, all_tools=all_tools))
 
 
 def _revoke(snapshot: Snapshot, wanted: Wanted, *, all_tools: bool, as_json: bool) -> None:
@@ -207,5 +195,5 @@ def _review(snapshot: Snapshot) -> None:
         if confirm(_("Allow this server to start?")):
             grant(snapshot, [(server, [])], sandboxes)
             print_out((_("Allowed"), "good"), f" {server.shown_name}")
-            _report_caveats(proposed, server)
+            output.report_notes(*caveats(proposed, server))
         print_out()

@@ -5,8 +5,8 @@ from mcpglue_cli.diagnostics.translation import _
 
 
 def cause(diagnostic: Diagnostic | None) -> str:
-    """The code itself, for the rare ones that have no words here."""
-    if diagnostic is None:
+    """A few words for a diagnostic, or the code itself for the rare ones that have none here."""
+    if diagnostic is None or diagnostic.code == "NOT_GRANTED":  # The state says that.
         return ""
     code = diagnostic.code
     words = {
@@ -27,7 +27,6 @@ def cause(diagnostic: Diagnostic | None) -> str:
         "MISSING_ENVIRONMENT_VARIABLE": _("variable not set"),
         "MISSING_INPUT_VALUE": _("input not set"),
         "NETWORK_ERROR": _("network error"),
-        "NOT_GRANTED": _("not allowed yet"),
         "PROBE_FAILED": _("probe missed"),
         "SANDBOX_FAILED": _("no sandbox"),
         "SERVER_DISABLED": _("disabled"),

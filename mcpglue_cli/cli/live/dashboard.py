@@ -13,11 +13,13 @@ from mcpglue_cli.cli.live.states import LOOKS, duration, state_word
 from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.text import StyledLine, Tone, fit, width_of
 from mcpglue_cli.declarations.summary import target
-from mcpglue_cli.diagnostics.codes.settings import NOT_GRANTED
+from mcpglue_cli.diagnostics.codes.settings import ALLOWANCE_CHANGED, NOT_GRANTED
 from mcpglue_cli.diagnostics.codes.supervising import DISCONNECTED_BY_HAND
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.diagnostics.translation import _
+from mcpglue_cli.policy import allowances
+from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.tokens import estimated_tokens
 from mcpglue_cli.supervisor.machine import command_refusal
 from mcpglue_cli.supervisor.status import StateChange, Status
@@ -37,6 +39,7 @@ _costs: WeakKeyDictionary[SupervisedServer, tuple[object, dict[str, int]]] = Wea
 def header(
     members: Sequence[SupervisedServer], root: Path, trusted: bool, width: int
 ) -> StyledLine:
+    """The top line: how many servers are up, the workspace, and whether it is trusted."""
     statuses = [member.status for member in members if not member.state.eligibility.absence]
     up, down = sum(status.up for status in statuses), sum(status.down for status in statuses)
     tone: Tone = ("retrying" if up else "error") if down else "good" if up else "faint"
@@ -50,6 +53,7 @@ def header(
 
 
 def dashboard(
+    snapshot: Snapshot,
     members: Sequence[SupervisedServer],
     cursor: int,
     diagnostics: Sequence[Diagnostic],
@@ -57,9 +61,10 @@ def dashboard(
     width: int,
     height: int,
 ) -> list[StyledLine]:
+    """The table of servers, and the panes below it for the one at `cursor`."""
     lines = [line for diagnostic in diagnostics[:2] for line in _banner(diagnostic, width)[:2]]
     if not members:
-        return [*lines, (), *paragraph(_("No server is declared. Files are being watched."), width)]
+        return [*lines, (), *paragraph(_("No server is declared. Press n to add one."), width)]
     # The table has what it needs, but leaves the panes below it a few lines each.
     below = 11 if height >= 20 else max(height - 8, 0)
     rows = window(len(members), cursor, max(height - len(lines) - 2 - below, 1))
@@ -78,7 +83,7 @@ def dashboard(
         cost = fit(f"~{server_tokens(member):,}", tokens, right=True) if member.status.up else ""
         lines.append((*_row(member, index == cursor, name_width, transport, now), cost))
     position = f"{cursor + 1}/{len(members)}" if len(rows) < len(members) else ""
-    lines += _details(members[cursor], position, width)
+    lines += _details(snapshot, members[cursor], position, width)
     room = height - len(lines) - 2
     if room >= 2:
         events = [_event(change, longest) for change in changes[-(room // 2) :]]
@@ -88,7 +93,7 @@ def dashboard(
 
 
 def server_tokens(member: SupervisedServer) -> int:
-    """An estimate for the tools that are neither excluded nor withheld."""
+    """Estimate what a server's tools cost a model, less those that are excluded or withheld."""
     if member not in _costs or _costs[member][0] is not member.tools:
         _costs[member] = member.tools, {t["name"]: estimated_tokens([t]) for t in member.tools}
     admits, withheld = member.server.entry.tools.admits, member.offering.withheld
@@ -143,10 +148,16 @@ def _figures(status: Status, now: float) -> str:
     return "".join(fit("" if item is None else str(item), size, right=True) for item, size in cells)
 
 
-def _details(member: SupervisedServer, position: str, width: int) -> list[StyledLine]:
+def _details(
+    snapshot: Snapshot, member: SupervisedServer, position: str, width: int
+) -> list[StyledLine]:
     """Always as tall, so that the panes below keep still while the cursor moves."""
     diagnostic = member.status.diagnostic
-    if diagnostic and diagnostic.code not in _SETTLED_BY_A_KEY:
+    if changed := _changed_fields(snapshot, member):
+        # The values would be cut short here, perhaps before the part that differs.
+        text = f"{_('changed since it was allowed:')} {', '.join(changed)}"
+        lines = paragraph(mask_tokens(text), width, "warning")[: _DETAILS - 1]
+    elif diagnostic and diagnostic.code not in _SETTLED_BY_A_KEY:
         lines = diagnostic_lines(diagnostic, LOOKS[member.status.state][1], width)
     elif member.blocked:
         lines = diagnostic_lines(diagnostic := member.blocked[-1], "warning", width)
@@ -159,7 +170,22 @@ def _details(member: SupervisedServer, position: str, width: int) -> list[Styled
     return [rule(member.server.shown_name, width, note), *[*lines, *hint, (), ()][:_DETAILS]]
 
 
+def _changed_fields(snapshot: Snapshot, member: SupervisedServer) -> list[str]:
+    allowance = snapshot.allowance(member.server)
+    if not allowance or not is_changed(member):
+        return []
+    return [change.field for change in allowances.changes(allowance, member.server)]
+
+
+def is_changed(member: SupervisedServer) -> bool:
+    """Whether it is held back as changed since it was allowed, and could be allowed again."""
+    diagnostic = member.status.diagnostic
+    is_held = diagnostic and diagnostic.code == ALLOWANCE_CHANGED.name
+    return bool(is_held and member.server.fingerprint)
+
+
 def diagnostic_lines(diagnostic: Diagnostic, tone: Tone, width: int) -> list[StyledLine]:
+    """A diagnostic's message and its remedy, in full."""
     place = f"{diagnostic.place}: " if diagnostic.place else ""
     advice = runnable(diagnostic.help)
     remedy = [line for text in advice.split("\n") for line in paragraph(text, width)]
@@ -167,11 +193,14 @@ def diagnostic_lines(diagnostic: Diagnostic, tone: Tone, width: int) -> list[Sty
 
 
 def key_hint(member: SupervisedServer) -> str:
+    """Which key would get a server going, or nothing if none would."""
     state = member.state
+    if is_changed(member):
+        return _("Press A to see the difference, and to allow it again.")
     if command_refusal(state, "connect") or state.eligibility.obstacle:
         return ""
     if not state.admitted:
-        return _("Press c to connect it for this session. To grant it, run: mcpglue allow")
+        return _("Press A to allow it for good, or c to connect it for this session only.")
     if not state.selected:
         return _("Press c to connect it.")
     if state.phase != "failed":

@@ -1,15 +1,27 @@
 """The parts that the view's screens are laid out with."""
 
-from mcpglue_cli.cli.render.text import StyledLine, Tone, width_of, wrap
+from mcpglue_cli.cli.render.text import StyledLine, Tone, spelt_out, width_of, wrap
 from mcpglue_cli.diagnostics.masking import printable
 
 
 def paragraph(text: str, width: int, tone: Tone = "plain") -> list[StyledLine]:
-    """All of the text, on as many lines as it takes. Further lines keep the first one's indent."""
-    body = text.lstrip(" ")
-    margin = " " * min(len(text) - len(body) + 1, width // 2)
+    """All of the text, on as many lines as it takes."""
+    return wrapped([(text, tone)], width)
+
+
+def wrapped(line: StyledLine, width: int, hang: int = 0) -> list[StyledLine]:
+    """Break a line between words. Further lines keep the first one's indent, and `hang` more."""
+    pieces = spelt_out(line)
+    indent = 0
+    for index, (text, tone) in enumerate(pieces):
+        body = text.lstrip(" ")
+        pieces[index] = body, tone
+        indent += len(text) - len(body)
+        if body:
+            break
+    margin = " " * min(indent + 1, width // 2)
     room = max(width - len(margin) - 1, 2)
-    return [(margin, *line) for line in wrap([(body, tone)], room, chop=True)]
+    return [(margin, *each) for each in wrap(pieces, room, min(hang, room // 2), chop=True)]
 
 
 def rule(title: str, width: int, note: str = "") -> StyledLine:

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from mcpglue_cli.cli.live.dashboard import diagnostic_lines, server_tokens
-from mcpglue_cli.cli.live.layout import paragraph, rule, window
+from mcpglue_cli.cli.live.dashboard import diagnostic_lines, is_changed, key_hint, server_tokens
+from mcpglue_cli.cli.live.layout import paragraph, rule, window, wrapped
 from mcpglue_cli.cli.live.states import LOOKS, state_word
 from mcpglue_cli.cli.render.consent import consent_lines
-from mcpglue_cli.cli.render.text import StyledLine, Tone, fit, paint, width_of
+from mcpglue_cli.cli.render.text import StyledLine, Tone, fit, width_of
 from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.snapshot import Snapshot
@@ -17,7 +18,7 @@ from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
 
 def key_bar(keys: Sequence[tuple[str, str]], width: int) -> StyledLine:
-    """Where there is no room for all, the last two stay."""
+    """The bottom line. Where there is no room for all the keys, the last two stay."""
     shown = list(keys)
     while len(shown) > 2 and sum(width_of(key + text) + 3 for key, text in shown) > width:
         del shown[-3]
@@ -26,27 +27,31 @@ def key_bar(keys: Sequence[tuple[str, str]], width: int) -> StyledLine:
 
 
 def help_lines(width: int) -> list[StyledLine]:
+    """Every key of the main screen."""
     keys = (
         ("↑ ↓ j k", _("Select a server; also PgUp, PgDn, Home and End")),
+        ("A", _("Allow it for good, after seeing what it runs and what changed")),
         ("c", _("Connect it; without a grant, see first what will run")),
         ("d", _("Disconnect it for the rest of this session")),
         ("r", _("Retry it now")),
         ("t Enter", _("Its tools, and which of them may be called")),
         ("i", _("All about it: what it runs, its last error and its stderr")),
+        ("e", _("Edit it")),
+        ("n", _("Add a server")),
         ("C", _("Connect all")),
         ("D", _("Disconnect all")),
         ("R", _("Reload the declarations, settings and grants")),
         ("a", _("Back to automatic: forget what was done by hand")),
-        ("T", _("Trust this workspace")),
+        ("T", _("Trust this workspace, or withdraw that trust")),
         ("?", _("This help")),
         ("q", _("Quit, and stop every server")),
     )
-    rows: list[StyledLine] = [((f" {fit(key, 10)}", "selected"), text) for key, text in keys]
-    return [(), rule(_("Keys"), width), *rows]
+    rows: list[StyledLine] = [((fit(key, 10), "selected"), text) for key, text in keys]
+    return [(), rule(_("Keys"), width), *(line for row in rows for line in wrapped(row, width, 10))]
 
 
 def consent_panel(snapshot: Snapshot, servers: Iterable[Server], width: int) -> list[StyledLine]:
-    """Nothing is cut short: what a person consents to must all be there to read."""
+    """What the servers will run. Nothing is cut short: a person must be able to read it all."""
     lines: list[StyledLine] = [(), rule(_("What will run"), width)]
     for server in servers:
         lines += [*_declared(snapshot, server, width), ()]
@@ -56,11 +61,27 @@ def consent_panel(snapshot: Snapshot, servers: Iterable[Server], width: int) -> 
     ]
 
 
+def allow_panel(
+    snapshot: Snapshot, server: Server, caveats: Iterable[str], width: int
+) -> list[StyledLine]:
+    """What a server will run, its sandbox, and how it differs from what was allowed before."""
+    title = _("Allow {name} for good").format(name=server.shown_name)
+    extent = _("The allowance lasts until the declaration changes. It allows no tool.")
+    return [
+        *((), rule(title, width), *_declared(snapshot, server, width), ()),
+        *(line for text in caveats for line in paragraph(mask_tokens(text), width, "warning")),
+        *paragraph(extent, width, "faint"),
+    ]
+
+
 def info_panel(snapshot: Snapshot, member: SupervisedServer, width: int) -> list[StyledLine]:
+    """All about one server: what it runs, its last error and its stderr."""
     status, failure = member.status, member.last_failure
     title = rule(member.server.shown_name, width, state_word(status.state))
     lines = [(), title, *_declared(snapshot, member.server, width)]
-    if status.diagnostic:
+    if is_changed(member):  # The difference is shown above.
+        lines += [(), *paragraph(key_hint(member), width, "faint")]
+    elif status.diagnostic:
         lines += [(), *diagnostic_lines(status.diagnostic, LOOKS[status.state][1], width)]
     elif failure and (error := failure.status.diagnostic):
         when = time.strftime("%H:%M:%S", time.localtime(failure.time))
@@ -75,6 +96,7 @@ def info_panel(snapshot: Snapshot, member: SupervisedServer, width: int) -> list
 
 
 def trust_panel(snapshot: Snapshot, width: int) -> list[StyledLine]:
+    """What trusting the workspace means, and what it will start now."""
     warning = _(
         "Every server declared here will start, and every tool may be called, without a question. "
         "That includes whatever a later pull or checkout brings."
@@ -90,9 +112,20 @@ def trust_panel(snapshot: Snapshot, width: int) -> list[StyledLine]:
     return [*lines, *consent_panel(snapshot, enabled, width)[:-2]]
 
 
+def distrust_panel(snapshot: Snapshot, width: int) -> list[StyledLine]:
+    """What withdrawing trust means."""
+    effect = _(
+        "Servers that were not allowed one by one will stop, in every session here. "
+        "Allowed servers and tools stay allowed."
+    )
+    lines = [(), rule(_("Withdraw trust"), width), *paragraph(str(snapshot.root), width, "strong")]
+    return [*lines, (), *paragraph(effect, width)]
+
+
 def tools_panel(
     snapshot: Snapshot, member: SupervisedServer, cursor: int, width: int, height: int
 ) -> list[StyledLine]:
+    """A server's tools around the cursor, each with its grant and its cost."""
     tools, server = member.tools, member.server
     cost = _("~{count} tokens").format(count=f"{server_tokens(member):,}")
     position = f"{cost}  {cursor + 1}/{len(tools)}" if tools else ""
@@ -126,11 +159,7 @@ def tools_panel(
 
 
 def _declared(snapshot: Snapshot, server: Server, width: int) -> list[StyledLine]:
-    first, *rest = (paint(line, colour=False) for line in consent_lines(snapshot, server))
-    return [
-        *paragraph(first, width, "strong"),
-        *(line for text in rest for line in paragraph(text, width)),
-    ]
+    return [each for line in consent_lines(snapshot, server) for each in wrapped(line, width, 2)]
 
 
 def _grant(snapshot: Snapshot, member: SupervisedServer, tool: str) -> tuple[str, str, Tone]:

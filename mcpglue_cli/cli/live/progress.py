@@ -10,6 +10,7 @@ from mcpglue_cli.supervisor.status import StateChange
 
 
 def progress_lines(change: StateChange) -> str:
+    """One change of state as coloured lines."""
     state = change.as_json()
     sign, tone = LOOKS[change.status.state]
     lines: list[StyledLine] = [

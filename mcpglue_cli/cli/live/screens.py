@@ -1,78 +1,91 @@
-"""What each screen of the view shows, and what its keys do."""
+"""The screens with a cursor, the servers and one server's tools, and what their keys do."""
 
-from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import Protocol
 
 import anyio
 
 from mcpglue_cli.cli.live import panels
-from mcpglue_cli.cli.live.dashboard import dashboard, key_hint
+from mcpglue_cli.cli.live.dashboard import dashboard, is_changed, key_hint
+from mcpglue_cli.cli.live.forms import open_form
+from mcpglue_cli.cli.live.pages import MOVES, KeyHints, Notice, Page, Screen
+from mcpglue_cli.cli.live.questions import ask_about_trust, ask_to_allow, ask_to_connect
+from mcpglue_cli.cli.live.terminal import Terminal
 from mcpglue_cli.cli.render.text import StyledLine
+from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.translation import _
+from mcpglue_cli.operations.allow import lacks_grant
+from mcpglue_cli.operations.transaction import write_ban
 from mcpglue_cli.policy import allowances
 from mcpglue_cli.policy.decisions import may_call
-from mcpglue_cli.policy.grants import set_trust
 from mcpglue_cli.supervisor.driver import Supervisor
 from mcpglue_cli.supervisor.machine import command_refusal
-from mcpglue_cli.supervisor.status import Action, StateChange
+from mcpglue_cli.supervisor.status import Action, StateChange, Status
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
 
-KeyHints = list[tuple[str, str]]
-
-_FAR = 1_000_000
-_MOVES = {"up": -1, "k": -1, "down": 1, "j": 1, "page-up": -10, "page-down": 10}
-_MOVES |= {"home": -_FAR, "end": _FAR}
 _FOR_ALL: dict[str, Action] = {"D": "disconnect", "a": "auto"}
 _EVENTS_KEPT = 100
 
 
-class Notice(Exception):
-    """Something to say about a key, above the key bar."""
-
-
-class Screen(Protocol):
-    def lines(self, width: int, height: int) -> list[StyledLine]: ...
-
-    def keys(self) -> KeyHints: ...
-
-    async def press(self, key: str) -> "Screen | None":
-        """The screen to show next. None is the main one. May raise `Notice` or `Refusal`."""
-
-
 class Main:
-    def __init__(self, supervisor: Supervisor) -> None:
-        self._supervisor = supervisor
+    """The table of servers, from which every other screen is opened."""
+
+    def __init__(self, supervisor: Supervisor, terminal: Terminal) -> None:
+        self._supervisor, self._terminal = supervisor, terminal
         # By name, so that a key never lands on another server after the list has changed.
         self._selected, self._index = "", 0
         self._changes: list[StateChange] = []
         supervisor.subscribe(self._remember)
 
     def lines(self, width: int, height: int) -> list[StyledLine]:
+        """The dashboard."""
         members = self._supervisor.members
         diagnostics = (*self._supervisor.diagnostics, *self._supervisor.notices)
-        return dashboard(members, self._cursor(0), diagnostics, self._changes, width, height)
+        return dashboard(
+            self._supervisor.snapshot,
+            members,
+            self._cursor(0),
+            diagnostics,
+            self._changes,
+            width,
+            height,
+        )
 
     def keys(self) -> KeyHints:
-        return [
-            *(("↑↓", _("select")), ("c", _("connect")), ("d", _("disconnect"))),
-            *(("r", _("retry")), ("t", _("tools")), ("i", _("info"))),
-            *(("?", _("help")), ("q", _("quit"))),
-        ]
+        """Those that would do something for the selected server. The help page has all."""
+        always = [("n", _("new")), ("?", _("help")), ("q", _("quit"))]
+        if not (members := self._supervisor.members):
+            return always
+        member = members[self._cursor(0)]
+        state, snapshot = member.state, self._supervisor.snapshot
+        keys = (
+            ("↑↓", _("select"), True),
+            ("A", _("allow"), member.server.fingerprint and lacks_grant(snapshot, member.server)),
+            ("c", _("connect"), not state.selected and not command_refusal(state, "connect")),
+            ("d", _("disconnect"), state.selected),
+            ("r", _("retry"), member.status.down and state.selected),
+            ("t", _("tools"), member.status.up),
+            ("i", _("info"), True),
+            ("e", _("edit"), True),
+        )
+        return [*((key, text) for key, text, applies in keys if applies), *always]
 
     async def press(self, key: str) -> Screen | None:
+        """Act on the whole session, or else on the selected server."""
         supervisor = self._supervisor
-        self._cursor(_MOVES.get(key, 0))
+        self._cursor(MOVES.get(key, 0))
         if key in ("?", "h"):
             return Page(panels.help_lines)
         if key == "T":
-            return self._trust()
+            return ask_about_trust(supervisor)
         if key == "C":
             return self._connect_all()
         if key == "R":
             await supervisor.reload()
             raise Notice(_("Reloaded."))
-        if key in _FOR_ALL:
+        if key == "n":
+            await self._form(None)
+        elif key in _FOR_ALL:
             supervisor.command(_FOR_ALL[key])
         elif supervisor.members:
             return await self._press_for(supervisor.member(self._selected), key)
@@ -84,8 +97,13 @@ class Main:
             return ToolsScreen(supervisor, member)
         if key == "i":
             return Page(lambda width: panels.info_panel(supervisor.snapshot, member, width))
+        if key == "A" or (key == "c" and is_changed(member)):
+            await supervisor.reload(if_changed=True)
+            return ask_to_allow(supervisor, name)
         if key == "c":
             return self._connect(member)
+        if key == "e":
+            await self._form(member.server)
         if key == "d":
             supervisor.command("disconnect", name)
         if key == "r":
@@ -103,85 +121,45 @@ class Main:
         return self._index
 
     def _remember(self, change: StateChange) -> None:
+        # A server whose entry has only moved has a new status, which would read the same.
+        own = [each.status for each in self._changes if each.status.server == change.status.server]
+        if own and _gist(own[-1]) == _gist(change.status):
+            return
         # A retry's outcome follows at once, and the pane is small.
         if change.status.starting or change.status.state != "connecting":
             self._changes = [*self._changes[-_EVENTS_KEPT:], change]
 
     def _connect(self, member: SupervisedServer) -> Screen | None:
         if _needs_consent(member):
-            return self._ask_consent([member])
+            return ask_to_connect(self._supervisor, [member.server])
         self._supervisor.command("connect", member.server.name)
         return None
 
     def _connect_all(self) -> Screen | None:
         self._supervisor.command("connect")
         ungranted = [
-            m for m in self._supervisor.members if _needs_consent(m) and m.server.state == "ready"
+            m.server
+            for m in self._supervisor.members
+            if _needs_consent(m) and m.server.state == "ready"
         ]
-        return self._ask_consent(ungranted) if ungranted else None
+        return ask_to_connect(self._supervisor, ungranted) if ungranted else None
 
-    def _ask_consent(self, members: Sequence[SupervisedServer]) -> Screen:
-        supervisor, shown = self._supervisor, [member.server for member in members]
-
-        async def connect() -> None:
-            await supervisor.reload(if_changed=True)
-            now = [supervisor.member(server.name).server.fingerprint for server in shown]
-            if now != [server.fingerprint for server in shown]:
-                raise Notice(_("The declaration changed meanwhile. Nothing was started."))
-            for server in shown:
-                supervisor.command("connect", server.name)
-
-        return Page(
-            partial(panels.consent_panel, supervisor.snapshot, shown), _("connect"), connect
-        )
-
-    def _trust(self) -> Screen:
-        supervisor, snapshot = self._supervisor, self._supervisor.snapshot
-        if snapshot.trusted:
-            raise Notice(_("This workspace is trusted already."))
-
-        async def trust() -> None:
-            await anyio.to_thread.run_sync(partial(set_trust, snapshot.root, trusted=True))
-            await supervisor.reload()
-
-        return Page(partial(panels.trust_panel, snapshot), _("trust"), trust)
-
-
-class Page:
-    """Text to scroll through. With an action, it is a question, which only `y` answers with yes."""
-
-    def __init__(
-        self,
-        text: Callable[[int], list[StyledLine]],
-        yes: str = "",
-        action: Callable[[], Awaitable[None]] | None = None,
-    ) -> None:
-        self._text, self._yes, self._action = text, yes, action
-        self._top = 0
-
-    def lines(self, width: int, height: int) -> list[StyledLine]:
-        lines = self._text(width)
-        self._top = min(max(self._top, 0), max(len(lines) - height, 0))
-        rest = lines[self._top :]
-        if len(rest) <= height:
-            return rest
-        more = _("↓ {count} more lines").format(count=len(rest) - height + 1)
-        return [*rest[: height - 1], ((f" {more}", "warning"),)]
-
-    def keys(self) -> KeyHints:
-        answers = [("y", self._yes), ("n", _("cancel"))] if self._action else [("Esc", _("back"))]
-        return [("↑↓", _("scroll")), *answers]
-
-    async def press(self, key: str) -> Screen | None:
-        if key in _MOVES:
-            self._top += _MOVES[key]
-            return self
-        if key in ("y", "Y") and self._action:
-            await self._action()
-        return None
+    async def _form(self, server: Server | None) -> None:
+        supervisor = self._supervisor
+        await supervisor.reload(if_changed=True)
+        if ban := write_ban(supervisor.snapshot.settings):
+            raise Refusal(ban)
+        known = set(supervisor.snapshot.workspace.servers)
+        async with self._terminal.lent():
+            await open_form(supervisor.snapshot, server)
+        await supervisor.reload()
+        new = (name for name in supervisor.snapshot.workspace.servers if name not in known)
+        self._selected = next(new, self._selected)
 
 
 class ToolsScreen:
+    """One server's tools, each of which can be allowed or asked about."""
+
     def __init__(self, supervisor: Supervisor, member: SupervisedServer) -> None:
         self._supervisor, self._member = supervisor, member
         self._cursor = 0
@@ -189,6 +167,7 @@ class ToolsScreen:
         self._shown: tuple[str, str | None] | None = None
 
     def lines(self, width: int, height: int) -> list[StyledLine]:
+        """The tools around the cursor."""
         member = self._member
         self._cursor = max(min(self._cursor, len(member.tools) - 1), 0)
         if member.tools:
@@ -196,10 +175,12 @@ class ToolsScreen:
         return panels.tools_panel(self._supervisor.snapshot, member, self._cursor, width, height)
 
     def keys(self) -> KeyHints:
+        """Select, switch and go back."""
         return [("↑↓", _("select")), (_("Space"), _("allow or ask")), ("Esc", _("back"))]
 
     async def press(self, key: str) -> Screen | None:
-        self._cursor += _MOVES.get(key, 0)
+        """Move the cursor, or switch the tool under it."""
+        self._cursor += MOVES.get(key, 0)
         if key in ("space", "enter") and self._shown:
             await self._switch(*self._shown)
         return None if key in ("escape", "t") else self
@@ -214,7 +195,7 @@ class ToolsScreen:
         if decision.reason == "trusted":
             raise Notice(_("This workspace is trusted, so no tool is asked about."))
         if allowance is None or allowance.fingerprint != fingerprint:
-            raise Notice(_("Allow the server first, with mcpglue allow."))
+            raise Notice(_("Allow the server first: go back, and press A."))
         if decision.verdict != "allow":
             change = partial(allowances.allow_tool, snapshot.root, server, tool)
         elif snapshot.allowed_tools(server) is None:
@@ -223,6 +204,11 @@ class ToolsScreen:
             change = partial(allowances.revoke_tools, snapshot.root, server.name, [tool])
         await anyio.to_thread.run_sync(change)
         await self._supervisor.reload()
+
+
+def _gist(status: Status) -> object:
+    diagnostic = status.diagnostic
+    return status._replace(diagnostic=None), diagnostic and (diagnostic.code, diagnostic.message)
 
 
 def _needs_consent(member: SupervisedServer) -> bool:

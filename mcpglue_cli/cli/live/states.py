@@ -1,6 +1,6 @@
 """How each state looks: a sign, a colour and a word, so that none depends on colour alone."""
 
-from mcpglue_cli.cli.render.text import Tone
+from mcpglue_cli.cli.render.text import Tone, shown_state
 from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.supervisor.status import Phase
 
@@ -17,8 +17,9 @@ LOOKS: dict[Phase, tuple[str, Tone]] = {
 
 
 def state_word(state: Phase) -> str:
+    """What the view calls a state."""
     return {
-        "unauthorized": _("unauthorized"),
+        "unauthorized": shown_state(_("unauthorized")),
         "connecting": _("connecting"),
         "connected": _("connected"),
         "unverified": _("unverified"),
@@ -30,6 +31,7 @@ def state_word(state: Phase) -> str:
 
 
 def duration(seconds: float) -> str:
+    """An uptime in its two largest units, as in "3m 07s"."""
     minutes, second = divmod(int(seconds), 60)
     hours, minute = divmod(minutes, 60)
     if hours >= 24:

@@ -6,10 +6,12 @@ import anyio
 
 from mcpglue_cli.cli.live.dashboard import header
 from mcpglue_cli.cli.live.layout import paragraph
+from mcpglue_cli.cli.live.pages import Notice, Page, Screen
 from mcpglue_cli.cli.live.panels import key_bar
-from mcpglue_cli.cli.live.screens import Main, Notice, Page, Screen
+from mcpglue_cli.cli.live.screens import Main
 from mcpglue_cli.cli.live.terminal import Terminal
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
+from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.text import clip
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.processes.platforms import console
@@ -19,7 +21,7 @@ _SHORTEST_FRAME = 0.03
 
 
 async def show(supervisor: Supervisor, writer: BackgroundWriter) -> None:
-    """Until `q`, a hang-up or cancellation. The terminal is as it was afterwards."""
+    """Show the view until `q`, a hang-up or cancellation, and then put the terminal back."""
     terminal = Terminal(writer)
     view = _View(supervisor, terminal)
     supervisor.open_view()
@@ -49,7 +51,7 @@ async def show(supervisor: Supervisor, writer: BackgroundWriter) -> None:
 class _View:
     def __init__(self, supervisor: Supervisor, terminal: Terminal) -> None:
         self._supervisor, self._terminal = supervisor, terminal
-        self._main = Main(supervisor)
+        self._main = Main(supervisor, terminal)
         self._screen: Screen = self._main
         self._notice = ""
         self._stale = anyio.Event()
@@ -77,7 +79,7 @@ class _View:
             except (Notice, Refusal, OSError) as refused:
                 self._notice = str(refused)
                 if isinstance(refused, Refusal):
-                    self._notice += f". {refused.diagnostics[0].help}"
+                    self._notice += f". {runnable(refused.diagnostics[0].help)}"
                 if isinstance(self._screen, Page):
                     self._screen = self._main
             self._draw()
@@ -85,8 +87,9 @@ class _View:
     def _draw(self) -> None:
         width, height = self._terminal.size
         supervisor, snapshot = self._supervisor, self._supervisor.snapshot
-        notice = paragraph(self._notice, width, "warning")[:4] if self._notice else []
+        notice = paragraph(self._notice, width, "warning") if self._notice else []
         room = max(height - 2, 1)
+        notice = notice[:room]
         body = [*self._screen.lines(width, room), *[()] * room][: max(room - len(notice), 0)]
         frame = [
             header(supervisor.members, snapshot.root, snapshot.trusted, width),

@@ -61,6 +61,18 @@ def change_lines(snapshot: Snapshot, server: Server) -> list[StyledLine]:
     return lines
 
 
+def caveats(before: Snapshot, server: Server, *, all_tools: bool = False) -> list[str]:
+    """What a person should know when they allow a server."""
+    from mcpglue_cli.operations.allow import loses_tools, sandbox_caveats
+
+    name, notes = server.shown_name, []
+    if loses_tools(before, server) and not all_tools:
+        notes.append(_("{name} has changed, so its earlier tools have lapsed").format(name=name))
+    if reason := server.obstacle and server.obstacle.message:
+        notes.append(_("{name} cannot start yet: {reason}").format(name=name, reason=reason))
+    return [*notes, *sandbox_caveats(before, server)]
+
+
 def _facts(snapshot: Snapshot, server: Server) -> Iterator[tuple[str, str]]:
     entry, fields = server.entry, masked(server.entry)
     if entry.transport == "stdio":

@@ -7,13 +7,15 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from ctypes.wintypes import HANDLE, LPVOID, ULONG
 
 from mcpglue_cli.storage.windows.api import unchecked
 
 _LOOK_SECONDS = 0.3
+# The signals that are passed over just now. With SIG_IGN, a new server would inherit that.
+_lent: set[int] = set()
 # FILE_PIPE_LOCAL_INFORMATION: its number, the place of the state in it, and a closed other end.
 _PIPE_INFORMATION, _STATE, _CLOSING = 24, 8, 4
 
@@ -24,13 +26,24 @@ def on_signals(end: Callable[[], None]) -> None:
     """Call `end` on each Ctrl-C or Ctrl-Break while the loop lives."""
     loop = asyncio.get_running_loop()
 
-    def handle(*_: object) -> None:
+    def handle(number: int, _frame: object) -> None:
         if loop.is_closed():
             raise KeyboardInterrupt
-        loop.call_soon_threadsafe(end)
+        if number not in _lent:
+            loop.call_soon_threadsafe(end)
 
     for number in (signal.SIGINT, signal.SIGBREAK, signal.SIGTERM):
         signal.signal(number, handle)
+
+
+@contextmanager
+def keyboard_lent() -> Iterator[None]:
+    """Meanwhile Ctrl-C is meant for a child that has the terminal, and does not end the session."""
+    _lent.update((signal.SIGINT, signal.SIGBREAK))
+    try:
+        yield
+    finally:
+        _lent.clear()
 
 
 def on_reader_gone(end: Callable[[], None]) -> None:

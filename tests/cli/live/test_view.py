@@ -25,7 +25,7 @@ def test_the_dashboard(project):
     assert viewer.colour(row, "connected") == "green"
     row = viewer.sees("flaky", "reconnecting", "s, attempt ")
     assert viewer.colour(row, "attempt") == "ffaf00"
-    viewer.sees(r"odd\x1b[2J", "unauthorized")
+    viewer.sees(r"odd\x1b[2J", "not allowed")
     viewer.sees("[bold]key ****")
     assert b"canary" not in viewer.raw
 
@@ -69,7 +69,7 @@ def test_a_hundred_servers_and_any_size(project):
         viewer.resize(lines, columns)
         viewer.sees("●")
         if lines > 2:
-            viewer.sees("❯ server-", "unauthorized")
+            viewer.sees("❯ server-", "not allowed")
     viewer.press("\x1b[A")
     viewer.sees("❯ server-098")
     assert viewer.sees("q quit") == 23
@@ -105,7 +105,7 @@ def test_the_keys_for_one_server_and_for_all(project):
 def test_consent_shows_what_will_run_and_covers_only_that(project):
     project.declare(db=project.server("db", "--name", "first"))
     viewer = Viewer(project, "connect")
-    viewer.sees("unauthorized")
+    viewer.sees("not allowed")
     viewer.press("c")
     viewer.sees("first")
     viewer.sees("y connect")
@@ -162,7 +162,7 @@ def test_a_check_on_a_terminal_is_coloured_lines(project):
 def test_trusting_needs_a_yes(project):
     project.declare(db=project.server("db"))
     viewer = Viewer(project, "connect")
-    viewer.sees("unauthorized")
+    viewer.sees("not allowed")
     viewer.press("T")
     viewer.sees("later pull")
     viewer.press("\r")
