@@ -186,7 +186,7 @@ complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l set -x -d 'Set a field, 
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l unset -x -a '(__mcpglue_offer fields)' -d 'Remove a field, or a part such as env.TOKEN'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l dry-run -d 'Print the diff and change nothing'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l if-version -x -d 'Refuse unless the file is at this version'
-complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l connect -d 'Connect it once it is saved'
+complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l connect -d 'Then connect it'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -s C -l workspace -x -a '(__fish_complete_directories)' -d 'The workspace'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l presets -r -F -d 'Also use the [[presets]] of this TOML file'
 complete -c mcpglue -n '__mcpglue_at "mcpglue edit"' -l json -d 'Print JSON'
