@@ -1,7 +1,7 @@
 """The short form that `edit` shows on a terminal when no flag says what to change."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import typer
 
@@ -10,7 +10,7 @@ from mcpglue_cli.cli.options import usage_errors
 from mcpglue_cli.cli.prompts import confirm
 from mcpglue_cli.cli.render.changes import print_changes, write_diff
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
-from mcpglue_cli.cli.render.output import print_err_wrapped, print_out, report_notes, write_wrapped
+from mcpglue_cli.cli.render.output import print_err, print_out, report_notes
 from mcpglue_cli.cli.text_editor import find_editor, rewritten
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry
@@ -52,10 +52,6 @@ def _discards() -> bool:
     return confirm(_("Leave without saving your answers?"))
 
 
-def _say(text: str) -> None:
-    write_wrapped(sys.stdout, [(text, "faint")])
-
-
 class _Form:
     """What the user has given so far: answers to questions, or else the entry's new text."""
 
@@ -66,9 +62,10 @@ class _Form:
         self._answers = Answers(self._copy.entry if self._copy else Entry())
         self._editor = find_editor()
         self._text: bytes | None = None
-        _say(_("Enter keeps the value in brackets, and - removes it."))
+        print_out((_("Enter keeps the value in brackets, and - removes it."), "faint"))
         if self._copy:
-            _say(_("To edit the entry's text in $EDITOR instead, type e at the first question."))
+            offer = _("To edit the entry's text in $EDITOR instead, type e at the first question.")
+            print_out((offer, "faint"))
 
     @property
     def has_work(self) -> bool:
@@ -83,13 +80,13 @@ class _Form:
         except Refusal as refusal:
             self._explain(refusal)
         except typer.BadParameter as error:
-            print_err_wrapped(("error", "error"), f": {mask_tokens(error.message)}")
+            print_err(("error", "error"), f": {mask_tokens(error.message)}")
         else:
             return False if not self.has_work or _discards() else None
         if self._text is None:
-            print_err_wrapped(_("Nothing was saved. Your answers are kept."))
+            print_err(_("Nothing was saved. Your answers are kept."))
             return None
-        print_err_wrapped(_("Nothing was saved. Your text is kept."))
+        print_err(_("Nothing was saved. Your text is kept."))
         return None if confirm(_("Edit it again?"), default=True) or not _discards() else False
 
     def _ask(self) -> EntryChange | Retyping | None:
@@ -98,7 +95,7 @@ class _Form:
                 return self._answers.change()
             if self._editor:
                 break
-            print_err_wrapped(_("No editor was found. Set $VISUAL or $EDITOR to its command."))
+            print_err(_("No editor was found. Set $VISUAL or $EDITOR to its command."))
         assert self._copy and self._editor
         return self._ask_text(self._copy, self._editor)
 
@@ -110,7 +107,7 @@ class _Form:
         if saved.strip() and (saved != shown or not status):
             self._text = saved
         if status or not saved.strip():
-            print_err_wrapped(_("The editor failed or left no text, so nothing was saved."))
+            print_err(_("The editor failed or left no text, so nothing was saved."))
             return None
         return Retyping(old, saved)
 
@@ -146,9 +143,5 @@ class _Form:
             return
         self._answers.rebase(self._copy.entry)
         print_out(_("The entry is now:"))
-        for line in _listed(self._copy.entry):
-            write_wrapped(sys.stdout, [line], 4)
-
-
-def _listed(entry: Entry) -> Iterable[str]:
-    return (mask_tokens(f"  {label(part)}: {text}") for part, text in shown_values(entry).items())
+        for part, text in shown_values(self._copy.entry).items():
+            print_out(mask_tokens(f"  {label(part)}: {text}"))

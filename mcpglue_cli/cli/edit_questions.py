@@ -11,7 +11,7 @@ from mcpglue_cli.adding.client_commands import read_client_command
 from mcpglue_cli.adding.offer import bad_source
 from mcpglue_cli.adding.shell_words import COMMAND_OUTPUT, split_line
 from mcpglue_cli.cli.prompts import ask
-from mcpglue_cli.cli.render.output import print_err_wrapped, write_wrapped
+from mcpglue_cli.cli.render.output import print_err, print_out, write_wrapped
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.summary import shown_parts
@@ -45,7 +45,7 @@ def shown_values(entry: Entry) -> dict[Part, str]:
 def ask_files(files: Sequence[DeclarationFile], *, is_new: bool) -> list[str]:
     """Ask which of the files to edit, and give their presets' ids. Enter takes the first."""
     title = _("Which file gets the server?") if is_new else _("Its copies differ. Edit which?")
-    write_wrapped(sys.stdout, [title])
+    print_out(title)
     width = max(len(file.preset.shown_id) for file in files)
     ids: dict[str, str] = {}
     for number, file in enumerate(files, 1):
@@ -57,7 +57,7 @@ def ask_files(files: Sequence[DeclarationFile], *, is_new: bool) -> list[str]:
         words = ask(f"{_('File')} [{files[0].preset.shown_id}]").replace(",", " ").split() or ["1"]
         if all(word in ids for word in words) and (is_new or len(words) == 1):
             return [ids[word] for word in words]
-        print_err_wrapped(_("Give a number or a name from the list."))
+        print_err(_("Give a number or a name from the list."))
 
 
 class Answers:
@@ -87,7 +87,7 @@ class Answers:
         while (transport := ask(question).strip().lower()) not in ("", "stdio", "http", "sse"):
             if offers_text and transport == _AS_TEXT:
                 return False
-            print_err_wrapped(_("Answer stdio, http or sse."))
+            print_err(_("Answer stdio, http or sse."))
         self._take({TRANSPORT: transport} if transport else {})
         if self._entry.transport == "stdio":
             self._ask(_COMMAND, _("Command"), _command_line)
@@ -109,7 +109,7 @@ class Answers:
             if is_name(name):
                 ask_value(name)
             else:
-                print_err_wrapped(_("Give only its name. The value is asked for next."))
+                print_err(_("Give only its name. The value is asked for next."))
 
     def _ask(
         self, part: Part, question: str, read: Callable[[str], Mapping[Part, Any]] | None = None
@@ -125,7 +125,7 @@ class Answers:
                 return
             except Refusal as refusal:
                 reason = refusal.diagnostics[0].message
-                print_err_wrapped(_("That cannot be read: {reason}.").format(reason=reason))
+                print_err(_("That cannot be read: {reason}.").format(reason=reason))
 
     def _with_value(self, part: Part, question: str) -> str:
         current = shown_values(self._entry).get(comparable(part))

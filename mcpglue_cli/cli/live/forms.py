@@ -14,7 +14,7 @@ import anyio
 
 from mcpglue_cli.adding.shell_words import split_line
 from mcpglue_cli.cli.prompts import ask
-from mcpglue_cli.cli.render.output import print_out, write_wrapped
+from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Refusal
@@ -67,7 +67,7 @@ def _ask_new(options: Sequence[str]) -> list[str]:
         "Paste a command line, a URL, a README's JSON or anything else that mcpglue add takes. "
         "Or press Enter to fill in a form."
     )
-    write_wrapped(sys.stdout, [intro])
+    print_out(intro)
     if source := ask(_("Server")).strip():
         name = ask(_("Name (Enter to derive one)")).strip()
         return ["add", *options, *filter(None, [name]), *_as_source(source)]
