@@ -10,8 +10,9 @@ from pathlib import Path
 
 from mcpglue_cli.adding.shell_words import split_line
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.processes.platforms import conventions
+from mcpglue_cli.processes.platforms import handover
 from mcpglue_cli.processes.program import find_program, is_outside
+from mcpglue_cli.processes.tree import Invocation
 from mcpglue_cli.storage.homes import make_private, state_home
 from mcpglue_cli.storage.interruption import signals_held
 
@@ -51,8 +52,8 @@ def rewritten(editor: Sequence[str], data: bytes, name: str, root: Path) -> tupl
 
 
 def _run(line: Sequence[str], stop_if_signalled: Callable[[], None]) -> int:
-    # Without `env`, it would get the LINES and COLUMNS that readline has set.
-    with subprocess.Popen(conventions.launch_line(*line), env=os.environ) as editor:
+    invocation = Invocation(line[0], tuple(line[1:]), Path.cwd(), os.environ)
+    with handover.start_on_terminal(invocation) as editor:
         try:
             while True:
                 stop_if_signalled()

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 from typing import NoReturn
 
 from mcpglue_cli.processes.posix.reaper import reaper
@@ -9,6 +10,12 @@ from mcpglue_cli.processes.tree import Invocation
 
 # A command line follows these words.
 SHELL = ("/bin/sh", "-c")
+
+
+def start_on_terminal(invocation: Invocation) -> subprocess.Popen[bytes]:
+    """Start a program that shares this process's terminal, as an editor must."""
+    line = [invocation.program, *invocation.args]
+    return subprocess.Popen(line, cwd=invocation.cwd, env=invocation.environment)
 
 
 def hand_over(invocation: Invocation) -> NoReturn:
