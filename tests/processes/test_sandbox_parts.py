@@ -117,6 +117,20 @@ def test_the_users_own_proxy_is_passed_through(monkeypatch):
     assert "Proxy-Authorization: Basic bWU6cHc=" in answer
 
 
+@pytest.mark.parametrize("exempt", ["a.invalid", ".invalid", "*.invalid", "other, *"])
+def test_the_users_no_proxy_holds_in_the_sandbox(monkeypatch, exempt):
+    """The name leads to loopback here, which only a direct connection is judged by."""
+
+    def configure(port):
+        monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{port}")
+        monkeypatch.setenv("no_proxy", exempt)
+        resolve = socket.getaddrinfo
+        monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest: resolve("127.0.0.1", *rest))
+
+    request = "CONNECT a.invalid:PORT HTTP/1.1\r\n\r\n"
+    assert through_the_proxy(request, ["a.invalid"], before=configure)[1] == ["a.invalid:PORT"]
+
+
 def install(home, files):
     """Each is an executable with this text, or a link if that starts with `->`."""
     for name, text in files.items():

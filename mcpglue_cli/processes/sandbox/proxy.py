@@ -144,10 +144,10 @@ def _users_proxy(target: HostPattern, tunnel: bool) -> SplitResult | None:
     text = os.environ.get(variable) or os.environ.get(variable.upper())
     if not text or not re.search(r"\.[a-z][\w-]*$", target.name):
         return None
-    from urllib.request import proxy_bypass
+    from mcpglue_cli.processes.no_proxy import is_exempt  # urllib would delay each start.
 
     proxy = urlsplit(text if "://" in text else f"http://{text}")
-    if proxy_bypass(str(target)) or target.name.endswith(".localhost"):
+    if is_exempt(target.name, str(target)) or target.name.endswith(".localhost"):
         return None
     if proxy.scheme != "http":
         raise ValueError("not a plain HTTP proxy")

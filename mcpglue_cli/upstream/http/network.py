@@ -4,31 +4,18 @@ import os
 import socket
 import ssl
 from contextlib import suppress
-from ipaddress import ip_address, ip_network
-from urllib.request import getproxies, proxy_bypass
+from typing import Any
+from urllib.request import getproxies
 
 import httpx2
 
 from mcpglue_cli.declarations.values import is_loopback
+from mcpglue_cli.processes.no_proxy import is_exempt
 
 # A connection is not reused after 4 s, since Node and uvicorn close theirs after 5.
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=4)
-
-
-def _is_known(name: str, value: int) -> bool:
-    """Python also names options that an older Windows, or Wine, refuses."""
-    with suppress(OSError, AttributeError), socket.socket() as trial:
-        trial.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
-        return True
-    return False
-
-
 # Nothing else tells a quiet event stream from one that a router has forgotten.
-_KEEPALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
-    (socket.IPPROTO_TCP, getattr(socket, name), value)
-    for name, value in {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}.items()
-    if _is_known(name, value)
-]
+_KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 
 
 class UnusableVariable(httpx2.ConnectError):
@@ -45,6 +32,7 @@ class Routes(httpx2.AsyncBaseTransport):
         route = request.url.scheme, proxy_for(request.url)
         if route not in self._pools:
             self._pools[route] = _pool(*route)
+        request.extensions = {**request.extensions, "trace": _keep_alive}
         return await self._pools[route].handle_async_request(request)
 
     async def aclose(self) -> None:
@@ -58,14 +46,8 @@ def proxy_for(url: httpx2.URL) -> str | None:
         return None
     proxies = getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(url.netloc.decode()):
+    if not proxy or is_exempt(url.host, url.netloc.decode()):
         return None
-    for exempt in map(str.strip, proxies.get("no", "").split(",")):
-        with suppress(ValueError):
-            if exempt == "*" or ip_address(url.host) in ip_network(exempt, strict=False):
-                return None
-        if exempt.startswith("*.") and url.host.endswith(exempt[1:]):
-            return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
@@ -78,9 +60,18 @@ def _pool(scheme: str, proxy: str | None) -> httpx2.AsyncHTTPTransport:
     except (ValueError, httpx2.InvalidURL):
         text = f"{scheme.upper()}_PROXY or ALL_PROXY is not an http, https or socks5 URL"
         raise UnusableVariable(text) from None
-    return httpx2.AsyncHTTPTransport(
-        verify=context, proxy=through, limits=_LIMITS, socket_options=_KEEPALIVE
-    )
+    return httpx2.AsyncHTTPTransport(verify=context, proxy=through, limits=_LIMITS)
+
+
+async def _keep_alive(event: str, details: dict[str, Any]) -> None:
+    """Set up each new socket. The library's own `socket_options` never reach a SOCKS proxy's."""
+    if event.endswith(".connect_tcp.complete"):
+        line = details["return_value"].get_extra_info("socket")
+        with suppress(OSError):
+            line.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for name, value in _KEEPALIVE.items():
+            with suppress(OSError, AttributeError):  # Not every system has every timer.
+                line.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 
 def _trusted() -> ssl.SSLContext:

@@ -4,10 +4,13 @@ import asyncio
 import datetime
 import ipaddress
 import os
+import socket
 import ssl
+import sys
 from contextlib import asynccontextmanager, suppress
 
 import httpx2
+import psutil
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -128,3 +131,22 @@ async def test_an_unknown_authority_names_a_variable_that_works(
         monkeypatch.setenv(variable, str(tmp_path / "ca.pem"))
         async with connected(url_spec(server.url)) as connection:
             assert await call(connection, "echo") == "done"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems name the timers otherwise")
+@pytest.mark.parametrize("way", ["direct", "http", "socks"])
+async def test_a_quiet_connection_is_probed_by_tcp_through_any_proxy(monkeypatch, way):
+    async with wire() as server, socks_proxy(server.port, set()) as socks:
+        first_hop = socks if way == "socks" else f"http://127.0.0.1:{server.port}"
+        monkeypatch.setenv("ALL_PROXY", first_hop)
+        async with connected(url_spec(server.url if way == "direct" else "http://mcp.test/mcp")):
+            while not server.of("GET"):
+                await asyncio.sleep(0.01)
+            peer, settings = ("127.0.0.1", httpx2.URL(first_hop).port), set()
+            for each in psutil.Process().net_connections():
+                if each.raddr == peer:
+                    with socket.socket(fileno=os.dup(each.fd)) as line:
+                        timers = (socket.TCP_KEEPIDLE, socket.TCP_KEEPINTVL, socket.TCP_KEEPCNT)
+                        is_on = line.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+                        settings.add((is_on, *(line.getsockopt(socket.SOL_TCP, n) for n in timers)))
+    assert settings == {(1, 30, 10, 3)}
