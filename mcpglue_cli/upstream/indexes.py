@@ -64,12 +64,14 @@ def npm_index(node_prefix: Path) -> PackageIndex:
     settings |= own
     registries = {key: url for key, url in settings.items() if re.fullmatch("(@.+:)?registry", key)}
     hosts = _hosts(" ".join(registries.values()))
+    names = {host.name for host in hosts}
     # A login for any other registry has no business here.
     logins = {key: value for key, value in settings.items() if key.startswith(("//", "_"))}
     for key in logins:
-        if key.startswith("//") and not any(key.startswith(f"//{host.name}") for host in hosts):
+        if key.startswith("//") and names.isdisjoint(host.name for host in _hosts(f"https:{key}")):
             del settings[key]
-    text = "".join(f"{key}={value}\n" for key, value in settings.items() if "config" not in key)
+    files = ("userconfig", "globalconfig")
+    text = "".join(f"{key}={value}\n" for key, value in settings.items() if key not in files)
     quiet = {f"npm_config_{name}": "false" for name in ("update_notifier", "audit", "fund")}
     online = {**quiet, "npm_config_userconfig": str(SCRATCH / "npmrc"), "npm_config_yes": "true"}
     offline = {f"npm_config_{key}": _USER.sub("", url) for key, url in registries.items()}

@@ -1,0 +1,36 @@
+"""What a sandbox's download is told of the user's index. Nothing is contacted."""
+
+import os
+
+import pytest
+
+from mcpglue_cli.upstream.indexes import npm_index
+
+
+@pytest.fixture
+def passed_on(user_home, monkeypatch):
+    for name in list(os.environ):
+        if name.lower().startswith("npm_config_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("NPM_CONFIG_USERCONFIG", str(user_home / "npmrc"))
+
+    def lines(*settings):
+        (user_home / "npmrc").write_text("\n".join(settings))
+        return npm_index(user_home).online.files["npmrc"].decode().splitlines()
+
+    return lines
+
+
+def test_a_scope_or_a_registry_may_have_config_in_its_name(passed_on):
+    settings = [
+        "registry=https://npm.example/",
+        "@appconfig:registry=https://config.example/",
+        "//config.example/:_authToken=one",
+    ]
+    assert passed_on(*settings) == settings
+
+
+def test_only_the_logins_of_the_registries_in_use_are_passed_on(passed_on):
+    kept = ["registry=https://npm.example:8443/a/", "//npm.example:8443/a/:_authToken=one"]
+    others = ["//npm.example.test/:_authToken=two", "//other.example/:_authToken=three"]
+    assert passed_on(*kept, *others) == kept
