@@ -1,5 +1,6 @@
 """Nothing that a server starts outlives it, however well it hides, and nothing else is touched."""
 
+import asyncio
 import json
 import os
 import signal
@@ -8,6 +9,8 @@ from contextlib import suppress
 
 import pytest
 
+from mcpglue_cli.processes.posix.members import new_marks
+from mcpglue_cli.processes.posix.reaper import reaper
 from tests.servers.launch import PATIENCE, is_running, wait_until
 from tests.supervisor.project import Project
 
@@ -92,3 +95,16 @@ def test_a_session_that_a_server_started_marks_its_own_servers(project):
     assert state["state"] == "connected"
     daemon = daemon_of(project, "db")
     wait_until(lambda: not is_running(daemon))
+
+
+@pytest.mark.anyio
+async def test_cancelling_the_end_of_one_tree_does_not_cancel_that_of_another():
+    trees = [new_marks(), new_marks()]
+    for tree in trees:
+        reaper.watch(tree)
+    first, second = (asyncio.create_task(reaper.end(tree)) for tree in trees)
+    await asyncio.sleep(0)
+    first.cancel()
+    await asyncio.wait([first, second])
+    assert await reaper.end(trees[0])
+    assert not second.cancelled() and second.result()

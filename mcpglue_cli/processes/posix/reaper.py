@@ -73,7 +73,7 @@ class Reaper:
         """Servers that close together share one pass over the process table."""
         if self._next_survey is None or self._next_survey.done():
             self._next_survey = asyncio.create_task(self._survey())
-        return (await self._next_survey).get(tree, set())
+        return (await asyncio.shield(self._next_survey)).get(tree, set())
 
     async def _survey(self) -> dict[Marks, set[int]]:
         await asyncio.sleep(0.002)
