@@ -118,6 +118,8 @@ class Tools:
                 result = await self._call(request, member, name, params)
         except CallFailed as busy:
             return error_result(explain(busy.diagnostic))
+        except Refusal as refusal:
+            return error_result(explain(refusal.diagnostics[0]))
         return result if request.modern else eras.legacy_tool_result(tool, result)
 
     async def call_on(
@@ -132,9 +134,9 @@ class Tools:
     ) -> Json:
         """Call a tool by its own or its public name on behalf of a request, as a client would.
 
-        What the gateway refuses or fails is an error result. Raises `RpcError` for an unknown
-        tool or the server's own error, and `Refusal` for an unknown server. `seconds` can only
-        shorten the server's timeout. A question to the user names the `asker`.
+        Raises `RpcError` for an unknown tool or the server's own error, and `Refusal` for what
+        the gateway refuses or fails. `seconds` can only shorten the server's timeout. A question
+        to the user names the `asker`.
         """
         member = self._servers.supervisor.member(server)
         await self._servers.supervisor.started(member)
@@ -174,8 +176,6 @@ class Tools:
             )
         except UnknownTool:
             raise self._unknown(self._servers.public_name(member, tool)) from None
-        except Refusal as refusal:
-            return error_result(explain(refusal.diagnostics[0]))
         self._uris.rename_in_content(member.server.id, result.get("content"))
         return self._uris.in_view_meta(member.server.id, result)
 

@@ -64,7 +64,7 @@ def _is_certain(finding: TypeCheckError) -> bool:
 
     Otherwise `row["n"] + 1` would be refused wherever a row also holds a string.
     """
-    is_doubt = " | " in finding.message and finding.rule not in _DECLARED
+    is_doubt = finding.is_about_a_union and finding.rule not in _DECLARED
     return not is_doubt and finding.rule not in _PEDANTIC
 
 
@@ -111,12 +111,12 @@ def _reaches(outline: Outline, injection: Injection) -> Iterator[Diagnostic]:
 
 def _explained(finding: TypeCheckError, repairs: Mapping[Place | None, str]) -> Diagnostic:
     rule, message, place = finding
-    subject = message.split("`")[1] if "`" in message else ""
+    subject, attribute, *_ = (*finding.names, "", "")
     if rule == "unresolved-reference" and subject in advice.SERVICE_OF:
         return advice.not_injected(subject, place)
     if rule == "unresolved-attribute" and subject == "os":
-        return advice.no_direct_access(f"os.{message.split('`')[3]}", place)
-    if rule == "empty-body" or "implicitly return" in message:
+        return advice.no_direct_access(f"os.{attribute}", place)
+    if finding.lacks_return:
         return advice.no_return(None, place)
     if rule == "invalid-syntax":
         remedy = f"Write it another way. The sandbox has no {advice.UNSUPPORTED}."

@@ -1,7 +1,6 @@
 """Load a package in a new interpreter, call one of its functions, and explain what went wrong."""
 
 import json
-import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ from mcpglue_cli.diagnostics.codes import plugins as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 from mcpglue_cli.plugins.runtime import advice, limits
 from mcpglue_cli.plugins.runtime.outline import Function
-from mcpglue_cli.plugins.runtime.sandbox import Feed, Raised, Sandbox
+from mcpglue_cli.plugins.runtime.sandbox import FailureCause, Feed, Raised, Sandbox
 from mcpglue_cli.plugins.runtime.services import Services
 from mcpglue_cli.plugins.runtime.values import NotJson, TooLarge, as_json
 
@@ -25,45 +24,34 @@ _MAKE_JSON = (
 )
 _PRINT_SHOWN = 2000
 _RETURN_LESS = "Return a summary, or take arguments that select a part."
-# How Monty words each limit, and how the model is told of it.
-_LIMITS = (
-    (
-        r"MemoryError: print limit",
+_LIMITS: dict[FailureCause | None, tuple[str, str]] = {
+    "print": (
         f"the output limit was exceeded: it printed over {limits.PRINT_CHARACTERS:,} characters",
         "Print less. Only what is returned is the result.",
     ),
-    (
-        r"MemoryError: .*memory limit",
+    "memory": (
         f"the memory limit of {limits.MEMORY_BYTES // 2**20} MiB was exceeded",
         "Look for a collection that grows without end. Keep totals in place of contents.",
     ),
-    (
-        r"TimeoutError: .*(time|sleep) limit",
+    "time": (
         f"the time limit of {limits.RUN_SECONDS} s was exceeded",
         "Look for a loop that never ends, or do less in one call.",
     ),
-    (
-        r"RecursionError: maximum",
+    "recursion": (
         f"the recursion limit of {limits.RECURSION_DEPTH} was exceeded",
         "Add the missing base case, or use a loop.",
     ),
-    (
-        r"RuntimeError: suspension limit",
+    "host calls": (
         f"the limit of {limits.HOST_CALLS:,} host calls was exceeded",
         "Call the services less often: narrow the pattern, and read each file once.",
     ),
-)
-# Where sound Python fails in the subset.
-_SUBSET = (
-    (
-        r"cannot suspend",
-        "Call a service from a loop or a comprehension, not through map() or a sort key.",
-    ),
-    (
-        r"AttributeError: '(dict|list|set|str)' object|AttributeError: type object",
-        "Check the name. A built-in method is not a value: write lambda k: d.get(k) for d.get.",
-    ),
-)
+}
+_REMEDIES: dict[FailureCause | None, str] = {
+    "callback": "Call a service from a loop or a comprehension, not through map() or a sort key.",
+    "method": "Check the name. A built-in method is not a value: write lambda k: d.get(k) for "
+    "d.get.",
+    None: "Correct the code and define it again, or change the arguments if they caused this.",
+}
 
 
 class Outcome(NamedTuple):
@@ -163,17 +151,14 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _explained(raised: Raised, services: Services, fallback: Place | None) -> Diagnostic:
     place, *callers = (*dict.fromkeys(raised.trail),) or (fallback,)
     related = tuple(filter(None, callers[:5]))
+    # Only an exception's type and text pass through the sandbox, so the text identifies it.
     if (refused := services.refused) and refused.message == raised.message:
         message = f"{raised.kind}: {refused.message}"
         return refused._replace(place=place, related=related).reworded(message=message)
-    for pattern, message, remedy in _LIMITS:
-        if re.match(pattern, str(raised)[:200]):
-            return codes.PLUGIN_LIMIT(message, remedy, place)
-    name = raised.message.split("'")[1] if "'" in raised.message else ""
+    if raised.cause in _LIMITS:
+        return codes.PLUGIN_LIMIT(*_LIMITS[raised.cause], place)
     if raised.kind == "ModuleNotFoundError":
-        return advice.missing_module(name, place)
-    if raised.kind == "NameError" and name in advice.SERVICE_OF:
-        return advice.not_injected(name, place)
-    remedy = "Correct the code and define it again, or change the arguments if they caused this."
-    remedy = next((text for said, text in _SUBSET if re.search(said, str(raised))), remedy)
-    return codes.PLUGIN_FAILED(str(raised), remedy, place, related=related)
+        return advice.missing_module(raised.subject, place)
+    if raised.kind == "NameError" and raised.subject in advice.SERVICE_OF:
+        return advice.not_injected(raised.subject, place)
+    return codes.PLUGIN_FAILED(str(raised), _REMEDIES[raised.cause], place, related=related)

@@ -1,16 +1,21 @@
 """The only module that knows Monty, an interpreter for a subset of Python in worker processes.
 
 Code in it can do nothing but compute. Whenever it wants more, it pauses and this module decides.
+
+Monty reports a limit as an ordinary built-in exception, and its checker gives a rule and a
+sentence. Neither has a field for the cause or the name concerned, so those are read from the
+words, here and nowhere else.
 """
 
 import asyncio
 import json
+import re
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, NoReturn, Protocol, TypeVar
 
 import pydantic_monty as monty
 
@@ -62,6 +67,17 @@ def has(name):
 _LONGEST_ERROR = 10_000
 
 _T = TypeVar("_T")
+# The limits, and then two places where sound Python fails in the subset.
+FailureCause = Literal["print", "memory", "time", "recursion", "host calls", "callback", "method"]
+_CAUSES: dict[FailureCause, str] = {
+    "print": "^MemoryError: print limit",
+    "memory": "^MemoryError: .{0,200}memory limit",
+    "time": "^TimeoutError: .{0,200}(time|sleep) limit",
+    "recursion": "^RecursionError: maximum",
+    "host calls": "^RuntimeError: suspension limit",
+    "callback": "cannot suspend",
+    "method": "AttributeError: ('(dict|list|set|str)'|type) object",
+}
 
 
 class TypeCheckError(NamedTuple):
@@ -71,6 +87,21 @@ class TypeCheckError(NamedTuple):
     message: str
     place: Place | None
 
+    @property
+    def names(self) -> list[str]:
+        """The names and types that it is about, in order."""
+        return self.message.split("`")[1::2]
+
+    @property
+    def is_about_a_union(self) -> bool:
+        """Whether it concerns a value that may have one of several types."""
+        return " | " in self.message
+
+    @property
+    def lacks_return(self) -> bool:
+        """Whether it says that a function can end without its result."""
+        return self.rule == "empty-body" or "implicitly return" in self.message
+
 
 class Raised(Exception):
     """The code, or the sandbox on its behalf, raised an exception."""
@@ -79,6 +110,9 @@ class Raised(Exception):
         super().__init__(f"{kind}: {message}" if message else kind)
         # The places are in the first feed, innermost first.
         self.kind, self.message, self.trail = kind, message, trail
+        self.cause = next((c for c, words in _CAUSES.items() if re.search(words, str(self))), None)
+        # The name or module that it is about, if any.
+        self.subject = message.split("'")[1] if "'" in message else ""
 
 
 class Host(Protocol):

@@ -9,12 +9,14 @@ from mcpglue_cli.diagnostics.codes import plugins as codes
 from mcpglue_cli.diagnostics.codes.connecting import CALL_TIMEOUT
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
+from mcpglue_cli.gateway.servers import explain
 from mcpglue_cli.plugins.runtime import advice, limits
 from mcpglue_cli.plugins.runtime.excerpts import shortened
 from mcpglue_cli.plugins.runtime.files import Files, ServiceError, too_slow
 from mcpglue_cli.plugins.runtime.sandbox import Declined
 from mcpglue_cli.plugins.runtime.values import NotJson, TooLarge, as_json
 from mcpglue_cli.policy.snapshot import Snapshot
+from mcpglue_cli.protocol.jsonrpc import RpcError
 
 MCP = "mcp:"
 # These are what the type checker is given, and what the model is shown.
@@ -26,7 +28,7 @@ SIGNATURES = {
     "-> dict[str, Any]",
 }
 
-# Server, tool and arguments, to an MCP tool result.
+# Server, tool and arguments, to an MCP tool result. Raises `Refusal` or `RpcError`.
 CallTool = Callable[[str, str, dict[str, Any]], Awaitable[dict[str, Any]]]
 
 
@@ -159,9 +161,16 @@ class Services:
         if not isinstance(passed, dict):
             raise _misused("arguments must be a dict")
         passed = _json(passed, "arguments", limits.ARGUMENT_CHARACTERS)
-        with self._off_the_clock():
-            result = await self._call_tool(self._injection.servers[server], tool, passed)
-        return _reply(f"{server}'s {tool}", _json(result, "the reply", limits.REPLY_CHARACTERS))
+        subject = f"{server}'s {tool}"
+        try:
+            with self._off_the_clock():
+                result = await self._call_tool(self._injection.servers[server], tool, passed)
+        except RpcError as error:
+            raise _failed(subject, error.message) from None
+        except Refusal as refusal:
+            why = refusal.diagnostics[0]
+            raise _failed(subject, explain(why), is_late=why.code == CALL_TIMEOUT.name) from None
+        return _reply(subject, _json(result, "the reply", limits.REPLY_CHARACTERS))
 
     @contextmanager
     def _off_the_clock(self) -> Iterator[None]:
@@ -169,8 +178,10 @@ class Services:
         loop = asyncio.get_running_loop()
         left = (self._timeout.when() or 0.0) - loop.time()
         self._timeout.reschedule(None)
-        yield
-        self._timeout.reschedule(loop.time() + left)
+        try:
+            yield
+        finally:
+            self._timeout.reschedule(loop.time() + left)
 
 
 def _reply(subject: str, result: dict[str, Any]) -> dict[str, Any]:
@@ -178,14 +189,16 @@ def _reply(subject: str, result: dict[str, Any]) -> dict[str, Any]:
     texts = [block.get("text") for block in content if isinstance(block, dict)]
     text = "\n".join(each for each in texts if isinstance(each, str))
     if result.get("isError"):
-        message = f"{subject} failed: {shortened(text, 1200)}"
-        remedy = "Act on that message. To go on without the result, catch RuntimeError."
-        if CALL_TIMEOUT.name in text:
-            remedy = (
-                f"No timeout lifts a plugin's {limits.SERVICE_SECONDS} s. Call the tool directly."
-            )
-        raise ServiceError(RuntimeError, codes.PLUGIN_SERVICE_FAILED, message, remedy)
+        raise _failed(subject, text)
     return {"text": text, "content": content, "structuredContent": result.get("structuredContent")}
+
+
+def _failed(subject: str, text: str, *, is_late: bool = False) -> ServiceError:
+    message = f"{subject} failed: {shortened(text, 1200)}"
+    remedy = "Act on that message. To go on without the result, catch RuntimeError."
+    if is_late:
+        remedy = f"No timeout lifts a plugin's {limits.SERVICE_SECONDS} s. Call the tool directly."
+    return ServiceError(RuntimeError, codes.PLUGIN_SERVICE_FAILED, message, remedy)
 
 
 def _text(name: str, value: object) -> str:

@@ -2,13 +2,10 @@
 
 from functools import partial
 
-from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.gateway.frontend.client import Client
 from mcpglue_cli.gateway.frontend.request import Request
 from mcpglue_cli.gateway.router import Gateway
-from mcpglue_cli.gateway.servers import explain
-from mcpglue_cli.gateway.tools import error_result
 from mcpglue_cli.plugins.runtime import limits
 from mcpglue_cli.plugins.runtime.excerpts import render
 from mcpglue_cli.plugins.runtime.outline import Function
@@ -22,7 +19,6 @@ from mcpglue_cli.protocol.jsonrpc import (
     RESOURCES_CHANGED,
     TOOLS_CHANGED,
     Json,
-    RpcError,
 )
 
 
@@ -77,7 +73,8 @@ class PluginContext:
     ) -> Outcome:
         """Run a version's top-level code and then the function, if any. Record a failure."""
         asker = _("the plugin {name}").format(name=plugin.id)
-        call_server = partial(self._call_server, request, asker)
+        call_on = self.gateway.tools.call_on
+        call_server = partial(call_on, request, seconds=limits.SERVICE_SECONDS, asker=asker)
         services = Services(package.injection, self._snapshot, call_server)
         outcome = await execute(self.sandbox, package.code, services, function, arguments)
         plugin.last_output = outcome.output
@@ -90,15 +87,3 @@ class PluginContext:
         """An envFile that was declared a moment ago is already withheld."""
         await self.gateway.supervisor.reload(if_changed=True)
         return self.gateway.supervisor.snapshot
-
-    async def _call_server(
-        self, request: Request, asker: str, server: str, tool: str, arguments: Json
-    ) -> Json:
-        try:
-            return await self.gateway.tools.call_on(
-                request, server, tool, arguments, seconds=limits.SERVICE_SECONDS, asker=asker
-            )
-        except RpcError as error:
-            return error_result(error.message)
-        except Refusal as refusal:
-            return error_result(explain(refusal.diagnostics[0]))

@@ -74,8 +74,15 @@ def test_a_slow_server_is_given_up_and_not_called_again(project):
     project.program = [sys.executable, "-c", f"{sooner}; {MAIN}"]
     project.trust(db=project.server("db"))
     code = returning("mcp_call('db', 'sleep', {'seconds': 600})")
-    assert "timed out after 0.2 s" in Model(project.serve("--plugins")).failure(code, "mcp:db")
+    failure = Model(project.serve("--plugins")).failure(code, "mcp:db")
+    assert "timed out after 0.2 s" in failure and "No timeout lifts" in failure
     assert wait_until(lambda: calls(project)) == ["sleep"]
+
+
+def test_a_servers_own_words_are_not_taken_for_a_timeout(project):
+    project.trust(db=project.server("db"))
+    code = returning("mcp_call('db', 'fail', {'text': 'CALL_TIMEOUT is not set'})")
+    assert "Act on that message" in Model(project.serve("--plugins")).failure(code, "mcp:db")
 
 
 def test_top_level_code_cannot_replay_a_tool_call(project):
