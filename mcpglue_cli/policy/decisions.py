@@ -60,16 +60,17 @@ def may_call(snapshot: Snapshot, server: Server, tool: str) -> Decision:
 
 def allow_command(snapshot: Snapshot, server: Server, tool: str | None = None) -> str:
     """The exact command that grants a server, or one of its tools, from any directory."""
-    words = [
-        "mcpglue",
-        "allow",
-        "--server",
-        server.name if server.name.isprintable() else server.id,
-    ]
-    if tool is not None:
-        # A tool whose own name looks like the full form would be taken for another.
-        words += ["--tool", f"mcp__{server.id}__{tool}" if tool.startswith("mcp__") else tool]
-    words += ["-C", str(snapshot.root)]
+    if tool is None:
+        return server_command(snapshot, server, "allow")
+    # A tool whose own name looks like the full form would be taken for another.
+    named = f"mcp__{server.id}__{tool}" if tool.startswith("mcp__") else tool
+    return server_command(snapshot, server, "allow", "--tool", named)
+
+
+def server_command(snapshot: Snapshot, server: Server, verb: str, *options: str) -> str:
+    """A command about one server that works from any directory."""
+    name = server.name if server.name.isprintable() else server.id
+    words = ["mcpglue", verb, "--server", name, *options, "-C", str(snapshot.root)]
     if snapshot.presets_file:
         words += ["--presets", str(snapshot.presets_file.absolute())]
     return shlex.join(words)

@@ -1,6 +1,5 @@
 """What a person is told of a catalogue: that it changed, hides something, or is withheld."""
 
-import shlex
 import time
 from collections.abc import Iterable, Sequence
 
@@ -9,6 +8,7 @@ from mcpglue_cli.diagnostics.codes import locking as codes
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.catalogue import Catalogue, CatalogueChange
+from mcpglue_cli.policy.decisions import server_command
 from mcpglue_cli.policy.hidden_characters import hidden_characters
 from mcpglue_cli.policy.lock import Lock
 from mcpglue_cli.policy.snapshot import Snapshot
@@ -64,7 +64,7 @@ def withheld(
         message = f"the lock withholds what differs in '{server.name}': {_some(changes)}"
     else:
         message = f"'{server.name}' is not in the lock, so all that it offers is withheld"
-    remedy = f"Review that, then: {lock_command(snapshot, server, lock)}"
+    remedy = f"Review that, then: {_lock_command(snapshot, server, lock)}"
     return codes.NOT_AS_LOCKED(message, remedy, server=server.name, severity="warning")
 
 
@@ -75,18 +75,12 @@ def refusal(snapshot: Snapshot, server: Server, lock: Lock, change: CatalogueCha
         return error.reworded(message=message, server=server.name)
     why = f"its {change.field} differs from the lock" if change.field else "it is not in the lock"
     what = f"the {change.subject} '{str(change.name)[:200]}' of the server '{server.name}'"
-    remedy = f"The user can review it, and lock it again: {lock_command(snapshot, server, lock)}"
+    remedy = f"The user can review it, and lock it again: {_lock_command(snapshot, server, lock)}"
     return codes.NOT_AS_LOCKED(printable(f"{what} is withheld: {why}"), remedy, server=server.name)
 
 
-def lock_command(snapshot: Snapshot, server: Server, lock: Lock) -> str:
-    """The exact command that locks a server again, from any directory."""
-    name = server.name if server.name.isprintable() else server.id
-    words = ["mcpglue", "lock", "--server", name, *["--personal"] * lock.personal]
-    words += ["-C", str(snapshot.root)]
-    if snapshot.presets_file:
-        words += ["--presets", str(snapshot.presets_file.absolute())]
-    return shlex.join(words)
+def _lock_command(snapshot: Snapshot, server: Server, lock: Lock) -> str:
+    return server_command(snapshot, server, "lock", *["--personal"] * lock.personal)
 
 
 def _some(items: Iterable[object]) -> str:

@@ -7,7 +7,6 @@ listed tool judges the same tool here.
 import asyncio
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from mcpglue_cli.diagnostics.codes.gateway import SEARCH_ARGUMENTS
 from mcpglue_cli.diagnostics.model import Refusal
@@ -28,6 +27,7 @@ from mcpglue_cli.gateway.search.definitions import (
 from mcpglue_cli.gateway.search.ranking import SearchIndex
 from mcpglue_cli.gateway.servers import explain
 from mcpglue_cli.gateway.tools import error_result
+from mcpglue_cli.protocol.arguments import conform, without_nulls
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.protocol.numbers import write_exactly
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
@@ -36,7 +36,6 @@ LONGEST_SUMMARY = 160
 
 _FOR_A_CALL = ("name", "title", "description", "inputSchema", "annotations")
 _SCHEMAS = {tool["name"]: tool["inputSchema"] for tool in definitions((), with_plugins=False)}
-_TYPES = {"string": str, "integer": int, "array": list, "object": dict}
 
 
 class SearchHost:
@@ -58,8 +57,11 @@ class SearchHost:
         if name != CALL and (result := await self._ask_plugins(request, name, arguments)):
             return result
         answer = {SEARCH: self._search, DESCRIBE: self._describe, CALL: self._call}.get(name)
+        if answer is None:
+            return None
         try:
-            return await answer(request, _checked(name, arguments)) if answer else None
+            given = conform(without_nulls(arguments), _SCHEMAS[name], name, SEARCH_ARGUMENTS)
+            return await answer(request, given)
         except Refusal as refusal:
             return error_result(explain(refusal.diagnostics[0]))
 
@@ -136,31 +138,6 @@ class SearchHost:
                 return member
         remedy = choices(word, (member.server.id for member in members))
         raise Refusal(SEARCH_ARGUMENTS(f"there is no server '{word[:80]}'", remedy))
-
-
-def _checked(tool: str, arguments: Json) -> Json:
-    """Without the nulls that some models send for what they leave out. Raises `Refusal`."""
-    given = {key: value for key, value in arguments.items() if value is not None}
-    schema = _SCHEMAS[tool]
-    wanted = {key: part["type"] for key, part in schema["properties"].items()}
-    remedy = f"It takes {', '.join(f'{key} ({kind})' for key, kind in wanted.items())}."
-    for key, value in given.items():
-        if key not in wanted:
-            raise Refusal(SEARCH_ARGUMENTS(f"{tool} has no argument '{key[:80]}'", remedy))
-        if wanted[key] == "integer" and isinstance(value, float) and value.is_integer():
-            given[key] = int(value)
-        elif not _is_of(value, wanted[key]):
-            kind = "an array of strings" if wanted[key] == "array" else f"of type {wanted[key]}"
-            raise Refusal(SEARCH_ARGUMENTS(f"'{key}' of {tool} must be {kind}", remedy))
-    for key in schema.get("required", ()):
-        if key not in given:
-            raise Refusal(SEARCH_ARGUMENTS(f"{tool} needs '{key}'", remedy))
-    return given
-
-
-def _is_of(value: Any, kind: str) -> bool:
-    items = value if isinstance(value, list) else ()
-    return type(value) is _TYPES[kind] and all(isinstance(each, str) for each in items)
 
 
 def _absences(members: Iterable[SupervisedServer]) -> Iterator[str]:

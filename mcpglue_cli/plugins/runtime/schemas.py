@@ -1,13 +1,7 @@
-"""A function's annotations as JSON Schema, and arguments checked against that much of it."""
+"""A function's annotations as JSON Schema."""
 
 import ast
-import json
-import re
 from typing import Any
-
-from mcpglue_cli.diagnostics.codes.plugins import PLUGIN_ARGUMENTS
-from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.diagnostics.suggestions import choices
 
 Schema = dict[str, Any]
 
@@ -18,10 +12,6 @@ ANNOTATIONS = (
 _NAMED = {
     **{"str": "string", "int": "integer", "float": "number", "bool": "boolean"},
     **{"list": "array", "List": "array", "dict": "object", "Dict": "object"},
-}
-_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
-    **{"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)},
-    **{"array": (list,), "object": (dict,), "null": (type(None),)},
 }
 
 
@@ -57,53 +47,6 @@ def object_schema(properties: dict[str, Schema], *required: str) -> Schema:
     """The schema of an object with these properties and no others."""
     needed = {"required": list(required)} if required else {}
     return {"type": "object", "properties": properties, **needed, "additionalProperties": False}
-
-
-def conform(arguments: dict[str, Any], schema: Schema, tool: str) -> dict[str, Any]:
-    """The arguments, with whole floats made integers where those are wanted. Raises `Refusal`."""
-    properties = schema["properties"]
-    for name in arguments.keys() - properties.keys():
-        remedy = choices(name, properties) if properties else "It takes no arguments."
-        raise Refusal(PLUGIN_ARGUMENTS(f"{tool} has no argument '{name[:80]}'", remedy))
-    if missing := [name for name in schema.get("required", ()) if name not in arguments]:
-        wanted = json.dumps({name: properties[name] for name in missing}, ensure_ascii=False)
-        raise Refusal(PLUGIN_ARGUMENTS(f"{tool} needs {', '.join(missing)}", f"Add {wanted}"))
-    conformed = {}
-    for name, value in arguments.items():
-        try:
-            conformed[name] = _conform(value, properties[name], name)
-        except ValueError as error:
-            remedy = f"Pass a value that fits {json.dumps(properties[name], ensure_ascii=False)}"
-            raise Refusal(PLUGIN_ARGUMENTS(f"{tool}: {error}", remedy)) from None
-    return conformed
-
-
-def _conform(value: Any, schema: Schema, path: str) -> Any:
-    for option in schema.get("anyOf", ()):
-        try:
-            return _conform(value, option, path)
-        except ValueError:
-            continue
-    kind = schema.get("type")
-    if kind == "integer" and isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if "anyOf" in schema or not _fits(value, schema):
-        raise ValueError(f"{path} cannot be {json.dumps(value, ensure_ascii=False)[:80]}")
-    if kind == "array" and schema["items"]:
-        return [_conform(item, schema["items"], f"{path}[{i}]") for i, item in enumerate(value)]
-    if kind == "object" and isinstance(each := schema.get("additionalProperties"), dict):
-        return {key: _conform(item, each, f"{path}[{key[:40]!r}]") for key, item in value.items()}
-    return value
-
-
-def _fits(value: Any, schema: Schema) -> bool:
-    if "type" in schema and type(value) not in _PYTHON_TYPES[schema["type"]]:
-        return False
-    if isinstance(value, str):
-        is_short = len(value) <= schema.get("maxLength", len(value))
-        if not is_short or ("pattern" in schema and not re.fullmatch(schema["pattern"], value)):
-            return False
-    return "enum" not in schema or value in schema["enum"]
 
 
 def _generic(name: str | None, parts: list[ast.expr]) -> Schema | None:

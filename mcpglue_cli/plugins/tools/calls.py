@@ -10,9 +10,9 @@ from mcpglue_cli.plugins.runtime import views
 from mcpglue_cli.plugins.runtime.excerpts import render
 from mcpglue_cli.plugins.runtime.outline import Function
 from mcpglue_cli.plugins.runtime.registry import Failure, Package, Plugin
-from mcpglue_cli.plugins.runtime.schemas import conform
 from mcpglue_cli.plugins.tools.context import PluginContext
 from mcpglue_cli.plugins.tools.results import failure, status_line, text_result
+from mcpglue_cli.protocol.arguments import conform
 from mcpglue_cli.protocol.jsonrpc import Json
 
 
@@ -37,7 +37,7 @@ async def call(
         return failure([codes.PLUGIN_NOT_FOUND(message, remedy)], plugin)
     try:
         function = _function(plugin, package, tool)
-        arguments = conform(arguments, function.schema, tool)
+        arguments = conform(arguments, function.schema, tool, codes.PLUGIN_ARGUMENTS)
     except Refusal as refusal:
         return failure(refusal.diagnostics, plugin, package)
     outcome = await context.execute(request, plugin, package, function, arguments)

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from mcpglue_cli.diagnostics.codes.plugins import PLUGIN_ARGUMENTS
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.gateway.frontend.client import Client
 from mcpglue_cli.gateway.frontend.request import Request
@@ -11,13 +12,13 @@ from mcpglue_cli.gateway.router import Gateway
 from mcpglue_cli.plugins.runtime import views
 from mcpglue_cli.plugins.runtime.registry import Package, Plugin
 from mcpglue_cli.plugins.runtime.sandbox import open_sandbox
-from mcpglue_cli.plugins.runtime.schemas import conform
 from mcpglue_cli.plugins.tools import calls, inspection, lifecycle
 from mcpglue_cli.plugins.tools.approvals import TOPIC
 from mcpglue_cli.plugins.tools.catalogue import FOR_VIEWS, MODEL_TOOLS, SCHEMAS
 from mcpglue_cli.plugins.tools.context import PluginContext, owner
 from mcpglue_cli.plugins.tools.results import failure
 from mcpglue_cli.protocol import jsonrpc
+from mcpglue_cli.protocol.arguments import conform, without_nulls
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 
 _HANDLERS = {
@@ -101,10 +102,8 @@ class PluginHost:
             self._context.approvals.withdraw(plugin)
 
     async def _handle(self, request: Request, name: str, arguments: Json) -> Json:
-        # Some models send null for what they mean to leave out.
-        given = {key: value for key, value in arguments.items() if value is not None}
         try:
-            conformed = conform(given, SCHEMAS[name], name)
+            conformed = conform(without_nulls(arguments), SCHEMAS[name], name, PLUGIN_ARGUMENTS)
             return await _HANDLERS[name](self._context, request, conformed)
         except Refusal as refusal:
             return failure(refusal.diagnostics)

@@ -74,14 +74,18 @@ def test_mistakes_and_changes_are_told_to_the_model(project):
     project.trust(db=project.server("db"), dead=project.server("dead", "--exit-at-start", 3))
     client = project.serve("--search")
     for tool, arguments, said in [
-        ("glue_search", {}, "needs 'query'"),
-        ("glue_search", {"query": "a", "limit": True}, "must be of type integer"),
-        ("glue_describe", {"tools": [1]}, "must be an array of strings"),
+        ("glue_search", {}, "glue_search needs query"),
+        (
+            "glue_search",
+            {"query": "a", "limit": True},
+            'limit cannot be true. Pass a value that fits {"type": "integer"',
+        ),
+        ("glue_describe", {"tools": [1]}, "tools[0] cannot be 1"),
         ("glue_describe", {"server": "dbb"}, "Did you mean 'db'?"),
         ("glue_describe", {"server": "dead"}, "exited with status 3"),
         ("glue_describe", {"tools": ["db__ecko"]}, "Try db__echo."),
         ("glue_call", {"tool": "db__echo", "text": "hi"}, "has no argument 'text'"),
-        ("glue_call", {"tool": "db__echo", "arguments": "{}"}, "must be of type object"),
+        ("glue_call", {"tool": "db__echo", "arguments": "{}"}, 'arguments cannot be "{}"'),
         ("glue_call", {"tool": "db__ecko"}, "Did you mean db__echo?"),
         ("glue_call", {"tool": "glue_call"}, "Unknown tool"),
     ]:

@@ -1,9 +1,10 @@
 import jsonschema
 import pytest
 
+from mcpglue_cli.diagnostics.codes.plugins import PLUGIN_ARGUMENTS
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.plugins.runtime.outline import Outline
-from mcpglue_cli.plugins.runtime.schemas import conform
+from mcpglue_cli.protocol.arguments import conform
 
 VALUES = [None, True, 0, 1, 2.0, 2.5, "", "a", [], [1], ["a", None], {}, {"k": 1}, {"k": [True]}]
 
@@ -15,7 +16,7 @@ def schema_of(annotation):
 
 def is_accepted(value, schema):
     try:
-        return conform({"x": value}, schema, "tool") == {"x": value}
+        return conform({"x": value}, schema, "tool", PLUGIN_ARGUMENTS) == {"x": value}
     except Refusal:
         return False
 
@@ -44,4 +45,7 @@ def test_the_check_and_a_clients_validator_agree(annotation, accepted):
 
 
 def test_a_whole_float_becomes_the_integer_that_is_wanted():
-    assert repr(conform({"x": [2.0]}, schema_of("list[int]"), "tool")) == "{'x': [2]}"
+    assert (
+        repr(conform({"x": [2.0]}, schema_of("list[int]"), "tool", PLUGIN_ARGUMENTS))
+        == "{'x': [2]}"
+    )
