@@ -20,6 +20,7 @@ from tests.cli.live.viewer import Viewer
 from tests.supervisor.project import EXAMPLE, Project
 
 PICTURE = Path(__file__).with_name("picture.svg")
+DOCTOR = "mcpglue doctor --client claude --client codex"
 COLUMNS, VIEW_LINES = 80, 20
 # In pixels.
 CELL, LINE, MARGIN, TITLE, GAP = 9, 20, 16, 36, 14
@@ -36,29 +37,35 @@ COLOURS = {
 }
 
 
-def scan_after_a_drift(project):
-    """One client's file has fallen behind the other four."""
-    original = (project.root / ".cursor/mcp.json").read_text()
-    project.write(".cursor/mcp.json", original.replace('"runbooks"]', '"ops"]'))
-    viewer = Viewer(project, "scan")
+def doctor_after_a_slip(project):
+    """Claude Code's file has a trailing comma, and Codex trusts the folder."""
+    original = (project.root / ".mcp.json").read_text()
+    project.write(".mcp.json", original.replace('"tools/db.py"]', '"tools/db.py"],'))
+    trust = f'[projects."{project.root}"]\ntrust_level = "trusted"\n'
+    project.write("../.codex/config.toml", trust)
+    viewer = Viewer(project, *DOCTOR.split()[1:])
     viewer.process.wait()
-    project.write(".cursor/mcp.json", original)
+    project.write(".mcp.json", original)
     rows = capture(viewer)
     while not any(cell.data.strip() for cell in rows[-1]):
         rows.pop()
     return rows
 
 
-def view_after_a_kill(project):
+def view_after_a_change_and_a_kill(project):
+    """One server has changed since it was allowed, and another has just been killed."""
     project.run("allow", "--all")
     viewer = Viewer(project, "connect")
     viewer.sees("3/3 connected")
     viewer.resize(VIEW_LINES, COLUMNS)
-    viewer.press("jj")
-    time.sleep(12)  # For some uptime to show.
+    viewer.press("j")
+    time.sleep(8)  # For some uptime to show.
+    project.run("edit", "runbooks", "--set", "args.1=ops")
+    viewer.sees("Press A")
+    time.sleep(3)
     [session] = project.sessions()
     os.kill(session["servers"][-1]["pid"], signal.SIGKILL)
-    viewer.sees("❯ db", "reconnecting")
+    viewer.sees("db", "↻ reconnecting")
     viewer.sees("q quit")
     return capture(viewer)
 
@@ -108,9 +115,10 @@ def main():
         project.root = shutil.copytree(EXAMPLE, project.base / "shop")
         path = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
         project.variables |= {"HOME": str(project.base), "PATH": path, "COLUMNS": str(COLUMNS)}
+        project.variables["MCPGLUE_SYSTEM_ROOT"] = str(project.base / "system")
         windows = {
-            "mcpglue scan": scan_after_a_drift(project),
-            "mcpglue connect": view_after_a_kill(project),
+            DOCTOR: doctor_after_a_slip(project),
+            "mcpglue connect": view_after_a_change_and_a_kill(project),
         }
     PICTURE.write_text(draw(windows), "utf-8")
 
