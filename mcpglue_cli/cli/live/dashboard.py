@@ -8,7 +8,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from mcpglue_cli.cli.live.causes import cause
-from mcpglue_cli.cli.live.layout import paragraph, rule, window
+from mcpglue_cli.cli.live.layout import paragraph, rule, shortened, window
 from mcpglue_cli.cli.live.states import LOOKS, duration, state_word
 from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.text import StyledLine, Tone, fit, width_of
@@ -62,7 +62,7 @@ def dashboard(
     height: int,
 ) -> list[StyledLine]:
     """The table of servers, and the panes below it for the one at `cursor`."""
-    lines = [line for diagnostic in diagnostics[:2] for line in _banner(diagnostic, width)[:2]]
+    lines = [line for diagnostic in diagnostics[:2] for line in _banner(diagnostic, width)]
     if not members:
         return [*lines, (), *paragraph(_("No server is declared. Press n to add one."), width)]
     # The table has what it needs, but leaves the panes below it a few lines each.
@@ -86,7 +86,8 @@ def dashboard(
     lines += _details(snapshot, members[cursor], position, width)
     room = height - len(lines) - 2
     if room >= 2:
-        events = [_event(change, longest) for change in changes[-(room // 2) :]]
+        recent = changes[-(room // 2) :]
+        events = [shortened(_event(change, longest), width)[0] for change in recent]
         lines += [rule(_("Events"), width), *events, *[()] * (room // 2 - len(events))]
         lines += _stderr(members[cursor], width, room - room // 2)
     return lines
@@ -105,8 +106,8 @@ def _banner(diagnostic: Diagnostic, width: int) -> list[StyledLine]:
     place = f"{diagnostic.place}: " if diagnostic.place else ""
     text = f"{place}{diagnostic.message} ({diagnostic.code})"
     if diagnostic.severity == "note":
-        return paragraph(text, width, "faint")
-    return paragraph(f"! {text}", width, diagnostic.severity)
+        return shortened([(text, "faint")], width, 2)
+    return shortened([(f"! {text}", diagnostic.severity)], width, 2)
 
 
 def _columns(name_width: int, transport: int) -> StyledLine:
@@ -156,7 +157,7 @@ def _details(
     if changed := _changed_fields(snapshot, member):
         # The values would be cut short here, perhaps before the part that differs.
         text = f"{_('changed since it was allowed:')} {', '.join(changed)}"
-        lines = paragraph(mask_tokens(text), width, "warning")[: _DETAILS - 1]
+        lines = shortened([(mask_tokens(text), "warning")], width, _DETAILS - 1)
     elif diagnostic and diagnostic.code not in _SETTLED_BY_A_KEY:
         lines = diagnostic_lines(diagnostic, LOOKS[member.status.state][1], width)
     elif member.blocked:
@@ -215,7 +216,7 @@ def _event(change: StateChange, name_width: int) -> StyledLine:
     if status.selected and status.diagnostic and status.diagnostic.severity == "error":
         words += ": " + status.diagnostic.message.removeprefix("the server ")
     return (
-        (time.strftime(" %H:%M:%S  ", time.localtime(change.time)), "faint"),
+        (time.strftime("%H:%M:%S  ", time.localtime(change.time)), "faint"),
         fit(mask_tokens(status.server), min(name_width, 16)) + "  ",
         (fit(state_word(status.state), 14), LOOKS[status.state][1]),
         (words, "faint"),

@@ -24,6 +24,14 @@ def wrapped(line: StyledLine, width: int, hang: int = 0) -> list[StyledLine]:
     return [(margin, *each) for each in wrap(pieces, room, min(hang, room // 2), chop=True)]
 
 
+def shortened(line: StyledLine, width: int, count: int = 1) -> list[StyledLine]:
+    """At most `count` lines of it, cut between words. An ellipsis marks the cut."""
+    if len(lines := wrapped(line, width)) <= count:
+        return lines
+    *kept, last = wrapped(line, width - 1)[:count]
+    return [*kept, [*last, (" …", "faint")]]
+
+
 def rule(title: str, width: int, note: str = "") -> StyledLine:
     """A line across the screen, with a title at its left and a note at its right."""
     title = f" {printable(title)} "

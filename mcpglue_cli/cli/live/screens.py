@@ -15,7 +15,6 @@ from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.operations.allow import lacks_grant
-from mcpglue_cli.operations.transaction import write_ban
 from mcpglue_cli.policy import allowances
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.supervisor.driver import Supervisor
@@ -145,6 +144,8 @@ class Main:
         return ask_to_connect(self._supervisor, ungranted) if ungranted else None
 
     async def _form(self, server: Server | None) -> None:
+        from mcpglue_cli.operations.transaction import write_ban
+
         supervisor = self._supervisor
         await supervisor.reload(if_changed=True)
         if ban := write_ban(supervisor.snapshot.settings):
