@@ -66,13 +66,12 @@ def read_text(text: str, label: str, *, remote: bool = False) -> list[Offer] | R
         raise bad_source("a URL is taken for a server's own address, and is not fetched", remedy)
     if re.fullmatch(r"(?i)https?://(?:[^\s<]|<[\w -]++>|<)++", bare):
         return read_data({"url": bare}, label)
-    if not re.match(r"(?:\s|#.*+)*+(?:\$ )?[\w./\\:-]++\s", bare):
-        raise bad_source("this is no file, and no form of a server that mcpglue knows", _FORMS)
-    words = split_line(re.sub(r"(?m)^\$ ", "", bare, count=1))
-    if len(words) <= MOST_VALUES and (offers := read_client_command(words)):
-        return offers
-    if len(words) > MOST_VALUES or parse_launch(words).stages:
-        return read_command(words)
+    if re.match(r"(?:\s|#.*+)*+(?:\$ )?[\w./\\:-]++\s", bare):
+        words = split_line(re.sub(r"(?m)^\$ ", "", bare, count=1))
+        if len(words) > MOST_VALUES or parse_launch(words).stages:
+            return read_command(words)
+        if offers := read_client_command(words):
+            return offers
     raise bad_source("this is no file, and no form of a server that mcpglue knows", _FORMS)
 
 

@@ -17,6 +17,7 @@ from mcpglue_cli.declarations.preset_loading import builtin_presets
 from mcpglue_cli.declarations.presets import Keys
 from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.declarations.templates import Ref, joined, show
+from mcpglue_cli.declarations.values import ends_in_sse
 from mcpglue_cli.diagnostics.codes.reading import UNSUPPORTED_URL
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.documents.parse import parse
@@ -156,10 +157,9 @@ def _offer(declaration: Declaration) -> Offer:
         for key, value in extras.items()
         if key not in ("name", "inputs") and value
     ]
-    is_typed = said or {"transport", "http_url"} & set(declaration.fields)
     if entry.url and "sse" in said:
         entry = entry._replace(transport="sse")
-    elif not is_typed and re.search(r"/sse/?(?:\?|$)", show(entry.url or ())):
+    elif not (said or declaration.is_typed) and ends_in_sse(show(entry.url or ())):
         entry = entry._replace(transport="sse")
         notes.append("the URL ends in /sse, so it is taken for SSE; --transport http overrules")
     if entry.call_timeout and entry.call_timeout < 1:

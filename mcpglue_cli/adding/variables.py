@@ -10,7 +10,6 @@ from mcpglue_cli.declarations.launches import launch_of
 from mcpglue_cli.declarations.templates import STANDARD, Ref, Template, refs, show, spellings
 from mcpglue_cli.diagnostics.masking import (
     Range,
-    flag_before,
     is_secret_name,
     mask_ranges,
     mask_tokens,
@@ -50,7 +49,7 @@ def with_references(offer: Offer) -> tuple[Entry, list[Needed]]:
     entry = namer.outside_containers(offer.entry)
     args = [show(arg) for arg in entry.args]
     for part, template in entry.texts():
-        key = flag_before(args, int(part.key)) if part.field == "args" else part.key
+        key = part.name_in(args)
         entry = with_part(entry, part, namer.referenced(part, template, key))
     for part in inline_credentials(entry, [Part("unsupported", key) for key in entry.unsupported]):
         message = f"'{field_name(part)}' holds a credential, and cannot take a variable"

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from mcpglue_cli.checks.finding import Finding, Text, found_in, naming_keys, readers, texts
+from mcpglue_cli.checks.finding import Finding, Text, at_text, found_in, naming_keys, readers, texts
 from mcpglue_cli.declarations.declaration import Declaration, Written
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.templates import SYNTAXES, Ref, show, spell, spellings
@@ -15,7 +15,6 @@ from mcpglue_cli.declarations.values import is_loopback
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.masking import (
     credential_ranges,
-    flag_before,
     is_secret_name,
     secret_ranges,
 )
@@ -39,15 +38,11 @@ _SURE_NAME = (
 def check_credentials(declaration: Declaration) -> Iterator[Finding]:
     args = [show(arg) for arg in declaration.entry.args]
     for text in (*texts(declaration), *_stray_texts(declaration)):
-        name = flag_before(args, int(text.key)) if text.field == "args" else text.key
+        name = Part(text.field, text.key).name_in(args)
         if text.field not in ("cwd", "env_file") and _holds_credential(declaration, text, name):
-            yield found_in(
-                declaration,
-                text.written.node.span,
-                codes.INLINE_CREDENTIAL,
-                f"{text.label} holds a credential, which everyone who can read this file has",
-                f"{from_variable(declaration, text)} If it was ever committed, revoke it.",
-            )
+            message = f"{text.label} holds a credential, which everyone who can read this file has"
+            remedy = f"{from_variable(declaration, text)} If it was ever committed, revoke it."
+            yield at_text(declaration, text, codes.INLINE_CREDENTIAL, message, remedy)
     yield from _in_the_clear(declaration)
 
 

@@ -5,8 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
-from mcpglue_cli.declarations.entry import Part
-from mcpglue_cli.declarations.fields import dotted
+from mcpglue_cli.declarations.fields import NAMING_FIELDS, dotted
 from mcpglue_cli.declarations.launches import CommandLine
 from mcpglue_cli.declarations.packages import Word
 from mcpglue_cli.declarations.preset_loading import shipped
@@ -14,9 +13,6 @@ from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Code, Diagnostic, Severity
 from mcpglue_cli.documents.tree import KeyPath, Span
-
-# Fields that hold the names of variables and not text, under the field that they add to.
-_NAMING_FIELDS = {"env": ("env_vars",), "headers": ("bearer_token_env", "env_headers")}
 
 
 class Fix(NamedTuple):
@@ -60,7 +56,7 @@ def readers(file: DeclarationFile, form: Preset | None = None) -> list[ClientPro
 def texts(declaration: Declaration) -> Iterator[Text]:
     """Each string of an entry in which a client might expand variables."""
     fields = declaration.fields
-    naming = [fields[f].path for group in _NAMING_FIELDS.values() for f in group if f in fields]
+    naming = [fields[f].path for group in NAMING_FIELDS.values() for f in group if f in fields]
     for (field, key), written in declaration.parts.items():
         is_name = any(written.path[: len(path)] == path for path in naming)
         if isinstance(written.node.value, str) and field != "unsupported" and not is_name:
@@ -70,9 +66,7 @@ def texts(declaration: Declaration) -> Iterator[Text]:
 def naming_keys(declaration: Declaration, client: ClientProfile, field: str) -> str:
     """The client's keys that add to `field` by naming a variable, as words. Empty without any."""
     paths = declaration.preset.fields
-    own = (
-        each for each in _NAMING_FIELDS.get(field, ()) if each in client.fields and each in paths
-    )
+    own = (each for each in NAMING_FIELDS.get(field, ()) if each in client.fields and each in paths)
     return " or ".join(f"'{dotted(paths[each][0])}'" for each in own)
 
 
@@ -104,6 +98,11 @@ def found_in(
     return Finding(code(message, remedy, place, server=declaration.name, severity=severity))
 
 
+def at_text(declaration: Declaration, text: Text, code: Code, message: str, remedy: str) -> Finding:
+    """A finding at one of the entry's strings."""
+    return found_in(declaration, text.written.node.span, code, message, remedy)
+
+
 def at_word(
     declaration: Declaration,
     word: Word,
@@ -113,8 +112,7 @@ def at_word(
     severity: Severity | None = None,
 ) -> Finding:
     """A finding at a word of the command line. A server that is off does no harm yet."""
-    part = Part("args", str(word.at - 1)) if word.at else Part("command")
-    written = declaration.parts.get(part)
+    written = declaration.parts.get(word.part)
     if code.severity == "error" and not declaration.entry.enabled:
         severity = "warning"
     return found_in(declaration, written and written.node.span, code, message, remedy, severity)
@@ -122,7 +120,7 @@ def at_word(
 
 def splice(declaration: Declaration, line: CommandLine, word: Word, words: list[str]) -> Fix | None:
     """The fix that puts `words` in the place of an argument. None for a piece of an argument."""
-    written = declaration.parts.get(Part("args", str(word.at - 1)))
+    written = declaration.parts.get(word.part) if word.at else None
     if not written or not isinstance(written.path[-1], int) or line.line[word.at] != word.text:
         return None
     items = tuple(None if each == word.text else each for each in words)

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from mcpglue_cli.checks.credentials import from_variable
-from mcpglue_cli.checks.finding import Finding, Fix, Text, found_in, readers, texts
+from mcpglue_cli.checks.finding import Finding, Fix, Text, at_text, readers, texts
 from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.launchers import known, program_name, shell_of
 from mcpglue_cli.declarations.launches import CommandLine
 from mcpglue_cli.declarations.templates import Ref, spell
 from mcpglue_cli.diagnostics.codes import launching as codes
-from mcpglue_cli.diagnostics.masking import flag_before, is_secret_name, mask
-from mcpglue_cli.diagnostics.model import Code
+from mcpglue_cli.diagnostics.masking import is_secret_name, mask
 from mcpglue_cli.diagnostics.placeholders import placeholder_in
 
 # Most text has none of these, and so needs no pattern.
@@ -45,18 +45,16 @@ def check_intent(declaration: Declaration, line: CommandLine) -> Iterator[Findin
             continue
         elif re.match(r"[A-Za-z]:(?! )[^\x00-\x1f]*[\b\t\f\r\n]\w", text.value):
             message = f"a backslash in {text.label} was read as an escape, such as a tab"
-            yield _at(declaration, text, codes.GARBLED_PATH, message, "Write / between its names.")
+            yield at_text(
+                declaration, text, codes.GARBLED_PATH, message, "Write / between its names."
+            )
         elif not is_script:
             yield from _near_miss(declaration, text)
             yield from _for_a_shell(declaration, line, text, at)
 
 
-def _at(declaration: Declaration, text: Text, code: Code, message: str, remedy: str) -> Finding:
-    return found_in(declaration, text.written.node.span, code, message, remedy)
-
-
 def _placeholder(declaration: Declaration, line: CommandLine, text: Text, found: str) -> Finding:
-    name = flag_before(line.line[1:], int(text.key)) if text.field == "args" else text.key
+    name = Part(text.field, text.key).name_in(line.line[1:])
     is_secret = is_secret_name(name) or is_secret_name(found.strip("<>"))
     remedy = from_variable(declaration, text) if is_secret else "Fill it in."
     if re.search(rf":-[^}}]*{re.escape(found)}", text.value):
@@ -64,7 +62,7 @@ def _placeholder(declaration: Declaration, line: CommandLine, text: Text, found:
     # What stands beside a placeholder may be real, and under a secret's name so may this.
     shown = "" if mask(text.value, name) != text.value else f" {found}"
     what = f"the placeholder{shown}" if shown else "a placeholder"
-    return _at(
+    return at_text(
         declaration, text, codes.PLACEHOLDER_VALUE, f"{text.label} still holds {what}", remedy
     )
 
@@ -86,7 +84,7 @@ def _near_miss(declaration: Declaration, text: Text) -> Iterator[Finding]:
     )
     message = f"{text.label} holds {fault}, which the server gets as text"
     remedy = f"Write it as {own}." if own else from_variable(declaration, text)
-    finding = _at(declaration, text, codes.MALFORMED_VARIABLE, message, remedy)
+    finding = at_text(declaration, text, codes.MALFORMED_VARIABLE, message, remedy)
     is_certain = own and is_known and match[0] == value
     path = (*declaration.path, *text.written.path)
     yield finding._replace(fix=Fix("set", path, own) if is_certain else None)
@@ -102,23 +100,23 @@ def _for_a_shell(
         if not is_script and re.search(_SUBSTITUTION, value.removeprefix("Bearer ")):
             message = f"no shell runs the command in {text.label}, so it stays as text"
             remedy = "Use a relative path or a variable, or start the server from a script."
-            yield _at(declaration, text, codes.SHELL_SYNTAX, message, remedy)
+            yield at_text(declaration, text, codes.SHELL_SYNTAX, message, remedy)
     if at and is_direct and re.fullmatch(_OPERATOR, value):
         message = f"no shell reads the {value} in {text.label}, so it is passed as an argument"
         remedy = "Remove it, or start the server from a script."
-        yield _at(declaration, text, codes.SHELL_SYNTAX, message, remedy)
+        yield at_text(declaration, text, codes.SHELL_SYNTAX, message, remedy)
     variables = (word.text for word in line.values("env") if word.at == at)
     is_quoted_path = at and is_direct and re.fullmatch(_QUOTED_PATH, value)
     if is_quoted_path or any(re.fullmatch(r"\w+=(\".*\"|'.*')", each) for each in variables):
         message = f"no shell takes the quotes off {text.label}, so they become part of the value"
-        yield _at(declaration, text, codes.SHELL_SYNTAX, message, "Remove them.")
+        yield at_text(declaration, text, codes.SHELL_SYNTAX, message, "Remove them.")
     if "~/" in value and ((text.field == "cwd" and value[0] == "~") or at in _opened(line)):
         clients = readers(declaration.file, declaration.preset)
         if clients and clients[0].no_shell:
             home = spell(Ref("env", "HOME"), clients[0].syntaxes_in(text.field))
             message = f"{clients[0].name} does not expand the ~ in {text.label}"
             remedy = f"Write {home} in its place." if home else "Use a relative path."
-            yield _at(declaration, text, codes.SHELL_SYNTAX, message, remedy)
+            yield at_text(declaration, text, codes.SHELL_SYNTAX, message, remedy)
 
 
 def _is_interpreter(command: str) -> bool:

@@ -7,7 +7,6 @@ from itertools import islice
 from mcpglue_cli.checks.finding import Finding, at_word, readers, splice
 from mcpglue_cli.declarations.agreement import takes_variables
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.hints import edit_command
 from mcpglue_cli.declarations.launchers import program_name
 from mcpglue_cli.declarations.launches import (
@@ -19,6 +18,7 @@ from mcpglue_cli.declarations.launches import (
 )
 from mcpglue_cli.declarations.packages import Word
 from mcpglue_cli.declarations.templates import show
+from mcpglue_cli.declarations.values import ends_in_sse
 from mcpglue_cli.diagnostics.codes import launching as codes
 from mcpglue_cli.diagnostics.masking import mask
 
@@ -114,10 +114,10 @@ def _bridge(
         remedy = "Use https://, or on a network that you trust add --allow-http."
         yield at_word(declaration, url, codes.LAUNCH_FAILS, message, remedy)
     for word in line.values("header"):
-        yield from _header(declaration, line, word)
+        yield from _header(declaration, word)
     client = next(iter(readers(declaration.file, declaration.preset)), None)
     is_plain = all(option.role in ("header", "plain_http") for option in stage.options)
-    is_http = re.match(r"https?://", url.text) and not re.search(r"/sse/?(\?|$)", url.text)
+    is_http = re.match(r"https?://", url.text) and not ends_in_sse(url.text)
     if not (client and "http" in client.types and is_plain and is_http and not line.args):
         return
     has_variables = any("$" in word.text for word in line.values("header"))
@@ -135,7 +135,7 @@ def _bridge(
         yield at_word(declaration, stage.head, codes.BRIDGE_NOT_NEEDED, message, remedy)
 
 
-def _header(declaration: Declaration, line: CommandLine, word: Word) -> Iterator[Finding]:
+def _header(declaration: Declaration, word: Word) -> Iterator[Finding]:
     name, colon, value = word.text.partition(":")
     if not colon and "$" not in name:
         message = "this header has no colon, so mcp-remote ignores it"
@@ -149,7 +149,7 @@ def _header(declaration: Declaration, line: CommandLine, word: Word) -> Iterator
             "Leave out any space after the colon. If the value has one, write Name:${HEADER}, "
             "and give HEADER the whole value in the entry's own variables.",
         )
-    written = declaration.parts.get(Part("args", str(word.at - 1)))
+    written = declaration.parts.get(word.part)
     for variable in bridged_names(declaration.entry).get(word.at - 1, ()):
         if written and f"${{{variable}}}" not in written.node.value:
             yield at_word(

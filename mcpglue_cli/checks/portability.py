@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from mcpglue_cli.checks.finding import Finding, Text, found_in, readers, texts
+from mcpglue_cli.checks.finding import Finding, Text, at_text, found_in, readers, texts
 from mcpglue_cli.declarations import launchers
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.launches import CommandLine, launch_of
 from mcpglue_cli.declarations.manifest import is_installed, project_dependencies
 from mcpglue_cli.declarations.packages import PackageSpec
@@ -38,21 +37,15 @@ def check_portability(declaration: Declaration, launch: CommandLine) -> Iterator
         if text.field == "command":
             yield from _shell_syntax(declaration, text)
         if _is_local_path(text, line, elsewhere=elsewhere):
-            yield found_in(
-                declaration,
-                text.written.node.span,
-                codes.MACHINE_PATH,
-                f"{text.label} holds a path of one machine, which other checkouts will not have",
-                "Use a path relative to the workspace, a program on the PATH, or a variable.",
+            message = (
+                f"{text.label} holds a path of one machine, which other checkouts will not have"
             )
+            remedy = "Use a path relative to the workspace, a program on the PATH, or a variable."
+            yield at_text(declaration, text, codes.MACHINE_PATH, message, remedy)
         elif text.field == "command" and _is_for_windows(text.value):
-            yield found_in(
-                declaration,
-                text.written.node.span,
-                codes.WINDOWS_ONLY,
-                "this command runs only on Windows, so the server fails on Linux and macOS",
-                "Name a program that every platform has, such as npx, uv or node.",
-            )
+            message = "this command runs only on Windows, so the server fails on Linux and macOS"
+            remedy = "Name a program that every platform has, such as npx, uv or node."
+            yield at_text(declaration, text, codes.WINDOWS_ONLY, message, remedy)
         elif text.field in ("args", "cwd") and "\\" in text.value and not is_for_windows:
             yield from _backslashes(declaration, text)
     for package in launch.packages if declaration.entry.enabled else ():
@@ -76,7 +69,7 @@ def installed_notes(workspace: Workspace) -> set[Diagnostic]:
 def unpinned(declaration: Declaration, package: PackageSpec) -> Diagnostic:
     """That a package or an image floats, and how to pin it."""
     name = mask(package.name)[:100]
-    place = declaration.place_of(Part("args", str(package.word.at - 1)))
+    place = declaration.place_of(package.word.part)
     if package.registry == "oci":
         message = f"{package.runner} uses whichever image of {name} was pulled last"
         remedy = f"Write {name}:TAG, or {name}@sha256:DIGEST."
@@ -104,13 +97,9 @@ def _is_local_path(text: Text, line: list[str], *, elsewhere: bool) -> bool:
 def _backslashes(declaration: Declaration, text: Text) -> Iterator[Finding]:
     # A pattern has backslashes too, so the text must start or end as a path does.
     if re.fullmatch(_BACKSLASHED, text.value[:1000]):
-        yield found_in(
-            declaration,
-            text.written.node.span,
-            codes.WINDOWS_ONLY,
-            f"{text.label} has backslashes, which separate names only on Windows",
-            "Write / between its names, which Windows takes too.",
-        )
+        message = f"{text.label} has backslashes, which separate names only on Windows"
+        remedy = "Write / between its names, which Windows takes too."
+        yield at_text(declaration, text, codes.WINDOWS_ONLY, message, remedy)
 
 
 def _is_for_windows(command: str) -> bool:

@@ -36,7 +36,7 @@ def check_workspace(workspace: Workspace, *, check_env: bool = False) -> list[Fi
     names = Counter(file.real_path for file in workspace.files)
     found: list[Finding] = []
     for file in workspace.files:
-        own = list(_check_file(file, declared[file.source], workspace.file_diagnostics))
+        own = list(_check_file(file, declared[file.source], workspace))
         # A repair for one reader of a linked file may break another. Of a key that is written
         # twice, there is no telling which to repair.
         is_delicate = names[file.real_path] > 1 or (file.document and file.document.duplicates)
@@ -66,14 +66,10 @@ def check_workspace(workspace: Workspace, *, check_env: bool = False) -> list[Fi
 
 
 def _check_file(
-    file: DeclarationFile, entries: list[Declaration], file_diagnostics: Iterable[Diagnostic]
+    file: DeclarationFile, entries: list[Declaration], workspace: Workspace
 ) -> Iterator[Finding]:
     if file.broken:
-        own = (
-            diagnostic
-            for diagnostic in file_diagnostics
-            if diagnostic.place and diagnostic.place.path == file.path
-        )
+        own = workspace.diagnostics_of(file.path)
         yield from (finding for diagnostic in own for finding in _cost_of(diagnostic, file))
     if not file.document:
         return

@@ -22,6 +22,16 @@ from mcpglue_cli.documents.tree import Document, Node
 
 def check_tables(file: DeclarationFile, document: Document) -> Iterator[Finding]:
     """Find the tables of servers that the file's main client does not read."""
+    return (finding for finding, _ in _findings(file, document))
+
+
+def stray_entries(file: DeclarationFile, document: Document) -> Iterator[tuple[Keys, Diagnostic]]:
+    """The path of each entry in a table that the client does not read, and the finding on it."""
+    return ((path, each.diagnostic) for each, paths in _findings(file, document) for path in paths)
+
+
+def _findings(file: DeclarationFile, document: Document) -> Iterator[tuple[Finding, list[Keys]]]:
+    """Each finding, with the entries that it says are not read."""
     clients = readers(file)
     if not clients or file.broken:
         return
@@ -51,35 +61,16 @@ def check_tables(file: DeclarationFile, document: Document) -> Iterator[Finding]
         is_safe = not client.all_or_nothing or all(_would_load(e, client) for e in hidden)
         fix = _fix(document, preset, path, wanted) if is_free and is_safe else None
         # An edit of a personal file cannot reach what was passed over.
-        yield Finding(diagnostic, fix if root is document.root else None)
+        fix = fix if root is document.root else None
+        yield Finding(diagnostic, fix), [(*path, name) for name in entries]
         for entry in () if path in file.tables else hidden:
-            yield from check_credentials(entry)
+            yield from ((finding, []) for finding in check_credentials(entry))
     has_text = bool(document.source.text.strip())
     if client.needs_table and has_text and not strays and not root.find(wanted):
-        yield Finding(
-            codes.NO_SERVER_TABLE(
-                f"the file has no '{dotted(wanted)}', so {client.name} reports it as invalid",
-                f'Add "{dotted(wanted)}": {{}}, or remove the file.',
-                file.place(root.span._replace(end=root.span.start + 1)),
-            )
-        )
-
-
-def stray_entries(file: DeclarationFile, document: Document) -> Iterator[tuple[Keys, Diagnostic]]:
-    """The path of each entry in a table that the client does not read, and the finding on it."""
-    on_tables = {
-        each.diagnostic.place: each.diagnostic
-        for each in check_tables(file, document)
-        if each.diagnostic.code == codes.WRONG_SERVER_TABLE.name
-    }
-    for client in readers(file)[:1] if on_tables else ():
-        root, preset = with_lookalikes(document, file.preset), file.preset
-        for path in _candidates(root, client, preset, _tables_of(client, file)):
-            table = root.find(path) or root
-            entries = {name: node for name, node in table.members.items() if is_entry(node, preset)}
-            key = table.key or next(iter(entries.values())).key
-            if reason := on_tables.get(file.place(key or table.span)):
-                yield from (((*path, name), reason) for name in entries)
+        message = f"the file has no '{dotted(wanted)}', so {client.name} reports it as invalid"
+        remedy = f'Add "{dotted(wanted)}": {{}}, or remove the file.'
+        place = file.place(root.span._replace(end=root.span.start + 1))
+        yield Finding(codes.NO_SERVER_TABLE(message, remedy, place)), []
 
 
 def _tables_of(client: ClientProfile, file: DeclarationFile) -> tuple[Keys, ...]:

@@ -15,7 +15,7 @@ def check_unread(workspace: Workspace) -> Iterator[Finding]:
     for file in workspace.files:
         if file.is_dead:
             message = f"{file.preset.client.name} does not read this file"
-            yield Finding(layout.DEAD_FILE(message, file.way_out, Place(file.path)))
+            yield Finding(layout.DEAD_FILE(message, file.dead_file_remedy, Place(file.path)))
         for client in readers(file)[:1]:
             for key in client.entry_only:
                 if file.document and (node := file.document.root.find(split_path(key))):

@@ -51,9 +51,9 @@ def check_variables(
         if text.field not in ignored and any(mark in text.value for mark in "${%")
     ]
     if marked:
-        judge = _Judge(declaration, client, inputs)
+        checker = _ReferenceChecker(declaration, client, inputs)
         for text in marked:
-            yield from judge.findings(text)
+            yield from checker.findings(text)
 
 
 def _dropped(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
@@ -69,7 +69,7 @@ def _dropped(declaration: Declaration, client: ClientProfile) -> Iterator[Findin
             )
 
 
-class _Judge:
+class _ReferenceChecker:
     """Holds what is worked out once for an entry: its command line and its shell."""
 
     def __init__(

@@ -22,7 +22,7 @@ class NameList(NamedTuple):
     has_patterns: bool
 
 
-class Gatekeeper:
+class GateCheck:
     """One gate, with its lists as they stand in one stack."""
 
     def __init__(self, stack: Stack, gate: Gate) -> None:
@@ -50,19 +50,19 @@ class Gatekeeper:
             return LOADS
         if gate.kind == "unknown":
             message = f"{client} decides by {gate.depends_on}, which mcpglue does not see"
-            return Verdict("unknown", self._said(codes.LOADING_UNKNOWN, message, server, None))
+            return Verdict("unknown", self._reason(codes.LOADING_UNKNOWN, message, server, None))
         name = server.name.lower() if gate.lower_case else server.name
         naming = [each for each in self._lists if name in each.items]
         key = self._key
         if gate.kind == "approve":
             message = f"{client} has no approval for this, and will ask for one"
-            asks = Verdict("asks", self._said(codes.AWAITS_APPROVAL, message, server, None))
+            asks = Verdict("asks", self._reason(codes.AWAITS_APPROVAL, message, server, None))
             return LOADS if naming else asks
         if gate.kind == "deny" and naming:
             item = naming[0].items[name]
             place = naming[0].setting.file.place(item.key or item.span)
             message = f"{key or 'this file'} switches it off in {client}"
-            return Verdict("no", self._said(codes.SWITCHED_OFF, message, server, place))
+            return Verdict("no", self._reason(codes.SWITCHED_OFF, message, server, place))
         if gate.kind == "allow":
             lacking = [each for each in self._lists if name not in each.items]
             if naming and not (gate.intersects and lacking):
@@ -70,7 +70,7 @@ class Gatekeeper:
             if lacking and not any(each.has_patterns for each in self._lists):
                 message = f"{client} loads only the servers in {key}"
                 place = lacking[0].setting.place
-                return Verdict("no", self._said(codes.NOT_ON_ALLOW_LIST, message, server, place))
+                return Verdict("no", self._reason(codes.NOT_ON_ALLOW_LIST, message, server, place))
         if unread := next((each for each in self._lists if each.has_patterns), None):
             message = f"{key} has items that {client} matches by more than a name"
             remedy = "Compare them with the server's command or URL."
@@ -91,13 +91,13 @@ class Gatekeeper:
         place = Setting(found.setting.file, item).place
         if wanted and not isinstance(wanted.value, str):
             message = f"{self._client} matches its {field} against a pattern"
-            return Verdict("unknown", self._said(codes.LOADING_UNKNOWN, message, server, place))
+            return Verdict("unknown", self._reason(codes.LOADING_UNKNOWN, message, server, place))
         if wanted and wanted.value == show(actual):
             return LOADS
         message = f"{self._client} allows this name only with another {field}"
-        return Verdict("no", self._said(codes.NOT_ON_ALLOW_LIST, message, server, place))
+        return Verdict("no", self._reason(codes.NOT_ON_ALLOW_LIST, message, server, place))
 
-    def _said(
+    def _reason(
         self, code: Code, message: str, server: Declaration, place: Place | None
     ) -> Diagnostic:
         remedy = self.gate.remedy.replace("{key}", self._key).replace("{name}", server.name)

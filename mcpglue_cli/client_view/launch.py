@@ -12,8 +12,9 @@ from mcpglue_cli.client_view.view import ViewedServer
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.env_files import read_env_file
+from mcpglue_cli.declarations.hints import env_command
 from mcpglue_cli.declarations.launches import launch_of
-from mcpglue_cli.declarations.resolving import Resolver, Surroundings, env_command
+from mcpglue_cli.declarations.resolving import Resolver, Surroundings
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import masked
 from mcpglue_cli.declarations.templates import refs

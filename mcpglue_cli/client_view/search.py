@@ -36,7 +36,8 @@ _TRUE = ("1", "true")
 def read_stack(preset: Preset, directory: Path, options: ReadOptions) -> Stack:
     """Read what a preset's main client would if it were started in the canonical `directory`."""
     rules, environment = loading_of(preset), options.surroundings.environ
-    stack = Stack(preset, rules, directory, git_root(directory), main_checkout(directory))
+    root, checkout = git_root(directory), main_checkout(directory)
+    stack = Stack(preset, rules, directory, root, checkout, options.most_servers)
     reader = _Reader(stack, options)
     personal = list(reader.personal())
     # The user's files may say where a project ends, so they are read first.
@@ -50,11 +51,8 @@ def read_stack(preset: Preset, directory: Path, options: ReadOptions) -> Stack:
         found += map(_unless_refused, read) if file.strict else read
     rank = {name: index for index, name in enumerate((*rules.order, *rules.settings))}
     layers = sorted(found, key=lambda layer: rank.get(layer.name, len(rank)))
-    stack = stack._replace(
-        layers=tuple(layers),
-        most_servers=options.most_servers,
-        variables=frozenset(filter(environment.get, environment)),
-    )
+    variables = frozenset(filter(environment.get, environment))
+    stack = stack._replace(layers=tuple(layers), variables=variables)
     stack = stack._replace(distrust=distrust_of(stack, directory, environment))
     return stack._replace(
         layers=tuple(_with_trust(stack, layer, environment) for layer in layers),
@@ -204,7 +202,7 @@ class _Reader:
             message = f"{client} reads no project file while {rule.off_variable} is set"
             remedy = f"Unset {rule.off_variable}."
         elif layer.file.is_dead:
-            message, remedy = f"{client} does not read this file", layer.file.way_out
+            message, remedy = f"{client} does not read this file", layer.file.dead_file_remedy
         elif not is_searched:
             remedy = f"Start it in {layer.folder}, or declare the server here too."
             if rule.search == "unknown":

@@ -59,6 +59,8 @@ class Stack(NamedTuple):
     # The repository's root and its main checkout. None outside one.
     root: Path | None
     checkout: Path | None
+    # The most servers that are read from one file.
+    most_servers: int
     # The files of `rules.order`, strongest first, and then the files of settings.
     layers: tuple[Layer, ...] = ()
     # Why the client does not trust the directory, if it does not.
@@ -69,8 +71,6 @@ class Stack(NamedTuple):
     unguarded: Mapping[str, Verdict] = {}
     # The names of the variables that are set.
     variables: frozenset[str] = frozenset()
-    # The most servers that are read from one file.
-    most_servers: int = 256
 
     @property
     def client_name(self) -> str:

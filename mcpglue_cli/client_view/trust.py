@@ -107,17 +107,13 @@ def unguarded_servers(stack: Stack) -> dict[str, Verdict]:
             if (position := next(loose, None)) is None:
                 continue
             remedy = "Ask the administrator to install it where only root can write."
+            skips = f"{stack.client_name} skips"
             if position:
                 message = f"argument {position} is a path that users other than root can change, "
-                message += f"and {stack.client_name} skips the server if it takes it for a script"
-                found[each.name] = Verdict(
-                    "unknown", codes.LOADING_UNKNOWN(message, remedy, each.origin)
-                )
+                message += f"and {skips} the server if it takes it for a script"
+                verdict = Verdict("unknown", codes.LOADING_UNKNOWN(message, remedy, each.origin))
             else:
-                message = (
-                    f"{stack.client_name} skips a program that users other than root can change"
-                )
-                found[each.name] = Verdict(
-                    "no", codes.UNSAFE_SYSTEM_COMMAND(message, remedy, each.origin)
-                )
+                message = f"{skips} a program that users other than root can change"
+                verdict = Verdict("no", codes.UNSAFE_SYSTEM_COMMAND(message, remedy, each.origin))
+            found[each.name] = verdict
     return found

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from mcpglue_cli.checks.tables import stray_entries, with_lookalikes
 from mcpglue_cli.client_view import acceptance
-from mcpglue_cli.client_view.gates import Gatekeeper
+from mcpglue_cli.client_view.gates import GateCheck
 from mcpglue_cli.client_view.stack import LOADS, Layer, Loads, Stack, Verdict
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.decoding import decode
@@ -82,9 +82,10 @@ def view_of(stack: Stack) -> ClientView:
         verdict = _worst(layer.read, LOADS if layer.name in rules.exclusive else exclusion, parsed)
         for entry in _entries(stack, layer, verdict, diagnostics):
             by_name[entry.written.name].append(entry)
-    judge = _Judge(stack, [layer for layer, verdict in faults if verdict.loads == "unknown"])
-    servers = {name: judge.server(entries) for name, entries in by_name.items()}
-    failures += judge.failures
+    unreadable = [layer for layer, verdict in faults if verdict.loads == "unknown"]
+    resolver = _NameResolver(stack, unreadable)
+    servers = {name: resolver.server(entries) for name, entries in by_name.items()}
+    failures += resolver.failures
     failure = next(filter(None, failures), None)
     if failure:
         message = f"{stack.client_name} does not start, because of the error here"
@@ -93,7 +94,7 @@ def view_of(stack: Stack) -> ClientView:
             name: each if each.loads == "no" else each._replace(loads="no", reason=stopped)
             for name, each in servers.items()
         }
-    return ClientView(stack, servers, (*diagnostics, *judge.failures), failure)
+    return ClientView(stack, servers, (*diagnostics, *resolver.failures), failure)
 
 
 def _worst(*verdicts: Verdict) -> Verdict:
@@ -121,7 +122,7 @@ def _entries(
     stack: Stack, layer: Layer, verdict: Verdict, diagnostics: list[Diagnostic]
 ) -> Iterator[LayerEntry]:
     file, settings = layer.file, stack.rules.settings.get(layer.name)
-    if not file.document or (settings and not settings.lures_servers):
+    if not file.document or (settings and not settings.ignores_servers):
         return
     if settings:
         message = f"{stack.client_name} ignores the servers in a file of settings"
@@ -142,12 +143,12 @@ def _entries(
         yield LayerEntry(layer, written, acceptance.as_read(written), own)
 
 
-class _Judge:
+class _NameResolver:
     """Decides each name of one stack, and keeps the errors that stop the client."""
 
     def __init__(self, stack: Stack, unreadable: Sequence[Layer]) -> None:
         self._stack, self._rules, self._unreadable = stack, stack.rules, unreadable
-        self._gates = [Gatekeeper(stack, gate) for gate in stack.rules.gates]
+        self._gates = [GateCheck(stack, gate) for gate in stack.rules.gates]
         self.failures: list[Diagnostic] = []
 
     def server(self, written: list[LayerEntry]) -> ViewedServer:

@@ -11,10 +11,10 @@ from typing import Any
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.fields import NAMING_FIELDS
 from mcpglue_cli.declarations.meaning import connections_of, differing_parts
 from mcpglue_cli.declarations.templates import Ref, Template, refs
 
-_NAMING_FIELDS = {"env": "env_vars", "headers": "env_headers"}
 _VALUES = ("args", "env", "url", "headers", "oauth")
 _DRIVE_PATH = r"(?:\./)?((?:[\w-]+=)?)([A-Za-z]):[\\/](.*)"
 
@@ -33,7 +33,9 @@ def disagreements(*copies: Declaration) -> list[Part]:
         lacking = [copy for copy, each in zip(copies, connections, strict=True) if part not in each]
         is_alike = all(_alike(part, *pair) for pair in combinations(values, 2))
         if part == Part("transport") and set(values) == {"http", "sse"}:
-            is_alike = all(c.entry.transport == "sse" or finds_sse(c.preset.client) for c in copies)
+            is_alike = all(
+                c.entry.transport == "sse" or _finds_sse(c.preset.client) for c in copies
+            )
         if lacking or not is_alike:
             unlike.append(part)
         if is_alike and all(cannot_say(c.preset.client, part, values[0]) for c in lacking):
@@ -41,25 +43,27 @@ def disagreements(*copies: Declaration) -> list[Part]:
     return [] if set(unlike) <= set(gaps) else unlike
 
 
-def finds_sse(client: ClientProfile) -> bool:
+def _finds_sse(client: ClientProfile) -> bool:
     """Whether a client has no word for SSE, and falls back to it by itself."""
     return client.sse_fallback == "always" and "sse" not in client.types
 
 
 def as_declarable(entry: Entry, client: ClientProfile) -> Entry:
     """The entry with a plain URL in place of SSE, for a client that finds SSE by itself."""
-    is_plain = entry.transport == "sse" and finds_sse(client)
+    is_plain = entry.transport == "sse" and _finds_sse(client)
     return entry._replace(transport="http") if is_plain else entry
 
 
 def takes_variables(client: ClientProfile, field: str) -> bool:
     """Whether a client has any way to take a value of this field from a variable."""
-    return bool(client.syntaxes_in(field)) or _NAMING_FIELDS.get(field) in client.fields
+    # The last takes any name, and not only a bearer token's.
+    naming = NAMING_FIELDS.get(field, ("",))[-1]
+    return bool(client.syntaxes_in(field)) or naming in client.fields
 
 
 def cannot_say(client: ClientProfile, part: Part, value: Any) -> bool:
     """Whether a header or a variable comes from outside the file, which this client cannot do."""
-    if part.field not in _NAMING_FIELDS or not isinstance(value, tuple):
+    if part.field not in NAMING_FIELDS or not isinstance(value, tuple):
         return False
     is_outside = any(ref.kind in ("env", "input") for ref in refs(value))
     return is_outside and not takes_variables(client, part.field)

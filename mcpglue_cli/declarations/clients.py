@@ -112,6 +112,14 @@ class ClientProfile(NamedTuple):
         stray = self.name_characters and re.search(f"[^{self.name_characters}]", name)
         return stray[0] if stray else None
 
+    def refuses_name(self, name: str) -> bool:
+        """Whether it starts no server of this name."""
+        return name in self.reserved_names or bool(self.stray_character(name))
+
+    def tries_sse(self, *, is_typed: bool) -> bool:
+        """Whether it falls back to legacy SSE, for an entry that names its transport or not."""
+        return self.sse_fallback == "always" or (self.sse_fallback == "untyped" and not is_typed)
+
     def reads_file(self, path: str) -> bool:
         """Whether it is known to read this one of the preset's files."""
         return self.reads is None or path in self.reads
@@ -132,9 +140,9 @@ def _is_pattern(text: str) -> bool:
         return False
 
 
+_PATTERN = Shape("a regular expression", (str,), _is_pattern)
 _KEYS = table_of(shapes.either(one_of(("any", "never", *shapes.NAMED)), TEXTS))
 _SHAPES = {
-    **shapes.of_defaults(ClientProfile._field_defaults),
     "name": TEXT,
     "fields": list_of(one_of(FIELDS)),
     "types": table_of(TEXTS),
@@ -143,11 +151,11 @@ _SHAPES = {
     "unverified": list_of(one_of(("keys", "values", "variables"))),
     "refuses": list_of(one_of(("comments", "trailing_commas", "bom", "empty"))),
     "sse_fallback": one_of(("always", "untyped")),
-    "never_inherits": Shape("a regular expression", (str,), _is_pattern),
+    "never_inherits": _PATTERN,
     "inherits": one_of(("all", "plain", "few")),
     "prefers": one_of(("command", "url")),
     "longest_timeout": shapes.COUNT,
-    "own_variables": list_of(Shape("a regular expression", (str,), _is_pattern)),
+    "own_variables": list_of(_PATTERN),
     "name_characters": Shape(
         "the inside of a character class", (str,), lambda text: _is_pattern(f"[^{text}]")
     ),
@@ -158,8 +166,7 @@ _SHAPES = {
 
 def build_client(table: Mapping[str, Any], at: KeyPath) -> ClientProfile:
     """The profile that a `[[clients]]` table describes. Raises `ShapeError` for a bad one."""
-    shapes.check_table(table, _SHAPES, at, needs=("name", "fields", "types"))
-    client = ClientProfile(**shapes.frozen(table))
+    client = shapes.record(ClientProfile, table, _SHAPES, at)
     if "all_or_nothing" not in table:
         # Presets from before the flag said it by giving one sentence twice.
         return client._replace(all_or_nothing=client.bad_entry == client.bad_file)

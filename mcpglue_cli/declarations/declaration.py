@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.fields import TIMEOUT_FIELDS
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.sources import Source
@@ -56,7 +57,7 @@ class DeclarationFile(NamedTuple):
         return self.path in self.preset.dead_files
 
     @property
-    def way_out(self) -> str:
+    def dead_file_remedy(self) -> str:
         """What to do about a dead file."""
         preset = self.preset
         move = f"mcpglue migrate --all --from {preset.shown_id} --to {preset.shown_id}"
@@ -136,12 +137,14 @@ class Declaration(NamedTuple):
         return self.valid and self.entry.transport is not None
 
     @property
+    def is_typed(self) -> bool:
+        """Whether its keys name a transport, and do not leave that to be inferred."""
+        return "transport" in self.fields or "http_url" in self.fields
+
+    @property
     def shares_timeout(self) -> bool:
         """Whether one key limits both starting and calling."""
-        call, startup = (
-            self.parts.get(Part("call_timeout")),
-            self.parts.get(Part("startup_timeout")),
-        )
+        call, startup = (self.parts.get(Part(field)) for field in TIMEOUT_FIELDS)
         return call is not None and (call == startup or self.preset.client.twin_timeouts)
 
     def place_of(self, part: Part) -> Place:

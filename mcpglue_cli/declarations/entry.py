@@ -1,10 +1,11 @@
 """What an entry means, whichever client's file it stands in. Nothing here is expanded."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from mcpglue_cli.declarations.templates import Template
+from mcpglue_cli.diagnostics.masking import flag_before
 
 Transport = Literal["stdio", "http", "sse"]
 
@@ -21,6 +22,10 @@ class Part(NamedTuple):
     def folded(self) -> "Part":
         """The part as copies are compared: header names ignore letter case."""
         return Part(self.field, self.key.lower()) if self.field == "headers" else self
+
+    def name_in(self, args: Sequence[str]) -> str:
+        """What its value goes under: its key or, for one of these arguments, the flag before it."""
+        return flag_before(args, int(self.key)) if self.field == "args" else self.key
 
 
 class ToolFilter(NamedTuple):

@@ -11,6 +11,8 @@ TIMEOUT_FIELDS: dict[str, dict[str, float]] = {
     "call_timeout": {"timeout_ms": 0.001, "timeout_seconds": 1},
     "startup_timeout": {"startup_timeout_seconds": 1, "startup_timeout_ms": 0.001},
 }
+# Fields that hold the names of variables and not text, under the field that they add to.
+NAMING_FIELDS = {"env": ("env_vars",), "headers": ("bearer_token_env", "env_headers")}
 FIELDS = (
     "transport",
     *STDIO_FIELDS,

@@ -7,10 +7,10 @@ Files are referred to by name. A name is that of a `[[personal]]` file, or a key
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from mcpglue_cli.declarations import shapes
-from mcpglue_cli.declarations.personal_files import PATH_PATTERN, PathPattern
+from mcpglue_cli.declarations.personal_files import PATH_PATTERN, PathPattern, Scope
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.shapes import TABLE, TEXT, Shape, ShapeError, list_of, one_of
 from mcpglue_cli.diagnostics.suggestions import choices
@@ -18,7 +18,7 @@ from mcpglue_cli.documents.tree import KeyPath
 
 T = TypeVar("T")
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
-SCOPES = ("project", "local", "user", "system")
+SCOPES: tuple[str, ...] = get_args(Scope)
 # The folders that a client looks in. "repository" is each one up to the git root, and outside git
 # the directory alone; "repository-or-ancestors" goes on to the top outside git. "root" is the git
 # root, "checkout" the main checkout of a worktree, and "checkout-ancestors" that and all above it.
@@ -55,7 +55,7 @@ class SettingsFile(NamedTuple):
     # Trust in one of these folders is enough for it, though not for the other files.
     trusted_from: tuple[str, ...] = ()
     # People put servers in it, and the client ignores them.
-    lures_servers: bool = False
+    ignores_servers: bool = False
     # It must be plain JSON, and the client goes on without it if it is not.
     strict: bool = False
     # All of it is one table of switches, with no key above them.
@@ -248,10 +248,7 @@ def searched_folders(
 
 
 def _record(kind: type[T], table: Mapping[str, Any], at: KeyPath) -> T:
-    fields, defaults = vars(kind)["_fields"], vars(kind)["_field_defaults"]
-    known = {**shapes.of_defaults(defaults), **_SHAPES[kind]}
-    shapes.check_table(table, known, at, needs=(key for key in fields if key not in defaults))
-    return kind(**shapes.frozen(table))
+    return shapes.record(kind, table, _SHAPES[kind], at)
 
 
 def _named_files(rules: Loading) -> Iterator[str]:

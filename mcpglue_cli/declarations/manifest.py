@@ -6,16 +6,15 @@ from collections.abc import Collection
 from mcpglue_cli.declarations.packages import PackageSpec
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.storage.fence import inside, read_regular
+from mcpglue_cli.storage.fence import read_inside
 
 
 def project_dependencies(workspace: Workspace) -> set[str]:
     """Their names. There are none for personal servers, which start in other projects too."""
-    root, name = workspace.root, "package.json"
     if workspace.is_personal:
         return set()
     try:
-        data = read_regular(inside(root, root / name, name), name, workspace.options.file_bytes)
+        data = read_inside(workspace.root, "package.json", workspace.options.file_bytes)
         manifest = json.loads(data or b"{}")
         return {*manifest.get("dependencies", ()), *manifest.get("devDependencies", ())}
     except (Refusal, ValueError, AttributeError, TypeError, RecursionError):

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.launchers import Ecosystem
 
 # Paths, URLs, archives, scripts and names with a reference in them do not match.
@@ -30,6 +31,11 @@ class Word(NamedTuple):
     # The position in the line, where the command is 0, and the offset in that word.
     at: int
     start: int = 0
+
+    @property
+    def part(self) -> Part:
+        """The command or the argument that holds it."""
+        return Part("args", str(self.at - 1)) if self.at else Part("command")
 
 
 class PackageSpec(NamedTuple):

@@ -56,7 +56,6 @@ PATH_PATTERN = shapes.either(
     ),
 )
 _SHAPES = {
-    **shapes.of_defaults(PersonalFile._field_defaults),
     "scope": shapes.one_of(("local", "user", "system")),
     "path": PATH_PATTERN,
     "instead": shapes.list_of(PATH_PATTERN),
@@ -66,5 +65,5 @@ _SHAPES = {
 
 def build_personal_file(table: Mapping[str, Any], at: KeyPath) -> PersonalFile:
     """The file that a `[[personal]]` table describes. Raises `ShapeError` for a bad one."""
-    shapes.check_table(table, _SHAPES, at, needs=("scope", "path"))
-    return PersonalFile(**shapes.frozen({"name": table["scope"], **table}))
+    file = shapes.record(PersonalFile, table, _SHAPES, at)
+    return file._replace(name=file.name or file.scope)

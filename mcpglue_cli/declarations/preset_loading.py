@@ -148,11 +148,8 @@ def _inherit(parent: Preset, table: Table, at: KeyPath) -> Table:
     base = {**parent.table, "enabled": parent.enabled or parent.id != table["id"]}
     if parent.id != table["id"]:
         # It borrows the format. The client's own id and files stay with the parent.
-        base.pop("personal", None)
-        base.pop("loading", None)
-        base.pop("tool_limits", None)
-        base.pop("setup", None)
-        base.pop("client_id", None)
+        for key in ("personal", "loading", "tool_limits", "setup", "client_id"):
+            base.pop(key, None)
     if table.get("dialect", base["dialect"]) != base["dialect"]:
         keys = ("enabled", "files", "format", "servers_paths", "client_id", "personal")
         location = {key: base[key] for key in keys if key in base}

@@ -132,6 +132,10 @@ class Preset(NamedTuple):
         project: list[Scope] = ["project"] if self.files else []
         return tuple(dict.fromkeys([*project, *(file.scope for file in self.personal)]))
 
+    def honours(self, field: str) -> bool:
+        """Whether the file has a key for this field, and the main client reads it."""
+        return field in self.client.fields and field in self.fields
+
     def form_of(self, table: Keys, entry: Node | None) -> "Preset":
         """The preset as it applies to one entry of a table. None stands for a new entry."""
         return next((form for when, form in self.forms if when.holds(table, entry)), self)
@@ -157,3 +161,8 @@ def find_preset(presets: tuple[Preset, ...], preset_id: str) -> Preset:
     if off := next((p for p in builtin_presets() if preset_id in (p.id, p.shown_id)), None):
         remedy = f"Your settings switch it off. Switch it on: mcpglue presets enable {off.shown_id}"
     raise Refusal(codes.PRESET_NOT_FOUND(f"there is no enabled preset '{preset_id}'", remedy))
+
+
+def find_presets(presets: tuple[Preset, ...], ids: Iterable[str]) -> list[Preset]:
+    """The preset for each id, as `find_preset` finds it, and each only once."""
+    return list({each.id: each for each in (find_preset(presets, name) for name in ids)}.values())

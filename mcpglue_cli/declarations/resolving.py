@@ -1,7 +1,6 @@
 """Check that a declaration can be launched, and expand it on demand. Nothing is started."""
 
 import os
-import shlex
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -10,10 +9,13 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 from mcpglue_cli.declarations import values
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part, Transport
+from mcpglue_cli.declarations.env_files import EnvFile
+from mcpglue_cli.declarations.hints import env_command
+from mcpglue_cli.declarations.spec import ServerSpec, StoredValue
 from mcpglue_cli.declarations.summary import label, masked
 from mcpglue_cli.declarations.templates import Ref, refs, show
 from mcpglue_cli.diagnostics.codes import reading as codes
-from mcpglue_cli.diagnostics.masking import flag_before, is_secret_name, secret_ranges
+from mcpglue_cli.diagnostics.masking import is_secret_name, secret_ranges
 from mcpglue_cli.diagnostics.model import Code, Diagnostic, Refusal
 from mcpglue_cli.processes.platforms import conventions
 
@@ -51,15 +53,6 @@ class VariableUse(NamedTuple):
     source: Literal["environment", "stored", "default", "missing"]
     # The reference is to an input, which the user's settings tie to this variable.
     is_input: bool
-
-
-def env_command(root: Path, *words: str) -> str:
-    """A `mcpglue env` command for this workspace, to be run from the current directory."""
-    try:
-        is_here = root == Path.cwd()
-    except OSError:
-        is_here = False
-    return shlex.join(["mcpglue", "env", *words, *([] if is_here else ["-C", str(root)])])
 
 
 class Resolution(NamedTuple):
@@ -192,6 +185,7 @@ class _Expansion:
         for (field, key), text in texts.items():
             keyed.get(field, {})[key] = text
         args, oauth = tuple(keyed["args"].values()), keyed["oauth"]
+        is_typed = self._declaration.is_typed
         return ServerSpec(
             name=self._declaration.name,
             transport=cast("Transport", entry.transport),
@@ -213,7 +207,9 @@ class _Expansion:
                 name: tuple(self._followed(ref).name for ref in refs(text) if ref.kind in _NAMED)
                 for name, text in entry.headers.items()
             },
-            sse_fallback=self._falls_back_to_sse(),
+            sse_fallback=any(
+                each.tries_sse(is_typed=is_typed) for each in self._source.preset.clients
+            ),
             secrets=frozenset(self._secrets(texts, args, env_file)),
             unread=tuple(self._unread.values()),
             with_values=partial(self._with_values, env_file) if self._unread else None,
@@ -229,11 +225,6 @@ class _Expansion:
             raise Refusal(*whole.diagnostics.values())
         return whole.spec(env_file)
 
-    def _falls_back_to_sse(self) -> bool:
-        is_typed = not self._declaration.fields.keys().isdisjoint(("transport", "http_url"))
-        wanted = ("always",) if is_typed else ("always", "untyped")
-        return any(client.sse_fallback in wanted for client in self._source.preset.clients)
-
     def _secrets(
         self, texts: dict[Part, str], args: tuple[str, ...], env_file: Mapping[str, str]
     ) -> Iterator[str]:
@@ -241,7 +232,7 @@ class _Expansion:
         taken = [(name, environ.get(name, "")) for name in self._surroundings.pass_env]
         for part, template in self._declaration.entry.texts():
             text = texts[part]
-            name = flag_before(args, int(part.key)) if part.field == "args" else part.key
+            name = part.name_in(args)
             ranges = secret_ranges(text, name, header=part.field == "headers")
             yield from (text[start:end] for start, end in ranges if end - start >= _SHORTEST_SECRET)
             for ref in map(self._followed, refs(template)):

@@ -72,15 +72,6 @@ class SandboxRights(NamedTuple):
         return None
 
 
-def joined_rights(requests: Iterable[SandboxRights | None]) -> SandboxRights | None:
-    """All that several files ask for. None if none asks for a sandbox."""
-    whole = None
-    for request in requests:
-        if request is not None:
-            whole = (whole or SandboxRights()).joined(request)
-    return whole
-
-
 def read_request(entry: Node, top: Node | None, source: Source) -> SandboxRights | None:
     """What an entry asks for in its preset's `sandbox` keys, with the denials atop its file.
 

@@ -1,7 +1,7 @@
 """From the copies of one name to one server."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, reduce
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mcpglue_cli.declarations import meaning
@@ -11,7 +11,8 @@ from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.resolving import Resolution, Resolver
-from mcpglue_cli.declarations.sandbox import SandboxRights, joined_rights
+from mcpglue_cli.declarations.sandbox import SandboxRights
+from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import label, shown_parts
 from mcpglue_cli.declarations.superseding import settled
 from mcpglue_cli.declarations.team import Team
@@ -143,9 +144,7 @@ def _under_team(server: Server, team: Team) -> Server:
     if team.location is None:
         return server
     server = server._replace(entry=under_team(server.entry, team, server.name))
-    if server.state not in ("ready", "unresolved"):
-        return server
-    if team.error:
+    if team.error and server.state in ("ready", "unresolved"):
         return server._replace(state="invalid", held_back=team.error)
     return server
 
@@ -156,8 +155,8 @@ def _with_sandbox(server: Server, team: Team) -> Server:
     own = team.server(server.name).sandbox
     if not (asking or own):
         return server
-    requests = [*(copy.sandbox for copy in asking), own and SandboxRights(*own)]
-    server = server._replace(sandbox=joined_rights(requests))
+    requests = filter(None, [*(copy.sandbox for copy in asking), own])
+    server = server._replace(sandbox=reduce(SandboxRights.joined, requests, SandboxRights()))
     place = team.place("servers", server.name, "sandbox") if own else asking[0].origin
     if server.state in ("ready", "unresolved") and (obstacle := sandbox_obstacle(server, place)):
         return server._replace(state="unsupported", held_back=obstacle)

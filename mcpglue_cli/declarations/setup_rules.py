@@ -32,7 +32,6 @@ class SetupRules(NamedTuple):
 
 
 _SHAPES = {
-    **shapes.of_defaults(SetupRules._field_defaults),
     "scope": shapes.one_of(("local", "user")),
     "call_seconds": shapes.SECONDS,
     "wait_seconds": shapes.SECONDS,
@@ -42,6 +41,4 @@ _SHAPES = {
 
 def setup_rules_of(preset: Preset, at: KeyPath = ()) -> SetupRules:
     """The rules for a preset's main client. Raises `ShapeError` for a bad table."""
-    table = preset.table.get("setup", {})
-    shapes.check_table(table, _SHAPES, (*at, "setup"))
-    return SetupRules(**table)
+    return shapes.record(SetupRules, preset.table.get("setup", {}), _SHAPES, (*at, "setup"))

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import NoneType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.documents.tree import KeyPath
+
+T = TypeVar("T")
 
 
 class ShapeError(Exception):
@@ -102,6 +104,18 @@ NAMED = {
 def of_defaults(defaults: Mapping[str, Any]) -> dict[str, Shape]:
     """The shape of each optional key of a record: a flag, a string or a list of strings."""
     return {key: {bool: FLAG, str: TEXT}.get(type(value), TEXTS) for key, value in defaults.items()}
+
+
+def record(kind: type[T], table: Mapping[str, Any], shapes: Mapping[str, Shape], at: KeyPath) -> T:
+    """The named tuple that a table describes. Raises `ShapeError` for a bad table.
+
+    A field without a default is needed. One that is not in `shapes` has the shape of its default.
+    """
+    if _checking.get():
+        fields, defaults = vars(kind)["_fields"], vars(kind)["_field_defaults"]
+        needs = (key for key in fields if key not in defaults)
+        check_table(table, {**of_defaults(defaults), **shapes}, at, needs)
+    return kind(**frozen(table))
 
 
 def frozen(table: Mapping[str, Any]) -> dict[str, Any]:

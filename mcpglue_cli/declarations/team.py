@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from mcpglue_cli.declarations import shapes
 from mcpglue_cli.declarations.declaration import place_in
+from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.shapes import Shape, ShapeError, check_table
 from mcpglue_cli.diagnostics.codes.team import INVALID_TEAM_FILE
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
@@ -23,21 +24,13 @@ Level = Literal["error", "warning", "note", "off"]
 _EMPTY: Mapping[str, Any] = MappingProxyType({})
 
 
-class TeamSandbox(NamedTuple):
-    """What a confined server may reach besides the workspace, which it may read. As written."""
-
-    read: tuple[str, ...] = ()
-    write: tuple[str, ...] = ()
-    hosts: tuple[str, ...] = ()
-
-
 class TeamServer(NamedTuple):
     """What the team file says of one server."""
 
     # The only clients that should have it. None is all that the team keeps.
     clients: tuple[str, ...] | None = None
     exclude_tools: tuple[str, ...] = ()
-    sandbox: TeamSandbox | None = None
+    sandbox: SandboxRights | None = None
 
 
 class TeamVariable(NamedTuple):
@@ -85,7 +78,7 @@ _TOP = {
     "variables": shapes.TABLE,
 }
 _SERVER = {"clients": _NAMES, "exclude_tools": _NAMES, "sandbox": shapes.TABLE}
-_SANDBOX = dict.fromkeys(TeamSandbox._fields, _NAMES)
+_SANDBOX = dict.fromkeys(("read", "write", "hosts"), _NAMES)
 _VARIABLE = dict.fromkeys(TeamVariable._fields, shapes.TEXT)
 
 
@@ -168,20 +161,16 @@ def _members(table: dict[str, Any], key: str, shape: Shape) -> dict[str, Any]:
     return members
 
 
-def _record(table: dict[str, Any], keys: Mapping[str, Shape], at: KeyPath) -> dict[str, Any]:
-    check_table(table, keys, at)
-    return shapes.frozen(table)
-
-
 def _variable(table: dict[str, Any], at: KeyPath) -> TeamVariable:
     """`init` leaves empty strings to be filled in."""
-    return TeamVariable(
-        **{key: text or None for key, text in _record(table, _VARIABLE, at).items()}
-    )
+    check_table(table, _VARIABLE, at)
+    return TeamVariable(**{key: text or None for key, text in table.items()})
 
 
 def _server(table: dict[str, Any], at: KeyPath) -> TeamServer:
-    keys = _record(table, _SERVER, at)
-    if "sandbox" in keys:
-        keys["sandbox"] = TeamSandbox(**_record(keys["sandbox"], _SANDBOX, (*at, "sandbox")))
-    return TeamServer(**keys)
+    server = shapes.record(TeamServer, table, _SERVER, at)
+    if "sandbox" not in table:
+        return server
+    rights = table["sandbox"]
+    check_table(rights, _SANDBOX, (*at, "sandbox"))
+    return server._replace(sandbox=SandboxRights(**shapes.frozen(rights)))

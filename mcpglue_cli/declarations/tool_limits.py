@@ -40,7 +40,6 @@ class ToolLimits(NamedTuple):
 
 _FLAWS = shapes.list_of(shapes.one_of((*FLAWS, LONG_NAME)))
 _SHAPES = {
-    **shapes.of_defaults(ToolLimits._field_defaults),
     **dict.fromkeys(("longest_name", "most_tools"), shapes.COUNT),
     **dict.fromkeys(("drops", "loses_server", "passes_on"), _FLAWS),
 }
@@ -49,5 +48,4 @@ _SHAPES = {
 def tool_limits_of(preset: Preset, at: KeyPath = ()) -> ToolLimits:
     """The limits of a preset's main client. Raises `ShapeError` for a bad table."""
     table = preset.table.get("tool_limits", {})
-    shapes.check_table(table, _SHAPES, (*at, "tool_limits"))
-    return ToolLimits(**shapes.frozen(table))
+    return shapes.record(ToolLimits, table, _SHAPES, (*at, "tool_limits"))

@@ -43,6 +43,11 @@ def is_loopback(host: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
+def ends_in_sse(url: str) -> bool:
+    """Whether a URL's path ends in /sse, as that of a legacy SSE server usually does."""
+    return bool(re.search(r"/sse/?(\?|$)", url))
+
+
 def text_problem(field: str, text: str, *, whole: bool) -> Problem | None:
     """Why `text` cannot be used. Unless it is `whole`, references have been left out of it."""
     if not text.isprintable():

@@ -118,6 +118,15 @@ class Workspace(NamedTuple):
         by_id = (server for server in self.servers.values() if server.id == name)
         return self.servers.get(name) or next(by_id, None)
 
+    def copies_of(self, name: str) -> tuple[Declaration, ...]:
+        """The copies of this very name, of which there may be none."""
+        return self.servers[name].copies if name in self.servers else ()
+
+    def read_by(self, preset: Preset, name: str) -> Declaration | None:
+        """The copy of this name that the preset's client reads, if it has one."""
+        own = (copy for copy in self.copies_of(name) if copy.preset.id == preset.id)
+        return next((copy for copy in own if not copy.file.is_dead), None)
+
     def find(self, name: str) -> Server:
         if server := self.get(name):
             return server

@@ -44,12 +44,10 @@ def plan_addition(
     planner = Planner(workspace, made_tables)
     skipped: list[Diagnostic] = []
     for name, asked in entries.items():
-        copies = workspace.servers[name].copies if name in workspace.servers else ()
         refusals: list[Diagnostic | None] = []
         for target in targets:
             entry = as_declarable(asked, target.preset.client)
-            own = (c for c in copies if c.preset.id == target.preset.id and not c.file.is_dead)
-            if (old := next(own, None)) and not overwrite:
+            if (old := workspace.read_by(target.preset, name)) and not overwrite:
                 _check_alike(old, entry)
                 refusals.append(None)
             elif old or not is_left_out(workspace, name, target.preset):

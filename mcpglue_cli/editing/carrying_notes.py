@@ -1,12 +1,12 @@
 """What a new copy will do otherwise, because another client runs it or it overwrites another."""
 
-import re
 from collections.abc import Iterator
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.launches import bridged_names, launch_of
 from mcpglue_cli.declarations.templates import show
+from mcpglue_cli.declarations.values import ends_in_sse
 from mcpglue_cli.editing.parts import ABSENT, FILTER_PARTS, field_name, value_of
 from mcpglue_cli.policy.forwarding import declaring, keeps_back, undeclared
 
@@ -24,10 +24,12 @@ def behaviour_notes(source: Declaration, entry: Entry, target: DeclarationFile) 
         written = source.parts.get(Part("args", str(index)))
         for name in (n for n in names if written and f"${{{n}}}" not in written.node.value):
             yield f"mcp-remote will take {name} from the 'env' of '{source.name}', not yours"
-    is_typed = "transport" in source.fields or "http_url" in source.fields
-    detects = origin.sse_fallback == "always" or (origin.sse_fallback and not is_typed)
-    is_sse = entry.transport == "http" and re.search(r"/sse/?(\?|$)", show(entry.url or ()))
-    if detects and is_sse and client.sse_fallback != "always":
+    is_sse = entry.transport == "http" and ends_in_sse(show(entry.url or ()))
+    if (
+        is_sse
+        and origin.tries_sse(is_typed=source.is_typed)
+        and not client.tries_sse(is_typed=True)
+    ):
         way = "If it speaks SSE, give the new copy --transport sse with `mcpglue edit`"
         yield (
             f"{origin.name} falls back to SSE by itself, but {client.name} will try only "

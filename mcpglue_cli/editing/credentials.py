@@ -4,7 +4,7 @@ import re
 
 from mcpglue_cli.declarations import templates
 from mcpglue_cli.declarations.entry import Entry, Part
-from mcpglue_cli.diagnostics.masking import flag_before, secret_ranges
+from mcpglue_cli.diagnostics.masking import secret_ranges
 from mcpglue_cli.diagnostics.placeholders import is_placeholder
 from mcpglue_cli.editing.parts import comparable
 
@@ -31,7 +31,7 @@ def inline_credentials(entry: Entry, written: list[Part]) -> list[Part]:
             is_placeholder(text[start:end])
             for start, end in secret_ranges(
                 text,
-                flag_before(args, int(part.key)) if part.field == "args" else part.key,
+                part.name_in(args),
                 header=part.field == "headers" and not _LABEL.fullmatch(text),
             )
         )

@@ -219,7 +219,7 @@ def require_free(workspace: Workspace, name: str, preset: Preset | None) -> None
     """Refuse a name that is empty, or that the preset's file has. With None, that any has."""
     if not name.strip():
         raise BadField("a server's name cannot be empty")
-    for copy in workspace.servers[name].copies if name in workspace.servers else ():
+    for copy in workspace.copies_of(name):
         if preset is None or copy.preset.id == preset.id:
             remedy = "Choose another name, or edit that server."
             raise Refusal(
@@ -249,7 +249,7 @@ def _write(
     return [
         codes.DECLARATION_UNSUPPORTED(
             f"cannot write '{field_name(part)}': {reason}",
-            _way_round(part, file.preset, other_copies=others),
+            _remedy(part, file.preset, other_copies=others),
             place,
             server=name,
         )
@@ -264,7 +264,7 @@ def _credential_notes(entry: Entry, parts: list[Part]) -> list[str]:
     ]
 
 
-def _way_round(part: Part, preset: Preset, *, other_copies: bool) -> str:
+def _remedy(part: Part, preset: Preset, *, other_copies: bool) -> str:
     instead = "Leave it out"
     if part == ENABLED:
         instead = "Remove the entry with --remove"

@@ -10,6 +10,7 @@ from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.fields import (
+    NAMING_FIELDS,
     OAUTH_FIELDS,
     REMOTE_FIELDS,
     STDIO_FIELDS,
@@ -24,14 +25,10 @@ from mcpglue_cli.declarations.templates import Ref, Template, parse
 from mcpglue_cli.editing import spelling
 from mcpglue_cli.editing.entry_data import EntryData, remove_path
 from mcpglue_cli.editing.parts import ABSENT, CALL_TIMEOUT, STARTUP_TIMEOUT, value_of
-from mcpglue_cli.editing.spelling import Unspeakable
+from mcpglue_cli.editing.spelling import Unspellable
 
-# The fields that can hold each keyed part.
-_HOLDERS = {
-    "env": ("env", "env_vars"),
-    "headers": ("headers", "env_headers", "bearer_token_env"),
-    "oauth": ("oauth", *OAUTH_FIELDS),
-}
+# The other fields that can hold each keyed part.
+_HOLDERS = {**NAMING_FIELDS, "oauth": OAUTH_FIELDS}
 
 
 class Unwritable(NamedTuple):
@@ -110,27 +107,26 @@ class _Encoder:
         field, key = part
         value: Any = value_of(self.entry, part) if field != "args" else self.entry.args
         if field in _HOLDERS and not key:
-            self.data.remove(*_HOLDERS[field])
+            self.data.remove(field, *_HOLDERS[field])
         elif field in TIMEOUT_FIELDS:
             self._timeout(part, value)
         elif writer := self._writers.get(field):
             writer(part, value)
-        elif value is ABSENT or (field == "cwd" and self.in_workspace and not self._honours(field)):
+        elif value is ABSENT or (
+            field == "cwd" and self.in_workspace and not self.preset.honours(field)
+        ):
             self.data.remove(field)
         elif field in ("cwd", "env_file"):
             self._put(part, field, self._text(part, value))
         else:
             self._put(part, field, list(value) if isinstance(value, tuple) else value)
 
-    def _honours(self, field: str) -> bool:
-        return field in self.client.fields and field in self.preset.fields
-
     def _refuse(self, part: Part, reason: str, ref: Ref | None = None) -> None:
         if all(each.part != part for each in self.unwritable):
             self.unwritable.append(Unwritable(part, reason, ref))
 
     def _put(self, part: Part, field: str, value: Any, key: str | None = None) -> None:
-        if self._honours(field):
+        if self.preset.honours(field):
             self.data.put(field, value, key)
         else:
             self.unwritable[:] = [each for each in self.unwritable if each.part != part]
@@ -148,20 +144,18 @@ class _Encoder:
         )
         if (kept := self._as_written.get((field, self._canonical(template)))) is not None:
             read = parse(kept, self.preset.syntaxes, escapes=field in self.preset.escapes)
-            if isinstance(spelt, Unspeakable) or spelling.means(kept, read, field, self.preset):
+            if isinstance(spelt, Unspellable) or spelling.means(kept, read, field, self.preset):
                 return str(kept)
-        if isinstance(spelt, Unspeakable):
+        if isinstance(spelt, Unspellable):
             self._refuse(part, *spelt)
             return ""
-        if field in ("args", "env") and self._lost_workspace(template, spelt, field):
+        is_anchored = field in ("args", "env") and WORKSPACE in template
+        if is_anchored and not spelling.means(spelt, template, field, self.preset):
             self.notes.append(
                 f"{self.client.name} has no ${{workspaceFolder}} in '{field}', so it gets a "
                 "relative path, which is the same only if the program stays in its directory"
             )
         return spelt
-
-    def _lost_workspace(self, template: Template, text: str, field: str) -> bool:
-        return WORKSPACE in template and not spelling.means(text, template, field, self.preset)
 
     def _transport(self, part: Part, transport: Any) -> None:
         if transport is ABSENT:
@@ -175,7 +169,7 @@ class _Encoder:
         if self.old and self.old.entry.transport and local != (self.old.entry.transport == "stdio"):
             for key in self.old.entry.unsupported:
                 remove_path(self.data.table, split_path(key))
-        names = self.client.types[transport] if self._honours("transport") else []
+        names = self.client.types[transport] if self.preset.honours("transport") else []
         written = self.data.get("transport")
         if not names:
             self.data.remove("transport")
@@ -195,7 +189,7 @@ class _Encoder:
     def _command(self, part: Part, command: Any) -> None:
         if command is ABSENT:
             self.data.remove("command", "command_line")
-        elif self._honours("command_line"):
+        elif self.preset.honours("command_line"):
             line = self.data.items("command_line")
             self.data.put("command_line", [self._text(part, command), *line[1:]])
         else:
@@ -218,7 +212,7 @@ class _Encoder:
 
     def _args_holder(self) -> tuple[str, int]:
         """The list that holds the arguments, and how many items come before them."""
-        return ("command_line", 1) if self._honours("command_line") else ("args", 0)
+        return ("command_line", 1) if self.preset.honours("command_line") else ("args", 0)
 
     def _put_args(self, part: Part, field: str, written: list[Any]) -> None:
         if written or self.client.needs_args:
@@ -228,7 +222,7 @@ class _Encoder:
 
     def _env(self, part: Part, template: Any) -> None:
         name = part.key
-        by_name = template == (Ref("env", name),) and self._honours("env_vars")
+        by_name = template == (Ref("env", name),) and self.preset.honours("env_vars")
         forwarded = self.data.items("env_vars")
         others = [
             item
@@ -258,10 +252,10 @@ class _Encoder:
             plain
             and authorization
             and template[:-1] == ("Bearer ",)
-            and self._honours("bearer_token_env")
+            and self.preset.honours("bearer_token_env")
         ):
             holder = "bearer_token_env"
-        elif plain and len(template) == 1 and self._honours("env_headers"):
+        elif plain and len(template) == 1 and self.preset.honours("env_headers"):
             holder = "env_headers"
         for field in ("headers", "env_headers"):
             for written in self.data.keys(field):
@@ -291,15 +285,15 @@ class _Encoder:
         units = TIMEOUT_FIELDS[part.field]
         other = STARTUP_TIMEOUT if part == CALL_TIMEOUT else CALL_TIMEOUT
         other_units = TIMEOUT_FIELDS[other.field]
-        twins = [f for f in other_units if self.client.twin_timeouts and self._honours(f)]
+        twins = [f for f in other_units if self.client.twin_timeouts and self.preset.honours(f)]
         if seconds is ABSENT:
             self.data.remove(*units, *twins)
             return
-        usable = [field for field in units if self._honours(field)] or list(units)
+        usable = [field for field in units if self.preset.honours(field)] or list(units)
         field = next((each for each in usable if self.data.get(each) is not None), usable[0])
         paths = self.preset.fields
         if twins or (
-            self._honours(field) and any(paths.get(f) == paths[field] for f in other_units)
+            self.preset.honours(field) and any(paths.get(f) == paths[field] for f in other_units)
         ):
             shared = f"{self.client.name} has one timeout for both starting and calling"
             if other not in self.parts:
@@ -323,7 +317,7 @@ class _Encoder:
     def _enabled(self, part: Part, value: Any) -> None:
         on = value is ABSENT
         switches = {"enabled": on, "disabled": not on}
-        honoured = [field for field in switches if self._honours(field)]
+        honoured = [field for field in switches if self.preset.honours(field)]
         present = [field for field in honoured if self.data.get(field) is not None]
         if not on and not honoured and not self.preset.excluded_path:
             self._refuse(

@@ -25,7 +25,7 @@ def excluding(entry: Entry, excluded: Sequence[str], form: Preset) -> Excluding:
     the team file holds them, so nothing is lost.
     """
     tools, unwanted = entry.tools, set(excluded)
-    if has_list := "exclude_tools" in form.client.fields and "exclude_tools" in form.fields:
+    if has_list := form.honours("exclude_tools"):
         tools = tools.strictest(ToolFilter(exclude=tuple(filter(tools.admits, excluded))))
     else:
         tools = tools._replace(exclude=tuple(t for t in tools.exclude if t not in unwanted))

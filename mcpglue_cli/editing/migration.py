@@ -47,10 +47,8 @@ class Migration(NamedTuple):
 
 def servers_to_migrate(workspace: Workspace, migration: Migration) -> list[Server]:
     """For `--all`. A copy passes over the servers that the target already has."""
-    workspace, arrivals = (
-        workspace.within(migration.from_scope),
-        workspace.within(migration.to_scope),
-    )
+    arrivals = workspace.within(migration.to_scope)
+    workspace = workspace.within(migration.from_scope)
     for file in workspace.files:
         if migration.origin is None or file.preset.id == migration.origin.id:
             editable(workspace, file)
@@ -65,7 +63,7 @@ def servers_to_migrate(workspace: Workspace, migration: Migration) -> list[Serve
         there = migration.to.id in live and not server.differences and not migration.overwrite
         offered = migration.origin.id in ids if migration.origin else ids != {migration.to.id}
         if migration.changes_scope:
-            there = bool(_taken(arrivals, server.name, migration.to)) and not migration.overwrite
+            there = bool(arrivals.read_by(migration.to, server.name)) and not migration.overwrite
             offered = offered or migration.origin is None
         if offered and not (there and migration.copy):
             chosen.append(server)
@@ -83,7 +81,7 @@ def plan_migration(
     refusals: list[Diagnostic] = []
     for server in servers:
         try:
-            old = _taken(arrivals, migration.new_name or server.name, migration.to)
+            old = arrivals.read_by(migration.to, migration.new_name or server.name)
             refusals += _migrate(planner, server, old.file if old else target, old, migration)
         except Refusal as refusal:
             refusals += refusal.diagnostics
@@ -97,12 +95,6 @@ def plan_migration(
     if hidden := list(_hidden(after, {migration.new_name or s.name for s in servers}, target)):
         raise Refusal(*hidden)
     return plan
-
-
-def _taken(workspace: Workspace, name: str, preset: Preset) -> Declaration | None:
-    """The entry of this name that the preset's client reads already."""
-    copies = workspace.servers[name].copies if name in workspace.servers else ()
-    return next((c for c in copies if c.preset.id == preset.id and not c.file.is_dead), None)
 
 
 def _hidden(after: Workspace, names: set[str], target: DeclarationFile) -> Iterator[Diagnostic]:

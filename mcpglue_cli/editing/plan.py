@@ -128,7 +128,7 @@ def _table_key(file: DeclarationFile) -> str:
 def _check_read(file: DeclarationFile) -> None:
     if file.is_dead:
         message = f"{file.preset.client.name} does not read this file, so it is not written"
-        raise Refusal(DEAD_FILE(message, file.way_out, Place(file.path), severity="error"))
+        raise Refusal(DEAD_FILE(message, file.dead_file_remedy, Place(file.path), severity="error"))
 
 
 def _hiding_notes(before: Workspace, after: Workspace) -> Iterator[str]:
@@ -271,7 +271,7 @@ class Planner:
 
     def _note_name(self, file: DeclarationFile, name: str) -> None:
         client = file.preset.client
-        if client.stray_character(name) or name in client.reserved_names:
+        if client.refuses_name(name):
             way = f"rename it, for example to '{free_name(name, self.workspace.servers)}'"
             self.notes.append(f"{client.name} will not start a server named '{name}'; {way}")
 

@@ -10,7 +10,7 @@ from mcpglue_cli.declarations.templates import Ref, Template
 from mcpglue_cli.diagnostics.masking import mask
 
 
-class Unspeakable(NamedTuple):
+class Unspellable(NamedTuple):
     reason: str
     # The reference that the client lacks, when that is the trouble.
     ref: Ref | None = None
@@ -31,7 +31,7 @@ def spell(
     *,
     in_workspace: bool,
     bridged: Collection[str] = (),
-) -> str | Unspeakable:
+) -> str | Unspellable:
     """The text that the client reads as `template`. It leaves `bridged` names to mcp-remote."""
     client = preset.client
     if bridged:
@@ -48,26 +48,26 @@ def spell(
         if spelt is None and isinstance(part, Ref):
             # Only the key that it stands under could tell whether a default is a secret.
             shown = mask(templates.show((part._replace(default=part.default and "..."),)))
-            return Unspeakable(f"{client.name} has no way to write {shown} there", part)
+            return Unspellable(f"{client.name} has no way to write {shown} there", part)
         if isinstance(part, Ref) and part.name in client.withholds and field in ("url", "headers"):
-            return Unspeakable(f"{client.name} never sends {part.name} to a remote server", part)
+            return Unspellable(f"{client.name} never sends {part.name} to a remote server", part)
         text += spelt or ""
     if not means(text, template, field, preset):
-        return Unspeakable(
+        return Unspellable(
             f"its literal '$', '%' or '{{' would be read as a variable in {preset.files[0]}"
         )
     return text
 
 
-def _for_bridge(template: Template, preset: Preset, bridged: Collection[str]) -> str | Unspeakable:
+def _for_bridge(template: Template, preset: Preset, bridged: Collection[str]) -> str | Unspellable:
     text = ""
     for part in template:
         if isinstance(part, Ref) and part.name in bridged and part == Ref("env", part.name):
             if "${NAME}" not in preset.syntaxes:
                 reason = f"mcp-remote fills {part.name} in, which cannot be said in that file"
-                return Unspeakable(reason, part)
+                return Unspellable(reason, part)
             text += templates.show((part,))
-        elif isinstance(spelt := spell((part,), "args", preset, in_workspace=False), Unspeakable):
+        elif isinstance(spelt := spell((part,), "args", preset, in_workspace=False), Unspellable):
             return spelt
         else:
             text += spelt

@@ -181,7 +181,7 @@ def _add(
         message = f"without '{field}', the copy in {target.path} would conflict with this one"
         remedy = "Give it another name there, with `mcpglue migrate --copy --as NEW`."
         return [codes.DECLARATION_CONFLICT(message, remedy, source.origin, server=source.name)]
-    if client.stray_character(source.name) or source.name in client.reserved_names:
+    if client.refuses_name(source.name):
         name = free_name(source.name, planner.workspace.servers)
         message = f"{client.name} would not start a server of this name from {target.path}"
         remedy = f"Rename it first: {edit_command(source, '--rename', name)}"

@@ -74,8 +74,7 @@ def new_conflicts(before: Workspace, after: Workspace) -> list[str]:
 
 def _unmet(after: Workspace, expected: Expectation) -> Iterator[Diagnostic]:
     file, name, entry = expected.file, expected.name, expected.entry
-    copies = after.servers[name].copies if name in after.servers else ()
-    found = next((copy for copy in copies if copy.file.source == file.source), None)
+    found = next((copy for copy in after.copies_of(name) if copy.file.source == file.source), None)
     place = expected.old.origin if expected.old else Place(file.path)
     if found is None or entry is None:
         if found is not None or entry is not None:

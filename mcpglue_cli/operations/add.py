@@ -120,8 +120,7 @@ def _write(
 ) -> tuple[Plan, list[Diagnostic], list[Diagnostic]]:
     scopes = [request.scope]
     with transaction(directory, request.presets_file, dry_run=dry_run, scopes=scopes) as work:
-        chosen = list({each.id: each for each in map(work.preset, request.to)}.values())
-        targets, unread = target_files(work.workspace, chosen)
+        targets, unread = target_files(work.workspace, work.presets(request.to))
         if not targets and not unread:
             targets, unread = target_files(work.workspace, [usual_place(work)])
         if not targets:
@@ -175,7 +174,7 @@ def _with_own_name(offer: Offer) -> Offer:
     name = name_of(offer)
     if offer.name and offer.name != name:
         note = f"it is not named '{mask(offer.name)[:100]}', which some clients would refuse"
-        offer = offer._replace(notes=(*offer.notes, note))
+        offer = offer.noting(note)
     return offer._replace(name=name)
 
 

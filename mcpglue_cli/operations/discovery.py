@@ -19,7 +19,7 @@ from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.storage.git import enclosing_directories, git_root
 
 if TYPE_CHECKING:
-    from mcpglue_cli.storage.ignores import Ignores
+    pass
 
 # A glance reads this many directories, and this many names in each.
 _GLANCE_DIRECTORIES, _GLANCE_NAMES = 200, 1000
@@ -163,7 +163,7 @@ def _walk(
         own = [s for s in sources if s.location not in claimed and os.path.lexists(s.location)]
         claimed.update(each.location for each in own)
         if directory != top:
-            own = [each for each in own if not _is_ignored(each, ignores)]
+            own = [each for each in own if not ignores.hides(each.location, directory)]
         if (with_top or directory != top) and any(_declares(each, options) for each in own):
             yield directory
 
@@ -177,10 +177,3 @@ def _listing(directory: Path, most: int | None) -> tuple[set[str], list[str]]:
         return {each.name for each in entries}, sorted(set(folders) - {".git"})
     except OSError:
         return set(), []
-
-
-def _is_ignored(source: Source, ignores: "Ignores") -> bool:
-    folders = source.location.parents[: source.path.count("/")]
-    return any(ignores.covers(each, is_directory=True) for each in folders) or ignores.covers(
-        source.location, is_directory=False
-    )

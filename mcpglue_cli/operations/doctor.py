@@ -11,7 +11,7 @@ from mcpglue_cli.client_view.overlaps import loaded_twice, shadowing
 from mcpglue_cli.client_view.search import read_stack
 from mcpglue_cli.client_view.view import ClientView, ViewedServer, view_of
 from mcpglue_cli.declarations.names import server_id
-from mcpglue_cli.declarations.presets import find_preset
+from mcpglue_cli.declarations.presets import find_presets
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.aiming import aimed
 from mcpglue_cli.diagnostics.codes import checking
@@ -22,7 +22,7 @@ from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.operations.setup.served import behind_gateway, served_by_gateways
 
 # These are for `validate` to say: they keep no server from working.
-_BESIDE_THE_POINT = (checking.INLINE_CREDENTIAL.name, checking.PLAINTEXT_CREDENTIAL.name)
+_VALIDATE_ONLY = (checking.INLINE_CREDENTIAL.name, checking.PLAINTEXT_CREDENTIAL.name)
 
 
 class Trial(NamedTuple):
@@ -70,10 +70,8 @@ def diagnose(
     With `server`, only that one is reported. Raises `Refusal` when no client knows it.
     """
     options = workspace.options
-    named = {each.id: each for each in (find_preset(options.presets, name) for name in clients)}
-    stacks = (
-        read_stack(each, workspace.root, options) for each in named.values() or options.presets
-    )
+    named = find_presets(options.presets, clients)
+    stacks = (read_stack(each, workspace.root, options) for each in named or options.presets)
     views = [view_of(stack) for stack in stacks if named or stack.is_present]
     if server is not None:
         names = [name for view in views for name in view.servers]
@@ -120,4 +118,4 @@ def _mistakes(server: ViewedServer) -> list[Diagnostic]:
     # The effective entry has lost the keys that the client ignores.
     ignored = () if server.winner.taken is written else check_keys(written, written.preset.client)
     found = dict.fromkeys(each.diagnostic for each in (*ignored, *check_entry(effective, inputs)))
-    return [e for e in found if e.severity == "error" and e.code not in _BESIDE_THE_POINT]
+    return [e for e in found if e.severity == "error" and e.code not in _VALIDATE_ONLY]

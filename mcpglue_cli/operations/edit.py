@@ -58,7 +58,7 @@ def edit(request: EditRequest, change: EntryChange | Retyping, *, dry_run: bool)
     """Plan the change, and write it unless this is a dry run."""
     with request.transaction(dry_run=dry_run) as work:
         workspace, made_tables = work.workspace, work.history.made_tables
-        presets = _presets(work, request)
+        presets = work.presets(request.preset_ids)
         if request.create:
             presets = presets or [usual_place(work)]
         used = presets[0] if presets else None
@@ -163,12 +163,8 @@ def _check_syntax(plan: Plan) -> None:
         raise Refusal(*new)
 
 
-def _presets(work: Transaction, request: EditRequest) -> list[Preset]:
-    return list({each.id: each for each in map(work.preset, request.preset_ids)}.values())
-
-
 def _copies(work: Transaction, request: EditRequest) -> list[Declaration]:
-    presets = _presets(work, request)
+    presets = work.presets(request.preset_ids)
     server = work.workspace.find(request.server)
     chosen = [copy for preset in presets for copy in copies_to_edit(server, preset)]
     return chosen or copies_to_edit(server, None)
@@ -178,10 +174,9 @@ def _new_errors(plan: Plan, old_name: str, new_name: str) -> list[str]:
     """The edit goes ahead, but a client will not do with the entry what it seems to say."""
 
     def errors(workspace: Workspace, name: str) -> dict[tuple[str, str], Diagnostic]:
-        copies = workspace.servers[name].copies if name in workspace.servers else ()
         return {
             (copy.file.path, diagnostic.code): diagnostic
-            for copy in copies
+            for copy in workspace.copies_of(name)
             for diagnostic, *_ in check_entry(copy, defined_inputs(copy.file, copy.preset.client))
             if diagnostic.severity == "error"
         }

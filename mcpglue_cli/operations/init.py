@@ -45,8 +45,7 @@ def init(
         ]:
             raise Refusal(*unread)
         used = {f.preset.id for each in workspaces for f in each.files if is_about_servers(f)}
-        chosen = list({each.id: each for each in map(work.preset, clients)}.values())
-        chosen = chosen or [each for each in own.options.presets if each.id in used]
+        chosen = work.presets(clients) or [each for each in own.options.presets if each.id in used]
         if fileless := [each for each in chosen if not each.files]:
             raise no_file(fileless[0], "project")
         only = _left_out(workspaces, chosen, used)

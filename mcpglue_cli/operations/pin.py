@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.checks.portability import unpinned
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.launchers import known
 from mcpglue_cli.declarations.launches import launch_of, with_versions
 from mcpglue_cli.declarations.manifest import is_installed, project_dependencies
@@ -192,11 +192,7 @@ async def _ask(root: Path, packages: Iterable[PackageSpec]) -> list[str | Diagno
 
 
 def _outcome(
-    wanted: _Wanted,
-    answers: _Answers,
-    workspace: Workspace,
-    *,
-    upgrade: bool,
+    wanted: _Wanted, answers: _Answers, workspace: Workspace, *, upgrade: bool
 ) -> str | Diagnostic:
     """The version to write, or why there is none."""
     copy, package = wanted
@@ -204,7 +200,7 @@ def _outcome(
     if answer is None:
         return _left(wanted, "the file changed during the lookup", "Run it again.", "error")
     if isinstance(answer, Diagnostic):
-        place = copy.place_of(Part("args", str(package.word.at - 1)))
+        place = copy.place_of(package.word.part)
         return answer.reworded(server=copy.name)._replace(place=place)
     if package.is_exact and release_numbers(answer) < release_numbers(package.version):
         why = f"its pin is newer than the latest release, {answer}"
@@ -217,7 +213,7 @@ def _write(planner: Planner, copy: Declaration, versions: dict[PackageSpec, str]
         return []
     source = copy.file.source
     entry = rebased(with_versions(copy.entry, versions), source, source)
-    parts = list(dict.fromkeys(Part("args", str(each.word.at - 1)) for each in versions))
+    parts = list(dict.fromkeys(each.word.part for each in versions))
     encoded = encode(entry, parts, copy.preset, copy)
     if encoded.unwritable:
         why = f"its argument cannot be written back: {encoded.unwritable[0].reason}"
@@ -232,6 +228,6 @@ def _write(planner: Planner, copy: Declaration, versions: dict[PackageSpec, str]
 
 def _left(wanted: _Wanted, why: str, remedy: str, severity: Severity | None = None) -> Diagnostic:
     copy, package = wanted
-    place = copy.place_of(Part("args", str(package.word.at - 1)))
+    place = copy.place_of(package.word.part)
     message = f"{mask(package.name)[:100]} is left as it is: {why}"
     return NOT_PINNED(message, remedy, place, server=copy.name, severity=severity)

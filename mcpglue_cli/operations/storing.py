@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from mcpglue_cli.declarations.resolving import env_command
+from mcpglue_cli.declarations.hints import env_command
 from mcpglue_cli.declarations.values import text_problem
 from mcpglue_cli.diagnostics.codes.variables import KEYRING_UNAVAILABLE, VALUE_NOT_STORED
 from mcpglue_cli.diagnostics.model import Place, Refusal

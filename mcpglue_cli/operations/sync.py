@@ -41,7 +41,7 @@ def sync(
     """Sync the presets with these ids. With `check`, what a file cannot express only warns."""
     with transaction(directory, presets_file, dry_run=dry_run or check) as work:
         source = None if origin is None else work.preset(origin)
-        wanted = Sync(source, [work.preset(each) for each in dict.fromkeys(to)], prune, terms)
+        wanted = Sync(source, work.presets(to), prune, terms)
         plan, skipped = plan_sync(work.workspace, wanted, work.history.made_tables)
         skipped = [
             each._replace(severity="warning") if check and each.code in _INEXPRESSIBLE else each

@@ -6,14 +6,14 @@ with transaction(directory, presets_file, dry_run=dry_run) as work:
 
 import os
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.checks.finding import readers
-from mcpglue_cli.declarations.presets import Preset, find_preset
+from mcpglue_cli.declarations.presets import Preset, find_preset, find_presets
 from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import Workspace, load_scopes
 from mcpglue_cli.diagnostics.codes.checking import WRONG_SERVER_TABLE
@@ -48,6 +48,10 @@ class Transaction(NamedTuple):
     def preset(self, preset_id: str) -> Preset:
         """Find an enabled preset, or refuse."""
         return find_preset(self.workspace.options.presets, preset_id)
+
+    def presets(self, ids: Iterable[str]) -> list[Preset]:
+        """Find enabled presets, each once, or refuse."""
+        return find_presets(self.workspace.options.presets, ids)
 
     def save(self, plan: Plan, used: Preset | None = None, *, regranted: str = "") -> Plan:
         """Commit the plan, verify it and record it, unless this is a dry run.

@@ -22,6 +22,12 @@ class Judgement(NamedTuple):
         return self.reason.format(*self.names)
 
 
+# A field, its shown value before and after, and the judgement on that.
+FieldDifference = tuple[str, tuple[str | None, str | None], Judgement]
+# What stands for a value that is not shown.
+SET = "(set)"
+
+
 def high(reason: str, *names: str) -> Judgement:
     """Something new can run, or reach or receive more, or there is no telling."""
     return Judgement("high", reason, tuple(map(mask_tokens, names)))

@@ -13,12 +13,17 @@ from mcpglue_cli.declarations.summary import label, shown_parts
 from mcpglue_cli.declarations.templates import refs
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.editing.parts import ABSENT, CALL_TIMEOUT, STARTUP_TIMEOUT, field_name, value_of
-from mcpglue_cli.review.change import Judgement, ReviewedChange, change, high, listed, low
+from mcpglue_cli.review.change import (
+    SET,
+    FieldDifference,
+    ReviewedChange,
+    change,
+    high,
+    listed,
+    low,
+)
 from mcpglue_cli.review.risks import judge
 from mcpglue_cli.review.sandbox import sandbox_differences
-
-_Difference = tuple[str, tuple[str | None, str | None], Judgement]
-_SET = "(set)"
 
 
 def copy_changes(old: Declaration, new: Declaration) -> list[ReviewedChange]:
@@ -39,14 +44,12 @@ def copy_changes(old: Declaration, new: Declaration) -> list[ReviewedChange]:
     ]
 
 
-def filter_differences(old: ToolFilter, new: ToolFilter) -> Iterator[_Difference]:
+def filter_differences(old: ToolFilter, new: ToolFilter) -> Iterator[FieldDifference]:
     """The lists that differ in more than order."""
     wider = high("the filter is wider, so more tools can be called")
     narrower = low("no more tools can be called than before")
-    if (old.include is None, set(old.include or ())) != (
-        new.include is None,
-        set(new.include or ()),
-    ):
+    was, now = (None if each.include is None else set(each.include) for each in (old, new))
+    if was != now:
         is_narrower = new._replace(exclude=(*new.exclude, *old.exclude)).within(old)
         values = listed(old.include), listed(new.include)
         yield "include_tools", values, narrower if is_narrower else wider
@@ -55,7 +58,7 @@ def filter_differences(old: ToolFilter, new: ToolFilter) -> Iterator[_Difference
         yield "exclude_tools", values, wider if any(map(new.admits, old.exclude)) else narrower
 
 
-def approval_differences(old: Declaration | None, new: Declaration) -> Iterator[_Difference]:
+def approval_differences(old: Declaration | None, new: Declaration) -> Iterator[FieldDifference]:
     """The keys by which a client calls tools without asking. `old` is None for a new server."""
     before, after = _approvals(old) if old else {}, _approvals(new)
     for key in {**before, **after}:
@@ -70,8 +73,8 @@ def approval_differences(old: Declaration | None, new: Declaration) -> Iterator[
 
 
 def _with_sandbox(
-    old: Declaration, new: Declaration, found: list[_Difference]
-) -> list[_Difference]:
+    old: Declaration, new: Declaration, found: list[FieldDifference]
+) -> list[FieldDifference]:
     """With the rights that differ, in place of the keys that ask for them."""
     if old.sandbox is None and new.sandbox is None:
         return found
@@ -83,7 +86,7 @@ def _with_sandbox(
             and copy.preset.sandbox_keys.get("switch") in copy.entry.unsupported
         ):
             judgement = high("the request is not understood, so there is no telling what it allows")
-            return [*others, ("sandbox", (_SET, _SET), judgement)]
+            return [*others, ("sandbox", (SET, SET), judgement)]
     return [*others, *sandbox_differences(old.sandbox, new.sandbox)]
 
 
@@ -109,7 +112,7 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, default=str)
 
 
-def _connection(old: Declaration, new: Declaration) -> Iterator[_Difference]:
+def _connection(old: Declaration, new: Declaration) -> Iterator[FieldDifference]:
     source = new.file.source
     was, now = (rebased(each.entry, each.file.source, source) for each in (old, new))
     shown = shown_parts(was), shown_parts(now)
@@ -122,18 +125,15 @@ def _connection(old: Declaration, new: Declaration) -> Iterator[_Difference]:
             values = shown[0].get(Part("unsupported", key)), shown[1].get(Part("unsupported", key))
             yield key, values, high("it decides how the server is isolated or signs in")
     if new.errors and _data(old) != _data(new):
-        yield (
-            "entry",
-            (None, "(invalid)"),
-            high("it has errors, so there is no telling what it does"),
-        )
+        judgement = high("it has errors, so there is no telling what it does")
+        yield "entry", (None, "(invalid)"), judgement
 
 
 def _data(copy: Declaration) -> str:
     return meaning.digest(copy.node.data())
 
 
-def _switches(old: Declaration, new: Declaration) -> Iterator[_Difference]:
+def _switches(old: Declaration, new: Declaration) -> Iterator[FieldDifference]:
     if old.entry.enabled != new.entry.enabled:
         judgement = high("it is switched on") if new.entry.enabled else low("it is switched off")
         yield "enabled", (_text(old.entry.enabled), _text(new.entry.enabled)), judgement
@@ -144,7 +144,7 @@ def _switches(old: Declaration, new: Declaration) -> Iterator[_Difference]:
             yield field_name(part), values, low("only how a client waits for it differs")
 
 
-def _uninterpreted(old: Declaration, new: Declaration) -> Iterator[_Difference]:
+def _uninterpreted(old: Declaration, new: Declaration) -> Iterator[FieldDifference]:
     """Keys that mcpglue gives no meaning to. Their values may be secrets, so they are not shown."""
     before, after = (
         {dotted(path): node.data() for path, node in copy.extras} for copy in (old, new)
@@ -152,17 +152,17 @@ def _uninterpreted(old: Declaration, new: Declaration) -> Iterator[_Difference]:
     for key in {**before, **after}:
         is_approval = key in (*old.preset.approvals, *new.preset.approvals)
         if before.get(key, ABSENT) != after.get(key, ABSENT) and not is_approval:
-            values = _SET if key in before else None, _SET if key in after else None
+            values = SET if key in before else None, SET if key in after else None
             judgement = low("mcpglue gives this key no meaning")
             yield key, values, low("only a label") if key in new.preset.labels else judgement
 
 
-def _prompts(old: Declaration, new: Declaration) -> Iterator[_Difference]:
+def _prompts(old: Declaration, new: Declaration) -> Iterator[FieldDifference]:
     """An input may take its value from a command of the editor, or have a default."""
     before, after = _inputs(old), _inputs(new)
     for name in sorted(before.keys() & after.keys()):
         if before[name] != after[name]:
-            yield f"inputs.{name}", (_SET, _SET), high("the value comes about in another way")
+            yield f"inputs.{name}", (SET, SET), high("the value comes about in another way")
 
 
 def _inputs(copy: Declaration) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.policy.catalogue import Catalogue, CatalogueChange, canonical_json, differences
 from mcpglue_cli.policy.lock import LARGEST_LOCK, LOCK_NAME
-from mcpglue_cli.review.change import Judgement, ReviewedChange, change, high, low
+from mcpglue_cli.review.change import SET, Judgement, ReviewedChange, change, high, low
 from mcpglue_cli.review.sides import Side
 
 Locked = Mapping[str, Catalogue] | None
@@ -34,9 +34,9 @@ def lock_changes(old: Locked, new: Locked) -> Iterator[ReviewedChange]:
                 yield change(name, field, values, _judged(each), LOCK_NAME)
     elif old is not None:
         judgement = high("without the lock, a server may offer a model anything")
-        yield change(None, "lock", ("(set)", None), judgement, LOCK_NAME)
+        yield change(None, "lock", (SET, None), judgement, LOCK_NAME)
     elif new is not None:
-        yield change(None, "lock", (None, "(set)"), low("a lock only withholds"), LOCK_NAME)
+        yield change(None, "lock", (None, SET), low("a lock only withholds"), LOCK_NAME)
 
 
 def _judged(found: CatalogueChange) -> Judgement:

@@ -186,14 +186,16 @@ def _split(launch: CommandLine) -> tuple[list[str], list[str]]:
         paths.append(line.pop())
     options = (each.word for stage in launch.stages for each in stage.options)
     prompts = {each.at for each in options if line[each.at] in ("-y", "--yes")}
-    return list(_telling(word for at, word in enumerate(line) if at and at not in prompts)), paths
+    return list(
+        _significant(word for at, word in enumerate(line) if at and at not in prompts)
+    ), paths
 
 
 def _is_lone_path(line: list[str]) -> bool:
     return bool(re.match(r"[/.~]|\$\{userHome\}", line[-1])) and not line[-2].startswith("-")
 
 
-def _telling(words: Iterable[str]) -> Iterator[str]:
+def _significant(words: Iterable[str]) -> Iterator[str]:
     previous = ""
     for word in words:
         is_level = re.fullmatch(_LEVEL_OPTION, previous) and word.isalpha()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mcpglue_cli.declarations.sandbox import HOST_RIGHTS, SandboxRights
 from mcpglue_cli.diagnostics.masking import mask
-from mcpglue_cli.review.change import Judgement, high, listed, low
+from mcpglue_cli.review.change import SET, FieldDifference, high, listed, low
 from mcpglue_cli.review.risks import is_within
 
 _STRICTER = low("the sandbox lets it reach no more than before")
@@ -12,7 +12,7 @@ _STRICTER = low("the sandbox lets it reach no more than before")
 
 def sandbox_differences(
     old: SandboxRights | None, new: SandboxRights | None
-) -> Iterator[tuple[str, tuple[str | None, str | None], Judgement]]:
+) -> Iterator[FieldDifference]:
     """Each list that differs in more than order. None is no sandbox."""
     if old is not None and new is not None:
         for key, was, now in zip(SandboxRights._fields, old, new, strict=True):
@@ -22,9 +22,9 @@ def sandbox_differences(
                 judgement = high("the sandbox lets it reach {}", opened) if opened else _STRICTER
                 yield f"sandbox.{key}", values, judgement
     elif old is not None:
-        yield "sandbox", ("(set)", None), high("the server is no longer confined")
+        yield "sandbox", (SET, None), high("the server is no longer confined")
     elif new is not None:
-        yield "sandbox", (None, "(set)"), low("the server is confined")
+        yield "sandbox", (None, SET), low("the server is confined")
 
 
 def _opened(key: str, old: SandboxRights, new: SandboxRights) -> list[str]:

@@ -14,7 +14,7 @@ from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import DocumentError, Node
 from mcpglue_cli.review.change import Judgement, ReviewedChange, change, high, listed, low
 from mcpglue_cli.review.sides import Side
-from mcpglue_cli.storage.fence import inside, read_regular
+from mcpglue_cli.storage.fence import read_inside
 
 
 class _Switch(NamedTuple):
@@ -54,7 +54,7 @@ def restrictions_of(workspace: Workspace, name: str) -> Iterator[tuple[str, str]
     root, options = workspace.root, workspace.options
     for path, switches in (each for preset in options.presets for each in _files(preset)):
         with suppress(Refusal, DocumentError):
-            data = read_regular(inside(root, root / path, path), path, options.file_bytes)
+            data = read_inside(root, path, options.file_bytes)
             settings = parse(data or b"", "jsonc").root
             for switch in (each for each in switches if each.kind == "deny"):
                 items = _items(settings, switch) or ()

@@ -19,7 +19,7 @@ from mcpglue_cli.declarations.team import (
 from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, assemble, load_workspace
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.review.revision import Revision
-from mcpglue_cli.storage.fence import inside, read_regular, real_path
+from mcpglue_cli.storage.fence import read_inside, real_path
 from mcpglue_cli.storage.ignores import Ignores
 
 
@@ -57,17 +57,13 @@ def side_now(root: Path, options: ReadOptions, commits: Sequence[Revision]) -> S
     ignores = Ignores(commits[0].top)
 
     def is_shared(location: Path) -> bool:
-        if any(each.has(location) or each.has(real_path(location)) for each in commits):
-            return True
-        folders = (each for each in location.parents if commits[0].top in each.parents)
-        return not ignores.covers(location, is_directory=False) and not any(
-            ignores.covers(each, is_directory=True) for each in folders
-        )
+        is_committed = any(each.has(location) or each.has(real_path(location)) for each in commits)
+        return is_committed or not ignores.hides(location, commits[0].top)
 
     def read(path: str, limit: int) -> bytes | None:
         if not (os.path.lexists(root / path) and is_shared(root / path)):
             return None
-        return read_regular(inside(root, root / path, path), path, limit)
+        return read_inside(root, path, limit)
 
     whole = load_workspace(root, options)
     readings = [

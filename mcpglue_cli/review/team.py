@@ -5,14 +5,12 @@ from functools import partial
 from typing import get_args
 
 from mcpglue_cli.declarations.presets import Preset, canonical_id
-from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.team import Level, Team, TeamServer, TeamVariable
 from mcpglue_cli.diagnostics.catalogue import catalogue
 from mcpglue_cli.diagnostics.masking import mask
-from mcpglue_cli.review.change import Judgement, ReviewedChange, change, high, listed, low
+from mcpglue_cli.review.change import FieldDifference, ReviewedChange, change, high, listed, low
 from mcpglue_cli.review.sandbox import sandbox_differences
 
-_Difference = tuple[str, tuple[str | None, str | None], Judgement]
 _Ids = Callable[[Sequence[str] | None], set[str] | None]
 _STRICTER = low("the team file is stricter")
 
@@ -35,7 +33,7 @@ def _ids(presets: Sequence[Preset], clients: Sequence[str] | None) -> set[str] |
     return None if clients is None else {canonical_id(presets, each) for each in clients}
 
 
-def _clients(old: Team, new: Team, ids: _Ids) -> Iterator[_Difference]:
+def _clients(old: Team, new: Team, ids: _Ids) -> Iterator[FieldDifference]:
     was, now = ids(old.clients), ids(new.clients)
     if was != now:
         judgement = low("sync keeps no fewer files")
@@ -44,7 +42,7 @@ def _clients(old: Team, new: Team, ids: _Ids) -> Iterator[_Difference]:
         yield "clients", (listed(old.clients), listed(new.clients)), judgement
 
 
-def _rest(old: Team, new: Team) -> Iterator[_Difference]:
+def _rest(old: Team, new: Team) -> Iterator[FieldDifference]:
     codes, order = catalogue() if old.severity != new.severity else {}, get_args(Level)
     for code in {**old.severity, **new.severity}:
         values = old.severity.get(code), new.severity.get(code)
@@ -70,7 +68,7 @@ def _site(url: str) -> list[str]:
     return url.lower().split("/")[:3]
 
 
-def _server(old: TeamServer, new: TeamServer, ids: _Ids) -> Iterator[_Difference]:
+def _server(old: TeamServer, new: TeamServer, ids: _Ids) -> Iterator[FieldDifference]:
     was, now = ids(old.clients), ids(new.clients)
     if was != now:
         is_wider = now is None or (was is not None and now - was)
@@ -79,10 +77,6 @@ def _server(old: TeamServer, new: TeamServer, ids: _Ids) -> Iterator[_Difference
     if set(old.exclude_tools) != set(new.exclude_tools):
         freed = ", ".join(each for each in old.exclude_tools if each not in new.exclude_tools)
         values = listed(old.exclude_tools or None), listed(new.exclude_tools or None)
-        yield (
-            "exclude_tools",
-            values,
-            high("{} is no longer excluded", freed) if freed else _STRICTER,
-        )
-    rights = (each.sandbox and SandboxRights(*each.sandbox) for each in (old, new))
-    yield from sandbox_differences(*rights)
+        judgement = high("{} is no longer excluded", freed) if freed else _STRICTER
+        yield "exclude_tools", values, judgement
+    yield from sandbox_differences(old.sandbox, new.sandbox)

@@ -51,6 +51,11 @@ def inside(root: Path, path: Path, shown: str) -> Path:
     return real
 
 
+def read_inside(root: Path, path: str, limit: int) -> bytes | None:
+    """The bytes of a file at a path from `root`, which may not lead out of it. None if absent."""
+    return read_regular(inside(root, root / path, path), path, limit)
+
+
 def read_regular(path: Path, shown: str, limit: int, too_large: str = RAISE_LIMIT) -> bytes | None:
     """The bytes of a plain file, or None when there is no file. `too_large` is a remedy."""
     try:

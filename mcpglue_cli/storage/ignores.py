@@ -66,6 +66,13 @@ class Ignores:
                         return rule.ignores
         return False
 
+    def hides(self, file: Path, top: Path) -> bool:
+        """Whether the rules ignore a file, or any directory on the way to it from `top`."""
+        folders = (each for each in file.parents if top in each.parents)
+        return self.covers(file, is_directory=False) or any(
+            self.covers(each, is_directory=True) for each in folders
+        )
+
     def _files_for(self, directory: Path) -> list[_RuleFile]:
         unknown = []
         while directory not in self._in_force:

@@ -8,11 +8,10 @@ its owner alone, is never shown, and is removed when the write ends.
 import hashlib
 import json
 from base64 import b64decode, b64encode
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import AnyStr, NamedTuple, Self
 
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
@@ -52,8 +51,7 @@ class JournalEntry(NamedTuple):
     def of(cls, path: str, real: Path, old: bytes | None, new: bytes, loses_server: bool) -> Self:
         """Describe a write that is about to be made."""
         was = old or b""
-        start = _shared_length(was, new)
-        tail = _shared_length(was[start:][::-1], new[start:][::-1])
+        start, tail = shared_ends(was, new)
         replaced = b64encode(was[start : len(was) - tail]).decode()
         return cls(
             *(path, str(real), _digest(old), _digest(new), max(len(was), len(new))),
@@ -205,7 +203,15 @@ def _digest(data: bytes | None) -> str | None:
     return None if data is None else hashlib.sha256(data).hexdigest()
 
 
-def _shared_length(one: bytes, other: bytes) -> int:
-    view = memoryview(one)  # Its slices are not copies.
-    lengths = range(1, min(len(one), len(other)) + 1)
-    return bisect_left(lengths, True, key=lambda length: not other.startswith(view[:length]))
+def shared_ends(one: AnyStr, other: AnyStr) -> tuple[int, int]:
+    """How much two texts share at their start, and how much of the rest at their end."""
+    start = _shared_length(one, other)
+    return start, _shared_length(one[start:][::-1], other[start:][::-1])
+
+
+def _shared_length(one: AnyStr, other: AnyStr) -> int:
+    low, high = 0, min(len(one), len(other))
+    while low < high:  # Only what is still in doubt is compared, so the cost is linear.
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if one[low:middle] == other[low:middle] else (low, middle - 1)
+    return low

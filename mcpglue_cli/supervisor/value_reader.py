@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from mcpglue_cli.declarations.resolving import env_command
+from mcpglue_cli.declarations.hints import env_command
 from mcpglue_cli.declarations.spec import ServerSpec, StoredValue
 from mcpglue_cli.diagnostics.codes import variables as codes
 from mcpglue_cli.diagnostics.model import Refusal

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from mcpglue_cli.declarations.team import Team, TeamSandbox, TeamServer, TeamVariable
+from mcpglue_cli.declarations.sandbox import SandboxRights
+from mcpglue_cli.declarations.team import Team, TeamServer, TeamVariable
 from mcpglue_cli.policy.decisions import may_call
 from mcpglue_cli.policy.snapshot import load_snapshot
 
@@ -23,7 +24,7 @@ def test_format_version_1_opens_whole(repo, text):
     assert team.severity == {"UNPINNED_PACKAGE": "error"}
     assert team.servers == {
         "browser": TeamServer(("claude", "vscode"), ("run_code",)),
-        "files": TeamServer(sandbox=TeamSandbox((), ("out",), ("api.example.com",))),
+        "files": TeamServer(sandbox=SandboxRights((), ("out",), ("api.example.com",))),
     }
     assert team.variables == {
         "TRACKER_TOKEN": TeamVariable(

@@ -1,7 +1,6 @@
 """What `setup` did for one client and one workspace. It holds nothing else of the client's file."""
 
 import json
-import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +15,8 @@ from mcpglue_cli.editing.changes import FileChange
 from mcpglue_cli.storage.atomic import replace_file
 from mcpglue_cli.storage.digests import path_key, sha256
 from mcpglue_cli.storage.homes import config_home, make_private
+from mcpglue_cli.storage.journal import shared_ends
+from mcpglue_cli.storage.locks import path_key
 from mcpglue_cli.storage.versioned import NewerFormat, decode_versioned
 
 VERSION = 1
@@ -113,10 +114,5 @@ def save_record(path: Path, record: SetupRecord | None) -> None:
 
 
 def _splice(text: str, wanted: str) -> Splice:
-    start = _shared_length(text, wanted)
-    tail = _shared_length(text[start:][::-1], wanted[start:][::-1])
+    start, tail = shared_ends(text, wanted)
     return Splice(start, len(text) - tail, wanted[start : len(wanted) - tail])
-
-
-def _shared_length(first: str, second: str) -> int:
-    return len(os.path.commonprefix([first, second]))  # noqa: RUF071 - characters are meant

@@ -13,6 +13,7 @@ from mcpglue_cli.declarations.workspace import Workspace, load_workspace
 from mcpglue_cli.diagnostics.codes.loading import SWITCHED_OFF
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.operations.setup.notes import can_serve
+from mcpglue_cli.policy.decisions import allow_command
 from mcpglue_cli.policy.grants import load_grants
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.policy.snapshot import Snapshot
@@ -52,7 +53,7 @@ def behind_gateway(direct: ViewedServer, served: ServedServer) -> ViewedServer:
     if obstacle := served.server.obstacle:
         why, remedy = f"{gateway} cannot start it: {obstacle.message}", obstacle.help
     elif served.snapshot.access(served.server) in ("unauthorized", "changed"):
-        allow = shlex.join(["mcpglue", "allow", "--server", direct.name, "-C", root])
+        allow = allow_command(served.snapshot, served.server)
         why, remedy = f"{gateway} has no grant for it", f"Review and grant it: {allow}"
     else:
         remedy = f"To try it, run: {shlex.join(['mcpglue', 'tools', '-C', root])}"

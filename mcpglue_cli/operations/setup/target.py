@@ -51,8 +51,8 @@ def open_target(snapshot: Snapshot, client: str, *, dry_run: bool) -> Iterator[S
     path = record_path(root, preset.id)
     with transaction(here, snapshot.presets_file, dry_run=dry_run, scopes=[scope]) as work:
         record = load_record(path)
-        server = record and work.workspace.servers.get(record.name)
-        copies = (copy for copy in (server.copies if server else ()) if copy.preset.id == preset.id)
+        named = work.workspace.copies_of(record.name) if record else ()
+        copies = (copy for copy in named if copy.preset.id == preset.id)
         entry = next((c for c in copies if directory_served(line_of(c.entry), root) == root), None)
         file = editable(work.workspace, entry.file) if entry else file_of(work.workspace, preset)
         if any(source.real_path == file.real_path for source in snapshot.workspace.sources):
