@@ -36,6 +36,7 @@ _SURE_NAME = (
 
 
 def check_credentials(declaration: Declaration) -> Iterator[Finding]:
+    """Find an entry's inline credentials, and any that it sends unencrypted."""
     args = [show(arg) for arg in declaration.entry.args]
     for text in (*texts(declaration), *_stray_texts(declaration)):
         name = Part(text.field, text.key).name_in(args)

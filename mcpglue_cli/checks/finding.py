@@ -28,6 +28,8 @@ class Fix(NamedTuple):
 
 
 class Finding(NamedTuple):
+    """A rule's diagnostic, with its fix if it has one."""
+
     diagnostic: Diagnostic
     fix: Fix | None = None
     # The reading errors that this says more about.
@@ -44,6 +46,7 @@ class Text(NamedTuple):
 
     @property
     def label(self) -> str:
+        """Its key, quoted and masked for a message."""
         return quoted(self.written.path)
 
 
@@ -81,6 +84,7 @@ def quoted(path: KeyPath) -> str:
 
 
 def names(clients: list[ClientProfile]) -> str:
+    """The clients' names, as "A, B and C"."""
     *others, last = (client.name for client in clients)
     return f"{', '.join(others)} and {last}" if others else last
 
@@ -137,6 +141,7 @@ def rejection(declaration: Declaration, client: ClientProfile) -> str:
 
 
 def with_consequence(diagnostic: Diagnostic, consequence: str) -> Finding:
+    """A reading error, replaced by one that also says what it costs."""
     return Finding(
         diagnostic.reworded(message=f"{diagnostic.message}, so {consequence}"),
         replaces=(diagnostic,),
@@ -144,6 +149,7 @@ def with_consequence(diagnostic: Diagnostic, consequence: str) -> Finding:
 
 
 def diagnostic_at(declaration: Declaration, span: Span | None) -> Diagnostic | None:
+    """The entry's first reading diagnostic at a span or, without one, at its name."""
     place = declaration.file.place(span) if span else declaration.origin
     return next(
         (diagnostic for diagnostic in declaration.diagnostics if diagnostic.place == place), None

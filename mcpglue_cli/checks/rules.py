@@ -29,6 +29,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic
 
 
 def check_workspace(workspace: Workspace, *, check_env: bool = False) -> list[Finding]:
+    """All findings on a workspace, each once. `check_env` adds what this machine lacks."""
     declared: dict[Source, list[Declaration]] = defaultdict(list)
     for server in workspace.servers.values():
         for copy in server.copies:
@@ -81,6 +82,7 @@ def _check_file(
 
 
 def check_entry(declaration: Declaration, inputs: Collection[str]) -> Iterator[Finding]:
+    """Run the rules that judge one entry alone. `inputs` are the ids that its file defines."""
     for client in readers(declaration.file, declaration.preset)[:1]:
         yield from check_transport(declaration, client)
         yield from check_values(declaration, client)

@@ -27,6 +27,7 @@ _CALLED = {"stdio": "stdio", "http": "Streamable HTTP", "sse": "SSE", "ws": "Web
 
 
 def check_transport(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
+    """Find a name, a `type` or a key of another transport that the client rejects."""
     yield from _name(declaration, client)
     if declaration.entry.transport is None and "transport" not in declaration.fields:
         yield from _without_transport(declaration, client)

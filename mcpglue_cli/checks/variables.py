@@ -33,6 +33,7 @@ _WORD_ENDS = " \t:=/,;\"'([{}"
 
 
 def defined_inputs(file: DeclarationFile, client: ClientProfile) -> frozenset[str]:
+    """The ids of the inputs that a file defines."""
     listed = file.document.root.find(split_path(client.inputs_path)) if file.document else None
     ids = (item.members.get("id") for item in (listed.items if listed else ()))
     return frozenset(str(each.value) for each in ids if each)
@@ -41,6 +42,7 @@ def defined_inputs(file: DeclarationFile, client: ClientProfile) -> frozenset[st
 def check_variables(
     declaration: Declaration, client: ClientProfile, inputs: Collection[str]
 ) -> Iterator[Finding]:
+    """Find the references that the client leaves, cuts or has no value for."""
     if client.drops_env:
         yield from _dropped(declaration, client)
     # How a key is spelt inside is no matter when the client ignores the key.

@@ -16,6 +16,7 @@ from mcpglue_cli.storage.digests import sha256
 
 
 def place_in(path: str, source: SourceText, span: Span) -> Place:
+    """The line and column of a span in a file's text."""
     return Place(path, *source.position(span.start), max(span.end - span.start, 1))
 
 
@@ -41,14 +42,17 @@ class DeclarationFile(NamedTuple):
 
     @property
     def preset(self) -> Preset:
+        """The preset that it is read by."""
         return self.source.preset
 
     @property
     def path(self) -> str:
+        """The path as it is shown."""
         return self.source.path
 
     @property
     def real_path(self) -> Path:
+        """Where its links lead."""
         return self.source.real_path
 
     @property
@@ -82,6 +86,7 @@ class DeclarationFile(NamedTuple):
         return self.preset.form_of(self.new_table, None)
 
     def place(self, span: Span) -> Place:
+        """Where a span stands. Without the text, the file as a whole."""
         return place_in(self.path, self.content, span) if self.content else Place(self.path)
 
 
@@ -93,6 +98,8 @@ class Written(NamedTuple):
 
 
 class Declaration(NamedTuple):
+    """One entry as it is written in one source, with what it means."""
+
     name: str
     file: DeclarationFile
     # The entry's path from the top of the file, and its node.
@@ -121,14 +128,17 @@ class Declaration(NamedTuple):
 
     @property
     def origin(self) -> Place:
+        """Where its name stands."""
         return self.file.place(self.node.key or self.node.span)
 
     @property
     def errors(self) -> list[Diagnostic]:
+        """Its diagnostics that are errors."""
         return [diagnostic for diagnostic in self.diagnostics if diagnostic.severity == "error"]
 
     @property
     def valid(self) -> bool:
+        """Whether it has no error."""
         return not self.errors
 
     @property

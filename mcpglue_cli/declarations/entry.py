@@ -35,9 +35,11 @@ class ToolFilter(NamedTuple):
     exclude: tuple[str, ...] = ()
 
     def admits(self, tool: str) -> bool:
+        """Whether a tool may be listed and called."""
         return tool not in self.exclude and (self.include is None or tool in self.include)
 
     def strictest(self, other: "ToolFilter") -> "ToolFilter":
+        """The filter that admits only what both do."""
         include = self.include if other.include is None else other.include
         if self.include is not None and other.include is not None:
             shared = set(other.include)

@@ -35,4 +35,5 @@ def split_path(path: str) -> tuple[str, ...]:
 
 
 def dotted(path: tuple[str | int, ...]) -> str:
+    """A path of keys as text, with dots between them."""
     return ".".join(map(str, path))

@@ -22,6 +22,8 @@ _RAISE_PERSONAL_LIMIT = "Raise the limit: mcpglue config set limits.personal_fil
 
 
 class Reading(NamedTuple):
+    """A file, and what is wrong with it as a whole."""
+
     file: DeclarationFile
     diagnostics: tuple[Diagnostic, ...] = ()
 
@@ -90,6 +92,7 @@ def open_document(file: DeclarationFile, document: Document) -> Reading:
 
 
 def entry_paths(file: DeclarationFile) -> list[Keys]:
+    """The path of each entry in a file's tables of servers."""
     if file.document is None:
         return []
     root = file.document.root
@@ -104,6 +107,7 @@ def entry_paths(file: DeclarationFile) -> list[Keys]:
 
 
 def declarations(file: DeclarationFile, paths: list[Keys]) -> list[Declaration]:
+    """Decode the entries at these paths, under the file's lists of enabled servers."""
     if file.document is None:
         return []
     root, preset = file.document.root, file.preset
@@ -129,6 +133,7 @@ def declarations(file: DeclarationFile, paths: list[Keys]) -> list[Declaration]:
 
 
 def looks_like_entry(node: Node, preset: Preset) -> bool:
+    """Whether a value has one of the preset's keys for a transport, a command or a URL."""
     return any(
         (found := node.find(path)) and not isinstance(found.value, dict)
         for field in ("transport", "command", "command_line", "url", "http_url")

@@ -113,9 +113,11 @@ def pinned_parts(
 
 
 def digest(value: object) -> str:
+    """The SHA-256 of plain data, whatever the order of its keys."""
     text = json.dumps(value, sort_keys=True, separators=(",", ":"), default=str)
     return sha256(text.encode("ascii"))
 
 
 def fingerprint(pinned: ConnectionParts) -> str:
+    """The digest of a server's `pinned_parts`, which an allowance stores."""
     return digest([[*part, pinned[part]] for part in sorted(pinned)])

@@ -9,9 +9,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 from mcpglue_cli.declarations import values
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part, Transport
-from mcpglue_cli.declarations.env_files import EnvFile
-from mcpglue_cli.declarations.hints import env_command
-from mcpglue_cli.declarations.spec import ServerSpec, StoredValue
 from mcpglue_cli.declarations.summary import label, masked
 from mcpglue_cli.declarations.templates import Ref, refs, show
 from mcpglue_cli.diagnostics.codes import reading as codes
@@ -68,6 +65,7 @@ class Resolution(NamedTuple):
 
     @property
     def spec(self) -> "ServerSpec | None":
+        """The expanded launch. None when something is lacking."""
         return self.launch() if self.launch else None
 
     def __repr__(self) -> str:
@@ -277,6 +275,8 @@ class _Expansion:
     def _remedy(self, part: Part, name: str) -> str:
         if not self._may_be_stored(part):
             return f"Set {name} in the environment that mcpglue runs in."
+        from mcpglue_cli.declarations.hints import env_command
+
         command = env_command(self._source.root, "set", name)
         return f"`mcpglue env` lists all that are needed. Export this one, or store it: {command}"
 

@@ -12,7 +12,6 @@ from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.names import server_id
 from mcpglue_cli.declarations.resolving import Resolution, Resolver
 from mcpglue_cli.declarations.sandbox import SandboxRights
-from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import label, shown_parts
 from mcpglue_cli.declarations.superseding import settled
 from mcpglue_cli.declarations.team import Team
@@ -82,6 +81,7 @@ class Server(NamedTuple):
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """Those of the repository, then what this machine lacks."""
         return (*self.repository_diagnostics, *self.resolution.machine_diagnostics)
 
     @property
@@ -104,6 +104,7 @@ class Server(NamedTuple):
 
     @property
     def pinned(self) -> meaning.ConnectionParts:
+        """The parts that its fingerprint covers."""
         entry = meaning.as_first_pinned(self.entry, self.source)
         variables = self.resolution.env_file.pinned if self.resolution.env_file else None
         return meaning.pinned_parts(entry, self.source.file.source, variables)

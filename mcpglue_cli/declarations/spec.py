@@ -27,6 +27,8 @@ class StoredValue(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class OAuthClient:
+    """An entry's sign-in settings, expanded."""
+
     client_id: str | None = None
     client_secret: str | None = None
     scopes: tuple[str, ...] = ()
@@ -68,6 +70,7 @@ class ServerSpec:
 
     @property
     def known_secrets(self) -> tuple[str, ...]:
+        """Its own secrets and its latest tokens."""
         return (*self.secrets, *self.tokens)
 
     def redact(self, text: str) -> str:

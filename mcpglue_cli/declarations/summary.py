@@ -12,6 +12,7 @@ _PLAIN_WORD = re.compile(r"[^\s'\"]+")
 
 
 def label(part: Part) -> str:
+    """What output calls a part, such as `env.TOKEN`."""
     field, key = part
     return key if field == "unsupported" else f"{field}.{key}" if key else field
 

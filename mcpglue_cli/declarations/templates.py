@@ -66,6 +66,7 @@ class Spelling(NamedTuple):
 
 
 def spellings(text: str, syntaxes: tuple[str, ...]) -> list[Spelling]:
+    """Find each reference that is written in one of these syntaxes."""
     if not syntaxes or not _MARK.search(text):
         return []
     pattern, syntax_at = _scanner(syntaxes)
@@ -94,6 +95,7 @@ def parse(text: str, syntaxes: tuple[str, ...], *, escapes: bool = False) -> Tem
 
 
 def joined(parts: Iterable[str | Ref]) -> Template:
+    """Make a template: adjacent texts are joined, and empty ones dropped."""
     template: list[str | Ref] = []
     run: list[str] = []
     for part in parts:
@@ -106,6 +108,7 @@ def joined(parts: Iterable[str | Ref]) -> Template:
 
 
 def refs(template: Template) -> list[Ref]:
+    """A template's references, in order."""
     return [part for part in template if isinstance(part, Ref)]
 
 

@@ -42,6 +42,7 @@ class ReadOptions(NamedTuple):
         return self.file_bytes if source.scope == "project" else self.personal_file_bytes
 
     def resolver(self) -> Resolver:
+        """A new resolver, which has read no envFile yet."""
         return Resolver(self.surroundings, self.file_bytes)
 
 
@@ -128,6 +129,7 @@ class Workspace(NamedTuple):
         return next((copy for copy in own if not copy.file.is_dead), None)
 
     def find(self, name: str) -> Server:
+        """A server by its name or its id. Raises a `Refusal` that suggests the nearest."""
         if server := self.get(name):
             return server
         remedy = choices(name, self.servers) if self.servers else f"There are none. {ADD_ONE}"

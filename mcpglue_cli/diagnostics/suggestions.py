@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known name that a word most likely misspells, if any is close."""
     from difflib import get_close_matches
 
     by_folded = {name.lower(): name for name in known}

@@ -47,17 +47,22 @@ class BadField(Exception):
 
 
 class Assignment(NamedTuple):
+    """A new value for one part. `ABSENT` removes it."""
+
     part: Part
     value: Any
 
 
 class Removal(NamedTuple):
+    """What one name takes out of an entry."""
+
     parts: list[Part]
     # Keys of the entry that have no meaning for mcpglue.
     extras: list[KeyPath]
 
 
 def typed(text: str) -> Template:
+    """Parse what a user typed, in which references have the standard spelling."""
     return templates.parse(text, templates.STANDARD)
 
 
@@ -104,6 +109,7 @@ def removal(name: str, declaration: Declaration) -> Removal | None:
 
 
 def check_removable(names: Iterable[str], copies: Sequence[Declaration]) -> None:
+    """Raise `BadField` for a name that is neither a field nor a key of any copy."""
     for name in names:
         if copies and not any(removal(name, copy) for copy in copies):
             keys = (key for copy in copies for key in copy.node.members)
@@ -192,6 +198,7 @@ def _member(field: str, key: str, value: Any) -> Assignment:
 
 
 def variable(name: str) -> Ref:
+    """The reference to a variable. Raises `BadField` for anything but a bare name."""
     if not name.isidentifier() or not name.isascii() or mask(name) != name:
         raise BadField("give a variable's name alone, without '$' and without its value")
     return Ref("env", name)

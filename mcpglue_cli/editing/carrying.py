@@ -68,11 +68,13 @@ def in_force(
 
 
 def dropped_parts(copies: Sequence[Declaration], terms: Terms) -> list[Part]:
+    """The parts of these copies that `--drop` names."""
     found = (removal(name, copy) for name in terms.drop for copy in copies)
     return list(dict.fromkeys(part for each in found if each for part in each.parts))
 
 
 def without(entry: Entry, parts: Sequence[Part]) -> Entry:
+    """The entry less these parts. Without its transport, SSE becomes a plain URL."""
     for part in in_removal_order(parts):
         if part != TRANSPORT:
             entry = with_part(entry, part, ABSENT)

@@ -12,6 +12,8 @@ from mcpglue_cli.documents.tree import Document, KeyPath
 
 
 class FileChange(NamedTuple):
+    """One file, before and after a change."""
+
     # As it is shown, and where its links lead.
     path: str
     real_path: Path
@@ -38,10 +40,12 @@ class FileChange(NamedTuple):
 
     @property
     def old_bytes(self) -> bytes | None:
+        """What the file held. None if there was none."""
         return self.before.source.encode() if self.before else None
 
     @property
     def new_bytes(self) -> bytes:
+        """What is to be written."""
         return self.after.source.encode()
 
     def changed_keys(self) -> list[tuple[str, KeyPath]]:

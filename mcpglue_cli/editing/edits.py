@@ -88,6 +88,7 @@ def check_versions(files: Sequence[DeclarationFile], versions: Sequence[str]) ->
 def plan_change(
     workspace: Workspace, copies: list[Declaration], change: EntryChange, made_tables: MadeTables
 ) -> Plan:
+    """Plan a change to these copies of one server. Refuses what a client cannot hold."""
     planner = Planner(workspace, made_tables)
     name = copies[0].name
     check_removable(change.unset, copies)
@@ -187,6 +188,7 @@ def plan_creation(
     change: EntryChange,
     made_tables: MadeTables,
 ) -> Plan:
+    """Plan a new entry in each preset's file. Refuses a taken name, or a conflict."""
     planner = Planner(workspace, made_tables)
     diagnostics = []
     for preset in presets:
@@ -209,6 +211,7 @@ def plan_creation(
 
 
 def plan_removal(workspace: Workspace, copies: list[Declaration], made_tables: MadeTables) -> Plan:
+    """Plan taking these copies out of their files."""
     planner = Planner(workspace, made_tables)
     for copy in copies:
         planner.remove(copy)

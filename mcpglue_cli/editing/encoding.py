@@ -32,6 +32,8 @@ _HOLDERS = {**NAMING_FIELDS, "oauth": OAUTH_FIELDS}
 
 
 class Unwritable(NamedTuple):
+    """A part that a client cannot hold, why, and the reference at fault if there is one."""
+
     part: Part
     reason: str
     ref: Ref | None = None

@@ -11,6 +11,8 @@ _LEADING = ("transport", "command", "command_line", "args", "url")
 
 
 class EntryData:
+    """An entry's data, which is changed in `table`."""
+
     def __init__(self, preset: Preset, old: Declaration | None) -> None:
         self.table: dict[str, Any] = old.node.data() if old and old.node.members else {}
         # A field that is already there is changed where it stands.
@@ -25,18 +27,22 @@ class EntryData:
         self._paths |= {field: written.path for field, written in old.fields.items()} if old else {}
 
     def get(self, field: str) -> Any:
+        """A field's value, or None."""
         value: Any = self.table
         for step in self._paths.get(field, [None]):
             value = value.get(step) if isinstance(value, dict) else None
         return value
 
     def items(self, field: str) -> list[Any]:
+        """A copy of a field's list. Empty for any other value."""
         return list(value) if isinstance(value := self.get(field), list) else []
 
     def keys(self, field: str) -> list[str]:
+        """The keys of a field's table. Empty for any other value."""
         return list(value) if isinstance(value := self.get(field), dict) else []
 
     def put(self, field: str, value: Any, key: str | None = None) -> None:
+        """Set a field, or one key in it, making the tables on the way."""
         *parents, last = self._paths[field] if key is None else (*self._paths[field], key)
         table: Any = self.table
         for step in parents:
@@ -57,16 +63,19 @@ class EntryData:
         self.table = dict(members)
 
     def put_or_remove(self, field: str, items: list[Any]) -> None:
+        """Set a list, or remove the field if the list is empty."""
         if items:
             self.put(field, items)
         else:
             self.remove(field)
 
     def remove(self, *fields: str) -> None:
+        """Remove fields, and the tables that this empties."""
         for field in fields:
             remove_path(self.table, self._paths.get(field, ()))
 
     def remove_key(self, field: str, key: str) -> None:
+        """Remove one key of a field, and the field if that was its last."""
         if field in self._paths:
             remove_path(self.table, (*self._paths[field], key))
 

@@ -30,6 +30,8 @@ from mcpglue_cli.editing.verification import new_conflicts
 
 
 class Migration(NamedTuple):
+    """What `migrate` was asked to do."""
+
     to: Preset
     origin: Preset | None = None
     copy: bool = False
@@ -73,6 +75,7 @@ def servers_to_migrate(workspace: Workspace, migration: Migration) -> list[Serve
 def plan_migration(
     workspace: Workspace, servers: Sequence[Server], migration: Migration, made_tables: MadeTables
 ) -> Plan:
+    """Plan it for all these servers, or refuse with everything that stands in the way."""
     arrivals = workspace.within(migration.to_scope)
     target = file_of(arrivals, migration.to)
     dropped = entry_fields(migration.terms.drop, workspace)

@@ -28,6 +28,7 @@ def field_name(part: Part) -> str:
 
 
 def value_of(entry: Entry, part: Part) -> Any:
+    """A part's value, or `ABSENT` when it is missing or at its default."""
     field, key = part
     if field in KEYED_PARTS and key:
         table = getattr(entry, field)
@@ -47,6 +48,7 @@ def parts_of(entry: Entry) -> list[Part]:
 
 
 def with_part(entry: Entry, part: Part, value: Any) -> Entry:
+    """The entry with a new value for one part. `ABSENT` removes it."""
     field, key = part
     if field in _FILTERS:
         name = _FILTERS[field]

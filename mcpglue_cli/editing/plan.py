@@ -47,9 +47,11 @@ class Plan(NamedTuple):
     new_names: Mapping[str, str] = MappingProxyType({})
 
     def with_notes(self, notes: Iterable[str]) -> "Plan":
+        """The plan with more notes for the user."""
         return self._replace(changes=self.changes._replace(notes=(*self.changes.notes, *notes)))
 
     def with_unread_noted(self) -> "Plan":
+        """The plan with a note on each file that could not be read."""
         return self.with_notes(
             f"{path} cannot be read, so a copy in it is left as it is; see `mcpglue validate`"
             for path in self.before.unread_paths
@@ -88,6 +90,7 @@ class Plan(NamedTuple):
 
 
 def editable(workspace: Workspace, file: DeclarationFile) -> DeclarationFile:
+    """The file itself. Refuses one that could not be read."""
     if file.broken:
         message = "the file cannot be read as it stands, so it is not written"
         refusal = codes.DECLARATION_INVALID(message, "Mend it by hand first.", Place(file.path))
@@ -213,6 +216,7 @@ class Planner:
         return pending is not None and old.path in pending.touched
 
     def remove(self, old: Declaration) -> None:
+        """Take an entry out, and its name off the file's lists."""
         if pending := self._claim(old.file, old.path):
             pending.operations.append(Delete(old.path))
             pending.removed.add(old.path)

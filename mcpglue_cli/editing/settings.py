@@ -30,6 +30,7 @@ from mcpglue_cli.storage.locks import locked
 
 
 def set_value(key: str, value: Any) -> bool:
+    """Set a dotted key."""
     return _update(lambda document: edit(document, [Set(key_path(key), value)]))
 
 
@@ -62,6 +63,8 @@ def set_variable_command(root: Path, name: str, line: str | None) -> bool:
 
 
 def switch_preset(preset_id: str, *, enabled: bool) -> bool:
+    """Enable or disable a preset, keeping its place in the order."""
+
     def change(document: Document) -> Document:
         presets = {each.id: each for each in settings_from(document, settings_path()).presets}
         if preset_id not in presets:
@@ -80,6 +83,7 @@ def switch_preset(preset_id: str, *, enabled: bool) -> bool:
 
 
 def add_preset(table: Mapping[str, Any], *, overwrite: bool) -> bool:
+    """Add a preset's table. A known id is refused without `overwrite`."""
     preset_id = table["id"]
 
     def change(document: Document) -> Document:
@@ -117,6 +121,7 @@ def remove_preset(preset_id: str) -> bool:
 
 
 def preset_not_found(preset_id: str, known: Sequence[str]) -> Refusal:
+    """The refusal of an unknown id, which suggests the nearest."""
     message = f"there is no preset '{preset_id}'"
     return Refusal(codes.PRESET_NOT_FOUND(message, choices(preset_id, known)))
 

@@ -11,6 +11,8 @@ from mcpglue_cli.diagnostics.masking import mask
 
 
 class Unspellable(NamedTuple):
+    """Why a client has no way to write a template."""
+
     reason: str
     # The reference that the client lacks, when that is the trouble.
     ref: Ref | None = None

@@ -6,6 +6,8 @@ from mcpglue_cli.documents.tree import Document
 
 
 class Switches:
+    """A working copy of one file's two lists."""
+
     def __init__(self, preset: Preset, document: Document) -> None:
         self._root = document.root
         self._allowed_path, self._excluded_path = preset.allowed_path, preset.excluded_path
@@ -14,6 +16,7 @@ class Switches:
         self._excluded = self._read(preset.excluded_path)
 
     def switch(self, name: str, *, on: bool) -> None:
+        """Turn a server on or off, as far as the lists decide that."""
         if on:
             self._excluded = [each for each in self._excluded if each != name]
             listed = self._allowed_path and self._root.find(self._allowed_path)
@@ -25,17 +28,20 @@ class Switches:
             self._excluded.append(name)
 
     def forget(self, name: str) -> None:
+        """Take the name of a removed server off the lists."""
         self._excluded = [each for each in self._excluded if each != name]
         # An allow list that is emptied would let every other server in.
         self._allowed = [each for each in self._allowed if each != name] or self._allowed
 
     def rename(self, old: str, new: str) -> None:
+        """Give the new name the old one's place in each list."""
         self._allowed, self._excluded = (
             [new if each == old else each for each in names if each != new]
             for names in (self._allowed, self._excluded)
         )
 
     def operations(self) -> list[Operation]:
+        """The edits that write the changed lists. An empty one is removed."""
         found: list[Operation] = []
         for path, names in (
             (self._allowed_path, self._allowed),

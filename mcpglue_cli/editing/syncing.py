@@ -33,6 +33,8 @@ from mcpglue_cli.editing.targets import target_files
 
 
 class Sync(NamedTuple):
+    """What `sync` was asked to do."""
+
     # Whose copies are right.
     origin: Preset | None = None
     # Empty for those that the team file names, or else every preset that has a file.
@@ -42,12 +44,15 @@ class Sync(NamedTuple):
 
 
 class SyncPlan(NamedTuple):
+    """As much of a sync as can be done."""
+
     plan: Plan
     # What is left undone, and why. Everything else goes ahead.
     skipped: list[Diagnostic]
 
 
 def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> SyncPlan:
+    """Plan adding, settling and pruning copies. One that cannot be written stops no other."""
     dropped = entry_fields(sync.terms.drop, workspace)
     check_removable(dropped, [c for s in workspace.servers.values() for c in s.copies])
     if sync.origin:

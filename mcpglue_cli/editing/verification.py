@@ -65,6 +65,7 @@ def _verify_scope(before: Workspace, after: Workspace, expectations: Sequence[Ex
 
 
 def new_conflicts(before: Workspace, after: Workspace) -> list[str]:
+    """The names whose copies differ after a change, and did not before."""
     return [
         name
         for name, server in after.servers.items()

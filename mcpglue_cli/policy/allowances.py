@@ -41,6 +41,7 @@ class FieldChange(NamedTuple):
 
 
 def changes(allowance: Allowance, server: Server) -> list[FieldChange]:
+    """Each field that differs from what was allowed."""
     if allowance.fingerprint == server.fingerprint:
         return []
     before, after = allowance.summary, _summary(server, allowance.fingerprint)
@@ -53,6 +54,7 @@ def changes(allowance: Allowance, server: Server) -> list[FieldChange]:
 
 
 def require_grantable(server: Server, tools: Iterable[str] = ()) -> None:
+    """Refuse a server without a fingerprint, and a tool that the project excludes."""
     if server.fingerprint is None:
         message = f"'{server.name}' cannot be allowed while its state is {server.state}"
         diagnostic = codes.NOT_GRANTABLE(message, "Mend its declaration first.", server=server.name)

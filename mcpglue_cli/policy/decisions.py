@@ -15,6 +15,8 @@ Reason = Literal[
 
 
 class Decision(NamedTuple):
+    """Whether something may be done, and why."""
+
     verdict: Literal["allow", "ask", "deny"]
     reason: Reason
     # For a refused start: why, and the command that lifts it.

@@ -22,6 +22,7 @@ _ALWAYS_KEPT = re.compile(
 
 
 def is_withheld(name: str, value: str) -> bool:
+    """Whether an inherited variable looks secret, by its name or its value."""
     if (
         _ALWAYS_KEPT.fullmatch(name)
         or conventions.variable_key(name) in conventions.SYSTEM_VARIABLES

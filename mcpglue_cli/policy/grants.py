@@ -23,6 +23,8 @@ LARGEST_FILE = 64 * 1024 * 1024
 
 
 class Allowance(NamedTuple):
+    """Consent to one server at one fingerprint, and to some of its tools."""
+
     fingerprint: str
     # For each field, its masked text and a short digest, so that a change can be shown later.
     summary: Mapping[str, list[str]]
@@ -42,6 +44,8 @@ class SandboxGrant(NamedTuple):
 
 
 class WorkspaceGrants(NamedTuple):
+    """All that the user has granted in one workspace."""
+
     trusted: bool
     servers: Mapping[str, Allowance]
     # Apart from the allowances, since they hold for a server that is admitted in any other way.
@@ -52,6 +56,8 @@ NOTHING = WorkspaceGrants(trusted=False, servers={})
 
 
 class Grants(NamedTuple):
+    """The file of grants, as it was read."""
+
     # By canonical path.
     workspaces: Mapping[str, WorkspaceGrants]
     # Why the file grants nothing.
@@ -60,14 +66,17 @@ class Grants(NamedTuple):
     mentions_sandbox: bool = False
 
     def of(self, root: Path) -> WorkspaceGrants:
+        """A workspace's grants, which may be none."""
         return self.workspaces.get(str(root), NOTHING)
 
 
 def grants_path() -> Path:
+    """Where the grants are kept."""
     return config_home() / "grants.json"
 
 
 def load_grants() -> Grants:
+    """Read the grants. A file that cannot be used grants nothing, and gives an `error`."""
     path = grants_path()
     try:
         data = read_regular(path, str(path), LARGEST_FILE, "Move the file away and grant again.")
@@ -121,6 +130,7 @@ def update_grants(root: Path, change: Callable[[WorkspaceGrants], WorkspaceGrant
 
 
 def set_trust(root: Path, *, trusted: bool) -> None:
+    """Trust a workspace, or withdraw that. Its allowances stay."""
     update_grants(root, lambda grants: grants._replace(trusted=trusted))
 
 

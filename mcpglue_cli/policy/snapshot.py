@@ -16,6 +16,8 @@ Access = Literal["trusted", "allowed", "changed", "unauthorized"]
 
 
 class Snapshot(NamedTuple):
+    """All that a decision on a server is made from."""
+
     workspace: Workspace
     settings: Settings
     grants: Grants
@@ -23,6 +25,7 @@ class Snapshot(NamedTuple):
 
     @property
     def root(self) -> Path:
+        """The workspace's canonical directory."""
         return self.workspace.root
 
     @property
@@ -32,12 +35,14 @@ class Snapshot(NamedTuple):
 
     @property
     def trusted(self) -> bool:
+        """Whether every server may start, by a grant or by `trust_mode`. Never a personal one."""
         if self.workspace.is_personal:
             return False
         return self.settings.trust_mode == "all" or self.grants.of(self.root).trusted
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
+        """What is wrong with the grants, then with the workspace."""
         return [*filter(None, [self.grants.error]), *self.workspace.diagnostics]
 
     def allowance(self, server: Server) -> Allowance | None:
@@ -47,6 +52,7 @@ class Snapshot(NamedTuple):
         return self.grants.of(self.root).servers.get(server.name)
 
     def access(self, server: Server) -> Access:
+        """Whether a server is trusted, allowed as it is now, changed since, or not granted."""
         if self.trusted:
             return "trusted"
         if (allowance := self.allowance(server)) is None:

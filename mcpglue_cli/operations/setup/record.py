@@ -16,7 +16,6 @@ from mcpglue_cli.storage.atomic import replace_file
 from mcpglue_cli.storage.digests import path_key, sha256
 from mcpglue_cli.storage.homes import config_home, make_private
 from mcpglue_cli.storage.journal import shared_ends
-from mcpglue_cli.storage.locks import path_key
 from mcpglue_cli.storage.versioned import NewerFormat, decode_versioned
 
 VERSION = 1
