@@ -39,11 +39,9 @@ class Stage(NamedTuple):
     # The last word of its name, such as `run`. An option may be put after it.
     head: Word
     options: tuple[LauncherOption, ...]
-    # What it runs. None when that is missing, or when `is_clear` is false.
+    # What it runs. None when that is missing, or follows an option that the grammar lacks.
     operand: Word | None
     packages: tuple[PackageSpec, ...]
-    # False after an option that the grammar lacks, which may or may not take the next word.
-    is_clear: bool
 
     def given(self, role: str) -> list[LauncherOption]:
         """The options that have a role, except those switched off as in `--tty=false`."""
@@ -191,7 +189,7 @@ def _stage(program: str, words: list[Word]) -> tuple[Stage, list[Word]] | None:
             rest = words[position:] if is_clear else []
             if launcher.runs == "url" and rest:
                 rest = _around_url(launcher, rest, options)
-            stage = Stage(launcher, head, tuple(options), rest[0] if rest else None, (), is_clear)
+            stage = Stage(launcher, head, tuple(options), rest[0] if rest else None, ())
             return stage._replace(packages=_packages(stage)), rest
     return None
 
