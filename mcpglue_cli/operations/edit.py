@@ -114,7 +114,7 @@ def current_copy(request: EditRequest) -> Declaration | None:
     """The entry as it stands, or None for a new one. Refuses what no answer could mend."""
     with request.transaction(dry_run=True) as work:
         if request.create:
-            for preset in _presets(work, request):
+            for preset in work.presets(request.preset_ids):
                 require_free(work.workspace, request.server, preset)
             return None
         copies = _copies(work, request)
