@@ -90,7 +90,10 @@ class Connection:
             return self.handshake
         except TimeoutError:
             message = f"the server did not answer the handshake within {seconds:g} s"
-            remedy = "Check that it is an MCP server, or raise its start-up timeout."
+            remedy = (
+                "Check that it is an MCP server, or raise the start-up timeout in its entry. "
+                "For entries without one: mcpglue config set limits.startup_seconds N"
+            )
             failure = self._failure(codes.STARTUP_TIMEOUT, message, remedy)
         except RpcError as error:
             message = f"the server refused the handshake: {error.message} ({error.code})"

@@ -141,7 +141,10 @@ class Exchange:
     def _expire(self, id: int, call: _Call) -> None:
         if not call.answer.done():
             message = f"the {call.method} request timed out after {call.clock.seconds:g} s"
-            remedy = "Raise the entry's timeout if it needs longer. The call may have taken effect."
+            remedy = (
+                "The call may have taken effect. If it needs longer, raise the entry's timeout. "
+                "For entries without one: mcpglue config set limits.call_seconds N"
+            )
             call.fail(CallFailed(diagnose(self._spec, CALL_TIMEOUT, message, remedy)))
             self._cancel(id, call, {"reason": "timed out"})
 

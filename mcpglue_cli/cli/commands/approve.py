@@ -5,6 +5,7 @@ import typer
 from mcpglue_cli.cli import prompts
 from mcpglue_cli.cli.options import Common, argument, switch
 from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.diagnostics import report_diagnostics
 from mcpglue_cli.cli.render.output import print_err, print_out
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.diagnostics.translation import _
@@ -47,9 +48,7 @@ def run(
 
 
 def _warn(diagnostic: Diagnostic) -> None:
-    print_err(
-        ("warning", "warning"), f" {diagnostic.code}: {diagnostic.message}. {diagnostic.help}"
-    )
+    report_diagnostics([diagnostic._replace(severity="warning")])
 
 
 def _decide(waiting: WaitingVersion, future: bool, reject: bool, as_json: bool) -> None:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from mcpglue_cli.cli.live.states import LOOKS
 from mcpglue_cli.cli.options import Common
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, report_diagnostics
@@ -17,14 +18,7 @@ from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.operations.status import catalogue_status
 from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 from mcpglue_cli.supervisor.control.registry import Session, live_sessions
-
-_TONES: dict[str, Tone] = {
-    "connected": "good",
-    "connecting": "note",
-    "unverified": "warning",
-    "reconnecting": "warning",
-    "failed": "error",
-}
+from mcpglue_cli.supervisor.status import Phase
 
 
 def run(common: Common) -> None:
@@ -88,11 +82,15 @@ def _print_session(session: Session) -> None:
             write_wrapped(sys.stdout, [("  help: ", "note"), runnable(server["help"])], 4)
 
 
+def _tone(state: Phase) -> Tone:
+    return LOOKS.get(state, ("", "faint"))[1]  # The session may be that of a newer mcpglue.
+
+
 def _row(server: Mapping[str, Any]) -> list[Piece]:
     figures = [server[key] for key in ("pid", "tools", "attempt")]
     return [
         (server["server"], "strong"),
-        (shown_state(server["state"]), _TONES.get(server["state"], "faint")),
+        (shown_state(server["state"]), _tone(server["state"])),
         *("-" if figure is None else str(figure) for figure in figures),
         "-" if server["retry_in"] is None else f"in {server['retry_in']:.1f} s",
     ]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mcpglue_cli.cli.render.hints import runnable
-from mcpglue_cli.cli.render.text import shown_state
+from mcpglue_cli.cli.render.text import counted, shown_state
 from mcpglue_cli.diagnostics.masking import printable
 
 
@@ -37,7 +37,7 @@ def describe(state: Mapping[str, Any]) -> str:
     """A state object in words: `connected (3 tools, pid 81)`."""
     facts = []
     if state["tools"] is not None:
-        facts.append(f"{state['tools']} tool{'' if state['tools'] == 1 else 's'}")
+        facts.append(counted(state["tools"], "tool"))
     if state["pid"]:
         facts.append(f"pid {state['pid']}")
     if state["attempt"]:
