@@ -33,7 +33,7 @@ def run(
     """
     from mcpglue_cli.cli.render.tool_list import print_listings, report_left_out
     from mcpglue_cli.operations.one_shot import run_once
-    from mcpglue_cli.operations.tools.listing import Listing, list_tools
+    from mcpglue_cli.operations.tools.listing import ServerTools, list_tools
 
     snapshot = load_snapshot(common.directory, common.presets)
     only = tuple(granted_server(snapshot, name, output.warn).name for name in servers or ())
@@ -45,7 +45,7 @@ def run(
     notices = [*lock_errors, *(notice for each in listings for notice in each.notices), *limits]
     failures = [each.failure for each in listings if each.failure]
     if common.as_json:
-        items = [{key: getattr(each, key) for key in Listing._fields[:5]} for each in listings]
+        items = [{key: getattr(each, key) for key in ServerTools._fields[:5]} for each in listings]
         found = [*map(diagnostic_json, (*diagnostics, *failures, *notices))]
         changes = [change for each in listings for change in each.changes]
         output.print_json({"servers": items, "changes": changes, "diagnostics": found})

@@ -9,7 +9,7 @@ from mcpglue_cli.cli.render.empty import report_if_empty
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.text import Piece, StyledLine, Tone, clip, counted
 from mcpglue_cli.diagnostics.model import Diagnostic
-from mcpglue_cli.operations.tools.listing import Listing
+from mcpglue_cli.operations.tools.listing import ServerTools
 from mcpglue_cli.operations.tools.signatures import parameter_texts
 from mcpglue_cli.policy.snapshot import Snapshot
 
@@ -22,7 +22,7 @@ _TONES: dict[str, Tone] = {
 _INDENT = " " * 12
 
 
-def print_listings(listings: Sequence[Listing]) -> None:
+def print_listings(listings: Sequence[ServerTools]) -> None:
     """Print each server's tools, and under them what is wrong with it."""
     for each in listings:
         _print_server(each, first=each is listings[0])
@@ -33,7 +33,7 @@ def print_listings(listings: Sequence[Listing]) -> None:
             _report_notice(notice)
 
 
-def report_left_out(snapshot: Snapshot, listings: Sequence[Listing], allow_all: str) -> None:
+def report_left_out(snapshot: Snapshot, listings: Sequence[ServerTools], allow_all: str) -> None:
     """Name the servers that were not started, and say why."""
     workspace = snapshot.workspace
     report_if_empty(workspace)
@@ -49,7 +49,7 @@ def report_left_out(snapshot: Snapshot, listings: Sequence[Listing], allow_all: 
         output.print_err("Every server is disabled.")
 
 
-def _print_server(listing: Listing, *, first: bool) -> None:
+def _print_server(listing: ServerTools, *, first: bool) -> None:
     if not first:
         print_out()
     size = f"{counted(len(listing.tools), 'tool')}, ~{listing.tokens:,} tokens"

@@ -15,7 +15,7 @@ from mcpglue_cli.supervisor.secrets import Secrets
 _ACCESS = {"allow": "allowed", "ask": "ask", "deny": "excluded"}
 
 
-class Listing(NamedTuple):
+class ServerTools(NamedTuple):
     """One server's tools, or why it is down."""
 
     name: str
@@ -32,7 +32,9 @@ class Listing(NamedTuple):
     notices: tuple[Diagnostic, ...]
 
 
-async def list_tools(supervisor: Supervisor, _: object) -> tuple[list[Listing], list[Diagnostic]]:
+async def list_tools(
+    supervisor: Supervisor, _: object
+) -> tuple[list[ServerTools], list[Diagnostic]]:
     """List each selected server, and say which of the tools a client could not use."""
     # As they stand now, since a server may crash when it is asked for another list.
     statuses = {member: member.status for member in supervisor.members if member.status.selected}
@@ -54,7 +56,9 @@ async def list_tools(supervisor: Supervisor, _: object) -> tuple[list[Listing], 
         )
         tokens = sum(tool["tokens"] for tool in tools if tool["access"] in ("allowed", "ask"))
         stderr = member.latest.stderr
-        listings.append(Listing(*names, status.state, tools, tokens, why, stderr, changes, notices))
+        listings.append(
+            ServerTools(*names, status.state, tools, tokens, why, stderr, changes, notices)
+        )
         if status.up:
             member.offering.mark_reviewed()
     return listings, limit_diagnostics(supervisor.snapshot.workspace, supervisor.members)
