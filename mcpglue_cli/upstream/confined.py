@@ -102,7 +102,7 @@ class ConfinedServer:
 
     def _uncovered(self, path: Path) -> None:
         message = f"{path} is a new file, and only a new sandbox can protect it from the server"
-        remedy = "Nothing to do, if you changed it: the server is started again."
+        remedy = "If you did not write it, the server may have: read it before anything runs it."
         self._receiver.lose(
             ConnectionFailed(diagnose(self._spec, CONNECTION_LOST, message, remedy))
         )

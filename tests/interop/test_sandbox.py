@@ -162,6 +162,16 @@ def test_a_server_is_started_again_when_a_protected_file_is_replaced(project):
     assert not is_running(first["pid"])
 
 
+def test_a_protected_file_that_a_server_creates_is_named(project):
+    """No mount can cover a name that does not exist, so it can only be told of."""
+    create = "Path('.cursor').exists() or Path('.cursor').mkdir()"
+    project.declare(s=project.prober(create))
+    assert "could create" in project.run("allow", "s", "--sandbox", "--write", ".").stderr
+    told = project.connect().expect("s", "reconnecting")
+    assert ".cursor is a new file" in told["message"]
+    assert "the server may have" in told["help"]
+
+
 def test_landlock_closes_a_socket_in_the_workspace(project):
     if ctypes.CDLL(None).syscall(444, None, ctypes.c_long(0), 1) < 9:
         pytest.skip("this kernel's Landlock does not cover named sockets")
@@ -231,9 +241,12 @@ def test_without_a_working_bubblewrap_nothing_starts(project):
     project.declare(s=project.prober("Path('started').touch()", env={"PATH": "/usr/bin"}))
     project.run("allow", "s", "--sandbox", "--write", ".")
     project.run("trust")
-    script = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n"
-    for folder, said in ((project.root, "is not installed"), (project.user_home, "uid map")):
-        (folder / "bwrap").write_text(script)
+    for folder, complaint, said in (
+        (project.root, "", "is not installed"),
+        (project.user_home, "setting up uid map: Permission denied", "uid map"),
+        (project.user_home, "Unknown option --ro-bind-fd", "bubblewrap is too old"),
+    ):
+        (folder / "bwrap").write_text(f"#!/bin/sh\necho 'bwrap: {complaint}' >&2; exit 1\n")
         (folder / "bwrap").chmod(0o755)
         project.variables["PATH"] = str(folder)
         lines = project.run("connect", "--once", "--json", status=1).stdout.splitlines()

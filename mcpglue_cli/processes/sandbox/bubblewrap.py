@@ -63,7 +63,9 @@ def refusal(stderr: str, settings: Path = Path("/proc/sys")) -> SandboxFailure:
     """Explain a start that ended before the server ran. bubblewrap tells only in words."""
     reason = (stderr.strip().splitlines() or ["bubblewrap ended without a word"])[-1]
     if "Unknown option" in reason:
-        return SandboxFailure(reason, f"Upgrade bubblewrap to 0.10 or later{_installer()}")
+        # `--bind-fd` came in 0.10, and some distributions have added it to an older release.
+        cure = "Upgrade bubblewrap. If your system has no newer one, put 0.10 or later on the PATH"
+        return SandboxFailure(f"bubblewrap is too old ({reason})", f"{cure}; conda-forge has it.")
     if not re.search("namespace|uid map|RTM_NEW|mount proc|make / slave|pivot_root", reason):
         return SandboxFailure(reason, "Check the paths that the server is allowed.")
     for name, forbidding, cure in _SWITCHES:
