@@ -1,1 +1,1 @@
-"""Connections to servers: their state machine, its driver and the transports."""
+"""Keep the servers connected: their state machine, and its driver."""

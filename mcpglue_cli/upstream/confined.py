@@ -17,8 +17,9 @@ from mcpglue_cli.processes.sandbox.confinement import Confinement, SandboxEvents
 from mcpglue_cli.processes.tree import ExitStatus, Invocation, ProcessTree
 from mcpglue_cli.protocol.budget import MIB
 from mcpglue_cli.upstream.contract import ConnectionFailed
+from mcpglue_cli.upstream.exchange import Exchange
 from mcpglue_cli.upstream.stderr_log import StderrLog
-from mcpglue_cli.upstream.transport import Receiver, diagnose
+from mcpglue_cli.upstream.transport import diagnose
 
 if TYPE_CHECKING:
     from mcpglue_cli.upstream.downloads import Download
@@ -35,12 +36,12 @@ class ConfinedServer:
         self,
         spec: ServerSpec,
         confinement: Confinement,
-        receiver: Receiver,
+        exchange: Exchange,
         log: StderrLog,
         on_blocked: Callable[[str], None] | None,
     ) -> None:
         self.pid: int | None = None
-        self._spec, self._confinement, self._receiver, self._log = spec, confinement, receiver, log
+        self._spec, self._confinement, self._exchange, self._log = spec, confinement, exchange, log
         self._on_blocked = on_blocked
         self._blocked: set[str] = set()
         self._tree: ProcessTree | None = None
@@ -103,6 +104,6 @@ class ConfinedServer:
     def _uncovered(self, path: Path) -> None:
         message = f"{path} is a new file, and only a new sandbox can protect it from the server"
         remedy = "If you did not write it, the server may have: read it before anything runs it."
-        self._receiver.lose(
+        self._exchange.lose(
             ConnectionFailed(diagnose(self._spec, CONNECTION_LOST, message, remedy))
         )

@@ -54,7 +54,7 @@ class _Call:
 
 
 class Exchange:
-    """Matches responses to requests, and routes the server's own messages. A `Receiver`."""
+    """Matches responses to requests, and routes the server's own messages."""
 
     def __init__(self, spec: ServerSpec, hooks: Hooks, send: Callable[[Json], None]) -> None:
         self.last_heard = 0.0
@@ -92,6 +92,7 @@ class Exchange:
             del self._calls[id], call
 
     def receive(self, message: Json, during: int | None = None) -> None:
+        """Take a message. `during` is the request on whose HTTP response it came."""
         if self.failure:
             return
         self.last_heard = time.monotonic()
@@ -103,11 +104,13 @@ class Exchange:
             self._take_notification(message["method"], table(message, "params"), during)
 
     def fail(self, id: int | None, error: CallFailed) -> None:
+        """Fail one request, or with None all that are in flight."""
         for call_id, call in self._calls.items():
             if id is None or id == call_id:
                 call.fail(CallFailed(error.diagnostic))
 
     def lose(self, failure: ConnectionFailed) -> None:
+        """End the connection, and fail all requests in flight."""
         if self.failure:
             return
         self.failure = failure

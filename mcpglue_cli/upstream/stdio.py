@@ -12,10 +12,11 @@ from mcpglue_cli.processes.tree import Invocation
 from mcpglue_cli.protocol.framing import Frame, NonMessage
 from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES, Json, encode, is_request
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
+from mcpglue_cli.upstream.exchange import Exchange
 from mcpglue_cli.upstream.paced_reader import PacedReader
 from mcpglue_cli.upstream.spawning import program_of, spawn_failure
 from mcpglue_cli.upstream.stderr_log import StderrLog
-from mcpglue_cli.upstream.transport import Receiver, diagnose, too_large
+from mcpglue_cli.upstream.transport import diagnose, too_large
 
 EOF_SECONDS = 1.0
 # With this much that the server has not read, no further request is sent.
@@ -36,20 +37,20 @@ class StdioTransport(asyncio.SubprocessProtocol):
         self,
         spec: ServerSpec,
         environment: Mapping[str, str],
-        receiver: Receiver,
+        exchange: Exchange,
         log: StderrLog,
         confinement: Confinement | None = None,
         on_blocked: Callable[[str], None] | None = None,
     ) -> None:
         self.pid: int | None = None
-        self._spec, self._environment, self._receiver, self._log = spec, environment, receiver, log
+        self._spec, self._environment, self._exchange, self._log = spec, environment, exchange, log
         self._loop = asyncio.get_running_loop()
         self._stdout = PacedReader(self._take)
         self._tree = tree.new_tree()
         if confinement:
             from mcpglue_cli.upstream.confined import ConfinedServer
 
-            self._tree = ConfinedServer(spec, confinement, receiver, log, on_blocked)
+            self._tree = ConfinedServer(spec, confinement, exchange, log, on_blocked)
         self._process: asyncio.SubprocessTransport | None = None
         self._stdin: asyncio.WriteTransport | None = None
         self._exited: asyncio.Future[None] = self._loop.create_future()
@@ -75,10 +76,10 @@ class StdioTransport(asyncio.SubprocessProtocol):
         if unread >= UNREAD_BYTES and is_request(message):
             remedy = "This request was not sent. Try again later, or reconnect the server."
             busy = diagnose(self._spec, SERVER_BUSY, why, remedy)
-            self._receiver.fail(message["id"], CallFailed(busy))
+            self._exchange.fail(message["id"], CallFailed(busy))
         elif unread >= UNREAD_BYTES + MAX_MESSAGE_BYTES:  # Answers cannot be refused one by one.
             lost = diagnose(self._spec, CONNECTION_LOST, why, "See its stderr.")
-            self._receiver.lose(ConnectionFailed(lost))
+            self._exchange.lose(ConnectionFailed(lost))
         else:
             self._stdin.write(encode(message) + b"\n")
 
@@ -126,13 +127,13 @@ class StdioTransport(asyncio.SubprocessProtocol):
 
     def _take(self, frame: Frame) -> None:
         if isinstance(frame, dict):
-            self._receiver.receive(frame)
+            self._exchange.receive(frame)
         elif isinstance(frame, NonMessage):
             self._log.junk(frame.text)
         else:
             error = too_large(self._spec, frame.reason)
             self._log.note(str(error))
-            self._receiver.fail(None, error)
+            self._exchange.fail(None, error)
 
     def _report_loss(self, deadline: float | None = None) -> None:
         now = self._loop.time()
@@ -150,6 +151,6 @@ class StdioTransport(asyncio.SubprocessProtocol):
         remedy = "See its stderr, or run its command by hand."
         if status and status.signal == "SIGKILL":
             remedy = "Unless you did that, check whether the system ran out of memory."
-        self._receiver.lose(
+        self._exchange.lose(
             ConnectionFailed(diagnose(self._spec, CONNECTION_LOST, message, remedy))
         )

@@ -1,4 +1,4 @@
-"""What a transport does, and whom it tells."""
+"""What a transport does, and how its failures are worded."""
 
 from typing import Protocol
 
@@ -7,40 +7,27 @@ from mcpglue_cli.diagnostics.codes.connecting import MESSAGE_TOO_LARGE
 from mcpglue_cli.diagnostics.masking import printable
 from mcpglue_cli.diagnostics.model import Code, Diagnostic
 from mcpglue_cli.protocol.jsonrpc import MAX_MESSAGE_BYTES, Json
-from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
+from mcpglue_cli.upstream.contract import CallFailed
 
 MESSAGE_WIDTH = 600
 
 
 class MessageTransport(Protocol):
-    """Carries messages to one server. What comes back goes to a `Receiver`."""
+    """Carries messages to one server. What comes back goes to the `Exchange`."""
 
     pid: int | None
 
     async def start(self) -> None:
-        """Raises `ConnectionFailed`. Never cancelled: `close` waits for it."""
+        """Raises `ConnectionFailed`. `close` comes only after it has ended."""
 
     def send(self, message: Json) -> None:
-        """Queue a message. Trouble is reported to the receiver."""
+        """Queue a message. Trouble is reported to the exchange."""
 
     async def close(self, *, politely: bool) -> bool:
         """End it, giving the server time to leave if `politely`. True if nothing is left."""
 
     async def probe(self, seconds: float) -> bool | None:
         """Whether the server is still there. None if it is silent, as a busy one is too."""
-
-
-class Receiver(Protocol):
-    """Takes the messages and failures that a transport brings."""
-
-    def receive(self, message: Json, during: int | None = None) -> None:
-        """`during` is the request on whose HTTP response the message came."""
-
-    def fail(self, id: int | None, error: CallFailed) -> None:
-        """Fail one request, or with None all that are in flight."""
-
-    def lose(self, failure: ConnectionFailed) -> None:
-        """End the connection, and fail all requests in flight."""
 
 
 def diagnose(spec: ServerSpec, code: Code, message: str, remedy: str) -> Diagnostic:

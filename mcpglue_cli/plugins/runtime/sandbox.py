@@ -223,10 +223,9 @@ async def open_sandbox(program: Path) -> AsyncIterator[Sandbox]:
 
 def worker_program() -> Path:
     """The installed one. Monty's own search would also obey MONTY_BIN and the PATH."""
-    name = "monty.exe" if sys.platform == "win32" else "monty"
     with suppress(metadata.PackageNotFoundError):
         for file in metadata.files("pydantic-monty-runtime") or ():
-            if file.name == name and (path := Path(file.locate())).is_file():
+            if file.name in ("monty", "monty.exe") and (path := Path(file.locate())).is_file():
                 return path
     raise ModuleNotFoundError(name="pydantic_monty")
 

@@ -12,6 +12,7 @@ from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError
 from mcpglue_cli.upstream.channel import ChangeChannel
 from mcpglue_cli.upstream.contract import CallFailed, ConnectionFailed
+from mcpglue_cli.upstream.exchange import Exchange
 from mcpglue_cli.upstream.http import failures
 from mcpglue_cli.upstream.http.client import HttpClient
 from mcpglue_cli.upstream.http.failures import BadStatus
@@ -19,7 +20,6 @@ from mcpglue_cli.upstream.http.headers import routing_headers
 from mcpglue_cli.upstream.http.oauth.client import stored_auth
 from mcpglue_cli.upstream.http.session import HttpSession, Post
 from mcpglue_cli.upstream.modern import envelope
-from mcpglue_cli.upstream.transport import Receiver
 
 # Of the messages that the server has not begun to answer. Each also costs a socket and a task.
 MAX_QUEUED_BYTES, LEAST_BYTES = 32 << 20, 32 << 10
@@ -46,9 +46,9 @@ class Context(NamedTuple):
 class HttpTransport:
     """The `MessageTransport` for Streamable HTTP and legacy SSE."""
 
-    def __init__(self, spec: ServerSpec, receiver: Receiver, context: Context) -> None:
+    def __init__(self, spec: ServerSpec, exchange: Exchange, context: Context) -> None:
         self.pid: int | None = None
-        self._spec, self._receiver, self._context = spec, receiver, context
+        self._spec, self._exchange, self._context = spec, exchange, context
         try:
             auth = stored_auth(spec)
             self._client = HttpClient(spec, auth, context.on_hold)
@@ -122,7 +122,7 @@ class HttpTransport:
             routing = routing_headers(message, self._context.input_schemas)
         except ValueError:
             error = RpcError(jsonrpc.INVALID_PARAMS, "Not valid Unicode, so it fits no header")
-            self._receiver.receive(jsonrpc.failure(id, error))
+            self._exchange.receive(jsonrpc.failure(id, error))
             return None
         post = Post(message.get("method"), id, jsonrpc.encode(message), routing)
         if id is None:
@@ -131,9 +131,9 @@ class HttpTransport:
                 return post
             self._lose(failures.backlog(self._spec, MAX_QUEUED_BYTES))
         elif hold := self._client.hold:
-            self._receiver.fail(id, failures.held(self._spec, hold))
+            self._exchange.fail(id, failures.held(self._spec, hold))
         elif self._queued_bytes >= MAX_QUEUED_BYTES:
-            self._receiver.fail(id, failures.backlog(self._spec, MAX_QUEUED_BYTES))
+            self._exchange.fail(id, failures.backlog(self._spec, MAX_QUEUED_BYTES))
         else:
             return post
         return None
@@ -171,20 +171,20 @@ class HttpTransport:
                 self._settle(*self._requests[id])
             if id == self._ping_id:
                 self._pong.set()
-        self._receiver.receive(message, during)
+        self._exchange.receive(message, during)
 
     async def _carry(self, post: Post, prelude: asyncio.Task[None] | None) -> None:
         if prelude and not prelude.done():
             await asyncio.wait([prelude])
         try:
             async with asyncio.timeout(None if post.id else DELIVERY_SECONDS):
-                await self._exchange(post)
+                await self._round_trip(post)
         except Exception as error:
             self._dequeue(post)
             if not post.is_settled:
                 await self._report(post, error)
 
-    async def _exchange(self, post: Post) -> None:
+    async def _round_trip(self, post: Post) -> None:
         try:
             response = await self._session.post(post)
         except BadStatus as refusal:
@@ -199,13 +199,13 @@ class HttpTransport:
     async def _report(self, post: Post, error: Exception) -> None:
         """A failure costs only its own message, unless it shows that the next would fail too."""
         if isinstance(error, BadStatus) and error.answer and not self._is_forgotten(error):
-            self._receiver.receive({**error.answer, "id": post.id})
+            self._exchange.receive({**error.answer, "id": post.id})
             return
         failure = self._explain(error)
         if isinstance(failure, ConnectionFailed) and await self._is_fatal(error, failure):
             self._lose(failure)
         elif post.id is not None:
-            self._receiver.fail(post.id, CallFailed(failure.diagnostic))
+            self._exchange.fail(post.id, CallFailed(failure.diagnostic))
 
     async def _is_fatal(self, error: Exception, failure: ConnectionFailed) -> bool:
         if not self._context.revision():
@@ -271,7 +271,7 @@ class HttpTransport:
 
     async def _attempt(self, post: Post) -> Exception | None:
         try:
-            await self._exchange(post)
+            await self._round_trip(post)
         except Exception as error:
             return error
         return None
@@ -304,7 +304,7 @@ class HttpTransport:
 
     def _lose(self, failure: ConnectionFailed | CallFailed) -> None:
         is_permanent = isinstance(failure, ConnectionFailed) and failure.permanent
-        self._receiver.lose(ConnectionFailed(failure.diagnostic, permanent=is_permanent))
+        self._exchange.lose(ConnectionFailed(failure.diagnostic, permanent=is_permanent))
         self._stop_requests()
 
     def _stop_requests(self) -> None:
