@@ -1,6 +1,7 @@
 """Read a workspace's log, follow it, and sum up the use of each tool."""
 
 import json
+import math
 import os
 import re
 import time
@@ -119,7 +120,8 @@ def _parsed(line: bytes) -> Logged | None:
         stored: dict[str, Any] = json.loads(line[max(line.rfind(LINE_START), 0) :])
         fields = {name: stored[name] for name in Activity._fields}
         ms = fields.pop("ms")
-        if stored["version"] == VERSION and all(isinstance(v, str | None) for v in fields.values()):
+        is_text = all(isinstance(each, str | None) for each in fields.values())
+        if stored["version"] == VERSION and is_text and (ms is None or math.isfinite(ms)):
             moment = datetime.fromtimestamp(stored["time"]).timestamp()
             return Logged(moment, Activity(**fields, ms=None if ms is None else float(ms)))
     return None

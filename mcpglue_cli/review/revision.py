@@ -78,19 +78,24 @@ class Revision:
 
     def resolved(self, location: Path) -> Path | None:
         """Where the commit's own links lead. None if that is out of the repository, or nowhere."""
-        path = posixpath.normpath(self._path(location))
-        for _ in range(_MOST_LINKS):
-            names = path.split("/")
-            if names[0] in ("", ".."):
-                return None
-            heads = ("/".join(names[: end + 1]) for end in range(len(names)))
-            link = next((h for h in heads if self.paths.get(h, ("",))[0] == _LINK), None)
-            if link is None:
-                return self.top / path
-            target = os.fsdecode(self._blob(link, link, _LINK_BYTES))
-            path = posixpath.join(posixpath.dirname(link), target) + path[len(link) :]
-            path = posixpath.normpath(path)
-        return None
+        ahead, links = self._path(location).split("/")[::-1], 0
+        walked: list[str] = []
+        # Name by name, since a `..` after a link goes up from where the link leads.
+        while ahead:
+            name = ahead.pop()
+            path = "/".join([*walked, name])
+            if name == "..":
+                if not walked:
+                    return None
+                walked.pop()
+            elif self.paths.get(path, ("",))[0] == _LINK:
+                target, links = os.fsdecode(self._blob(path, path, _LINK_BYTES)), links + 1
+                if links > _MOST_LINKS or target.startswith("/"):
+                    return None
+                ahead += target.split("/")[::-1]
+            elif name not in ("", "."):
+                walked.append(name)
+        return self.top / "/".join(walked)
 
     def read(self, location: Path, shown: str, limit: int) -> bytes | None:
         """The bytes that the commit has at this place of the checkout, or None."""

@@ -6,7 +6,7 @@ take exponential time, during which the gateway would stand still. Here no step 
 
 import fnmatch
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 # The positions in the pattern that the names so far can have led to.
 States = frozenset[int]
@@ -15,12 +15,14 @@ States = frozenset[int]
 class Glob:
     """A compiled pattern, given as its segments."""
 
-    def __init__(self, segments: Sequence[str]) -> None:
+    def __init__(
+        self, segments: Sequence[str], translate: Callable[[str], str] = fnmatch.translate
+    ) -> None:
         """`**` stands for any number of names, and at the end for one or more."""
         if segments and segments[-1] == "**":
             segments = [*segments, "*"]
         kept = [s for i, s in enumerate(segments) if s != "**" or segments[i + 1] != "**"]
-        self._steps = [None if s == "**" else re.compile(fnmatch.translate(s)) for s in kept]
+        self._steps = [None if s == "**" else re.compile(translate(s)) for s in kept]
         self.start = self._closed([0])
 
     def advance(self, states: States, name: str) -> States:

@@ -4,8 +4,6 @@ Git itself is never run, since a repository's configuration can make it run othe
 file that matches a rule counts as ignored even if it is tracked.
 """
 
-import fnmatch
-import glob
 import os
 import re
 from collections.abc import Iterator
@@ -21,12 +19,7 @@ from mcpglue_cli.storage.git import (
     user_settings,
 )
 from mcpglue_cli.storage.globs import Glob
-
-_CLASSES = {
-    **{"[:alnum:]": "a-zA-Z0-9", "[:alpha:]": "a-zA-Z", "[:digit:]": "0-9", "[:lower:]": "a-z"},
-    **{"[:upper:]": "A-Z", "[:xdigit:]": "0-9a-fA-F", "[:space:]": " \t", "[:blank:]": " \t"},
-}
-_GIT_SPELLING = re.compile(r"\\.|\[:[a-z]+:\]|\[\^")
+from mcpglue_cli.storage.wildmatch import segments_of, translate
 
 
 class _Rule(NamedTuple):
@@ -113,7 +106,7 @@ def _local_excludes(top: Path) -> Iterator[Path]:
 def _read(path: Path, base: Path) -> _RuleFile:
     lines = text_of(path).split("\n")
     rules = [rule for line in lines if (rule := _rule(line.removesuffix("\r")))]
-    names = "|".join(fnmatch.translate(rule.segments[-1]) for rule in rules)
+    names = "|".join(translate(rule.segments[-1]) for rule in rules)
     return _RuleFile(len(base.parts), rules[::-1], re.compile(names))
 
 
@@ -125,14 +118,8 @@ def _rule(line: str) -> _Rule | None:
     if text.startswith("#") or not pattern.strip("/"):
         return None
     body = pattern.removesuffix("/")
-    segments = [_GIT_SPELLING.sub(_respelled, part) for part in body.removeprefix("/").split("/")]
+    if not (segments := segments_of(body.removeprefix("/"))):
+        return None
     if "/" not in body:
         segments.insert(0, "**")
-    return _Rule(segments, Glob(segments), pattern == text, body != pattern)
-
-
-def _respelled(match: re.Match[str]) -> str:
-    """From git's wildcards to fnmatch's."""
-    if match[0].startswith("\\"):
-        return glob.escape(match[0][1])
-    return "[!" if match[0] == "[^" else _CLASSES.get(match[0], match[0])
+    return _Rule(segments, Glob(segments, translate), pattern == text, body != pattern)

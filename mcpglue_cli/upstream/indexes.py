@@ -21,6 +21,7 @@ _USER = re.compile(r"(?<=://)([^/\s\"']*)@")
 _URL = re.compile(r"(https?)://(?:[^/\s]*@)?([^/\s?#]+)")
 _UV_DEFAULT = ("UV_DEFAULT_INDEX", "UV_INDEX_URL")
 _UV_MORE = ("UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
+_UV_LISTS = ("index", "extra-index-url", "find-links")
 
 
 class LauncherSettings(NamedTuple):
@@ -119,9 +120,11 @@ def _uv_settings(variables: Mapping[str, str]) -> dict[str, Any]:
     for path in [Path(chosen)] if chosen else [_system("/etc/uv/uv.toml"), home / "uv/uv.toml"]:
         try:
             stronger = tomllib.loads(_text(path))
-        except tomllib.TOMLDecodeError:
+        except (ValueError, RecursionError):
             raise SandboxFailure(f"{path} is not valid TOML", "Correct it.") from None
         for key, value in stronger.items():
+            if key in _UV_LISTS and not isinstance(value, list):
+                raise SandboxFailure(f"{key} in {path} is not a list", "Put its value in [ ].")
             weaker = settings.get(key)
             is_lists = isinstance(value, list) and isinstance(weaker, list)
             settings[key] = value + weaker if is_lists else value

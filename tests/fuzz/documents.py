@@ -1,28 +1,21 @@
-"""Fuzzes the parsers and editors with atheris, which is not a dependency of the project.
-
-    python -m tests.fuzz.documents {jsonc,json5,toml,yaml} DIRECTORY -max_total_time=600
-
-DIRECTORY keeps the inputs found so far and is seeded if it is new. Other options are libFuzzer's.
-"""
+"""The readers and editors of each format, against json, json5 and tomli."""
 
 import random
-import sys
-from pathlib import Path
+from functools import partial
 
-import atheris
-
-with atheris.instrument_imports(include=["mcpglue_cli"]):
-    from mcpglue_cli.documents import (  # noqa: F401 - imported late, they would not be traced
-        json_reader,
-        toml_editor,
-        toml_reader,
-        yaml_editor,
-    )
-    from mcpglue_cli.documents.edit import EditError
-
+from mcpglue_cli.documents import (  # noqa: F401 - imported late, they would not be traced
+    json_reader,
+    toml_editor,
+    toml_reader,
+    yaml_editor,
+)
+from mcpglue_cli.documents.edit import EditError
+from mcpglue_cli.documents.parse import parse
+from mcpglue_cli.documents.partial import private_spans
+from mcpglue_cli.documents.tree import DocumentError
 from tests.documents import oracles, properties
-from tests.documents.texts import random_sample
 
+KEPT = (("a", "b"), ("env",), ("args", "url"))
 # Refusals that are the right answer. YAML has more spellings than are worth editing, so there the
 # check of the result may refuse too; what it may never do is crash or return other data.
 EXPECTED_REFUSALS = {"toml": "only tables", "yaml": ""}
@@ -58,17 +51,25 @@ def check(data, format):
             raise
 
 
-def main():
-    program, format, directory, *options = sys.argv
-    if not Path(directory).exists():
-        Path(directory).mkdir(parents=True)
-        for seed in range(300):
-            text = random_sample(random.Random(seed), format).text
-            (Path(directory) / f"seed{seed}").write_bytes(text.encode())
-    defaults = ["-max_len=400", "-timeout=20", f"-artifact_prefix={directory}-"]
-    atheris.Setup([program, directory, *defaults, *options], lambda data: check(data, format))
-    atheris.Fuzz()
+def outcome(data, kept):
+    try:
+        document = parse(data, "jsonc", kept)
+    except DocumentError as error:
+        return None, (error.reason, error.span)
+    return document, [document.root.find(path) for path in KEPT]
 
 
-if __name__ == "__main__":
-    main()
+def check_partial(data):
+    """Reading some paths gives what reading all gives there, and every other value is private."""
+    (whole, expected), (document, found) = outcome(data, None), outcome(data, KEPT)
+    assert repr(found) == repr(expected)
+    hidden = private_spans(document) if document else ()
+    for path, node in whole.root.walk() if whole else ():
+        is_kept = any(path[: len(each)] == each for each in KEPT)
+        if not isinstance(node.value, dict | list) and path:
+            start, end = node.span
+            assert any(span.start <= start and end <= span.end for span in hidden) != is_kept
+
+
+TARGETS = {format: partial(check, format=format) for format in ("jsonc", "json5", "toml", "yaml")}
+TARGETS["partial"] = check_partial

@@ -125,6 +125,7 @@ def test_version_1_is_read_and_damage_is_passed_over(repo):
     shutil.copy(FIXTURE, current)
     good = FIXTURE.read_text().splitlines()[1]
     bad = [good.replace('"version":1', '"version":2'), good.replace('"db"', "[]"), "[]", "\0"]
+    bad += [good.replace("12.5", ms) for ms in ("NaN", "1e999", '"inf"')]
     with current.open("a") as file:
         file.write("\n".join([*bad, good.replace("1767225660.5", "1e99"), good[:40]]))
     call(repo, "after a torn line")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mcpglue_cli.protocol.framing import Framer, NonMessage, Oversized
 from mcpglue_cli.protocol.jsonrpc import encode
-from tests.fuzz.framing import check
+from tests.fuzz.protocol import check_framing
 
 RESPONSE = {"jsonrpc": "2.0", "id": 1, "result": {"text": "数"}}
 LINE = json.dumps(RESPONSE, ensure_ascii=False).encode()
@@ -15,7 +15,7 @@ LINE = json.dumps(RESPONSE, ensure_ascii=False).encode()
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.binary(max_size=200))
 def test_the_properties_that_the_fuzzer_checks(data):
-    check(data)
+    check_framing(data)
 
 
 @pytest.mark.parametrize("line", [LINE, LINE + b"\r", b"\xef\xbb\xbf" + LINE, b"\n \r\n" + LINE])

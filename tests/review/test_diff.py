@@ -164,6 +164,16 @@ def test_links_and_patterns_are_followed_within_the_commit(repo):
     assert [each[:2] for each in changes(repo)] == [("db", "changed"), ("agent", "removed")]
 
 
+def test_a_link_that_goes_up_from_another_link(repo):
+    repo.declare("mcp.json", decoy=DB)
+    repo.declare("shared/mcp.json", db=DB)
+    repo.write("shared/deep/.keep", "")
+    (repo.root / "short").symlink_to("shared/deep")
+    (repo.root / ROOT).symlink_to("short/../mcp.json")
+    commit(repo)
+    assert changes(repo) == []
+
+
 def test_a_monorepo(repo):
     repo.write(TEAM, '[servers.db]\nexclude_tools = ["drop"]\n')
     for folder in ("api", "gone", "web"):

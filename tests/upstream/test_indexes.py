@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from mcpglue_cli.upstream.indexes import npm_index
+from mcpglue_cli.processes.sandbox.confinement import SandboxFailure
+from mcpglue_cli.upstream.indexes import npm_index, uv_index
 
 
 @pytest.fixture
@@ -34,3 +35,19 @@ def test_only_the_logins_of_the_registries_in_use_are_passed_on(passed_on):
     kept = ["registry=https://npm.example:8443/a/", "//npm.example:8443/a/:_authToken=one"]
     others = ["//npm.example.test/:_authToken=two", "//other.example/:_authToken=three"]
     assert passed_on(*kept, *others) == kept
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("index = 1", "index in .* is not a list"),
+        ('extra-index-url = "https://index.example"', "extra-index-url in .* is not a list"),
+        ("find-links = true", "find-links in .* is not a list"),
+        ("a = " + "[" * 2000, "not valid TOML"),
+    ],
+    ids=range(4),
+)
+def test_settings_that_uv_would_refuse_are_named(repo, monkeypatch, text, cause):
+    monkeypatch.setenv("UV_CONFIG_FILE", str(repo.write("uv.toml", text)))
+    with pytest.raises(SandboxFailure, match=cause):
+        uv_index()
