@@ -18,7 +18,8 @@ def name_of(offer: Offer) -> str:
     """The source's name with hyphens for its spaces and signs, or else a guess. May refuse."""
     name = re.sub(r"[^\w.-]+", "-", offer.name or _guess(offer.entry)).strip("-.")
     if not name or len(name) > _LONGEST or mask_tokens(name) != name:
-        raise bad_source("the server has no usable name", "Give one: mcpglue add NAME ...")
+        why = f", of up to {_LONGEST} characters" if len(name) > _LONGEST else ""
+        raise bad_source(f"the server has no usable name{why}", "Give one: mcpglue add NAME ...")
     return name
 
 

@@ -12,7 +12,7 @@ from mcpglue_cli.diagnostics.codes.adding import INVALID_SOURCE
 from mcpglue_cli.diagnostics.masking import mask, printable
 from mcpglue_cli.diagnostics.model import Place, Refusal
 
-# Of one entry: its arguments, variables and headers together.
+# Of one entry: its command, arguments, variables, headers and other keys together.
 MOST_VALUES = 500
 
 

@@ -40,7 +40,7 @@ def text_of(data: Fields, key: str) -> str:
     """The text under a key. Empty when there is none."""
     value = data.get(key)
     if isinstance(value, list | dict) or len(str(value)) > _LONGEST:
-        raise Unusable(f"`{key}` is not a short text")
+        raise Unusable(f"`{key}` is not a text of up to {_LONGEST:,} characters")
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -77,7 +77,7 @@ class Inputs:
             raise Unusable("a value has more than 16 inputs")
         result = _SLOT.sub(replacement, text)
         if len(result) > _LONGEST:
-            raise Unusable("a value is too long")
+            raise Unusable(f"a value is longer than {_LONGEST:,} characters")
         if re.search(r"\$(?!\{input:)[{\w]", result):
             raise Unusable("a value refers to a variable of yours")
         return result

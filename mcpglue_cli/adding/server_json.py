@@ -79,7 +79,7 @@ def _remote(remote: Fields, inputs: Inputs) -> Offer:
 
 def _package(package: Fields, inputs: Inputs) -> Offer:
     kind = text_of(package, "registryType") or text_of(package, "registryName")
-    kind = {"docker": "oci"}.get(kind, kind)
+    kind = {"docker": "oci"}.get(kind, kind).strip()
     if not (runner := shipped("adding")["runners"].get(kind)):
         raise Unusable(f"no client starts the kind '{excerpt(kind, 20)}' from a declaration")
     if fields(package.get("transport")).get("type", "stdio") != "stdio":

@@ -121,7 +121,8 @@ def _errors(declaration: Declaration) -> list[Diagnostic]:
 
 
 def _decoded(document: Document, path: Keys, node: Node, label: str) -> Declaration:
-    if sum(len(each.items) + len(each.members) + 1 for each in node.members.values()) > MOST_VALUES:
+    counts = (len(each.items) + len(each.members) or 1 for each in node.members.values())
+    if sum(counts) > MOST_VALUES:
         raise bad_source(f"an entry has more than {MOST_VALUES} values", "Paste a shorter one.")
     readings = []
     for preset in builtin_presets():

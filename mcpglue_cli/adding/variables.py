@@ -125,10 +125,11 @@ class _Namer:
         hint = hint or ("VALUE" if COMMAND_OUTPUT in piece else "TOKEN")
         stem = hint if hint.startswith(f"{self._prefix}_") else f"{self._prefix}_{hint}"
         stem = f"MCP_{stem}" if stem[0].isdigit() else stem
-        names = (stem, *(f"{stem}_{number}" for number in range(2, _MOST_VARIABLES)))
+        names = (stem, *(f"{stem}_{number}" for number in range(2, _MOST_VARIABLES + 1)))
         name = next((each for each in names if each not in self._taken), None)
         if name is None or len(self.reasons) >= _MOST_VARIABLES:
-            raise bad_source("the entry holds too many secrets", "Paste a shorter one.")
+            message = f"the entry holds more than {_MOST_VARIABLES} secrets"
+            raise bad_source(message, "Paste a shorter one.")
         self._taken.add(name)
         self._by_input |= {prompt: name} if prompt else {}
         self.reasons[name] = self._reason(piece)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 
 from mcpglue_cli.declarations.kept_clients import is_left_out, unknown_clients
+from mcpglue_cli.declarations.reader import MOST_DIAGNOSTICS
 from mcpglue_cli.declarations.team import Team
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import team as codes
@@ -10,7 +11,6 @@ from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.diagnostics.suggestions import choices, nearest
 
 # Each suggestion compares a name with every other.
-_MOST_UNKNOWN = 20
 
 
 def check_team(
@@ -23,7 +23,7 @@ def check_team(
     # A file that cannot be read may declare any name.
     if team.servers.keys() - workspace.servers.keys() and not workspace.unread_paths:
         known = sorted({*workspace.servers, *declared_elsewhere()})
-        for name in [name for name in team.servers if name not in known][:_MOST_UNKNOWN]:
+        for name in [name for name in team.servers if name not in known][:MOST_DIAGNOSTICS]:
             message = f"no server is named '{name}', so this restricts nothing"
             yield codes.UNKNOWN_TEAM_NAME(
                 message, choices(name, known), team.place("servers", name)
@@ -52,7 +52,7 @@ def _unknown_codes(team: Team) -> Iterator[Diagnostic]:
     from mcpglue_cli.diagnostics.catalogue import catalogue
 
     known = catalogue()
-    for code in [code for code in team.severity if code not in known][:_MOST_UNKNOWN]:
+    for code in [code for code in team.severity if code not in known][:MOST_DIAGNOSTICS]:
         near = nearest(code, known)
         remedy = f"Did you mean '{near}'?" if near else "List the codes: mcpglue explain"
         yield codes.UNKNOWN_TEAM_NAME(

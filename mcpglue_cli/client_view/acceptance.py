@@ -29,7 +29,8 @@ def file_verdict(layer: Layer) -> Verdict:
     if file.parse_error == "syntax" and file.source.kept is not None:
         # A parser's message may name a key, and this file's keys are not all ours to show.
         message = f"the file is not valid {'TOML' if file.preset.format == 'toml' else 'JSON'} here"
-        error = error.reworded(message=message, help="Correct the syntax at that place.")
+        cause = " For the cause, run: mcpglue validate --scope user" * (file.source.scope == "user")
+        error = error.reworded(message=message, help=f"Correct the syntax at that place.{cause}")
     if file.parse_error == "syntax" or error.code == reading.INVALID_ROOT.name:
         client = file.preset.client
         message = f"{error.message}, so {client.name} {client.bad_file}"

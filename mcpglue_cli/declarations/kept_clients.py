@@ -1,9 +1,11 @@
 """Which clients' files should have a server. `add` and `sync` both ask here."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from mcpglue_cli.declarations.preset_loading import builtin_presets
 from mcpglue_cli.declarations.presets import Preset, canonical_id
+from mcpglue_cli.declarations.reader import MOST_DIAGNOSTICS
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes.team import UNKNOWN_TEAM_NAME
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
@@ -35,18 +37,23 @@ def is_left_out(workspace: Workspace, server: str, preset: Preset) -> bool:
 
 
 def unknown_clients(workspace: Workspace) -> Iterator[Diagnostic]:
-    """A warning for each id in the team file that is no client with a project file."""
+    """A warning for each of the first ids in the team file that no project file belongs to."""
     team = workspace.team
     lists = {("servers", name, "clients"): each.clients for name, each in team.servers.items()}
-    for keys, ids in [(("clients",), team.clients), *lists.items()]:
-        for index, each in enumerate(ids or ()):
-            known = [p for p in (*workspace.options.presets, *builtin_presets()) if p.files]
-            if not any(each in (preset.id, preset.client_id) for preset in known):
-                yield UNKNOWN_TEAM_NAME(
-                    f"'{each}' is not a client that has a project file",
-                    choices(each, dict.fromkeys(preset.shown_id for preset in known)),
-                    team.place(*keys, index),
-                )
+    known = [p for p in (*workspace.options.presets, *builtin_presets()) if p.files]
+    spellings = {each for preset in known for each in (preset.id, preset.client_id)}
+    unknown = (
+        (each, (*keys, index))
+        for keys, ids in [(("clients",), team.clients), *lists.items()]
+        for index, each in enumerate(ids or ())
+        if each not in spellings
+    )
+    for each, path in islice(unknown, MOST_DIAGNOSTICS):
+        yield UNKNOWN_TEAM_NAME(
+            f"'{each}' is not a client that has a project file",
+            choices(each, dict.fromkeys(preset.shown_id for preset in known)),
+            team.place(*path),
+        )
 
 
 def _ids(workspace: Workspace, clients: Sequence[str]) -> set[str]:

@@ -15,7 +15,7 @@ def project_dependencies(workspace: Workspace) -> set[str]:
         return set()
     try:
         data = read_inside(workspace.root, "package.json", workspace.options.file_bytes)
-        manifest = json.loads(data or b"{}")
+        manifest = json.loads((data or b"{}").decode("utf-8-sig", "replace"))
         return {*manifest.get("dependencies", ()), *manifest.get("devDependencies", ())}
     except (Refusal, ValueError, AttributeError, TypeError, RecursionError):
         return set()  # npm could install nothing from it either.

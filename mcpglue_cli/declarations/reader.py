@@ -99,7 +99,7 @@ class EntryReader:
         if problem := values.text_problem(field, written.node.value, whole=not references):
             code, reason, remedy = problem
             self.report(code, f"'{dotted(written.path)}' {reason}", remedy, written.node.span)
-        for ref in references:
+        for ref in dict.fromkeys(references):
             if ref.kind == "foreign" and len(self.diagnostics) < MOST_DIAGNOSTICS:
                 shown = mask(ref.name, part.key)
                 self.report(

@@ -12,6 +12,7 @@ from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.editing.settings import set_variable_command
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.policy.stored_values import (
+    LARGEST_VALUE,
     keyring_service,
     read_records,
     value_from,
@@ -92,6 +93,8 @@ def _checked(data: bytes) -> str:
         return value_from(data)
     except ValueError as error:
         remedy = "Type it at the prompt, or pipe it to standard input."
+        if len(data) > LARGEST_VALUE:
+            remedy = "Keep it in a file of its own, and store that file's path."
         raise Refusal(VALUE_NOT_STORED(f"the value {error}", remedy)) from None
 
 

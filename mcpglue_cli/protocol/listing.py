@@ -81,7 +81,7 @@ async def read_pages(
         if not isinstance(cursor, str):
             break
         size += weight(page)
-        if cursor in cursors or len(cursors) >= MAX_PAGES or size > MAX_LIST_BYTES:
+        if cursor in cursors or len(cursors) + 1 >= MAX_PAGES or size > MAX_LIST_BYTES:
             note(f"the pages of {method} never end; stopped after {len(cursors) + 1}")
             break
         cursors.add(cursor)

@@ -2,6 +2,8 @@
 
 import os
 import re
+import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -79,7 +81,9 @@ def configured_paths(key: str, top: Path, settings: Iterable[Path]) -> Iterator[
 def text_of(file: Path) -> str:
     """The text of one of git's files, which is empty if there is none. Raises `Refusal`."""
     data = read_regular(file, file.name, _FILE_BYTES) if os.path.isfile(file) else None  # noqa: PTH113
-    return (data or b"").decode("utf-8-sig", "surrogateescape")
+    # As file names are decoded, since git compares bytes.
+    encoding = sys.getfilesystemencoding()
+    return (data or b"").removeprefix(BOM_UTF8).decode(encoding, "surrogateescape")
 
 
 def _at_home(path: str) -> Path:

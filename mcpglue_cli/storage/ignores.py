@@ -7,6 +7,8 @@ file that matches a rule counts as ignored even if it is tracked.
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,11 +24,17 @@ from mcpglue_cli.storage.globs import Glob
 from mcpglue_cli.storage.wildmatch import segments_of, translate
 
 
-class _Rule(NamedTuple):
+@dataclass
+class _Rule:
     segments: list[str]
-    glob: Glob
+    # The last segment, if it has no wildcard.
+    name: str | None
     ignores: bool
     only_directories: bool
+
+    @cached_property
+    def glob(self) -> Glob:
+        return Glob(self.segments, translate)
 
 
 class _RuleFile(NamedTuple):
@@ -34,7 +42,8 @@ class _RuleFile(NamedTuple):
     depth: int
     # Last first, since the last match decides.
     rules: list[_Rule]
-    # Most names match no rule at all, which one search can tell.
+    # Most names match no rule at all, which one look-up and one search can tell.
+    names: set[str | None]
     any_name: re.Pattern[str]
 
 
@@ -52,9 +61,10 @@ class Ignores:
     def covers(self, path: Path, *, is_directory: bool) -> bool:
         """Whether the rules ignore this entry itself. Its parents are for the caller to ask of."""
         for file in reversed(self._files_for(path.parent)):
-            if file.any_name.match(path.name):
+            if path.name in file.names or file.any_name.match(path.name):
                 for rule in file.rules:
                     applies = is_directory or not rule.only_directories
+                    applies = applies and rule.name in (None, path.name)
                     if applies and rule.glob.matches(path.parts[file.depth :]):
                         return rule.ignores
         return False
@@ -106,8 +116,9 @@ def _local_excludes(top: Path) -> Iterator[Path]:
 def _read(path: Path, base: Path) -> _RuleFile:
     lines = text_of(path).split("\n")
     rules = [rule for line in lines if (rule := _rule(line.removesuffix("\r")))]
-    names = "|".join(translate(rule.segments[-1]) for rule in rules)
-    return _RuleFile(len(base.parts), rules[::-1], re.compile(names))
+    wild = "|".join(map(translate, {rule.segments[-1] for rule in rules if rule.name is None}))
+    names = {rule.name for rule in rules}
+    return _RuleFile(len(base.parts), rules[::-1], names, re.compile(wild or "(?!)"))
 
 
 def _rule(line: str) -> _Rule | None:
@@ -122,4 +133,5 @@ def _rule(line: str) -> _Rule | None:
         return None
     if "/" not in body:
         segments.insert(0, "**")
-    return _Rule(segments, Glob(segments, translate), pattern == text, body != pattern)
+    name = segments[-1] if set("*?[\\").isdisjoint(segments[-1]) else None
+    return _Rule(segments, name, pattern == text, body != pattern)

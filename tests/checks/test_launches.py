@@ -328,8 +328,10 @@ def test_one_run_of_fix_settles_any_command_line(repo):
     assert not any(each["fixable"] for each in findings(repo))
 
 
-def test_a_package_that_the_project_installs_does_not_float(repo):
-    repo.write("package.json", {"devDependencies": {"ours": "1.0.0"}})
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+def test_a_package_that_the_project_installs_does_not_float(repo, encoding):
+    manifest = '{"author": "René", "devDependencies": {"ours": "1.0.0"}}'
+    repo.write("package.json", manifest.encode(encoding))
     packages = {"a": "ours", "b": "ours@latest", "c": "theirs"}
     repo.declare(**{name: {"command": "npx", "args": ["-y", p]} for name, p in packages.items()})
     found = repo.ok("validate", "--json").json["diagnostics"]

@@ -199,3 +199,13 @@ def test_a_completed_entry_is_shown_and_not_started(mono):
     shown = mono.ok("scan", "db", "-C", WEB, "--json").json
     assert shown["servers"][0]["state"] == "unsupported"
     assert f"adjusts the server in ../../{CODEX}" in shown["diagnostics"][0]["message"]
+
+
+def test_an_ignore_rule_in_another_script_holds_in_an_ascii_locale(project):
+    project.write(".git/HEAD", "")
+    project.write(".gitignore", "\ufeffcafé\n")
+    for folder in ("café", "tea"):
+        project.write(f"{folder}/.mcp.json", '{"mcpServers": {"db": {"command": "x"}}}')
+    project.variables |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    listed = project.run("scan", "--recursive", "--json").stdout
+    assert ("/tea" in listed, "/caf" in listed) == (True, False)

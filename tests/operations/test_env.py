@@ -240,3 +240,9 @@ def test_add_says_that_a_new_server_will_get_a_stored_value(repo):
     assert ("set already" in text, "mcpglue env set ACME_KEY" in text) == (False, True)
     repo.store(ACME_KEY="value")
     assert "set already" in repo.ok(*adding).out
+
+
+@pytest.mark.parametrize(("given", "warns"), [("a b\r\n", False), ("a \r\n", True), (" a", True)])
+def test_white_space_around_a_value_is_kept_and_pointed_out(repo, given, warns):
+    assert ("white space" in repo.piped(given, "env", "set", "A", "--file").err) == warns
+    assert read_records(repo.root)["A"]["value"] == given.rstrip("\r\n")

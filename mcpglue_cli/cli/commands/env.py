@@ -150,8 +150,13 @@ def _name_in(words: list[str]) -> str:
 
 def _read_value(name: str) -> bytes:
     if sys.stdin.isatty():
-        return ask_secret(f"{name} (hidden)")
-    return sys.stdin.buffer.read(LARGEST_VALUE + 1)
+        data = ask_secret(f"{name} (hidden)")
+    else:
+        data = sys.stdin.buffer.read(LARGEST_VALUE + 1)
+    # A paste brings one along, and so does `echo value | ...` in cmd.exe. Nobody would see it.
+    if data.strip() != data.rstrip(b"\r\n"):
+        output.warn("the value starts or ends with white space, which stays part of it.")
+    return data
 
 
 def _report(common: Common, name: str, store: str | None, change: "StoreChange", text: str) -> None:
