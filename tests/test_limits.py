@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from unittest.mock import Mock
 
 import pytest
 
@@ -84,3 +85,10 @@ def test_the_depth_of_an_item(depth, kept):
     nested = json.loads("[" * (depth - 1) + "]" * (depth - 1))
     count, notes = listed(lambda _: {"prompts": [{"name": "p", "x": nested}]})
     assert (count, len(notes)) == (kept, 1 - kept)
+
+
+def test_running_out_of_memory_is_said_plainly(repo, monkeypatch):
+    repo.declare(db={"command": "sh"})
+    monkeypatch.setattr("mcpglue_cli.documents.parse.parse_source", Mock(side_effect=MemoryError))
+    result = repo.run("scan")
+    assert (result.code, "ran out of memory" in result.err) == (1, True)

@@ -115,12 +115,17 @@ def _outcome(arguments: list[str]) -> int:
         if platforms.output.is_reader_gone(error):
             raise
         return _refuse(_system_error(error), options)
+    except MemoryError:
+        pass  # Nothing can be said until the error has let go of what filled the memory.
     except Exception as error:
         from mcpglue_cli.cli.crash import report_bug
 
         report_bug(error)
         return BUG
-    return 0
+    else:
+        return 0
+    remedy = "Give it more, or make its largest file smaller."
+    return _refuse(Refusal(codes.SYSTEM_ERROR("mcpglue ran out of memory", remedy)), options)
 
 
 def _command_in(arguments: list[str]) -> str | None:

@@ -10,6 +10,7 @@ from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes.team import UNKNOWN_TEAM_NAME
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
+from mcpglue_cli.documents.tree import KeyPath
 
 
 def kept_presets(workspace: Workspace, named: Sequence[Preset] = ()) -> list[Preset]:
@@ -42,7 +43,7 @@ def unknown_clients(workspace: Workspace) -> Iterator[Diagnostic]:
     lists = {("servers", name, "clients"): each.clients for name, each in team.servers.items()}
     known = [p for p in (*workspace.options.presets, *builtin_presets()) if p.files]
     spellings = {each for preset in known for each in (preset.id, preset.client_id)}
-    unknown = (
+    unknown: Iterator[tuple[str, KeyPath]] = (
         (each, (*keys, index))
         for keys, ids in [(("clients",), team.clients), *lists.items()]
         for index, each in enumerate(ids or ())

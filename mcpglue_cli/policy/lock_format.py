@@ -51,10 +51,11 @@ def parse_lock(data: bytes, shown: str) -> dict[str, Catalogue]:
         try:
             return _decode(_values(data), shown)
         except ShapeError as error:
-            document = parse(data, "toml")
-            node = document.root.find(error.path) or document.root
-            place = place_in(shown, document.source, node.key or node.span)
-            reason = error.reason
+            path, reason = error.path, error.reason
+        # Only now, since the error holds on to all the values.
+        document = parse(data, "toml")
+        node = document.root.find(path) or document.root
+        place = place_in(shown, document.source, node.key or node.span)
     except DocumentError as error:
         place, reason = place_in(shown, error.source, error.span), error.reason
     raise Refusal(INVALID_LOCK(f"the lock is broken: {reason}", _REMEDY, place))
