@@ -5,7 +5,9 @@ and a prompt, an editor and Ctrl-C behave as they do in the commands.
 """
 
 import os
+import signal
 import sys
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -34,7 +36,8 @@ async def open_form(snapshot: Snapshot, server: Server | None) -> None:
     options += [f"--presets={snapshot.presets_file}"] if snapshot.presets_file else []
     name = "" if server is None else server.name if server.name.isprintable() else server.id
     # -P keeps the repository's own modules off the import path.
-    line = [sys.executable, "-P", "-m", __name__, "edit" if server else "add", name, *options]
+    line = [sys.executable, "-P", "-m", __name__, str(os.getpid())]
+    line += ["edit" if server else "add", name, *options]
     with signals.keyboard_lent():
         async with await anyio.open_process(line, stdin=None, stdout=None, stderr=None) as form:
             try:
@@ -45,10 +48,20 @@ async def open_form(snapshot: Snapshot, server: Server | None) -> None:
                     await form.wait()
 
 
-def _main(action: str, name: str, *options: str) -> None:
+def _end_with(session: int) -> None:
+    """A session that is killed cannot end its form, which would go on reading the terminal."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(session).wait()
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _main(session: str, action: str, name: str, *options: str) -> None:
     from mcpglue_cli.cli.main import INTERRUPTED, run
     from mcpglue_cli.processes.platforms import output
 
+    threading.Thread(target=_end_with, args=(int(session),), daemon=True).start()
     output.prepare_streams()
     with suppress(KeyboardInterrupt):
         title = _("Edit {name}") if action == "edit" else _("Add a server")

@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -146,3 +148,14 @@ def test_read_only_mode_opens_no_form(project):
         viewer.press("R")
         viewer.sees("Reloaded")
     assert b"\x1b[?1049l" not in viewer.raw
+
+
+def test_a_form_does_not_outlive_a_session_that_is_killed(repo):
+    session = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
+    line = [sys.executable, "-um", "mcpglue_cli.cli.live.forms", str(session.pid), "add", ""]
+    with session, subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as form:
+        assert any(b"Paste" in row for row in form.stdout)
+        assert form.poll() is None
+        session.kill()
+        session.wait()
+        assert form.wait(PATIENCE) == -signal.SIGTERM
