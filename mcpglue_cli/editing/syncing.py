@@ -57,7 +57,10 @@ def plan_sync(workspace: Workspace, sync: Sync, made_tables: MadeTables) -> Sync
     check_removable(dropped, [c for s in workspace.servers.values() for c in s.copies])
     if sync.origin:
         _check_origin(workspace, sync.origin, prune=sync.prune)
-    caveat = "That changes the connection, so it needs `mcpglue migrate`, as a move or with --as."
+    caveat = (
+        "The copies would then differ, so do that with `mcpglue migrate`: "
+        "move the server, or copy it under another name with --as."
+    )
     sync = sync._replace(terms=sync.terms._replace(if_connection_changes=caveat, is_sync=True))
     targets, skipped = target_files(workspace, sync.to)
     planner = Planner(workspace, made_tables)

@@ -127,3 +127,9 @@ def test_undoing_a_setup_shows_that_its_own_file_goes(repo, user_home):
 def test_a_preset_that_is_switched_off_is_named_with_its_switch(repo):
     repo.ok("presets", "disable", "claude")
     assert "mcpglue presets enable claude" in repo.run("sync", "--to", "root").err
+
+
+def test_lock_names_all_the_servers_that_lack_a_grant_in_one_warning(repo):
+    repo.declare(a={"command": "x"}, b={"command": "y"})
+    said = repo.run("lock").err
+    assert (said.count("warning "), "SERVER_NOT_LOCKED: a, b: " in said) == (1, True)

@@ -9,14 +9,11 @@ from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import write_line, write_wrapped
 from mcpglue_cli.cli.render.text import Piece, StyledLine, counted, width_of
-from mcpglue_cli.diagnostics.codes.locking import SERVER_NOT_LOCKED
 from mcpglue_cli.diagnostics.codes.reading import MISSING_ENVIRONMENT_VARIABLE
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 
 if TYPE_CHECKING:
     from mcpglue_cli.cli.render.excerpts import Excerpts
-
-_ACROSS_SERVERS = (MISSING_ENVIRONMENT_VARIABLE.name, SERVER_NOT_LOCKED.name)
 
 
 def place_json(place: Place | None) -> dict[str, Any]:
@@ -41,11 +38,13 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
 def grouped(diagnostics: Iterable[Diagnostic]) -> dict[Diagnostic, list[Place]]:
     """The first of each set that differ only in their place, with the places of the others.
 
-    A missing variable or grant is one thing to do, however many servers it holds up.
+    A missing variable is one thing to do, however many servers name it. So is a cause that is in
+    no file, such as a missing grant.
     """
     sets: dict[Diagnostic, list[Diagnostic]] = {}
     for each in diagnostics:
-        shared = each.without_server() if each.code in _ACROSS_SERVERS else each
+        is_common = each.code == MISSING_ENVIRONMENT_VARIABLE.name or each.place is None
+        shared = each.without_server() if is_common else each
         sets.setdefault(shared._replace(place=None), []).append(each)
     groups = {}
     for first, *rest in sets.values():

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 
 from mcpglue_cli.cli.render.diagnostics import per_variable, write_diagnostic
-from mcpglue_cli.cli.render.differences import difference_lines
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.cli.render.text import Piece, StyledLine, Tone, counted, shown_state
@@ -72,6 +71,8 @@ def _files(server: Server) -> str:
 
 def print_differences(server: Server) -> None:
     """Print each field in which a server's copies differ, with each copy's value."""
+    from mcpglue_cli.cli.render.differences import difference_lines
+
     settled = (
         "" if server.state == "conflict" else f"; the one in {server.source.file.path} is used"
     )
