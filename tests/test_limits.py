@@ -92,3 +92,12 @@ def test_running_out_of_memory_is_said_plainly(repo, monkeypatch):
     monkeypatch.setattr("mcpglue_cli.documents.parse.parse_source", Mock(side_effect=MemoryError))
     result = repo.run("scan")
     assert (result.code, "ran out of memory" in result.err) == (1, True)
+
+
+def test_a_file_of_ignore_rules(repo):
+    repo.declare("sub/.mcp.json", db={"command": "sh"})
+    repo.write(".gitignore", "#" * 2**20)
+    repo.ok("scan", "--recursive")
+    repo.write(".gitignore", "#" * (2**20 + 1))
+    said = repo.run("scan", "--recursive").err
+    assert "1,048,576" in said and "limits.file_bytes" not in said

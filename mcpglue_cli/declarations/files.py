@@ -14,7 +14,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.partial import is_kept
 from mcpglue_cli.documents.tree import Document, DocumentError, Duplicate, Node
-from mcpglue_cli.storage.fence import inside, read_regular
+from mcpglue_cli.storage.fence import RAISE_LIMIT, inside, read_regular
 
 # One personal file may hold two scopes, and be large.
 _parse_shared = lru_cache(maxsize=2)(parse)
@@ -66,9 +66,14 @@ def is_current(source: Source, known: bytes | None, limit: int) -> bool:
         return False
 
 
+def too_large_remedy(source: Source) -> str:
+    """What to do when a source's file is past its limit. Each scope has its own setting."""
+    return RAISE_LIMIT if source.scope == "project" else _RAISE_PERSONAL_LIMIT
+
+
 def _bytes_of(source: Source, limit: int) -> bytes | None:
     if source.scope != "project":
-        return read_regular(source.real_path, source.path, limit, _RAISE_PERSONAL_LIMIT)
+        return read_regular(source.real_path, source.path, limit, too_large_remedy(source))
     inside(source.root, source.real_path, source.path)
     return read_regular(source.real_path, source.path, limit)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.entry import Part
+from mcpglue_cli.declarations.files import too_large_remedy
 from mcpglue_cli.declarations.hiding import hidden_files
 from mcpglue_cli.declarations.hints import free_name
 from mcpglue_cli.declarations.presets import Keys, Preset
@@ -27,7 +28,6 @@ from mcpglue_cli.editing.encoding import Encoded
 from mcpglue_cli.editing.parts import ENABLED
 from mcpglue_cli.editing.switches import Switches
 from mcpglue_cli.editing.verification import Expectation, foresee, verify
-from mcpglue_cli.storage.fence import RAISE_LIMIT
 
 __all__ = ["MadeTables", "Plan", "Planner", "editable", "file_of"]
 
@@ -303,7 +303,8 @@ class Planner:
             raise Refusal(codes.DECLARATION_INVALID(error.reason, error.remedy, place)) from None
         if len(after.source.encode()) > (limit := self.workspace.options.size_limit(file.source)):
             message = f"the file would grow past the limit of {limit:,} bytes"
-            raise Refusal(codes.DECLARATION_INVALID(message, RAISE_LIMIT, Place(file.path)))
+            remedy = too_large_remedy(file.source)
+            raise Refusal(codes.DECLARATION_INVALID(message, remedy, Place(file.path)))
         if file.source.personal and file.source.personal.advice:
             self.notes.append(file.source.personal.advice)
         change = FileChange.of(file, after)

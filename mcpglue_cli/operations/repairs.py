@@ -9,6 +9,7 @@ from typing import Any
 from mcpglue_cli.checks.finding import Finding, Fix
 from mcpglue_cli.checks.rules import check_workspace
 from mcpglue_cli.declarations.declaration import DeclarationFile
+from mcpglue_cli.declarations.files import too_large_remedy
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
@@ -18,7 +19,6 @@ from mcpglue_cli.documents.tree import Document, KeyPath, SourceText
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.editing.plan import MadeTables, Plan
 from mcpglue_cli.editing.verification import Expectation, foresee
-from mcpglue_cli.storage.fence import RAISE_LIMIT
 
 # Renaming a table brings its entries to light, and a `type` decides which of their keys count.
 _MOST_ROUNDS = 4
@@ -44,7 +44,7 @@ def plan_repairs(
         if not fresh:
             break
         changes |= fresh
-        _check_sizes(fresh.values(), workspace.options.size_limit(workspace.sources[0]))
+        _check_sizes(fresh.values(), workspace)
         current = foresee(current, ChangeSet(tuple(fresh.values())))
     expectations = tuple(
         Expectation(copy.file, copy.name, copy.entry, [], copy)
@@ -56,11 +56,13 @@ def plan_repairs(
     return plan, tuple(fixed)
 
 
-def _check_sizes(changes: Iterable[FileChange], limit: int) -> None:
+def _check_sizes(changes: Iterable[FileChange], workspace: Workspace) -> None:
+    source = workspace.sources[0]
+    limit = workspace.options.size_limit(source)
     for change in changes:
         if len(change.new_bytes) > limit:
             message = f"the fixed file would grow past the limit of {limit:,} bytes"
-            raise Refusal(codes.WRITE_FAILED(message, RAISE_LIMIT, Place(change.path)))
+            raise Refusal(codes.WRITE_FAILED(message, too_large_remedy(source), Place(change.path)))
 
 
 def _stands_in(finding: Finding, file: DeclarationFile) -> bool:

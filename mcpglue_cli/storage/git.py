@@ -80,7 +80,9 @@ def configured_paths(key: str, top: Path, settings: Iterable[Path]) -> Iterator[
 
 def text_of(file: Path) -> str:
     """The text of one of git's files, which is empty if there is none. Raises `Refusal`."""
-    data = read_regular(file, file.name, _FILE_BYTES) if os.path.isfile(file) else None  # noqa: PTH113
+    if not os.path.isfile(file):  # noqa: PTH113
+        return ""
+    data = read_regular(file, file.name, _FILE_BYTES, "Make it smaller.")
     # As file names are decoded, since git compares bytes.
     encoding = sys.getfilesystemencoding()
     return (data or b"").removeprefix(BOM_UTF8).decode(encoding, "surrogateescape")

@@ -137,8 +137,10 @@ def _system(path: str) -> Path:
 
 def _text(path: Path) -> str:
     """A file that cannot be read is an error: another index might hold other code by that name."""
+    if path == Path(os.devnull):
+        return ""
     try:
-        data = None if path == Path(os.devnull) else read_regular(path, str(path), _LARGEST_FILE)
+        data = read_regular(path, str(path), _LARGEST_FILE, "Make it smaller.")
     except Refusal as refusal:
         reason = f"{path}: {refusal.diagnostics[0].message}"
         raise SandboxFailure(reason, refusal.diagnostics[0].help) from None

@@ -202,6 +202,8 @@ def test_a_personal_file_has_a_limit_of_its_own(repo, claude):
     result = repo.run("validate", "--scope", "user")
     assert result.code == 1
     assert "limits.personal_file_bytes" in result.text
+    repo.ok("config", "set", "limits.personal_file_bytes", claude.stat().st_size)
+    assert "limits.personal_file_bytes" in repo.run(*SET_ARG[:-1], SET_ARG[-1] + "x" * 9).text
 
 
 def test_validate_judges_by_the_client_alone_and_repairs(repo, user_home):

@@ -30,7 +30,7 @@ def login_path(spec: ServerSpec) -> Path:
 def read_login(spec: ServerSpec) -> str | None:
     """The SDK's record, which has a version of its own. Raises `Refusal`."""
     path = login_path(spec)
-    if (data := read_regular(path, str(path), _LARGEST_FILE)) is None:
+    if (data := read_regular(path, str(path), _LARGEST_FILE, "Delete it.")) is None:
         return None
     message = "this stored login is damaged"
     remedy = "Delete it with `mcpglue logout`, and log in again."
