@@ -99,6 +99,13 @@ def test_a_note_names_its_workspace(repo, command):
     assert set(hints) == {"edit -C api --server a"}
 
 
+def test_a_note_of_a_recursive_fix_names_its_workspace(repo):
+    repo.declare(ours={"command": "ours"})
+    repo.declare(f"api/{ROOT}", a={"command": "docker", "args": ["run", "i:1"]})
+    repo.ok("allow", "a", "-C", "api")
+    assert "`mcpglue allow -C api --server a`" in repo.ok("validate", "--recursive", "--fix").text
+
+
 def test_a_hint_does_not_name_a_client_whose_id_a_preset_has_taken(repo):
     repo.settings('[[presets]]\nid = "claude"\nfiles = ["mine.json"]\n')
     repo.declare(a={"command": "one"})
