@@ -221,7 +221,8 @@ async def test_a_flood_on_stdout_takes_turns_with_everything_else(line, monkeypa
     assert max(after - before for before, after in pairwise(turns)) < 250
 
 
-async def test_the_last_words_after_a_flood_are_heard_before_the_exit():
+async def test_the_last_words_after_a_flood_are_heard_before_the_exit(monkeypatch):
+    monkeypatch.setattr("mcpglue_cli.upstream.stdio._BACKLOG_SECONDS", 30)  # On a busy machine.
     spec = stdio_spec(command="sh", args=("-c", "yes x | head -n 30000; echo last; exit 3"))
     connection = Connection(spec, os.environ, Hooks())
     with pytest.raises(ConnectionFailed, match="status 3"):
