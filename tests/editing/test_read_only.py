@@ -34,5 +34,8 @@ def test_no_declaration_is_written_and_a_dry_run_still_works(locked, user_home, 
 
 def test_the_setting_can_be_switched_off_again(repo):
     repo.settings("read_only = true\n")
+    add = ("add", "b", "https://b.example/mcp", "--json")
+    assert "DECLARATION_READ_ONLY" in repo.run(*add).codes
     repo.ok("config", "set", "read_only", "false")
-    repo.ok("add", "b", "https://b.example/mcp")
+    repo.ok(*add)
+    assert repo.server("b").state == "ready"

@@ -2,11 +2,17 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
+import tomllib
 from pathlib import Path
 
 import pytest
+
+from tests.gateway.projects import Project
+from tests.plugins.models import deciding
+from tests.repository import CODEX
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -63,15 +69,59 @@ def install(installer, python, source, into, program):
 )
 def test_the_main_job(installer, source, python, sources, clone, program, tmp_path):
     mcpglue = install(installer, program(python), sources[source], tmp_path / "env", program)
-    workspace = shutil.copytree(clone / "examples/shop", tmp_path / "shop")
-    run(mcpglue, "config", "set", "limits.startup_seconds", "100")
-    assert len(json.loads(run(mcpglue, "scan", "--json", cwd=workspace))["files"]) == 5
-    run(mcpglue, "allow", "--all", cwd=workspace)
-    assert "3/3 connected" in run(mcpglue, "connect", "--once", cwd=workspace)
-    without_extra = subprocess.run(
-        [mcpglue, "serve", "--plugins"], cwd=workspace, input="", capture_output=True, text=True
-    )
-    assert (without_extra.returncode, "[plugins]" in without_extra.stderr) == (1, True)
+    check_files(clone, tmp_path / "env")
+    with Project(tmp_path) as project:
+        project.program = [mcpglue]
+        shutil.copytree(clone / "examples/shop", project.root, dirs_exist_ok=True)
+        project.run("config", "set", "limits.startup_seconds", "100")
+        look_and_change(project)
+        allow_and_call(project)
+        assert "[plugins]" in project.run("serve", "--plugins", status=1).stderr
+
+
+def check_files(clone, environment):
+    """Every committed file of the package is installed: presets, locales and templates too."""
+    (package,) = {path.resolve() for path in environment.glob("**/site-packages/mcpglue_cli")}
+    committed = run("git", "ls-files", "mcpglue_cli", "presets", cwd=clone).splitlines()
+    assert {"presets/checks/launchers.toml", "mcpglue_cli/py.typed"} < set(committed)
+    for name in committed:
+        installed = package / name.removeprefix("mcpglue_cli/")
+        assert installed.read_bytes() == (clone / name).read_bytes(), name
+
+
+def look_and_change(project):
+    def answer(*words):
+        return json.loads(project.run(*words[:1], "--json", *words[1:]).stdout)
+
+    assert len(answer("scan")["files"]) == 5
+    assert answer("validate", "--strict")["diagnostics"] == []
+    (claude,) = answer("doctor", "--client", "claude")["clients"]
+    assert {server["name"] for server in claude["servers"]} == {"db", "docs", "runbooks"}
+
+    project.run("add", "claude mcp add notes -- python3 tools/pages.py docs")
+    project.run("edit", "notes", "--set", "args.1=runbooks")
+    notes = tomllib.loads((project.root / CODEX).read_text())["mcp_servers"]["notes"]
+    assert (notes["command"], notes["args"]) == ("python3", ["tools/pages.py", "runbooks"])
+
+    # Only the launchers' grammars tell which word is a package.
+    project.run("add", "--no-pin", "loose", "--", "npx", "-y", "loose-server")
+    assert "UNPINNED_PACKAGE" in {each["code"] for each in answer("validate")["diagnostics"]}
+    project.run("edit", "loose", "--remove")
+    assert "complete " in project.run("completions", "bash").stdout
+
+
+def allow_and_call(project):
+    project.run("call", "notes", "list_pages", status=1)
+    project.run("allow", "--all")
+    assert "4/4 connected" in project.run("connect", "--once").stdout
+    assert "rollback" in project.run("call", "notes", "list_pages").stdout
+
+    project.environment["LANGUAGE"] = "zh"
+    client = project.serve(answer=deciding("once"))
+    assert "rollback" in client.text("notes__list_pages")
+    (question,) = client.questions
+    assert re.search("[\u4e00-\u9fff]", question["params"]["message"])
+    project.environment["LANGUAGE"] = "en"
 
 
 def test_the_readmes_first_command_works_in_a_fresh_clone(clone, tmp_path):
