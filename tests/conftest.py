@@ -1,13 +1,19 @@
+import gc
+import itertools
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
 from platformdirs import user_cache_path, user_config_path
 
+from tests import starts
 from tests.corpus import required_workspaces
 from tests.repository import Repository
 from tests.supervisor.project import Project
+
+pytest_plugins = ["tests.sweeps"]
 
 CLIENT_VARIABLES = ("CLAUDE_", "CLINE_", "CODEX_", "COPILOT_", "GEMINI_", "OPENCODE_")
 HOME_VARIABLES = {
@@ -22,19 +28,31 @@ HOME_VARIABLES = {
 }
 
 
+@pytest.fixture(scope="session")
+def new_folder(tmp_path_factory):
+    """Makes an empty one. `mktemp` would list all the earlier ones to find the next number."""
+    base, numbers = tmp_path_factory.mktemp("own").resolve(), itertools.count()
+
+    def make(name):
+        (folder := base / f"{name}{next(numbers)}").mkdir(mode=0o700)
+        return folder
+
+    return make
+
+
 @pytest.fixture(autouse=True)
-def mcpglue_home(tmp_path_factory, monkeypatch):
+def mcpglue_home(new_folder, monkeypatch):
     """No test reads or writes the settings of the person who runs it."""
-    home = tmp_path_factory.mktemp("home")
+    home = new_folder("home")
     monkeypatch.setenv("MCPGLUE_HOME", str(home))
     monkeypatch.setenv("LANGUAGE", "en")
     return home
 
 
 @pytest.fixture(autouse=True)
-def user_home(tmp_path_factory, monkeypatch):
+def user_home(new_folder, monkeypatch):
     """No test reads or writes a client's files on this machine either."""
-    home = tmp_path_factory.mktemp("user").resolve()
+    home = new_folder("user")
     for name in list(os.environ):
         if name.startswith(CLIENT_VARIABLES):
             monkeypatch.delenv(name)
@@ -44,9 +62,9 @@ def user_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def system_root(tmp_path_factory, monkeypatch):
+def system_root(new_folder, monkeypatch):
     """What stands for `/` in every system-wide path."""
-    root = tmp_path_factory.mktemp("system").resolve()
+    root = new_folder("system")
     monkeypatch.setenv("MCPGLUE_SYSTEM_ROOT", str(root))
     return root
 
@@ -73,7 +91,29 @@ def corpus_workspaces():
     return required_workspaces()
 
 
-def pytest_configure():
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """Many tests wait for a child or a timeout, so two more workers keep the cores busy."""
+    count = yield
+    is_free = config.option.numprocesses == "auto"
+    return count + 2 if is_free and "PYTEST_XDIST_AUTO_NUM_WORKERS" not in os.environ else count
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """Neighbours stay on one worker, which starts their shared gateway once, until one is idle."""
+    from xdist.scheduler import WorkStealingScheduling
+
+    return WorkStealingScheduling(config, log) if config.option.dist == "load" else None
+
+
+def pytest_addoption(parser):
+    text = "run every case of each sweep, and start each mcpglue anew in place of forking it"
+    parser.addoption("--whole", action="store_true", help=text)
+
+
+def pytest_configure(config):
+    gc.set_threshold(30_000)  # As the program's own `main` does.
     # An editable install has no bytecode, so each child would compile the package anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # No test, fixture or child reaches this machine's keyring. tests/interop starts its own.
@@ -90,3 +130,5 @@ def pytest_configure():
     os.environ.setdefault("PIP_CACHE_DIR", str(user_cache_path("pip")))
     # A shell ignores SIGINT in a background job, and every child would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if sys.platform == "linux" and not config.option.whole:
+        starts.allow_forks()

@@ -7,7 +7,6 @@ Add scenarios freely, but leave the existing ones as they are, since the records
 
 import json
 import shlex
-import subprocess
 import sys
 import tempfile
 from contextlib import chdir
@@ -17,6 +16,7 @@ import pytest
 import typer
 
 from mcpglue_cli.cli.main import build_app
+from tests import starts
 from tests.gateway.projects import MCPGLUE, Project
 from tests.plugins.models import VIEW, definition
 from tests.repository import CODEX, CURSOR, VSCODE, Repository
@@ -241,9 +241,7 @@ def _sessions(project, repo):
     repo.ok("allow", "--server", "up", "--all-tools")
     repo.ok("allow", "--server", "down")
     for line in _lines(STARTING):
-        done = subprocess.run(
-            [*MCPGLUE, *line.split()], input="", capture_output=True, text=True, timeout=PATIENCE
-        )
+        done = starts.run([*MCPGLUE, *line.split()], input="", text=True, timeout=PATIENCE)
         yield _outcome(line, done.returncode, done.stdout)
     yield from _run(repo, WITHOUT_A_SESSION)
     yield from _gateway(project.serve("--plugins"), repo)

@@ -161,9 +161,9 @@ def test_absent_deleted_and_slow(repo, registry, monkeypatch):
 
 
 @pytest.mark.parametrize("flags", [[], ["--remote"]])
-def test_each_published_file_gives_a_valid_entry_or_a_refusal(five, registry, flags):
+def test_each_published_file_gives_a_valid_entry_or_a_refusal(five, registry, flags, sweep):
     added = 0
-    for number, file in enumerate(published_files()):
+    for number, file in enumerate(sweep.of(published_files())):
         data = json.loads(file.read_bytes())
         registry.publish(data)
         before, common = five.contents(), ["--no-pin", "--json", *flags]

@@ -41,12 +41,13 @@ def test_no_credential_is_shown(repo, corpus_workspaces):
     assert "FAKE" not in result.text
 
 
-def test_one_run_of_fix_settles_all_that_it_can(repo, corpus_workspaces):
-    for workspace in corpus_workspaces:
+def test_one_run_of_fix_settles_all_that_it_can(repo, corpus_workspaces, sweep):
+    workspaces = sweep.of(corpus_workspaces)
+    for workspace in workspaces:
         shutil.copytree(workspace, repo.root / workspace.name, copy_function=shutil.copyfile)
     for folder in filter(lambda path: path.is_dir(), repo.root.rglob("*")):
         folder.chmod(0o755)
-    names = [workspace.name for workspace in corpus_workspaces]
+    names = [workspace.name for workspace in workspaces]
     assert repo.run("validate", "--fix", "--json", *names).json["written"]
     once = repo.contents()
     again = repo.run("validate", "--fix", "--json", *names).json

@@ -35,6 +35,7 @@ def entry(chance):
     return start | {chance.choice(KEYS): value(chance) for _ in range(chance.randrange(4))}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize("table", [None, "mcp_server"])
 def test_any_entry_is_judged_without_a_leak_and_fixed_at_most_once(repo, preset, table):

@@ -238,9 +238,9 @@ def test_a_file_and_a_count_at_the_limit_are_read(repo):
     assert (len(states(repo)), faults(repo)[0][0]) == (256, "SERVER_LIMIT_EXCEEDED")
 
 
-def test_every_real_workspace_scans(repo, corpus_workspaces):
+def test_every_real_workspace_scans(repo, corpus_workspaces, sweep):
     servers = 0
-    for workspace in corpus_workspaces:
+    for workspace in sweep.of(corpus_workspaces):
         servers += len(repo.ok("scan", "-C", workspace, "--json").json["servers"])
         assert repo.ok("scan", "-C", workspace).text
-    assert servers > 200
+    assert servers > 200 * sweep.share

@@ -28,11 +28,11 @@ def test_there_are_files(corpus_workspaces):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_the_properties_hold(name):
+def test_the_properties_hold(name, sweep):
     document = parse(FILES[name].read_bytes(), SUFFIXES[FILES[name].suffix])
     assert not document.duplicates
     properties.check_equal_value_changes_nothing(document)
-    for seed in range(20):
+    for seed in sweep.of(range(20)):
         rng = random.Random(seed)
         properties.check_line_ends(document, properties.check_exact_data(rng, document, 3))
         properties.check_scalar_change_is_local(rng, document)

@@ -8,10 +8,10 @@ import sys
 import pytest
 
 from mcpglue_cli.editing import commit, plan
+from tests import starts
 from tests.repository import CODEX, CURSOR, ROOT
 
 MOVE = ("migrate", "--server", "s", "--to", "codex", "--json")
-MCPGLUE = (sys.executable, "-m", "mcpglue_cli")
 # For each file, the journal and then the file are synced, renamed, and their directory synced.
 STEPS = [*(("fsync", n) for n in range(1, 9)), *(("replace", n) for n in range(1, 5))]
 
@@ -56,6 +56,7 @@ def test_a_failure_at_any_step_of_a_move_changes_nothing(
     assert movable.contents() == before
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("call", "number"), STEPS)
 def test_a_kill_at_any_step_of_a_move_loses_no_server(movable, call, number):
     program = f"""
@@ -99,7 +100,7 @@ def test_rollback_keeps_someone_elses_newer_change_and_the_moved_server(movable,
 def test_twenty_edits_at_once_all_land(repo):
     names = [f"s{number}" for number in range(20)]
     edits = [
-        subprocess.Popen([*MCPGLUE, "edit", "--server", name, "--create", "--command", "x"])
+        starts.popen([*starts.MCPGLUE, "edit", "--server", name, "--create", "--command", "x"])
         for name in names
     ]
     assert [each.wait() for each in edits] == [0] * 20

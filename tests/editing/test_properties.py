@@ -76,7 +76,7 @@ def check_copy(repo, name, origin, to):
 
 
 @pytest.mark.parametrize("origin", PRESETS)
-def test_a_copy_is_the_same_server_or_is_refused(repo, monkeypatch, origin):
+def test_a_copy_is_the_same_server_or_is_refused(repo, monkeypatch, origin, sweep):
     monkeypatch.setenv("T", "t")
     repo.settings(CUSTOM)
     rng, outcomes = random.Random(origin), set()
@@ -90,15 +90,16 @@ def test_a_copy_is_the_same_server_or_is_refused(repo, monkeypatch, origin):
             result = repo.run("edit", "--server", name, "--set", change)
             assert result.code in (0, 1), result.text
         if repo.server(name).source.valid:
-            outcomes |= {check_copy(repo, name, origin, to) for to in PRESETS if to != origin}
+            targets = sweep.of(to for to in PRESETS if to != origin)
+            outcomes |= {check_copy(repo, name, origin, to) for to in targets}
         repo.ok("edit", "--server", name, "--remove")
     assert True in outcomes
 
 
 @pytest.fixture
-def corpus_copies(corpus_workspaces, tmp_path, mcpglue_home, monkeypatch):
+def corpus_copies(corpus_workspaces, tmp_path, mcpglue_home, monkeypatch, sweep):
     def copies():
-        for workspace in corpus_workspaces:
+        for workspace in sweep.of(corpus_workspaces):
             root = shutil.copytree(workspace, tmp_path.resolve() / workspace.name)
             for path in (root, *root.rglob("*")):
                 path.chmod(0o755)
@@ -108,7 +109,7 @@ def corpus_copies(corpus_workspaces, tmp_path, mcpglue_home, monkeypatch):
     return copies()
 
 
-def test_real_files_come_back_from_an_edit_and_its_undoing(corpus_copies):
+def test_real_files_come_back_from_an_edit_and_its_undoing(corpus_copies, sweep):
     edited = 0
     for repo in corpus_copies:
         before, servers = repo.contents(), repo.snapshot().workspace.servers
@@ -126,17 +127,17 @@ def test_real_files_come_back_from_an_edit_and_its_undoing(corpus_copies):
                 repo.ok(*new, "--rename", copy.name)
             assert repo.contents() == before, repo.root.name
             edited += 1
-    assert edited > 100
+    assert edited > 100 * sweep.share
 
 
-def test_real_servers_are_copied_faithfully_or_refused(corpus_copies):
+def test_real_servers_are_copied_faithfully_or_refused(corpus_copies, sweep):
     targets, outcomes = itertools.cycle(BUILT_IN), []
     for repo in corpus_copies:
         servers = repo.snapshot().workspace.servers.values()
         for server in {server.source.file.path: server for server in servers}.values():
             for to in {next(targets), next(targets)} - {c.preset.id for c in server.copies}:
                 outcomes.append(check_copy(repo, server.name, server.source.preset.id, to))
-    assert outcomes.count(True) > 100
+    assert outcomes.count(True) > 100 * sweep.share
 
 
 def test_a_second_sync_of_a_real_workspace_changes_nothing(corpus_copies):

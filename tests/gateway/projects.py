@@ -4,13 +4,12 @@ import json
 import os
 import re
 import subprocess
-import sys
 from contextlib import ExitStack
 
+from tests import starts
 from tests.gateway.peers import TOKEN, HttpPeer, StdioPeer
 from tests.servers.launch import PATIENCE, entry, recorded, wait_until
-
-MCPGLUE = [sys.executable, "-m", "mcpglue_cli"]
+from tests.starts import MCPGLUE
 
 
 class Project(ExitStack):
@@ -53,11 +52,10 @@ class Project(ExitStack):
         (self.home / "config.toml").write_text(text)
 
     def run(self, *words, status=0, **options):
-        done = subprocess.run(
-            [*MCPGLUE, *words],
+        done = starts.run(
+            [*self.program, *words],
             cwd=self.root,
             env=self.environment,
-            capture_output=True,
             text=True,
             timeout=PATIENCE,
             **(options or {"stdin": subprocess.DEVNULL}),
@@ -67,7 +65,7 @@ class Project(ExitStack):
 
     def start(self, *words):
         with self.stderr.open("ab") as log:
-            self.process = subprocess.Popen(
+            self.process = starts.popen(
                 [*self.program, "serve", *words],
                 cwd=self.root,
                 env=self.environment,

@@ -123,18 +123,18 @@ def shown(repo, command):
     return [f"{command}: {line}" for line in leaks(result.text)]
 
 
-def test_reports(repo, lay_out):
+def test_reports(repo, lay_out, sweep):
     before = lay_out()
     commands = [f"{command} {form}" for command in REPORTS for form in ("", "--json")]
     commands += [f"validate --check-env --format {form}" for form in ("github", "sarif")]
-    found = [leak for command in commands for leak in shown(repo, command)]
+    found = [leak for command in sweep.of(commands) for leak in shown(repo, command)]
     assert not found, "\n".join(found)
     assert planted(repo) == before
 
 
-def test_edits(repo, lay_out):
+def test_edits(repo, lay_out, sweep):
     found = []
-    for command in (*EDITS, *CARRYING):
+    for command in sweep.of([*EDITS, *CARRYING]):
         before = lay_out()
         found += shown(repo, f"{command} --dry-run") + shown(repo, f"{command} --json")
         spread = planted(repo) - before
@@ -146,6 +146,7 @@ def test_edits(repo, lay_out):
     assert not found, "\n".join(found)
 
 
+@pytest.mark.sweep
 def test_init_and_diff(repo, lay_out):
     commit(repo)
     before = lay_out()

@@ -81,6 +81,7 @@ SPELLINGS = {
 }
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("spelling", SPELLINGS)
 @pytest.mark.parametrize("scope", ["user", "local"])
 def test_no_command_shows_or_copies_the_rest_of_the_file(

@@ -12,11 +12,12 @@ from pathlib import Path
 
 import pytest
 
+from tests import starts
 from tests.cli.terminal import on_terminal
 from tests.secrets.markers import LOCAL, leaks, planted, remote
 from tests.servers.launch import wait_until
+from tests.starts import MCPGLUE
 
-MCPGLUE = [sys.executable, "-m", "mcpglue_cli"]
 TELLTALE = str(Path(__file__).with_name("telltale.py"))
 TWO = ["--server", "good", "--server", "exit"]
 STATUSES = (200, 302, 400, 401, 500)
@@ -71,7 +72,7 @@ def repo(repo):
 
 
 def run(command):
-    done = subprocess.run([*MCPGLUE, *command.split()], capture_output=True, text=True)
+    done = starts.run([*MCPGLUE, *command.split()], text=True)
     assert done.returncode in (0, 1), done.stderr
     return done.stdout + done.stderr
 
@@ -108,7 +109,7 @@ def test_a_failed_login(repo, server):
 def session(command, log):
     with log.open("w") as file:
         streams = {"stdin": subprocess.PIPE, "stdout": file, "stderr": file}
-        with subprocess.Popen([*MCPGLUE, *command.split(), *TWO], **streams) as process:
+        with starts.popen([*MCPGLUE, *command.split(), *TWO], **streams) as process:
             try:
                 yield process
             finally:

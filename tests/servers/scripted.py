@@ -9,7 +9,6 @@ import json
 import os
 import queue
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -202,6 +201,8 @@ def serve_stdio(server):
 
 
 def spawn_grandchild(where):
+    import subprocess
+
     script = "trap '' TERM; while :; do sleep 600; done"
     return subprocess.Popen(
         ["sh", "-c", script], stdin=subprocess.DEVNULL, start_new_session=where == "session"

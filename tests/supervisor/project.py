@@ -3,14 +3,14 @@
 import json
 import os
 import subprocess
-import sys
 import threading
 from contextlib import ExitStack
 from pathlib import Path
 
+from tests import starts
 from tests.servers.launch import PATIENCE, entry, recorded, wait_until
+from tests.starts import COMMAND
 
-COMMAND = str(Path(sys.executable).with_name("mcpglue"))
 EXAMPLE = Path(__file__).parents[2] / "examples/shop"
 
 
@@ -55,12 +55,11 @@ class Project(ExitStack):
         return recorded(self.record(name), method="tools/call")
 
     def run(self, *args, status=0):
-        done = subprocess.run(
+        done = starts.run(
             [self.command, *args],
             cwd=self.root,
             env=self.environment,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
             text=True,
             timeout=PATIENCE * 2,
         )
@@ -73,7 +72,7 @@ class Project(ExitStack):
     def spawn(self, *args, **options):
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, **options}
         process = self.enter_context(
-            subprocess.Popen([self.command, *args], cwd=self.root, env=self.environment, **options)
+            starts.popen([self.command, *args], cwd=self.root, env=self.environment, **options)
         )
         self.callback(_end, process)
         return process
