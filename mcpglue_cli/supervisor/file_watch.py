@@ -56,6 +56,8 @@ class FileWatcher:
         if if_changed and self._signature() == self._seen:
             return
         async with self._reading:
+            if if_changed and self._signature() == self._seen:  # Another caller has just read them.
+                return
             seen = await self._rested()
             reading = await self._load()
             if _full(seen) - _full(self._signature()):  # A save began during the reading.

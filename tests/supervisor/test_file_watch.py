@@ -1,11 +1,14 @@
 """Edits reach a running session, and touch only the servers that they concern."""
 
+import asyncio
 import json
 import sys
 import time
 
 import pytest
 
+from mcpglue_cli.supervisor.file_watch import FileWatcher
+from mcpglue_cli.supervisor.timing import Timing
 from tests.servers.launch import arguments, is_running, wait_until
 
 
@@ -133,3 +136,14 @@ def test_any_file_may_be_empty_or_missing_for_a_second_but_then_it_counts(projec
     assert states(session, "db") == states(session, "wiki") == ["connecting", "connected"]
     project.write(".codex/config.toml", "")  # As removing its last server leaves it.
     assert session.expect("wiki", "disconnected")["code"] == "DECLARATION_REMOVED"
+
+
+def test_calls_that_arrive_together_share_one_reading(repo):
+    async def read_at_once():
+        watcher = FileWatcher(repo.snapshot(), readings.append, Timing(file_rest=0))
+        await asyncio.gather(*(watcher.read(if_changed=True) for _ in range(50)))
+
+    readings = []
+    repo.declare(db={"command": "x"})
+    asyncio.run(read_at_once())
+    assert len(readings) == 1
