@@ -16,7 +16,9 @@ def _utf8(prefix: str) -> str:
 _SCHEMES = (
     _utf8("%"),
     _utf8(r"\\x") + r"|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
-    r"""|\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5}|\\u\{[0-9a-fA-F]{1,5}\}|'\\''|'"'"'|\\[\W_bfnrt]""",
+    r"|\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5}|\\u\{[0-9a-fA-F]{1,5}\}|\\[\W_bfnrt]",
+    # Between a shell's single quotes, a backslash is no escape.
+    r"""'\\''|'"'"\'""",
     r"&(?:#[0-9]{1,6}|#[xX][0-9a-fA-F]{1,5}|[A-Za-z]{2,8});",
 )
 _LETTERS = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}

@@ -18,6 +18,7 @@ SECRETS = [
     'it\'s "quoted" <&>',
     "back\\slash\\n%41",
     "pässwörd-密码-🔑",
+    "it's\\there",
     "tab\there\nline",
 ]
 ESCAPINGS = {
@@ -34,6 +35,7 @@ ESCAPINGS = {
     "repr": lambda text: ascii(text)[1:-1],
     "bytes": lambda text: repr(text.encode())[2:-1],
     "a shell": lambda text: shlex.quote(f"{text} ")[1:-2],
+    "bash's quoting": lambda text: text.replace("'", "'\\''"),
     "a pattern": re.escape,
     "HTML": html.escape,
     "XML": lambda text: html.escape(text).encode("ascii", "xmlcharrefreplace").decode(),
