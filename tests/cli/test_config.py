@@ -1,12 +1,12 @@
 import io
 import stat
-import subprocess
 import sys
 import tomllib
 
 import pytest
 
 from mcpglue_cli.policy.settings import LARGEST_FILE
+from tests import starts
 
 COMMENTED = """\
 # My settings
@@ -182,7 +182,7 @@ def test_trusting_everything_warns(repo):
 
 
 def test_commands_running_at_once_lose_nothing(repo):
-    command = [sys.executable, "-m", "mcpglue_cli", "config", "set"]
-    writers = [subprocess.Popen([*command, f"inputs.k{n}", str(n)]) for n in range(8)]
+    command = [*starts.MCPGLUE, "config", "set"]
+    writers = [starts.popen([*command, f"inputs.k{n}", str(n)]) for n in range(8)]
     assert [writer.wait() for writer in writers] == [0] * 8
     assert repo.snapshot().settings.inputs == {f"k{n}": str(n) for n in range(8)}

@@ -3,8 +3,6 @@
 import os
 import stat
 import struct
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import pytest
 from mcpglue_cli.storage import locks
 from mcpglue_cli.storage.atomic import replace_file
 from mcpglue_cli.storage.posix.files import try_lock
+from tests import starts
 from tests.repository import CURSOR, ROOT
 
 EDIT = ("edit", "--server", "s", "--arg", "a")
@@ -36,9 +35,9 @@ def set_attribute(path, name, value):
 
 def test_writers_with_different_homes_lose_nothing(repo, tmp_path):
     names = [f"s{number}" for number in range(8)]
-    command = [sys.executable, "-m", "mcpglue_cli", "edit", "--create", "--command", "x"]
+    command = [*starts.MCPGLUE, "edit", "--create", "--command", "x"]
     edits = [
-        subprocess.Popen(
+        starts.popen(
             [*command, "--server", name], env={**os.environ, "MCPGLUE_HOME": str(tmp_path / name)}
         )
         for name in names

@@ -1,11 +1,10 @@
 import json
 import stat
-import subprocess
-import sys
 
 import pytest
 
 from mcpglue_cli.policy import grants
+from tests import starts
 
 
 def stored(repo):
@@ -31,7 +30,7 @@ def test_commands_writing_at_once_lose_nothing(repo):
         ["trust"],
         ["trust", "-C", repo.home],
     ]
-    writers = [subprocess.Popen([sys.executable, "-m", "mcpglue_cli", *each]) for each in commands]
+    writers = [starts.popen([*starts.MCPGLUE, *each]) for each in commands]
     assert [writer.wait() for writer in writers] == [0] * len(commands)
     workspaces = stored(repo)["workspaces"]
     assert [each["trusted"] for each in workspaces.values()] == [True, True]

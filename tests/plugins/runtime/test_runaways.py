@@ -1,11 +1,12 @@
 """Whatever a plugin does, it is stopped, and the gateway and the next call are unharmed."""
 
+import sys
 from pathlib import Path
 
 import pytest
 
 from mcpglue_cli.plugins.runtime import limits
-from tests.plugins.models import returning
+from tests.plugins.models import MAIN, Model, returning
 from tests.servers.launch import is_running, text_of, wait_until
 
 ENDLESS = "def answer():\n    while True:\n        try: pass\n        except BaseException: pass"
@@ -34,13 +35,22 @@ def ticks(pid):
         ("def answer():\n    while True: print('x' * 1000)", "output limit"),
         (returning("'x' * 2_000_000"), "output limit"),
         ("def answer():\n    x = []\n    for _ in range(99999): x = [x]\n    return x", "nested"),
-        ("def answer():\n    while True: log('x')", "host calls"),
     ],
 )
 def test_each_limit_holds(shared_model, code, said):
     first_line = shared_model.failure(code, "log").split("\n")[0]
     assert first_line.startswith("PLUGIN_LIMIT") and said in first_line
     assert shared_model.value(returning(1)) == 1
+
+
+def test_the_limit_of_host_calls_holds(project, sweep):
+    most = int(limits.HOST_CALLS * sweep.share)
+    fewer = f"from mcpglue_cli.plugins.runtime import limits; limits.HOST_CALLS = {most}"
+    project.program = [sys.executable, "-c", f"{fewer}; {MAIN}"]
+    model = Model(project.serve("--plugins"))
+    first_line = model.failure("def answer():\n    while True: log('x')", "log").split("\n")[0]
+    assert first_line.startswith("PLUGIN_LIMIT") and f"{most:,} host calls" in first_line
+    assert model.value(returning(1)) == 1
 
 
 def test_an_endless_loop_is_stopped_and_holds_up_nothing(model):
