@@ -30,6 +30,11 @@ def allow_forks():
     _environment = dict(os.environ)
 
 
+def forbid_forks(monkeypatch):
+    """For this test. A fork holds more modules than a new process, and so more memory."""
+    monkeypatch.setattr(f"{__name__}._environment", None)
+
+
 def popen(command, **options):
     return (_Fork if _may_fork(command, options) else subprocess.Popen)(command, **options)
 
@@ -37,7 +42,7 @@ def popen(command, **options):
 def run(command, input=None, timeout=None, **options):
     """As `subprocess.run` with `capture_output`."""
     pipes = dict.fromkeys(["stdout", "stderr"] + ["stdin"] * (input is not None), subprocess.PIPE)
-    with popen(command, **pipes, **options) as process:
+    with popen(command, **pipes | options) as process:
         try:
             output = process.communicate(input, timeout)
         finally:

@@ -16,6 +16,7 @@ import pytest
 import typer
 
 from mcpglue_cli.cli.main import build_app
+from tests import starts
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [
@@ -34,12 +35,15 @@ def blocks(page):
 
 def run(line, workspace):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    return subprocess.run(
-        ["sh", "-c", f"exec 2>&1\n{line}"],
+    command = ["sh", "-c", line]
+    if re.fullmatch(r"mcpglue [\w ./:=,@-]*( #.*)?", line):  # It needs no shell.
+        command = [starts.COMMAND, *shlex.split(line, comments=True)[1:]]
+    return starts.run(
+        command,
         cwd=workspace,
         env=os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"},
         stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         encoding="utf-8",
     )
 

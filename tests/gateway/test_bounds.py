@@ -11,6 +11,7 @@ import pytest
 from mcpglue_cli.gateway.uris import Uris
 from tests.gateway.peers import Failure, HttpPeer, StdioPeer
 from tests.servers.launch import text_of, wait_until
+from tests.starts import forbid_forks
 
 MIB = 2**20
 
@@ -29,8 +30,9 @@ class Stalling(StdioPeer):
 
 
 @pytest.fixture
-def peak(project):
+def peak(project, monkeypatch):
     """The most memory that the gateway has held, in MB."""
+    forbid_forks(monkeypatch)
 
     def read():
         with open(f"/proc/{project.process.pid}/status") as status:  # noqa: PTH123

@@ -77,6 +77,7 @@ def run(command):
     return done.stdout + done.stderr
 
 
+@pytest.mark.sweep(0.5)
 @pytest.mark.parametrize("form", ["", "--json"])
 @pytest.mark.parametrize(
     "command",
