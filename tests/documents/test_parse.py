@@ -6,6 +6,7 @@ import sys
 import json5
 import pytest
 
+from mcpglue_cli.documents import json_reader
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import MAX_DEPTH, DocumentError
 from tests.documents.texts import FORMATS
@@ -209,6 +210,19 @@ def test_nesting_is_limited(format, nested):
 def test_an_alias_bomb_is_refused(level):
     levels = "".join(f"- &a{n + 1} {level.replace('p', f'a{n}')}\n" for n in range(30))
     assert "alias bomb" in error_of(f"- &a0 {{k: v}}\n{levels}", "yaml").reason
+
+
+def test_json5_is_given_a_bounded_number_of_characters_and_each_literal_once(monkeypatch):
+    monkeypatch.setattr(json_reader, "JSON5_BUDGET", 12)
+    within = "[0x1, 0x2, 0x3, 0x1, '\\u0041', 10, 0x4"
+    assert parse(f"{within}]".encode(), "json5").root.data() == [1, 2, 3, 1, "A", 10, 4]
+    error = error_of(f"{within}, .5]", "json5")
+    assert (error.kind, error.span.start) == ("limit", len(within) + 2)
+
+
+@pytest.mark.parametrize("text", ["0x§", "{é§: 1}"])
+def test_one_json5_literal_past_the_budget_is_refused_unread(text):
+    assert "32,000 characters" in error_of(text.replace("§", "f" * 1_000_000), "json5").reason
 
 
 def test_yaml_merges_prefer_own_keys_and_then_earlier_maps():

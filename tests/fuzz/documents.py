@@ -29,7 +29,7 @@ def read(text, format):
     if format == "jsonc":
         oracles.check_json(text)
     try:
-        return oracles.parsed(text, format)
+        return oracles.check_yaml(text) if format == "yaml" else oracles.parsed(text, format)
     except RecursionError:
         return None
 
