@@ -1,10 +1,15 @@
-"""Run mcpglue and its peers interleaved, and print ratios: `python -m tests.benchmarks [NAME...]`.
+"""Run mcpglue and its peers interleaved, and print ratios.
+
+    python -m tests.benchmarks [--baseline REVISION] [NAME...]
+
+With `--baseline`, `commands` and `bulk` also run that revision of this repository.
 
 It needs Linux, Node 22, iproute2 and bubblewrap. This checkout and the peers are installed in the
 user's cache directory. They run with a scratch home, in a network namespace that has only loopback,
 because mcp-hub listens on every interface and goes online.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -18,6 +23,7 @@ CACHE = user_cache_path("mcpglue-benchmarks")
 BENCHMARKS = (
     "commands",
     "corpus",
+    "bulk",
     "documents",
     "supervisor",
     "gateway",
@@ -50,11 +56,25 @@ def install():
     return [*folders, CACHE / "npm/node_modules/.bin"]
 
 
+def install_baseline(revision):
+    """The program of an earlier revision, installed as this checkout's is."""
+    with tempfile.TemporaryDirectory() as directory:
+        archive = Path(directory, "mcpglue.tar")
+        run("git", "archive", "--prefix=mcpglue/", "-o", archive, revision, cwd=CHECKOUT)
+        run("tar", "-xf", archive, cwd=directory)
+        return install_python("baseline", Path(directory, "mcpglue")) / "mcpglue"
+
+
 def main():
-    names = sys.argv[1:] or BENCHMARKS
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--baseline", metavar="REVISION", help="a revision to compare with")
+    arguments = parser.parse_args()
+    names = arguments.names or BENCHMARKS
     if not set(names) <= set(BENCHMARKS):
-        sys.exit(f"Choose from: {' '.join(BENCHMARKS)}")
+        parser.error(f"choose from: {' '.join(BENCHMARKS)}")
     folders = install()
+    baseline = install_baseline(arguments.baseline) if arguments.baseline else ""
     isolated = ("unshare", "-n" if os.geteuid() == 0 else "-rn", "sh", "-c")
     isolated += ('ip link set lo up && exec "$@"', "sh", folders[0] / "python", "-uc")
     for name in names:
@@ -64,6 +84,7 @@ def main():
             environment = {
                 "PATH": os.pathsep.join([*map(str, folders), os.environ["PATH"]]),
                 "HOME": home,
+                "BASELINE_MCPGLUE": str(baseline),
                 "DO_NOT_TRACK": "1",
                 "LANG": "C.UTF-8",
                 "TERM": "xterm",

@@ -9,6 +9,7 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -17,14 +18,35 @@ from tests.benchmarks.documents import MIB, sample
 EXAMPLE = Path(__file__).parents[2] / "examples/shop"
 ON_TERMINAL = "mcpglue scan, on a terminal"
 ROUNDS = 31
+# The program of an earlier revision, if one is to be compared.
+BASELINE = os.environ.get("BASELINE_MCPGLUE")
+TEAM_PRESET = '[[presets]]\nid = "team"\nfiles = ["team.yaml"]\nservers_paths = ["/mcp"]\n'
+# A format's preset and file, and what adds a table with one server to other text.
+LARGE_FILES = {
+    "jsonc": (
+        "vscode",
+        ".vscode/mcp.json",
+        lambda text: b'{"servers": {"s": {"command": "x"}},' + text[1:],
+    ),
+    "toml": ("codex", ".codex/config.toml", lambda text: text + b'[mcp_servers.s]\ncommand="x"'),
+    "yaml": ("team", "team.yaml", lambda text: text + b"mcp:\n  s:\n    command: x\n"),
+}
 
 
 def timed(words, directory, *, terminal=False, statuses=(0,)):
     """Seconds, and peak resident megabytes."""
     reader, writer = os.openpty() if terminal else os.pipe()
+    # The baseline must not meet state that a later version wrote.
+    own = {**os.environ, "MCPGLUE_HOME": str(Path.home() / "baseline")}
+    environment = own if words[0] == BASELINE else None
     began = time.perf_counter()
     process = subprocess.Popen(
-        words, cwd=directory, stdin=subprocess.DEVNULL, stdout=writer, stderr=writer
+        words,
+        cwd=directory,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=writer,
+        stderr=writer,
     )
     os.close(writer)
     output = b""
@@ -65,6 +87,13 @@ def five_files():
     jobs["mcpglue edit, five files"] = lambda: timed(
         ["mcpglue", "edit", "--server", "db", "--env", f"N={next(numbers)}"], workspace
     )
+    if BASELINE:
+        copy = shutil.copytree(EXAMPLE, "baseline")
+        for command in ("scan", "validate"):
+            jobs[f"baseline {command}"] = partial(timed, [BASELINE, command], copy)
+        jobs["baseline edit, five files"] = lambda: timed(
+            [BASELINE, "edit", "--server", "db", "--env", f"N={next(numbers)}"], copy
+        )
     figures = {name: seconds for name, (seconds, _) in interleaved(jobs, ROUNDS).items()}
     print(f"{'Five files':30}{'ms':>6}{'/ python':>10}{'/ add-mcp':>11}")
     for name, seconds in figures.items():
@@ -87,14 +116,19 @@ def many_servers(count, command):
     return timed(sync if command == "sync" else ["mcpglue", command], workspace)
 
 
-def large_file(size, preset, path, format, table):
+def large_file(size, format, program="mcpglue"):
+    preset, path, table = LARGE_FILES[format]
     file = Path("large", path)
     shutil.rmtree("large", ignore_errors=True)
     file.parent.mkdir(parents=True)
     # All but one of the entries lie outside the server table, which takes 256 at most.
     filler = sample(format, size - 2000).replace(b"servers", b"other__")
     file.write_bytes(table(filler))
-    return timed(["mcpglue", "edit", "--server", "s", "--preset", preset, "--arg", "b"], "large")
+    words = [program, "edit", "--server", "s", "--preset", preset, "--arg", "b"]
+    if preset == "team":
+        Path("large/presets.toml").write_text(TEAM_PRESET)
+        words += ["--presets", "presets.toml"]
+    return timed(words, "large")
 
 
 def growth():
@@ -102,18 +136,9 @@ def growth():
         f"{command}, 250 and 25 servers": [(many_servers, count, command) for count in (250, 25)]
         for command in ("scan", "validate", "sync")
     }
-    entry = b'{"servers": {"s": {"command": "x"}},'
-    for preset, path, format, table in (
-        ("vscode", ".vscode/mcp.json", "jsonc", lambda text: entry + text[1:]),
-        (
-            "codex",
-            ".codex/config.toml",
-            "toml",
-            lambda text: text + b'[mcp_servers.s]\ncommand="x"',
-        ),
-    ):
+    for format in LARGE_FILES:
         pairs[f"edit, 1 and 0.1 MiB of {format}"] = [
-            (large_file, size, preset, path, format, table) for size in (MIB, MIB // 10)
+            (large_file, size, format) for size in (MIB, MIB // 10)
         ]
     print(f"\n{'Ten times the input':32}{'ms':>6}{'MB':>6}{'time':>8}{'memory':>8}")
     for name, calls in pairs.items():
