@@ -1,6 +1,7 @@
 """What a rule gives back, and what all rules ask of a declaration."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from mcpglue_cli.declarations.clients import ClientProfile
@@ -50,10 +51,14 @@ class Text(NamedTuple):
         return quoted(self.written.path)
 
 
+# In half the time of the constructor: four rules each ask for every string.
+_text_of: Callable[[tuple[str, str, str, Written]], Text] = partial(tuple.__new__, Text)
+
+
 def readers(file: DeclarationFile, form: Preset | None = None) -> list[ClientProfile]:
     """The real clients known to read a file, or one `form` of entry in it, the main one first."""
-    clients = () if file.is_dead else (form or file.preset).clients
-    return [each for each in clients if each.reads_file(file.path)]
+    path, clients = file.path, () if file.is_dead else (form or file.preset).clients
+    return [each for each in clients if each.reads_file(path)]
 
 
 def texts(declaration: Declaration) -> Iterator[Text]:
@@ -61,9 +66,9 @@ def texts(declaration: Declaration) -> Iterator[Text]:
     fields = declaration.fields
     naming = [fields[f].path for group in NAMING_FIELDS.values() for f in group if f in fields]
     for (field, key), written in declaration.parts.items():
-        is_name = any(written.path[: len(path)] == path for path in naming)
+        is_name = bool(naming) and any(written.path[: len(path)] == path for path in naming)
         if isinstance(written.node.value, str) and field != "unsupported" and not is_name:
-            yield Text(field, key, written.node.value, written)
+            yield _text_of((field, key, written.node.value, written))
 
 
 def naming_keys(declaration: Declaration, client: ClientProfile, field: str) -> str:

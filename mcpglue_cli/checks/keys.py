@@ -44,7 +44,7 @@ def _own_keys(declaration: Declaration, client: ClientProfile) -> dict[str, str]
     paths = declaration.preset.fields
     return {
         **dict.fromkeys(client.keys_for(declaration.entry.transport), ""),
-        **{dotted(paths[field][0]): field for field in client.fields if field in paths},
+        **{".".join(paths[field][0]): field for field in client.fields if field in paths},
     }
 
 
@@ -52,12 +52,12 @@ def _passed_over(
     declaration: Declaration, client: ClientProfile, own: dict[str, str]
 ) -> list[Written]:
     fields = declaration.fields
-    found = [Written((key,), node) for key, node in declaration.node.members.items()]
+    read, members = {*own, *client.exclusive}, declaration.node.members
+    found = [Written((key,), node) for key, node in members.items() if key not in read]
     # Within `oauth` each client has settings of its own, so only the common ones are judged.
     found += [
         fields[field] for field in OAUTH_FIELDS if field in fields and "oauth" in client.fields
     ]
-    read = {*own, *client.exclusive}
     return list({each.path: each for each in found if dotted(each.path) not in read}.values())
 
 

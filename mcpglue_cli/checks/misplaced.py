@@ -1,6 +1,5 @@
 """Servers that no client finds: they are in the wrong file, or the wrong table."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -14,7 +13,7 @@ from mcpglue_cli.diagnostics.codes.launching import MISPLACED_FILE
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import DocumentError
-from mcpglue_cli.storage.fence import inside, read_regular
+from mcpglue_cli.storage.fence import has_name, inside, read_regular
 
 _TABLES = ("mcpServers", "servers", "mcp.servers")
 
@@ -24,8 +23,9 @@ def misplaced_files(workspace: Workspace) -> Iterator[Diagnostic]:
     read = {source.path for source in workspace.sources if source.scope == "project"}
     for preset in workspace.options.presets if read else ():
         for path in preset.client.mistaken_files:
-            with suppress(Refusal, DocumentError):
-                yield from () if path in read else _misplaced(workspace, preset, path)
+            if path not in read and has_name(workspace.root, path):
+                with suppress(Refusal, DocumentError):
+                    yield from _misplaced(workspace, preset, path)
 
 
 def wrong_tables(file: DeclarationFile) -> list[Diagnostic]:
@@ -43,8 +43,6 @@ def wrong_tables(file: DeclarationFile) -> list[Diagnostic]:
 
 def _misplaced(workspace: Workspace, preset: Preset, path: str) -> Iterator[Diagnostic]:
     root = workspace.root
-    if not os.path.lexists(root / path):
-        return
     location = inside(root, root / path, path)
     if any(file.real_path == location for file in workspace.files):
         return  # A link to a file that is read.

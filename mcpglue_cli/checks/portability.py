@@ -113,6 +113,8 @@ def _is_for_windows(command: str) -> bool:
 
 
 def _shell_syntax(declaration: Declaration, text: Text) -> Iterator[Finding]:
+    if text.value.isalnum():
+        return
     client = next(iter(readers(declaration.file)), None)
     is_sure = bool(client and client.no_shell)
     first, *rest = re.sub(r"\{[^{}]*\}", "", text.value).split() or [""]

@@ -149,7 +149,7 @@ def _type(declaration: Declaration, client: ClientProfile, written: Written) -> 
 
 def _other_readers(declaration: Declaration, written: Written | None) -> Iterator[Finding]:
     transport = declaration.entry.transport or "stdio"
-    clients = readers(declaration.file)
+    clients = readers(declaration.file) if written else []
     lacking = [client.name for client in clients[1:] if transport not in client.types]
     if written and lacking:
         yield found_in(

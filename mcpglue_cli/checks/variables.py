@@ -31,6 +31,8 @@ _BARE = ("$NAME", "%NAME%")
 _SHELL_SYNTAXES = launchers.known()["syntaxes"]
 _WORD_ENDS = " \t:=/,;\"'([{}"
 
+_MARKS = frozenset("${%")
+
 
 def defined_inputs(file: DeclarationFile, client: ClientProfile) -> frozenset[str]:
     """The ids of the inputs that a file defines."""
@@ -50,7 +52,7 @@ def check_variables(
     marked = [
         text
         for text in texts(declaration)
-        if text.field not in ignored and any(mark in text.value for mark in "${%")
+        if text.field not in ignored and not _MARKS.isdisjoint(text.value)
     ]
     if marked:
         checker = _ReferenceChecker(declaration, client, inputs)

@@ -26,9 +26,11 @@ def disagreements(*copies: Declaration) -> list[Part]:
     lack a value that the others take from a variable, when its client has no variables. A
     plain URL agrees with SSE where that is the only way to declare it.
     """
+    if all(copy is copies[0] for copy in copies):
+        return []
     connections = connections_of(*copies)
     unlike, gaps = [], []
-    for part in differing_parts(*connections) if copies else ():
+    for part in differing_parts(*connections):
         values = list(dict.fromkeys(each[part] for each in connections if part in each))
         lacking = [copy for copy, each in zip(copies, connections, strict=True) if part not in each]
         is_alike = all(_alike(part, *pair) for pair in combinations(values, 2))

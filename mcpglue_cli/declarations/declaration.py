@@ -113,18 +113,14 @@ class Declaration(NamedTuple):
     # The keys that add nothing to the meaning: unknown ones, and those of the other transport.
     extras: tuple[Written, ...]
     diagnostics: tuple[Diagnostic, ...]
+    # The file's preset, in the form that this entry has.
+    preset: Preset
     # Another copy speaks for it: its client merges it into that one, or does not read it.
     superseded: bool = False
     # It is partial, and its client completes it from a file higher up in the repository.
     has_base: bool = False
     # The sandbox that it asks for.
     sandbox: SandboxRights | None = None
-
-    @property
-    def preset(self) -> Preset:
-        """The file's preset, in the form that this entry has."""
-        preset = self.file.preset
-        return preset.form_of(self.path[:-1], self.node) if preset.forms else preset
 
     @property
     def origin(self) -> Place:

@@ -51,6 +51,7 @@ def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) 
         reader.parts,
         extras,
         tuple(reader.diagnostics),
+        reader.preset,
         sandbox=_sandbox(reader, entry),
     )
 
@@ -150,13 +151,15 @@ def _is_honoured(reader: EntryReader, entry: Entry, rule: UnsupportedKey) -> boo
 
 
 def _unsupported(reader: EntryReader, entry: Entry) -> None:
-    mapped = {written.path for written in reader.fields.values()}
+    members, mapped = reader.node.members, {written.path for written in reader.fields.values()}
     document = reader.file.document if entry.transport == "stdio" else None
     for rule in reader.preset.unsupported:
         if rule.whole_file:
             node = document.root.find(rule.path) if document else None
+        elif rule.path[0] in members and rule.path not in mapped:
+            node = reader.node.find(rule.path)
         else:
-            node = reader.node.find(rule.path) if rule.path not in mapped else None
+            continue
         if not node or node.data() in rule.unless:
             continue
         if _is_honoured(reader, entry, rule):

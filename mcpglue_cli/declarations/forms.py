@@ -21,6 +21,8 @@ class FormCondition(NamedTuple):
 
     def holds(self, table: tuple[str, ...], entry: Node | None) -> bool:
         """Whether an entry meets it. None is a new entry, which has no key yet."""
+        if table != self.table:
+            return False
 
         def has_any(keys: Mapping[str, str]) -> bool:
             return entry is not None and any(
@@ -29,8 +31,6 @@ class FormCondition(NamedTuple):
                 for key, shape in keys.items()
             )
 
-        if table != self.table:
-            return False
         return (not self.has or has_any(self.has)) and not has_any(self.lacks)
 
 

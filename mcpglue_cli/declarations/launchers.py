@@ -64,8 +64,9 @@ def program_name(command: str) -> str:
 
 def shell_of(line: Sequence[str]) -> tuple[str, int] | None:
     """The shell that is given a script, and the position in `line` from which it expands text."""
+    shells = known()["shells"]
     for index, word in enumerate(line[:64]):
-        if (name := program_name(word)) not in known()["shells"]:
+        if (name := program_name(word)) not in shells:
             continue
         if name in ("wsl", "ssh"):
             return name, index + 1

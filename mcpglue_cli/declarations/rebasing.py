@@ -1,6 +1,7 @@
 """Restate an entry, so that its paths mean in another source what they meant in its own."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from mcpglue_cli.declarations.entry import Entry
@@ -22,8 +23,8 @@ def portable(template: Template, source: Source) -> Template:
 
 def rebased(entry: Entry, origin: Source, target: Source) -> Entry:
     """An entry of `origin` in the terms of `target`. It gets a cwd if the default one differs."""
-    entry = entry.mapped(lambda template: portable(template, origin))
-    if origin.base == target.base:
+    entry = entry.mapped(partial(portable, source=origin))
+    if origin.base is target.base or origin.base == target.base:
         return entry
     cwd = anchored(entry.cwd or (WORKSPACE,)) if entry.transport == "stdio" else None
     entry = entry._replace(cwd=cwd, env_file=entry.env_file and anchored(entry.env_file))

@@ -39,11 +39,12 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
     hidden = set(found)
     aliased = {n.value for n in scalars if text.startswith("*", n.span.start) and n.span in hidden}
     found += [_unquoted(text, node.span) for node in scalars if node.value in aliased]
-    for start, end in (node.key for node in nodes if node.key):
+    keys = [node.key for node in nodes if node.key]
+    for start, end in keys if token_ranges(" ".join([text[a:b] for a, b in keys])) else ():
         found += _shifted(token_ranges(text[start:end]), start)
     tokens = [node.span for node in scalars] + private
     position = 0
-    for start, end in [*sorted(tokens + [n.key for n in nodes if n.key]), (len(text), len(text))]:
+    for start, end in [*sorted(tokens + keys), (len(text), len(text))]:
         between = text[position:start]
         if "#" in between or "/" in between:  # People comment out their old token.
             found += _shifted(secret_ranges(between), position)

@@ -161,6 +161,9 @@ class _Expansion:
         """Each part whose references all have values, expanded."""
         texts = {}
         for part, template in self._declaration.entry.texts():
+            if len(template) == 1 and isinstance(template[0], str):
+                texts[part] = template[0]
+                continue
             pieces = [
                 each if isinstance(each, str) else self._value(part, each) for each in template
             ]

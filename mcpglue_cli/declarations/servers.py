@@ -117,9 +117,7 @@ def build_server(
     copies = settled(copies)
     if not (counting := counted(copies)):
         return _idle_server(copies, resolver)
-    connections = meaning.connections_of(*counting)
-    winning = connections[-1 if policy == "last-wins" else 0]
-    agreeing = [copy for copy, each in zip(counting, connections, strict=True) if each == winning]
+    agreeing = _connecting_alike(counting, policy)
     is_exact = len(agreeing) == len(counting)
     differing = [] if is_exact else disagreements(*counting)
     # Under another policy the winner stays the one that is pinned, however alike the others are.
@@ -134,6 +132,15 @@ def build_server(
             return server
     resolution = resolver.resolve(server.source)
     return _pinned(server._replace(state=_state(agreeing, resolution)), resolution)
+
+
+def _connecting_alike(counting: list[Declaration], policy: ConflictPolicy) -> list[Declaration]:
+    """The copy that wins, and those that connect exactly as it does."""
+    if len(counting) == 1:
+        return counting
+    connections = meaning.connections_of(*counting)
+    winning = connections[-1 if policy == "last-wins" else 0]
+    return [copy for copy, each in zip(counting, connections, strict=True) if each == winning]
 
 
 def restricted(server: Server, team: Team) -> Server:

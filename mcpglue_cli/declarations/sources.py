@@ -1,14 +1,15 @@
 """Where servers may be declared: one table of one file, and what paths mean there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
 from mcpglue_cli.declarations.personal_files import PersonalFile
 from mcpglue_cli.declarations.personal_files import Scope as Scope
 from mcpglue_cli.declarations.presets import Keys, Preset
-from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.fence import has_name, real_path
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,19 @@ class Source:
 
 def project_sources(root: Path, presets: Iterable[Preset]) -> tuple[Source, ...]:
     """A source for each file of each preset, in order."""
-    return tuple(
-        project_source(root, preset, path)
-        for preset in presets
-        for pattern in preset.files
-        for path in _paths(root, pattern)
-    )
+    return tuple(project_source(root, preset, path) for preset, path in _files(root, presets))
+
+
+def possible_sources(root: Path, presets: Iterable[Preset]) -> list[Source]:
+    """Those of `project_sources` that have anything on their way. Most have not."""
+    files = list(_files(root, presets))
+    there = {name for name in {_first(path) for _, path in files} if has_name(root, name)}
+    return [project_source(root, preset, path) for preset, path in files if _first(path) in there]
+
+
+def existing_files(root: Path, presets: Iterable[Preset]) -> Iterator[tuple[Preset, str]]:
+    """The preset and the path of each of `project_sources` whose file or link is there."""
+    return ((preset, path) for preset, path in _files(root, presets) if has_name(root, path))
 
 
 def ends_with(path: tuple[str, ...], file: tuple[str, ...]) -> bool:
@@ -51,18 +59,38 @@ def ends_with(path: tuple[str, ...], file: tuple[str, ...]) -> bool:
     return tail[:-1] == file[:-1] and fnmatchcase(tail[-1], file[-1])
 
 
+def _files(root: Path, presets: Iterable[Preset]) -> Iterator[tuple[Preset, str]]:
+    for preset in presets:
+        for pattern in preset.files:
+            for path in _paths(root, pattern) if "*" in pattern else (pattern,):
+                yield preset, path
+
+
 def _paths(root: Path, pattern: str) -> list[str]:
     """A `*` in a file's name stands for the files that are there."""
     folder, _, name = pattern.rpartition("/")
     if "*" not in name:
         return [pattern]
+    if not has_name(root, folder):
+        return []
     return sorted(path.relative_to(root).as_posix() for path in (root / folder).glob(name))
 
 
 def project_source(root: Path, preset: Preset, path: str) -> Source:
     """The source for one file of a preset, given by its path from `root`."""
-    # A client that reads `.vscode/mcp.json` reads `web/.vscode/mcp.json` when it opens `web`.
     usual = preset.files if preset.client.reads is None else preset.client.reads
+    folder, file = _opened_folder(path, usual), root / path
+    real, base = real_path(file), root / folder if folder else root
+    return Source("project", preset, root, path, file, real, base, preset.servers_paths)
+
+
+@cache
+def _opened_folder(path: str, usual: tuple[str, ...]) -> str:
+    """A client that reads `.vscode/mcp.json` reads `web/.vscode/mcp.json` when it opens `web`."""
     folders = (f"/{path}".removesuffix(each) for each in usual if f"/{path}".endswith(f"/{each}"))
-    base, file = root / min(folders, key=len, default="").strip("/"), root / path
-    return Source("project", preset, root, path, file, real_path(file), base, preset.servers_paths)
+    return min(folders, key=len, default="").strip("/")
+
+
+@cache
+def _first(path: str) -> str:
+    return next(iter(Path(path).parts), "")

@@ -86,6 +86,8 @@ def parse(text: str, syntaxes: tuple[str, ...], *, escapes: bool = False) -> Tem
     if escapes and "\\$" in text:
         pieces = [("$", *parse(piece, syntaxes)) for piece in text.split("\\$")]
         return joined([part for piece in pieces for part in piece][1:])
+    if not _MARK.search(text):
+        return (text,) if text else ()
     parts: list[str | Ref] = []
     position = 0
     for spelling in spellings(text, syntaxes):
@@ -132,6 +134,8 @@ def spell(ref: Ref, syntaxes: Sequence[str]) -> str | None:
 
 def show(template: Template) -> str:
     """The standard spelling, for people to read. It is not masked."""
+    if len(template) == 1 and isinstance(template[0], str):
+        return template[0]
     return "".join(
         part if isinstance(part, str) else spell(part, STANDARD) or part.name for part in template
     )

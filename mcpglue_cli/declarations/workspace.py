@@ -13,7 +13,7 @@ from mcpglue_cli.declarations.parents import completed
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.resolving import Resolver, Surroundings
 from mcpglue_cli.declarations.servers import ConflictPolicy, Server, build_server, restricted
-from mcpglue_cli.declarations.sources import Scope, Source, project_sources
+from mcpglue_cli.declarations.sources import Scope, Source, possible_sources, project_sources
 from mcpglue_cli.declarations.team import Team, load_team
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.codes.settings import PRESET_NOT_FOUND
@@ -141,9 +141,14 @@ class Workspace(NamedTuple):
         raise Refusal(codes.SERVER_NOT_FOUND(f"no server is named '{name}'", remedy), *unread)
 
 
-def load_workspace(root: Path, options: ReadOptions) -> Workspace:
-    """Read what the project in the canonical `root` declares. Nothing is started or contacted."""
-    workspace = read_sources(root, options, project_sources(root, options.presets))
+def load_workspace(root: Path, options: ReadOptions, *, briefly: bool = False) -> Workspace:
+    """Read what the project in the canonical `root` declares. Nothing is started or contacted.
+
+    `briefly` is quicker, and leaves sources with no file out of `sources`. That will do for
+    checking the files, but not for editing or watching them.
+    """
+    sources = (possible_sources if briefly else project_sources)(root, options.presets)
+    workspace = read_sources(root, options, sources)
     diagnostics = (*unfinished_edit(root), *workspace.file_diagnostics)
     return workspace._replace(file_diagnostics=diagnostics)
 

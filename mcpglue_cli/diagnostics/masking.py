@@ -6,6 +6,7 @@ read the rest. Variable references are not secrets and stay visible.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from urllib.parse import unquote
 
 MASK = "****"
@@ -43,6 +44,10 @@ _REFERENCE = re.compile(
     r"|(?<![^ ])\$[A-Z_][A-Z0-9_]*$|^%\w+%$"
 )
 _DEFAULT = re.compile(r"\$\{(\w+):-([^{}]+)\}")
+# Most text has neither, which is quick to see: a token or an opaque key has the first, and
+# whatever else `secret_ranges` looks for has the second.
+_LONG_WORD = re.compile(r"[\w.-]{19}")
+_SEPARATOR = re.compile("[ :=]")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token) +")
 _TOKEN = re.compile(
     # An escape such as `\n` or `%20` ends in a letter or a digit, and is a boundary all the same.
@@ -80,6 +85,8 @@ _CONTROL = (
 )
 
 
+# The same few keys are asked about for each value.
+@lru_cache(maxsize=256)
 def is_secret_name(name: str) -> bool:
     """Whether a variable, key or flag of this name holds a credential: not `MAX_TOKENS`."""
     words = [word.lower() for word in _WORD.findall(name)]
@@ -93,6 +100,8 @@ def is_secret_name(name: str) -> bool:
 def credential_ranges(text: str) -> list[Range]:
     """Where free text surely holds a credential: by its shape, or by the name beside it."""
     found = token_ranges(text)
+    if not _SEPARATOR.search(text):
+        return merged(found) if found else found
     found += [match.span(1) for match in _PRIVATE_KEY.finditer(text)]
     for pattern in (_URL_PASSWORD, _URL_TOKEN) if "@" in text else ():
         for match in re.finditer(pattern, text):
@@ -108,6 +117,8 @@ def secret_ranges(value: str, name: str = "", *, header: bool = False) -> list[R
     """Where a value may hold a credential, given the key or the flag that it belongs to."""
     if is_secret_name(name) or (header and name.lower() not in _PLAIN_HEADERS):
         return _whole_value(value, 0)
+    if not (_SEPARATOR.search(value) or _LONG_WORD.search(value)):
+        return []
     whole = _WHOLE_ASSIGNMENT.fullmatch(value)
     if whole and is_secret_name(key := whole[1] or whole[2]):
         return _whole_value(value, len(key) + 1)
@@ -124,7 +135,7 @@ def secret_ranges(value: str, name: str = "", *, header: bool = False) -> list[R
 
 def token_ranges(text: str) -> list[Range]:
     """Where text has the shape of a known kind of token."""
-    return [match.span() for match in _TOKEN.finditer(text)]
+    return [each.span() for each in _TOKEN.finditer(text)] if _LONG_WORD.search(text) else []
 
 
 def mask(value: str, name: str = "", *, header: bool = False) -> str:
@@ -134,7 +145,7 @@ def mask(value: str, name: str = "", *, header: bool = False) -> str:
 
 def mask_tokens(text: str) -> str:
     """Hide only what has the shape of a known kind of token, so that prose stays whole."""
-    return _TOKEN.sub(MASK, text)
+    return _TOKEN.sub(MASK, text) if _LONG_WORD.search(text) else text
 
 
 def flag_before(args: Sequence[object], index: int) -> str:
@@ -187,6 +198,8 @@ def known_ranges(text: str, secrets: Iterable[str]) -> list[Range]:
 
 def printable(text: str) -> str:
     """Spell out the characters that could drive a terminal, reorder what it shows, or hide."""
+    if text.isascii() and text.isprintable():
+        return text
     if text.isprintable():
         return text
     return re.sub(_CONTROL, lambda match: ascii(match[0])[1:-1], text)

@@ -42,10 +42,10 @@ class Code(NamedTuple):
         related: tuple[Place, ...] = (),
     ) -> "Diagnostic":
         """Make a diagnostic of this code, with tokens masked."""
-        blank = Diagnostic(
-            self.name, severity or self.severity, "", "", place, None, related, self.kind
-        )
-        return blank.reworded(message=message, help=help, server=server)
+        texts = mask_tokens(message), mask_tokens(help)
+        server = server and mask_tokens(server)
+        severity = severity or self.severity
+        return Diagnostic(self.name, severity, *texts, place, server, related, self.kind)
 
 
 class Diagnostic(NamedTuple):

@@ -47,10 +47,11 @@ class Node(NamedTuple):
         """The node at a path below this one, if there is one."""
         node = self
         for step in path:
-            if isinstance(step, int) and step < len(node.items):
-                node = node.items[step]
-            elif isinstance(step, str) and step in node.members:
-                node = node.members[step]
+            held = node.value
+            if (isinstance(held, dict) and step in held) or (
+                isinstance(held, list) and isinstance(step, int) and step < len(held)
+            ):
+                node = node.value[step]
             else:
                 return None
         return node
@@ -65,9 +66,13 @@ class Node(NamedTuple):
 
     def walk(self, path: KeyPath = ()) -> Iterator[tuple[KeyPath, "Node"]]:
         """This node and all below it, each with its path."""
-        yield path, self
-        for step, child in self.members.items() or enumerate(self.items):
-            yield from child.walk((*path, step))
+        pending = [(path, self)]
+        while pending:
+            path, node = found = pending.pop()
+            yield found
+            if type(held := node.value) in _NESTED:
+                children = held.items() if isinstance(held, dict) else enumerate(held)
+                pending += reversed([((*path, step), child) for step, child in children])
 
 
 def _data(value: Any) -> Any:
@@ -104,7 +109,7 @@ class SourceText:
     @cached_property
     def line_starts(self) -> list[int]:
         """The offset at which each line starts."""
-        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n")[:-1])]
+        return [0, *accumulate([len(line) + 1 for line in self.text.split("\n")[:-1]])]
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of an offset, both from 1."""

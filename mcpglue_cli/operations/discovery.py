@@ -3,7 +3,7 @@
 import heapq
 import os
 import shlex
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.files import read_file
-from mcpglue_cli.declarations.sources import Source, project_sources
+from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.sources import existing_files, project_source
 from mcpglue_cli.declarations.team import TEAM_FILE, team_locations
 from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_workspace
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.settings import load_settings
+from mcpglue_cli.storage.fence import has_name
 from mcpglue_cli.storage.git import enclosing_directories, git_root
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 # A glance reads this many directories, and this many names in each.
 _GLANCE_DIRECTORIES, _GLANCE_NAMES = 200, 1000
+_FEW_DIRECTORIES = 16
 _MOST_MENTIONED = 3
 
 
@@ -35,13 +38,19 @@ class Unchecked(NamedTuple):
 
 def is_workspace(directory: Path, options: ReadOptions) -> bool:
     """Whether a directory has a team file, or a client's file that is about servers."""
-    sources = project_sources(directory, options.presets)
-    return os.path.lexists(directory / TEAM_FILE) or any(_declares(s, options) for s in sources)
+    files = existing_files(directory, options.presets)
+    return _declares(directory, files, options) or has_name(directory, TEAM_FILE)
 
 
-def _declares(source: Source, options: ReadOptions) -> bool:
-    reading = os.path.lexists(source.location) and read_file(source, options.file_bytes)
-    return is_about_servers(reading.file) if reading else False
+def _declares(root: Path, files: Iterable[tuple[Preset, str]], options: ReadOptions) -> bool:
+    """Whether any of these files is about servers. One that is there for them is not even read."""
+    others = []
+    for preset, path in files:
+        if preset.client.dedicated and os.path.exists(f"{root}{os.sep}{path}"):  # noqa: PTH110
+            return True
+        others.append((preset, path))
+    readings = (read_file(project_source(root, *each), options.file_bytes) for each in others)
+    return any(is_about_servers(each.file) for each in readings if each)
 
 
 def is_about_servers(file: DeclarationFile) -> bool:
@@ -126,10 +135,32 @@ def declared_elsewhere(workspace: Workspace) -> set[str]:
 def glance_below(top: Path, options: ReadOptions, known: Container[Path]) -> Unchecked:
     """The first few workspaces below that are not `known`. It is bounded, so it may miss some."""
     found: list[Path] = []
+    if _is_bare_below(top, options):
+        return Unchecked(found)
     with suppress(Refusal):
         walk = _walk(top, options, _GLANCE_DIRECTORIES, _GLANCE_NAMES, with_top=False)
         found += islice((each for each in walk if each not in known), _MOST_MENTIONED + 1)
     return Unchecked(found[:_MOST_MENTIONED], len(found) > _MOST_MENTIONED)
+
+
+def _is_bare_below(top: Path, options: ReadOptions) -> bool:
+    """Whether a few listings show that no workspace is below. They spare reading git's rules."""
+    may_declare = _declaring_names(options)
+    directories = [str(top)]
+    for directory in directories:
+        names, folders = _listing(directory, _GLANCE_NAMES)
+        directories += (f"{directory}{os.sep}{name}" for name in folders)
+        is_below = directory is not directories[0]
+        if len(directories) > _FEW_DIRECTORIES or (is_below and may_declare(names)):
+            return False
+    return True
+
+
+def _declaring_names(options: ReadOptions) -> Callable[[set[str]], bool]:
+    """Tells from the names in a directory whether it may have a preset's file."""
+    firsts = {path.partition("/")[0] for each in options.presets for path in each.files}
+    has_pattern = "*" in "".join(firsts)
+    return lambda names: has_pattern or not firsts.isdisjoint(names)
 
 
 def _walk(
@@ -143,32 +174,33 @@ def _walk(
     """A folder with few siblings comes early, so one huge folder cannot use up a bounded walk."""
     from mcpglue_cli.storage.ignores import Ignores
 
-    ignores = Ignores(top)
-    first_names = {path.partition("/")[0] for each in options.presets for path in each.files}
-    has_pattern = any("*" in name for name in first_names)
+    ignores, may_declare = Ignores(top), _declaring_names(options)
     # `.opencode/opencode.json` belongs to the workspace above, and makes no second one.
-    claimed: set[Path] = set()
-    pending, seen = [(1, top)], 0
+    claimed: set[str] = set()
+    # Paths are slow to compare, and their names are not.
+    pending, seen = [(1, top.parts, top)], 0
     while pending and seen != most_directories:
-        crowding, directory = heapq.heappop(pending)
-        if directory != top and ignores.covers(directory, is_directory=True):
+        crowding, parts, directory = heapq.heappop(pending)
+        if directory is not top and ignores.covers(directory, is_directory=True):
             continue
         seen += 1
         names, folders = _listing(directory, most_names)
         for name in folders:
-            heapq.heappush(pending, (crowding * (len(folders) + 1), directory / name))
-        if first_names.isdisjoint(names) and not has_pattern:
+            below = crowding * (len(folders) + 1), (*parts, name), directory / name
+            heapq.heappush(pending, below)
+        if not may_declare(names):
             continue
-        sources = project_sources(directory, options.presets)
-        own = [s for s in sources if s.location not in claimed and os.path.lexists(s.location)]
-        claimed.update(each.location for each in own)
-        if directory != top:
-            own = [each for each in own if not ignores.hides(each.location, directory)]
-        if (with_top or directory != top) and any(_declares(each, options) for each in own):
+        prefix = "/".join(parts)
+        files = existing_files(directory, options.presets)
+        own = [(preset, path) for preset, path in files if f"{prefix}/{path}" not in claimed]
+        claimed.update(f"{prefix}/{path}" for _, path in own)
+        if directory is not top:
+            own = [each for each in own if not ignores.hides(directory / each[1], directory)]
+        if (with_top or directory is not top) and _declares(directory, own, options):
             yield directory
 
 
-def _listing(directory: Path, most: int | None) -> tuple[set[str], list[str]]:
+def _listing(directory: Path | str, most: int | None) -> tuple[set[str], list[str]]:
     """The names in a directory, and those to descend into. One that cannot be read has none."""
     try:
         with os.scandir(directory) as listed:

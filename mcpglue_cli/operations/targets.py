@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -46,9 +47,9 @@ def find_targets(
     teams: set[Path] = set()
     diagnostics = []
     for given in paths:
-        path = directory / given if os.path.lexists(directory / given) else given
+        path = next(filter(os.path.lexists, (directory / given, given)), None)
         place = Place(given.as_posix())
-        if not os.path.lexists(path):
+        if path is None:
             remedy = "Give a workspace's directory or one of its declaration files."
             diagnostics.append(
                 codes.PATH_NOT_FOUND("there is no such file or directory", remedy, place)
@@ -92,23 +93,45 @@ def with_workspaces_below(
     return list(chosen.values())
 
 
+class ViewFrom:
+    """Restates what is said of the workspace `root`, for a reader in another directory."""
+
+    def __init__(self, directory: Path, root: Path) -> None:
+        self._directory, self._root = directory, root
+        self._way = path_from(directory, root)
+        self._paths: dict[str, str] = {}
+
+    def path(self, path: str) -> str:
+        """A path within the workspace."""
+        if path not in self._paths:
+            joined = os.path.normpath(os.path.join(self._way, path))  # noqa: PTH118
+            self._paths[path] = joined.replace(os.sep, "/")
+        return self._paths[path]
+
+    def diagnostic(self, diagnostic: Diagnostic) -> Diagnostic:
+        """With its places and commands restated. One that has no place gets the workspace."""
+        if "mcpglue " in diagnostic.help:
+            diagnostic = diagnostic.reworded(help=aimed(diagnostic.help, self._options))
+        related = tuple(map(self._place, diagnostic.related))
+        place = self._place(diagnostic.place or Place(""))
+        return diagnostic._replace(place=place, related=related)
+
+    @cached_property
+    def _options(self) -> list[tuple[str, str]]:
+        return reaching(self._root, self._directory)
+
+    def _place(self, place: Place) -> Place:
+        return Place(self.path(place.path), *place[1:])
+
+
 def path_seen_from(directory: Path, root: Path, path: str) -> str:
     """A path within the workspace `root`, restated from another directory."""
-    return Path(os.path.normpath(path_from(directory, root) / path)).as_posix()
+    return ViewFrom(directory, root).path(path)
 
 
 def diagnostic_seen_from(directory: Path, root: Path, diagnostic: Diagnostic) -> Diagnostic:
-    """A workspace's diagnostic with its places and commands restated.
-
-    One that has no place gets the workspace.
-    """
-
-    def moved(place: Place) -> Place:
-        return place._replace(path=path_seen_from(directory, root, place.path))
-
-    related = tuple(map(moved, diagnostic.related))
-    diagnostic = diagnostic.reworded(help=aimed(diagnostic.help, reaching(root, directory)))
-    return diagnostic._replace(place=moved(diagnostic.place or Place("")), related=related)
+    """A diagnostic of the workspace `root`, restated from another directory."""
+    return ViewFrom(directory, root).diagnostic(diagnostic)
 
 
 def _within_workspace(
@@ -116,8 +139,9 @@ def _within_workspace(
 ) -> tuple[Path, str] | None:
     # Links are not followed here: it is a file's name that says which client reads it.
     parts = Path(os.path.abspath(path)).parts  # noqa: PTH100
-    matching = (parts[-len(each) :] for each in known if ends_with(parts, each))
-    tails = sorted(matching, key=len, reverse=True)
+    matching = [parts[-len(each) :] for each in known if ends_with(parts, each)]
+    if not (tails := sorted(matching, key=len, reverse=True)):
+        return None
     found = [(real_path(Path(*parts[: -len(tail)])), "/".join(tail)) for tail in tails]
     here = [each for each in found if each[0] == real_path(directory)]
-    return next(iter(here or found), None)
+    return (here or found)[0]

@@ -9,11 +9,11 @@ from mcpglue_cli.checks.finding import Finding
 from mcpglue_cli.checks.rules import check_workspace
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.sources import Scope
-from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_scopes
+from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_scopes, load_workspace
 from mcpglue_cli.diagnostics.aiming import aimed, reaching
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal, in_file_order
 from mcpglue_cli.operations.discovery import declared_elsewhere
-from mcpglue_cli.operations.targets import Target, diagnostic_seen_from, path_seen_from
+from mcpglue_cli.operations.targets import Target, ViewFrom
 from mcpglue_cli.storage.unfinished import unfinished_edit
 
 if TYPE_CHECKING:
@@ -48,8 +48,8 @@ class Validation(NamedTuple):
 
     def seen_from(self, directory: Path) -> "Validation":
         """Make the paths relative to `directory`, in place of the workspace."""
-        path = partial(path_seen_from, directory, self.workspace.root)
-        moved = partial(diagnostic_seen_from, directory, self.workspace.root)
+        view = ViewFrom(directory, self.workspace.root)
+        path, moved = view.path, view.diagnostic
         files = (
             f._replace(source=replace(f.source, path=path(f.path))) for f in self.workspace.files
         )
@@ -74,17 +74,6 @@ def validate(target: Target, request: ValidateOptions) -> Validation:
         diagnostics=tuple(filter(None, (graded(each, team) for each in result.diagnostics))),
         fixable=frozenset(filter(None, (graded(each, team) for each in result.fixable))),
     )
-
-
-def without_repeats(results: list[Validation]) -> list[Validation]:
-    """Report what is wrong with a team file once, although it covers several workspaces."""
-    seen: set[Diagnostic] = set()
-    kept = []
-    for result in results:
-        own = tuple(each for each in result.diagnostics if each not in seen)
-        kept.append(result._replace(diagnostics=own))
-        seen.update(own)
-    return kept
 
 
 def _repaired(target: Target, request: ValidateOptions) -> Validation:
@@ -113,8 +102,17 @@ def _counts(diagnostic: Diagnostic, target: Target, request: ValidateOptions) ->
     return diagnostic.code not in request.ignored and target.concerns(diagnostic)
 
 
+def _loaded(root: Path, request: ValidateOptions) -> Workspace:
+    """Where there is no file, the report names every place that was looked at."""
+    if request.scope == "project":
+        workspace = load_workspace(root, request.options, briefly=True)
+        if workspace.files:
+            return workspace
+    return load_scopes(root, request.options, [request.scope])
+
+
 def _checked(target: Target, request: ValidateOptions) -> Validation:
-    workspace = load_scopes(target.root, request.options, [request.scope])
+    workspace = _loaded(target.root, request)
     findings = check_workspace(workspace, check_env=request.check_env)
     if workspace.team.document:
         from mcpglue_cli.checks.team import check_team

@@ -12,7 +12,13 @@ RAISE_LIMIT = "Make it smaller, or raise the limit: mcpglue config set limits.fi
 
 def real_path(path: Path) -> Path:
     """Unlike `Path.resolve`, this does not raise on a loop of links."""
-    return Path(os.path.realpath(path))
+    real = os.path.realpath(path)
+    return path if real == str(path) and isinstance(path, Path) else Path(real)
+
+
+def has_name(directory: Path | str, path: str) -> bool:
+    """Whether anything stands at a path from a directory, be it a link that leads nowhere."""
+    return os.path.lexists(f"{directory}{os.sep}{path}")
 
 
 def path_from(start: Path | str, path: Path | str) -> Path:
@@ -40,7 +46,7 @@ def inside(root: Path, path: Path, shown: str) -> Path:
     # Merely looking at a path on another machine would have Windows sign in there.
     is_remote = path.drive.startswith(os.sep) and path.drive.lower() != root.drive.lower()
     real = path if is_remote else real_path(path)
-    if not real.is_relative_to(root):
+    if not (str(real).startswith(f"{root}{os.sep}") or real.is_relative_to(root)):
         raise Refusal(
             codes.FILE_OUTSIDE_WORKSPACE(
                 "the file resolves to a place outside the workspace",

@@ -15,15 +15,19 @@ _POINTER_BYTES, _FILE_BYTES = 8192, 2**20
 
 def git_root(directory: Path) -> Path | None:
     """The nearest directory, at or above this one, that holds `.git`. None outside git."""
-    enclosing = (directory, *directory.parents)
-    # pathlib raises without permission.
-    return next((each for each in enclosing if os.path.exists(each / ".git")), None)  # noqa: PTH110
+    # Text, since pathlib takes longer to make a path than the system to look at it.
+    path, levels = str(directory), 0
+    while not os.path.exists(os.path.join(path, ".git")):  # noqa: PTH110, PTH118
+        path, levels = os.path.dirname(path), levels + 1  # noqa: PTH120
+        if levels > len(directory.parents):
+            return None
+    return directory.parents[levels - 1] if levels else directory
 
 
 def enclosing_directories(directory: Path) -> list[Path]:
     """The directories that enclose this one in its git repository, the nearest first."""
     top = git_root(directory)
-    return [each for each in directory.parents if top and each.is_relative_to(top)]
+    return [each for each in directory.parents if each.is_relative_to(top)] if top else []
 
 
 def common_directory(root: Path) -> Path:

@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from mcpglue_cli.storage.fence import has_name
 from mcpglue_cli.storage.git import (
     common_directory,
     configured_paths,
@@ -70,8 +71,8 @@ class Ignores:
         return False
 
     def hides(self, file: Path, top: Path) -> bool:
-        """Whether the rules ignore a file, or any directory on the way to it from `top`."""
-        folders = (each for each in file.parents if top in each.parents)
+        """Whether the rules ignore a file, or any directory on the way down to it from `top`."""
+        folders = file.parents[: max(len(file.parts) - len(top.parts) - 1, 0)]
         return self.covers(file, is_directory=False) or any(
             self.covers(each, is_directory=True) for each in folders
         )
@@ -84,7 +85,7 @@ class Ignores:
         files = self._in_force[directory]
         for each in reversed(unknown):
             # A nested repository has exclusions of its own. pathlib raises without permission.
-            if os.path.exists(each / ".git"):  # noqa: PTH110
+            if os.path.exists(f"{each}{os.sep}.git"):  # noqa: PTH110
                 files = [*files, *(_read(path, each) for path in _local_excludes(each))]
             files = self._in_force[each] = _with_own(each, files)
         return files
@@ -95,8 +96,8 @@ def _at_top(top: Path) -> list[_RuleFile]:
 
 
 def _with_own(directory: Path, inherited: list[_RuleFile]) -> list[_RuleFile]:
-    own = directory / ".gitignore"
-    files = [*inherited, _read(own, directory)] if os.path.isfile(own) else inherited  # noqa: PTH113
+    has_own = os.path.isfile(f"{directory}{os.sep}.gitignore")  # noqa: PTH113
+    files = [*inherited, _read(directory / ".gitignore", directory)] if has_own else inherited
     return [file for file in files if file.rules]
 
 
@@ -108,6 +109,8 @@ def _excludes(top: Path) -> Iterator[Path]:
 
 
 def _local_excludes(top: Path) -> Iterator[Path]:
+    if not has_name(top, ".git"):
+        return
     git = common_directory(top)
     yield from configured_paths("excludesfile", top, [git / "config"])
     yield git / "info" / "exclude"

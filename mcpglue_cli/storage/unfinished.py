@@ -19,7 +19,7 @@ def journal_path(root: Path) -> Path:
 def unfinished_edit(root: Path) -> tuple[Diagnostic, ...]:
     """A warning, if the workspace has a journal that no running command is writing."""
     try:
-        if not any((state_home() / _JOURNALS).iterdir()):
+        if not os.listdir(f"{state_home()}{os.sep}{_JOURNALS}"):  # noqa: PTH208
             return ()
         (journal := journal_path(root)).stat()
     except OSError:

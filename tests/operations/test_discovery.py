@@ -131,7 +131,8 @@ def test_the_mention_is_bounded(mono, monkeypatch):
     listed, listing = [], discovery._listing
     monkeypatch.setattr(discovery, "_listing", lambda *a: listed.append(a) or listing(*a))
     assert API in mono.ok("validate").err
-    assert len(listed) == 200
+    # Two more were a first look, which found a workspace below.
+    assert len(listed) == 200 + 2
 
 
 @pytest.mark.parametrize("format", ["text", "json", "github", "sarif"])

@@ -1,20 +1,18 @@
 """`mcpglue validate`."""
 
 from pathlib import Path
-from typing import Any
 
 import typer
 
 from mcpglue_cli.cli.options import HERE, RECURSIVE, SCOPE, Common, ScopeChoice, option, switch
 from mcpglue_cli.cli.render import hints, output, validation
-from mcpglue_cli.cli.render.validation import Report, ReportFormat
-from mcpglue_cli.cli.render.workspaces import report_unchecked, shown_root, workspaces_json
-from mcpglue_cli.declarations.workspace import ReadOptions
+from mcpglue_cli.cli.render.validation import Report, ReportFormat, without_repeats
+from mcpglue_cli.cli.render.workspaces import report_unchecked, shown_root
+from mcpglue_cli.cli.validating import Validator, Wanted
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.operations.discovery import Unchecked, glance_below
 from mcpglue_cli.operations.targets import Target, find_targets, with_workspaces_below
-from mcpglue_cli.operations.validate import ValidateOptions, Validation, validate, without_repeats
-from mcpglue_cli.policy.settings import Settings, load_settings
+from mcpglue_cli.operations.validate import ValidateOptions, Validation, validate
+from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.storage.fence import real_path, workspace_root
 
 _WRITERS = {
@@ -66,43 +64,49 @@ def run(
     named = targets
     if paths or recursive:
         targets = with_workspaces_below(named, request.options, recursive=recursive)
-    results = own = [validate(target, request) for target in targets]
-    is_single = len(results) == 1 and not refused and not recursive and targets == named
+    is_single = len(targets) == 1 and not refused and not recursive and targets == named
     # An annotation finds its file from where the job runs, and an editor from where it was typed.
     is_placed = format in ("github", "sarif") or (format == "text" and bool(paths))
     here = real_path(HERE)
-    if not is_single or (is_placed and targets[0].root.is_relative_to(here)):
-        results = without_repeats([result.seen_from(here) for result in results])
-    elif paths:
+    is_moved = not is_single or (is_placed and targets[0].root.is_relative_to(here))
+    has_own_json = format == "json" and (recursive or targets != named)
+    glances = not recursive and scope == "project"
+    roots = frozenset(each.root for each in targets) if glances else None
+    wanted = Wanted(here if is_moved else None, format == "text", has_own_json, roots)
+    validator = Validator(request, settings, wanted)
+    single = validate(targets[0], request) if is_single else None
+    outcomes = [validator.outcome(targets[0], single)] if single else validator.outcomes(targets)
+    if paths and not is_moved:
         hints.aim_at(Path(shown_root(targets[0].root)))
-    report = Report(results, refused, dry_run)
+    sections = [each.section for each in outcomes]
+    report = Report(without_repeats(sections) if is_moved else sections, refused, dry_run)
     if format == "json":
-        declared = _workspace_json(results[0], settings) if is_single else {}
-        if recursive or targets != named:
-            declared = workspaces_json(_own_json(each, settings, dry_run) for each in own)
+        declared = validator.declared_json(single) if single else {}
+        if has_own_json:
+            declared = {"workspaces": [each.own_json for each in outcomes]}
         output.print_json({**declared, **validation.findings_json(report)})
     else:
         _WRITERS[format](report)
         output.report_notes(*report.notes)
-    if format == "text" and not any(each.servers for each in results):
-        _report_empty(report, root, is_single=is_single, recursive=recursive and not paths)
-    elif format == "json" and not any(each.files for each in results):
+    if format == "text" and not any(each.servers for each in sections):
+        _report_empty(report, root, single, recursive=recursive and not paths)
+    elif format == "json" and not any(each.files for each in sections):
         output.report_notes(validation.NOTHING_CHECKED)
-    if not recursive and scope == "project":
+    if glances:
         hints.aim_at(common.directory)
         again = common.hint("validate", *map(str, paths or ()), "--recursive")
-        report_unchecked(_unchecked(targets, request.options), again)
+        report_unchecked([each.unchecked for each in outcomes], again)
     failing = ("error", "warning") if strict else ("error",)
     raise typer.Exit(any(each.severity in failing for each in report.diagnostics))
 
 
-def _report_empty(report: Report, top: Path, *, is_single: bool, recursive: bool) -> None:
+def _report_empty(report: Report, top: Path, single: Validation | None, *, recursive: bool) -> None:
     from mcpglue_cli.cli.render import empty
 
     is_blank = not (report.diagnostics or any(each.files for each in report.results))
-    if is_single and is_blank:
-        empty.report_nothing_declared(report.results[0].workspace, with_paths=True)
-    elif is_single and not (workspace := report.results[0].workspace).is_personal:
+    if single and is_blank:
+        empty.report_nothing_declared(single.workspace, with_paths=True)
+    elif single and not (workspace := single.workspace).is_personal:
         empty.report_nearest(workspace.root, workspace.options)
     elif recursive and is_blank:
         empty.report_none_below(top)
@@ -113,18 +117,6 @@ def _check_flags(scope: ScopeChoice, *, is_several: bool, is_idle: bool) -> None
         raise typer.BadParameter("it needs --fix", param_hint="--dry-run")
     if is_several and scope != "project":
         raise typer.BadParameter("it takes neither PATH nor --recursive", param_hint="--scope")
-
-
-def _unchecked(targets: list[Target], options: ReadOptions) -> list[Unchecked]:
-    """What lies below the outermost directories, and was not named too."""
-    roots = {each.root for each in targets}
-    whole = (each.root for each in targets if each.files is None)
-    return [glance_below(root, options, roots) for root in whole if roots.isdisjoint(root.parents)]
-
-
-def _own_json(result: Validation, settings: Settings, dry_run: bool) -> tuple[Path, dict[str, Any]]:
-    findings = validation.findings_json(Report([result], (), dry_run))
-    return result.workspace.root, {**_workspace_json(result, settings), **findings}
 
 
 def _codes(typed: list[str]) -> frozenset[str]:
@@ -139,11 +131,3 @@ def _codes(typed: list[str]) -> frozenset[str]:
         raise typer.BadParameter(
             f"{diagnostic.message}. {diagnostic.help}", param_hint="--ignore"
         ) from None
-
-
-def _workspace_json(result: Validation, settings: Settings) -> dict[str, Any]:
-    from mcpglue_cli.cli.render.workspace_json import workspace_json
-    from mcpglue_cli.policy.grants import load_grants
-    from mcpglue_cli.policy.snapshot import Snapshot
-
-    return workspace_json(Snapshot(result.workspace, settings, load_grants()), ())

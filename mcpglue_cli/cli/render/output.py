@@ -103,4 +103,6 @@ def _hanging(line: StyledLine) -> int:
 
 
 def _write(stream: TextIO, line: str) -> None:
-    stream.write(_RUNNER_COMMAND.sub(r"\g<0>\\", line) + "\n")
+    if "::" in line or "##" in line:
+        line = _RUNNER_COMMAND.sub(r"\g<0>\\", line)
+    stream.write(line + "\n")

@@ -40,8 +40,10 @@ def spelt_out(line: StyledLine) -> list[tuple[str, Tone]]:
 
 def paint(line: StyledLine, *, colour: bool) -> str:
     """Turn a line into the characters to write, with escapes for its tones if `colour`."""
+    if not colour:
+        return printable("".join([each if isinstance(each, str) else each[0] for each in line]))
     return "".join(
-        f"\x1b[{_ESCAPES[tone]}m{text}\x1b[0m" if colour and text and tone != "plain" else text
+        f"\x1b[{_ESCAPES[tone]}m{text}\x1b[0m" if text and tone != "plain" else text
         for text, tone in spelt_out(line)
     )
 

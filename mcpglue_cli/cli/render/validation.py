@@ -1,8 +1,8 @@
 """What `validate` found and fixed, as text, JSON, GitHub annotations or SARIF."""
 
 import sys
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TextIO
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TextIO
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import (
@@ -21,14 +21,64 @@ from mcpglue_cli.diagnostics.codes.reading import DUPLICATE_SERVER
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.operations.validate import Validation
 
+if TYPE_CHECKING:
+    from mcpglue_cli.editing.changes import FileChange
+
 ReportFormat = Literal["text", "json", "github", "sarif"]
 NOTHING_CHECKED = "no file was checked, since no declaration file was found"
+
+
+class Section(NamedTuple):
+    """One workspace's part of a report. Its fields are those of a `Validation`, or counts."""
+
+    files: int
+    servers: int
+    diagnostics: tuple[Diagnostic, ...]
+    fixable: frozenset[Diagnostic]
+    fixed: tuple[Diagnostic, ...]
+    changes: "tuple[FileChange, ...]"
+    notes: tuple[str, ...]
+    excerpts: Excerpts
+    # How the copies differ, for each server in conflict.
+    differences: dict[str | None, list[StyledLine]]
+
+    @classmethod
+    def of(cls, result: Validation, *, with_excerpts: bool = False) -> "Section":
+        """It holds nothing of the workspace, so that another process can send it."""
+        excerpts = Excerpts(result.workspace)
+        found = result.diagnostics if with_excerpts else ()
+        excerpts.keep_only(p for each in found for p in (each.place, *each.related) if p)
+        conflicts = (each.server for each in found if each.code == DUPLICATE_SERVER.name)
+        servers = {name: result.workspace.get(name or "") for name in conflicts}
+        differences = {name: [*difference_lines(each)] for name, each in servers.items() if each}
+        return cls(
+            len({file.path for file in result.files}),
+            result.servers,
+            result.diagnostics,
+            result.fixable,
+            result.fixed,
+            result.changes,
+            result.notes,
+            excerpts,
+            differences,
+        )
+
+
+def without_repeats(sections: Iterable[Section]) -> list[Section]:
+    """Report what is wrong with a team file once, although it covers several workspaces."""
+    seen: set[Diagnostic] = set()
+    kept = []
+    for section in sections:
+        own = tuple(each for each in section.diagnostics if each not in seen)
+        kept.append(section._replace(diagnostics=own))
+        seen.update(own)
+    return kept
 
 
 class Report(NamedTuple):
     """The outcome of one `validate` command, over all its workspaces."""
 
-    results: Sequence[Validation]
+    results: Sequence[Section]
     # The paths that named no workspace.
     refused: Sequence[Diagnostic]
     dry_run: bool
@@ -54,7 +104,6 @@ def print_text(report: Report) -> None:
         write_diagnostic(sys.stdout, diagnostic)
         output.print_out()
     for result in report.results:
-        excerpts = Excerpts(result.workspace)
         worded = (
             each.reworded(help=f"{each.help} (--fix does this.)")
             if each in result.fixable
@@ -63,8 +112,9 @@ def print_text(report: Report) -> None:
         )
         for diagnostic, also in grouped(worded).items():
             # An excerpt is one line of a value, and may end before the copies begin to differ.
-            details = _differences(result, diagnostic)
-            shown = None if details else excerpts
+            is_conflict = diagnostic.code == DUPLICATE_SERVER.name
+            details = result.differences.get(diagnostic.server, []) if is_conflict else []
+            shown = None if details else result.excerpts
             write_diagnostic(sys.stdout, diagnostic, shown, also, details=details)
             output.print_out()
     output.print_out(_summary(report, per_variable(report.diagnostics)))
@@ -106,13 +156,6 @@ def findings_json(report: Report) -> dict[str, Any]:
     return body
 
 
-def _differences(result: Validation, diagnostic: Diagnostic) -> list[StyledLine]:
-    if diagnostic.code != DUPLICATE_SERVER.name:
-        return []
-    server = result.workspace.get(diagnostic.server or "")
-    return [*difference_lines(server)] if server else []
-
-
 def _named(diagnostic: Diagnostic) -> Diagnostic:
     """For a format that has no field for the server."""
     if diagnostic.server is None:
@@ -139,7 +182,7 @@ def _summary(report: Report, shown: Sequence[Diagnostic] = ()) -> str:
     if not report.diagnostics and not any(result.files for result in results):
         return "No file was checked."
     servers = counted(sum(result.servers for result in results), "server")
-    files = counted(sum(len({file.path for file in each.files}) for each in results), "file")
+    files = counted(sum(result.files for result in results), "file")
     where = f" of {len(results)} workspaces" if len(results) > 1 else ""
     found = tally(shown or report.diagnostics) or "no findings"
     summary = f"Checked {servers} in {files}{where}: {found}."

@@ -25,10 +25,11 @@ def print_heading(root: Path, *, is_first: bool) -> None:
 
 def workspaces_json(bodies: Iterable[tuple[Path, Mapping[str, Any]]]) -> dict[str, Any]:
     """The key that `--recursive` adds: what the command prints for each workspace alone."""
-    return {"workspaces": [_aimed_json(root, body) for root, body in bodies]}
+    return {"workspaces": [aimed_json(root, body) for root, body in bodies]}
 
 
-def _aimed_json(root: Path, body: Mapping[str, Any]) -> dict[str, Any]:
+def aimed_json(root: Path, body: Mapping[str, Any]) -> dict[str, Any]:
+    """One of `workspaces`, with commands that work from the current directory."""
     where = reaching(root, Path.cwd())
     diagnostics = [{**each, "help": aimed(each["help"], where)} for each in body["diagnostics"]]
     notes = {"notes": [aimed(each, where) for each in body["notes"]]} if "notes" in body else {}

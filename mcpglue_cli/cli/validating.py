@@ -1,0 +1,88 @@
+"""Take each workspace of a `validate` as far as its part of the report, on several cores."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mcpglue_cli.cli.render import hints
+from mcpglue_cli.cli.render.validation import Report, Section, findings_json
+from mcpglue_cli.cli.render.workspaces import aimed_json
+from mcpglue_cli.operations.discovery import Unchecked, glance_below
+from mcpglue_cli.operations.targets import Target
+from mcpglue_cli.operations.validate import ValidateOptions, Validation, validate
+from mcpglue_cli.policy.settings import Settings, load_settings
+
+# Starting a worker takes as long as checking about half this many workspaces.
+WORKSPACES_PER_WORKER = 200
+_MOST_WORKERS = 7
+
+
+class Wanted(NamedTuple):
+    """What the report needs of each workspace."""
+
+    # Where paths start from, if not from each one's workspace.
+    seen_from: Path | None
+    excerpts: bool
+    # What the command would print as JSON for the workspace alone.
+    own_json: bool
+    # All that are checked, if the workspaces below them that are not should be mentioned.
+    roots: frozenset[Path] | None
+
+
+class Outcome(NamedTuple):
+    """What was `Wanted` of one workspace."""
+
+    section: Section
+    own_json: dict[str, Any] | None
+    unchecked: Unchecked
+
+
+class Validator:
+    """Gives the `Outcome` of each workspace of one command."""
+
+    def __init__(self, request: ValidateOptions, settings: Settings, wanted: Wanted) -> None:
+        self.request, self.settings, self.wanted = request, settings, wanted
+
+    def __call__(self, target: Target) -> Outcome:
+        return self.outcome(target, validate(target, self.request))
+
+    def outcomes(self, targets: Sequence[Target]) -> list[Outcome]:
+        """In the order of the targets. Repairs are made by this process alone."""
+        spare = min((os.cpu_count() or 1) - 1, _MOST_WORKERS)
+        workers = 0 if self.request.fix else min(len(targets) // WORKSPACES_PER_WORKER, spare)
+        if not workers:
+            return [self(target) for target in targets]
+        from mcpglue_cli.processes.workers import shared_map
+
+        flags = {name: value for name, value in self.request._asdict().items() if name != "options"}
+        return shared_map(self, targets, partial(_in_worker, flags, self.wanted), workers)
+
+    def outcome(self, target: Target, result: Validation) -> Outcome:
+        """What is wanted of a workspace that has been checked."""
+        wanted, root, own = self.wanted, target.root, None
+        if wanted.own_json:
+            findings = findings_json(Report([Section.of(result)], (), self.request.dry_run))
+            own = aimed_json(root, {**self.declared_json(result), **findings})
+        unchecked = Unchecked(())
+        # Below the outermost directories only.
+        if wanted.roots and target.files is None and wanted.roots.isdisjoint(root.parents):
+            unchecked = glance_below(root, self.request.options, wanted.roots)
+        shown = result.seen_from(wanted.seen_from) if wanted.seen_from else result
+        return Outcome(Section.of(shown, with_excerpts=wanted.excerpts), own, unchecked)
+
+    def declared_json(self, result: Validation) -> dict[str, Any]:
+        """The workspace as `scan` gives it."""
+        from mcpglue_cli.cli.render.workspace_json import workspace_json
+        from mcpglue_cli.policy.grants import load_grants
+        from mcpglue_cli.policy.snapshot import Snapshot
+
+        return workspace_json(Snapshot(result.workspace, self.settings, load_grants()), ())
+
+
+def _in_worker(flags: dict[str, Any], wanted: Wanted) -> Validator:
+    """The settings are read again, since they cannot be pickled."""
+    settings = load_settings(flags["presets_file"])
+    hints.start_aiming(Path(), flags["presets_file"])
+    return Validator(ValidateOptions(settings.read_options(), **flags), settings, wanted)
