@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcpglue_cli.cli.render import hints
-from mcpglue_cli.cli.render.validation import Report, Section, findings_json
+from mcpglue_cli.cli.render.validation import Report, ReportSection, findings_json
 from mcpglue_cli.cli.render.workspaces import aimed_json
 from mcpglue_cli.operations.discovery import Unchecked, glance_below
 from mcpglue_cli.operations.targets import Target
@@ -19,7 +19,7 @@ WORKSPACES_PER_WORKER = 200
 _MOST_WORKERS = 7
 
 
-class Wanted(NamedTuple):
+class ReportNeeds(NamedTuple):
     """What the report needs of each workspace."""
 
     # Where paths start from, if not from each one's workspace.
@@ -31,24 +31,24 @@ class Wanted(NamedTuple):
     roots: frozenset[Path] | None
 
 
-class Outcome(NamedTuple):
-    """What was `Wanted` of one workspace."""
+class CheckedWorkspace(NamedTuple):
+    """What the report needs of one workspace."""
 
-    section: Section
+    section: ReportSection
     own_json: dict[str, Any] | None
     unchecked: Unchecked
 
 
 class Validator:
-    """Gives the `Outcome` of each workspace of one command."""
+    """Gives the `CheckedWorkspace` of each workspace of one command."""
 
-    def __init__(self, request: ValidateOptions, settings: Settings, wanted: Wanted) -> None:
+    def __init__(self, request: ValidateOptions, settings: Settings, wanted: ReportNeeds) -> None:
         self.request, self.settings, self.wanted = request, settings, wanted
 
-    def __call__(self, target: Target) -> Outcome:
+    def __call__(self, target: Target) -> CheckedWorkspace:
         return self.outcome(target, validate(target, self.request))
 
-    def outcomes(self, targets: Sequence[Target]) -> list[Outcome]:
+    def outcomes(self, targets: Sequence[Target]) -> list[CheckedWorkspace]:
         """In the order of the targets. Repairs are made by this process alone."""
         spare = min((os.cpu_count() or 1) - 1, _MOST_WORKERS)
         workers = 0 if self.request.fix else min(len(targets) // WORKSPACES_PER_WORKER, spare)
@@ -59,18 +59,20 @@ class Validator:
         flags = {name: value for name, value in self.request._asdict().items() if name != "options"}
         return shared_map(self, targets, partial(_in_worker, flags, self.wanted), workers)
 
-    def outcome(self, target: Target, result: Validation) -> Outcome:
+    def outcome(self, target: Target, result: Validation) -> CheckedWorkspace:
         """What is wanted of a workspace that has been checked."""
         wanted, root, own = self.wanted, target.root, None
         if wanted.own_json:
-            findings = findings_json(Report([Section.of(result)], (), self.request.dry_run))
+            findings = findings_json(Report([ReportSection.of(result)], (), self.request.dry_run))
             own = aimed_json(root, {**self.declared_json(result), **findings})
         unchecked = Unchecked(())
         # Below the outermost directories only.
         if wanted.roots and target.files is None and wanted.roots.isdisjoint(root.parents):
             unchecked = glance_below(root, self.request.options, wanted.roots)
         shown = result.seen_from(wanted.seen_from) if wanted.seen_from else result
-        return Outcome(Section.of(shown, with_excerpts=wanted.excerpts), own, unchecked)
+        return CheckedWorkspace(
+            ReportSection.of(shown, with_excerpts=wanted.excerpts), own, unchecked
+        )
 
     def declared_json(self, result: Validation) -> dict[str, Any]:
         """The workspace as `scan` gives it."""
@@ -81,7 +83,7 @@ class Validator:
         return workspace_json(Snapshot(result.workspace, self.settings, load_grants()), ())
 
 
-def _in_worker(flags: dict[str, Any], wanted: Wanted) -> Validator:
+def _in_worker(flags: dict[str, Any], wanted: ReportNeeds) -> Validator:
     """The settings are read again, since they cannot be pickled."""
     settings = load_settings(flags["presets_file"])
     hints.start_aiming(Path(), flags["presets_file"])

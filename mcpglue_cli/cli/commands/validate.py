@@ -8,7 +8,7 @@ from mcpglue_cli.cli.options import HERE, RECURSIVE, SCOPE, Common, ScopeChoice,
 from mcpglue_cli.cli.render import hints, output, validation
 from mcpglue_cli.cli.render.validation import Report, ReportFormat, without_repeats
 from mcpglue_cli.cli.render.workspaces import report_unchecked, shown_root
-from mcpglue_cli.cli.validating import Validator, Wanted
+from mcpglue_cli.cli.validating import ReportNeeds, Validator
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.operations.targets import Target, find_targets, with_workspaces_below
 from mcpglue_cli.operations.validate import ValidateOptions, Validation, validate
@@ -72,7 +72,7 @@ def run(
     has_own_json = format == "json" and (recursive or targets != named)
     glances = not recursive and scope == "project"
     roots = frozenset(each.root for each in targets) if glances else None
-    wanted = Wanted(here if is_moved else None, format == "text", has_own_json, roots)
+    wanted = ReportNeeds(here if is_moved else None, format == "text", has_own_json, roots)
     validator = Validator(request, settings, wanted)
     single = validate(targets[0], request) if is_single else None
     outcomes = [validator.outcome(targets[0], single)] if single else validator.outcomes(targets)

@@ -28,7 +28,7 @@ ReportFormat = Literal["text", "json", "github", "sarif"]
 NOTHING_CHECKED = "no file was checked, since no declaration file was found"
 
 
-class Section(NamedTuple):
+class ReportSection(NamedTuple):
     """One workspace's part of a report. Its fields are those of a `Validation`, or counts."""
 
     files: int
@@ -43,7 +43,7 @@ class Section(NamedTuple):
     differences: dict[str | None, list[StyledLine]]
 
     @classmethod
-    def of(cls, result: Validation, *, with_excerpts: bool = False) -> "Section":
+    def of(cls, result: Validation, *, with_excerpts: bool = False) -> "ReportSection":
         """It holds nothing of the workspace, so that another process can send it."""
         excerpts = Excerpts(result.workspace)
         found = result.diagnostics if with_excerpts else ()
@@ -64,7 +64,7 @@ class Section(NamedTuple):
         )
 
 
-def without_repeats(sections: Iterable[Section]) -> list[Section]:
+def without_repeats(sections: Iterable[ReportSection]) -> list[ReportSection]:
     """Report what is wrong with a team file once, although it covers several workspaces."""
     seen: set[Diagnostic] = set()
     kept = []
@@ -78,7 +78,7 @@ def without_repeats(sections: Iterable[Section]) -> list[Section]:
 class Report(NamedTuple):
     """The outcome of one `validate` command, over all its workspaces."""
 
-    results: Sequence[Section]
+    results: Sequence[ReportSection]
     # The paths that named no workspace.
     refused: Sequence[Diagnostic]
     dry_run: bool
