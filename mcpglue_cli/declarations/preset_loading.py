@@ -78,13 +78,23 @@ def build_builtin_presets() -> tuple[Preset, ...]:
     return tuple(_build(_with_dialect(table, ()), (), builtin=True) for table in tables)
 
 
+def table_id(known: Iterable[Preset], table: Table) -> str:
+    """The id of the preset that a table changes or makes.
+
+    A client's id stands for its preset, unless the table has all that a new preset needs.
+    """
+    is_whole = "files" in table or "extends" in table
+    return str(table["id"]) if is_whole else canonical_id(known, table["id"])
+
+
 def add_presets(known: Iterable[Preset], tables: list[Table], at: KeyPath) -> tuple[Preset, ...]:
     """`known` and then `tables`. A table with a known id changes that preset in its place."""
     presets = {preset.id: preset for preset in known}
-    for index, table in enumerate(tables):
+    for index, written in enumerate(tables):
         here = (*at, index)
-        check_table(table, _SHAPES, here, needs=("id",))
-        check_table(table.get("fields", {}), _FIELD_SHAPES, (*here, "fields"))
+        check_table(written, _SHAPES, here, needs=("id",))
+        check_table(written.get("fields", {}), _FIELD_SHAPES, (*here, "fields"))
+        table = {**written, "id": table_id(presets.values(), written)}
         parent = canonical_id(presets.values(), table.get("extends", "")) or table["id"]
         if parent in presets:
             whole = _inherit(presets[parent], table, here)
@@ -94,9 +104,6 @@ def add_presets(known: Iterable[Preset], tables: list[Table], at: KeyPath) -> tu
                 f"'{parent}' is neither a built-in preset nor an earlier one",
                 choices(parent, presets),
             )
-        elif "files" not in table and (own := canonical_id(presets.values(), parent)) != parent:
-            reason = f"'{parent}' would be a new preset, and has no files"
-            raise ShapeError((*here, "id"), reason, f'To adjust that client, write id = "{own}".')
         else:
             whole = _with_dialect(table, here)
         builtin = table["id"] in presets and presets[table["id"]].builtin

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from mcpglue_cli.declarations.declaration import place_in
-from mcpglue_cli.declarations.preset_loading import builtin_presets
+from mcpglue_cli.declarations.preset_loading import builtin_presets, table_id
+from mcpglue_cli.declarations.presets import canonical_id
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
@@ -106,14 +107,14 @@ def remove_preset(preset_id: str) -> bool:
         heirs = [path for path in _tables_of(document, preset_id, "extends") if path not in own]
         if own and (builtin or not heirs):
             return _without(document, own)
+        shown = {p.id: p.shown_id for p in settings_from(document, settings_path()).presets}
         if not own and not builtin:
-            known = settings_from(document, settings_path()).presets
-            raise preset_not_found(preset_id, [preset.shown_id for preset in known])
+            raise preset_not_found(preset_id, [*shown.values()])
         why = "it is built in" if builtin else "another preset extends it"
         raise Refusal(
             codes.PRESET_NOT_EDITABLE(
-                f"'{preset_id}' cannot be removed, because {why}",
-                f"Switch it off instead: mcpglue presets disable {preset_id}",
+                f"'{shown[preset_id]}' cannot be removed, because {why}",
+                f"Switch it off instead: mcpglue presets disable {shown[preset_id]}",
             )
         )
 
@@ -131,12 +132,18 @@ def _is_builtin(preset_id: str) -> bool:
 
 
 def _tables_of(document: Document, preset_id: str, key: str = "id") -> list[KeyPath]:
+    """The tables in which `key` names this preset, by its id or by its client's."""
     tables = document.root.find(("presets",))
-    return [
-        ("presets", index)
-        for index, table in enumerate(tables.items if tables else ())
-        if key in table.members and table.members[key].value == preset_id
-    ]
+    found: list[KeyPath] = []
+    taken: set[str] = set()
+    for index, table in enumerate(node.data() for node in (tables.items if tables else ())):
+        # A client's id stands for its preset only until one of the user's takes it.
+        known = [each for each in builtin_presets() if each.client_id not in taken]
+        own = table_id(known, table)
+        if (own if key == "id" else canonical_id(known, table.get(key, ""))) == preset_id:
+            found.append(("presets", index))
+        taken.add(own)
+    return found
 
 
 def _appended(document: Document, table: Mapping[str, Any]) -> Operation:

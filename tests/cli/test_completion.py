@@ -46,7 +46,7 @@ def test_the_typed_workspace_is_followed(repo, offered, monkeypatch, typed):
 
 def test_disabled_presets_are_offered_only_where_they_can_be_used(repo, offered):
     repo.settings('builtin_presets = ["codex", "root"]')
-    assert offered("presets") == ["codex", "root", "claude"]
+    assert offered("presets") == ["codex", "claude"]
     assert "cursor" in offered("all-presets")
 
 
@@ -57,7 +57,9 @@ def test_a_live_session_is_offered(project, offered):
     assert offered("sessions", "-C", str(project.root)) == [session["id"]]
 
 
-def test_a_clients_id_is_offered_beside_its_presets(repo):
+def test_a_clients_id_is_offered_in_place_of_its_presets(repo):
+    assert {"root", "claude"} & set(offers("presets", [], repo.root, None)) == {"claude"}
+    repo.settings('[[presets]]\nid = "claude"\nfiles = ["own.json"]\n')
     assert {"root", "claude"} <= set(offers("presets", [], repo.root, None))
 
 

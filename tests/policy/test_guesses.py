@@ -54,6 +54,26 @@ def test_a_slip_in_real_toml_is_not_taken_for_another_format(repo):
     assert ("p.toml:2" in refused.err, "looks like" in refused.err) == (True, False)
 
 
-def test_adjusting_a_preset_under_its_clients_id_is_told_the_presets(repo):
-    repo.settings('[[presets]]\nid = "claude"\nenabled = false\n')
-    assert 'write id = "root"' in repo.run("scan").err
+def test_a_preset_is_adjusted_under_its_clients_id(repo):
+    repo.declare(a={"command": "x"})
+    off = '[[presets]]\nid = "claude"\nenabled = false\n'
+    for undo in ("enable", "remove"):
+        repo.settings(off)
+        assert repo.ok("scan", "--json").json["servers"] == []
+        repo.ok("presets", undo, "claude")
+        assert len(repo.ok("scan", "--json").json["servers"]) == 1
+    assert "presets disable claude" in repo.run("presets", "remove", "claude").err
+
+
+def test_a_preset_that_takes_a_clients_id_is_warned_of_and_keeps_it(repo):
+    repo.declare(a={"command": "x"})
+    repo.declare("own.json", b={"command": "y"})
+    assert "called 'root'" in repo.ok("presets", "add", "claude", "--file", "own.json").err
+    own = (repo.home / "config.toml").read_text()
+    repo.settings(f'{own}\n[[presets]]\nid = "claude"\nenabled = false\n')
+    assert list(repo.snapshot().workspace.servers) == ["a"]
+    repo.ok("presets", "enable", "claude")
+    assert list(repo.snapshot().workspace.servers) == ["a", "b"]
+    repo.ok("presets", "remove", "claude")
+    assert not repo.ok("presets", "add", "claude", "--file", "own.json", "--overwrite").err
+    assert list(repo.snapshot().workspace.servers) == ["b"]

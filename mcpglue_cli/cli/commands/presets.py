@@ -126,8 +126,9 @@ def add(
     if pattern := next((path for path in files or () if "*" in path or "?" in path), None):
         message = f"'{pattern}' is a pattern. Name each file, with its own --file"
         raise typer.BadParameter(message, param_hint="--file")
+    meant = preset_id_of(preset_id, None)
     if overwrite:  # Without it, a client's id names a new preset.
-        preset_id = preset_id_of(preset_id, None)
+        preset_id = meant
     given = {
         "id": preset_id,
         "extends": extends,
@@ -141,6 +142,12 @@ def add(
     table = {key: value for key, value in given.items() if value is not None}
     changed = editor.add_preset(table, overwrite=overwrite)
     _report(preset_id, "Added", common.as_json, changed=changed)
+    if meant != preset_id:
+        warn(
+            f"'{preset_id}' now means your new preset, and the client's own is called '{meant}'. "
+            f"To adjust the client's instead, run `mcpglue presets remove {preset_id}` and add it "
+            "again with --overwrite."
+        )
 
 
 def remove(common: Common, preset_id: str = _ID) -> None:

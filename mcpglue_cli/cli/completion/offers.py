@@ -52,7 +52,7 @@ def _words(kind: OfferKind, directory: Path, presets: Path | None) -> Iterable[s
         case "presets" | "all-presets":
             known = load_settings(presets).presets
             wanted = (each for each in known if each.enabled or kind == "all-presets")
-            return (name for each in wanted for name in dict.fromkeys((each.id, each.shown_id)))
+            return (each.shown_id for each in wanted)
         case "variables" | "stored":
             from mcpglue_cli.operations.variables import checklist
 
