@@ -221,6 +221,11 @@ class Supervisor:
         for member in self._members.values():
             member.send(events.Watched())
 
+    @property
+    def named(self) -> tuple[str, ...]:
+        """The servers that the session was started for, if it was not for all."""
+        return tuple(self._by_hand)
+
     def start(self, services: TaskGroup) -> None:
         """For `supervise`. A refusal comes before anything is started."""
         self._apply(self.snapshot)

@@ -32,7 +32,7 @@ class Main:
     def __init__(self, supervisor: Supervisor, terminal: Terminal) -> None:
         self._supervisor, self._terminal = supervisor, terminal
         # By name, so that a key never lands on another server after the list has changed.
-        self._selected, self._index = "", 0
+        self._selected, self._index = next(iter(supervisor.named), ""), 0
         self._changes: list[StateChange] = []
         supervisor.subscribe(self._remember)
 

@@ -204,3 +204,8 @@ def test_chinese_without_colour(project):
     viewer.press("？")
     viewer.sees("恢复自动")
     assert viewer.colour(0, "●") == "default"
+
+
+def test_the_view_opens_on_the_server_that_was_named(project):
+    project.declare(first=project.server("first"), db=project.server("db"))
+    Viewer(project, "connect", "db").sees("❯ db")
