@@ -19,7 +19,11 @@ from mcpglue_cli.diagnostics.codes.reading import SERVER_NOT_FOUND
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
-from mcpglue_cli.operations.setup.served import behind_gateway, served_by_gateways
+from mcpglue_cli.operations.setup.served import (
+    behind_gateway,
+    needless_forwards,
+    served_by_gateways,
+)
 
 # These are for `validate` to say: they keep no server from working.
 _VALIDATE_ONLY = (checking.INLINE_CREDENTIAL.name, checking.PLAINTEXT_CREDENTIAL.name)
@@ -78,6 +82,8 @@ def diagnose(
         is_hidden = any(view.file_diagnostics for view in views)
         if not (is_hidden or any(server in (name, server_id(name)) for name in names)):
             remedy = choices(server, dict.fromkeys(names)) if names else "Declare it first."
+            if any(server in (each.id, each.shown_id) for each in options.presets):
+                remedy = f"To ask about that client, run: mcpglue doctor --client {server}"
             which = "these clients" if named else "any client"
             raise Refusal(SERVER_NOT_FOUND(f"no file of {which} declares '{server}'", remedy))
     return [ClientReport(view, tuple(_reports(view, workspace, server))) for view in views]
@@ -98,6 +104,7 @@ def _reports(view: ClientView, workspace: Workspace, only: str | None) -> Iterat
             found += _mistakes(server)
             # That a misspelt reference has no value, or a command line is no program, is not news.
             wrong = {each.place for each in found}
+            wrong |= needless_forwards(server, served)
             launch = [each for each in checker.check(server) if each.place not in wrong]
             found += [
                 *launch,

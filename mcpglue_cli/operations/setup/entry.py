@@ -10,6 +10,7 @@ from mcpglue_cli.declarations.gateways import FOLLOW_WORKTREE, ONLY_INSIDE
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.setup_rules import setup_rules_of
 from mcpglue_cli.declarations.templates import Ref, Template, refs
+from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.policy.forwarding import keeps_back
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.processes.platforms import conventions
@@ -60,7 +61,17 @@ def wanted_variables(snapshot: Snapshot) -> list[str]:
         # A client may pass an unset variable on as an empty one, which would hide the default.
         if ref.kind == "env" and (ref.default is None or ref.name in os.environ)
     )
-    return list(dict.fromkeys((*names, *snapshot.settings.pass_env)))
+    # It would hide a stored value too.
+    stored = only_stored(snapshot.workspace)
+    wanted = (name for name in names if name not in stored)
+    return list(dict.fromkeys((*wanted, *snapshot.settings.pass_env)))
+
+
+def only_stored(workspace: Workspace) -> set[str]:
+    """The variables that the gateway finds among the stored values, wherever they are used."""
+    resolver = workspace.options.resolver()
+    uses = [use for server in workspace.servers.values() for use in resolver.uses(server.source)]
+    return {use.name for use in uses} - {use.name for use in uses if use.source != "stored"}
 
 
 def _own_command() -> list[str]:

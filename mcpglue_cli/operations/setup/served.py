@@ -1,17 +1,20 @@
 """Which servers a client gets through a gateway, so that `doctor` does not call them lost."""
 
 import shlex
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from mcpglue_cli.client_view.overlaps import gateway_directory
 from mcpglue_cli.client_view.view import ClientView, ViewedServer
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.gateways import servers_chosen
 from mcpglue_cli.declarations.launches import line_of
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.workspace import Workspace, load_workspace
 from mcpglue_cli.diagnostics.codes.loading import SWITCHED_OFF
-from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.diagnostics.model import Place, Refusal
+from mcpglue_cli.operations.setup.entry import only_stored
 from mcpglue_cli.operations.setup.notes import can_serve
 from mcpglue_cli.policy.decisions import allow_command
 from mcpglue_cli.policy.grants import load_grants
@@ -42,6 +45,19 @@ def served_by_gateways(view: ClientView, here: Workspace) -> dict[str, ServedSer
                 if can_serve(server) and (not only or name in only or server.id in only):
                     served.setdefault(name, ServedServer(gateway, snapshot, server))
     return served
+
+
+def needless_forwards(gateway: ViewedServer, served: Mapping[str, ServedServer]) -> set[Place]:
+    """Where a gateway's entry asks for a variable that the gateway finds stored anyway.
+
+    This holds only for a list of names, from which the client leaves out those that are unset.
+    """
+    entry = gateway.effective
+    own = next((each for each in served.values() if each.gateway.name == gateway.name), None)
+    if own is None or "env_vars" not in entry.preset.fields:
+        return set()
+    stored = only_stored(own.snapshot.workspace) & entry.entry.env.keys()
+    return {entry.place_of(Part("env", name)) for name in stored}
 
 
 def behind_gateway(direct: ViewedServer, served: ServedServer) -> ViewedServer:
