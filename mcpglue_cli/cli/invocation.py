@@ -59,9 +59,9 @@ def with_common(command: Callable[..., None]) -> Callable[..., None]:
         named = given["directory"] or before.get("directory")
         nearest = bool(given.pop("nearest", False) or before.get("nearest"))
         given["directory"] = _workspace(named, given, nearest) if moves else Path(named or HERE)
-        # Where there are several workspaces, each aims its own diagnostics.
-        is_several = given.get("recursive") or given.get("paths")
-        hints.start_aiming(HERE if is_several else given["directory"], given.get("presets"))
+        hints.start_aiming(given["directory"], given.get("presets"))
+        if given.get("recursive") or given.get("paths"):
+            hints.aim_at(HERE)  # Each of several workspaces aims its own diagnostics.
         if name not in _NOT_WARNED or given.get("scope", "project") != "project":
             _warn_of_unfinished_edit(given["directory"])
         common = [Common(*map(given.pop, Common._fields))] if takes_common else []

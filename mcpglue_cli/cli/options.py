@@ -1,6 +1,5 @@
 """The options that commands share."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -61,12 +60,6 @@ class Common(NamedTuple):
     directory: Directory = HERE
     presets: PresetsFile = None
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
-
-    def hint(self, *words: str) -> str:
-        """A command to suggest, aimed at the workspace that this one was."""
-        where = [] if self.directory == HERE else ["-C", str(self.directory)]
-        presets = ["--presets", str(self.presets)] if self.presets else []
-        return shlex.join(["mcpglue", *words, *where, *presets])
 
 
 def pairs(flag: str, given: list[str] | None) -> list[tuple[str, str]]:

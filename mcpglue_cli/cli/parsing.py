@@ -23,6 +23,8 @@ _LAST_ONE_HOLDS = (
 _SHORTEST_SECRET = 4
 # typer writes this before a usage error.
 _ERROR = "Error: "
+# And this before one that names no option, where mostly a value is missing and none is invalid.
+_INVALID = "Invalid value: "
 
 
 class CheckedCommand(TyperCommand):
@@ -81,6 +83,15 @@ class MaskingGroup(SummarisingGroup):
         with _errors_masked(ctx.meta["words"]):
             return super().parse_args(ctx, args)
 
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Answer a common guess by its meaning. By spelling, `remove` is nearest to `approve`."""
+        if args[0] not in self.commands:
+            from mcpglue_cli.cli.guesses import instead_of
+
+            if line := instead_of(args[0]):
+                ctx.fail(f"No such command '{args[0]}'. For that, run: {line}")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: Any) -> Any:
         """Find the command, parse its words and run it."""
         with _errors_masked(ctx.meta["words"]):
@@ -105,6 +116,7 @@ def _errors_masked(words: list[str]) -> Iterator[None]:
         ]
         text = error.message
         error.message = mask_ranges(text, [*token_ranges(text), *known_ranges(text, secrets)])
-        whole = output.wrapped_text(sys.stderr, _ERROR + error.format_message())
+        said = error.format_message().removeprefix(_INVALID)
+        whole = output.wrapped_text(sys.stderr, _ERROR + said)
         vars(error)["format_message"] = partial(whole.removeprefix, _ERROR)
         raise

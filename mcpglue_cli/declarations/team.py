@@ -109,7 +109,7 @@ def unread_team(root: Path, location: Path) -> Team:
 
 def broken_team(team: Team, reason: str, remedy: str, place: Place | None = None) -> Team:
     """The same file, with an error in place of all that it says."""
-    remedy = f"{remedy} No server starts until the team file is mended."
+    remedy = f"No server starts until the team file is mended. {remedy}"
     error = INVALID_TEAM_FILE(reason, remedy, place or Place(team.path))
     return Team(team.location, team.path, team.document, error, content=team.content)
 

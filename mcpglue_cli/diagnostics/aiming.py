@@ -29,6 +29,13 @@ def aimed(text: str, options: Sequence[tuple[str, str]]) -> str:
     return re.sub(_COMMAND, with_options, text) if options else text
 
 
+def unaimed(text: str, directory: Path) -> str:
+    """The text without each suggested command's -C that names this directory."""
+    option = re.escape(f" -C {shlex.quote(str(directory))}")
+    pattern = re.compile(rf"{option}(?=$| |\.(?: |$))|({_QUOTED})")
+    return re.sub(_COMMAND, lambda command: pattern.sub(r"\1", command[0]), text)
+
+
 def reaching(root: Path, directory: Path) -> list[tuple[str, str]]:
     """The option with which a command that is run in `directory` gets to a workspace."""
     way = Path(os.path.relpath(root, directory)) if root.drive == directory.drive else root

@@ -114,7 +114,7 @@ def file_of(workspace: Workspace, preset: Preset) -> DeclarationFile:
 def no_file(preset: Preset, scope: Scope) -> Refusal:
     """The refusal for a client that has no file in this scope."""
     others = [each for each in preset.scopes if each not in (scope, "system")]
-    remedy = f"Choose {' or '.join(others)}, with `edit --scope` or `migrate --to-scope`."
+    remedy = f"Choose {' or '.join(others)} with --scope, or with --to-scope in `migrate`."
     return Refusal(
         codes.DECLARATION_UNSUPPORTED(
             f"{preset.client.name} has no file in the {scope} scope",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mcpglue_cli.diagnostics.aiming import aimed
+from mcpglue_cli.diagnostics.aiming import aimed, unaimed
 from tests.repository import CODEX, CURSOR, ROOT
 
 WHERE = [("-C", "a b")]
@@ -111,3 +111,26 @@ def test_a_hint_does_not_name_a_client_whose_id_a_preset_has_taken(repo):
     repo.declare(a={"command": "one"})
     repo.declare("mine.json", a={"command": "two"})
     assert re.findall(r"--from (\w+)", repo.run("validate").out) == ["root", "claude"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Run: mcpglue allow --all -C app", "Run: mcpglue allow --all"),
+        ("mcpglue allow a -C app --sandbox", "mcpglue allow a --sandbox"),
+        ("`mcpglue tools -C app`, or pass -C app", "`mcpglue tools`, or pass -C app"),
+        ("mcpglue lock -C app. Then retry.", "mcpglue lock. Then retry."),
+        ("mcpglue allow -C app/web", None),
+        ("mcpglue allow -C app.old", None),
+        ("mcpglue allow 'x -C app y'", None),
+    ],
+)
+def test_only_the_option_that_names_this_directory_is_left_out(text, expected):
+    assert unaimed(text, Path("app")) == (expected or text)
+
+
+def test_scan_at_the_top_of_a_monorepo_points_below(repo):
+    repo.declare(f"all/api/{ROOT}", a={"command": "one"})
+    (hint,) = re.findall(r"Run: mcpglue (.*)", repo.ok("scan", "-C", "all").err)
+    assert hint == "scan --recursive -C all"
+    assert "1 server" in repo.ok(*hint.split()).out

@@ -133,3 +133,35 @@ def test_lock_names_all_the_servers_that_lack_a_grant_in_one_warning(repo):
     repo.declare(a={"command": "x"}, b={"command": "y"})
     said = repo.run("lock").err
     assert (said.count("warning "), "SERVER_NOT_LOCKED: a, b: " in said) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("remove db", "For that, run: mcpglue edit NAME --remove\n"),
+        ("-C . list", "For that, run: mcpglue scan\n"),
+        ("sacn", "Did you mean 'scan'?"),
+        ("allow", "Error: name what to grant"),
+        ("doctor claude", "mcpglue doctor --client claude\n"),
+        ("add x --to claude-desktop -- x", "Choose user with --scope"),
+    ],
+)
+def test_a_wrong_guess_is_told_the_right_way(repo, line, said):
+    refused = repo.run(*line.split())
+    assert refused.code and said in refused.err
+
+
+@pytest.mark.parametrize("limit", ["servers = 1", "file_bytes = 10"])
+def test_scan_gives_a_limit_once_for_all_the_files_that_reach_it(repo, limit):
+    repo.settings(f"[limits]\n{limit}\n")
+    repo.declare(a={"command": "x"}, b={"command": "y"})
+    repo.declare(CURSOR, c={"command": "z"})
+    shown = repo.ok("scan").out
+    assert shown.count("raise the limit") == 1 and f"  also: {CURSOR}" in shown
+    assert len(repo.ok("scan", "--json").codes) == 2
+
+
+def test_a_broken_team_files_help_ends_with_its_command(repo):
+    repo.settings("[limits]\nfile_bytes = 10\n")
+    repo.write(".mcpglue.toml", "version = 1\n")
+    assert "limits.file_bytes N\n" in repo.ok("scan").out

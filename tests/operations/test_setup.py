@@ -238,3 +238,39 @@ def test_wait_sets_how_long_the_first_list_waits(machine):
     gateway = {"command": COMMAND, "args": ["serve", "--lazy", "--wait", "30"]}
     assert tools_from(machine.root, gateway) == ["late__echo"]
     assert machine.repo.run("serve", "--wait", "1").code == 2
+
+
+@pytest.mark.parametrize("client", ["codex", "gemini", "vscode"])
+def test_the_client_is_not_asked_for_a_stored_variable(machine, client):
+    machine.repo.declare(db={"command": "sh", "env": {"A": "${KEPT_KEY}", "B": "${OTHER_KEY}"}})
+    machine.repo.store(KEPT_KEY=SECRET)
+    planned = setup(machine, client, "--dry-run").text
+    assert ("KEPT_KEY" in planned, "OTHER_KEY" in planned) == (False, True)
+
+
+def test_a_gateway_does_not_fail_for_a_variable_that_was_stored_after_setup(machine):
+    machine.repo.declare(db={"command": "sh", "env": {"A": "${KEPT}", "B": "${LACKING}"}})
+    setup(machine, "codex")
+    machine.repo.store(KEPT=SECRET)
+    found = machine.doctor("codex", "mcpglue", "--json").json["diagnostics"]
+    assert [each["message"] for each in found] == ["the variable LACKING is not set"]
+    machine.repo.store(LACKING=SECRET)
+    assert not machine.servers("codex")["mcpglue"]["fails"]
+
+
+def test_doctor_gives_a_cause_once_with_all_its_places(machine):
+    machine.claude(user={"glue": {"command": "mcpglue", "args": ["serve"]}})
+    shown = machine.doctor("claude").out
+    assert shown.count("LOADED_TWICE") == 1
+    assert "LOADED_TWICE: db, wiki: " in shown and "  also: .mcp.json:" in shown
+
+
+def test_a_hint_names_the_workspace_only_from_outside_it(machine, monkeypatch):
+    machine.claude()
+    assert "grant: mcpglue allow --all\n" in setup(machine, "claude").err
+    doctor = ("doctor", "db", "--client", "claude")
+    assert "grant it: mcpglue allow --server db\n" in machine.repo.ok(*doctor).out
+    (found,) = machine.repo.ok(*doctor, "--json").json["diagnostics"]
+    assert " -C " in found["help"]
+    monkeypatch.chdir(machine.home)
+    assert "allow --server db -C " in machine.repo.ok(*doctor, "-C", machine.root).out

@@ -10,6 +10,7 @@ from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import caveats, print_consent
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
 from mcpglue_cli.cli.render.empty import report_if_empty, report_servers_elsewhere
+from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.cli.render.output import print_err, print_out, warn
 from mcpglue_cli.cli.render.workspace_json import server_json
 from mcpglue_cli.declarations.sandbox import SandboxRights
@@ -93,7 +94,7 @@ def run(
         _report_left_out(snapshot)
     is_ready = any(snapshot.workspace.servers[name].state == "ready" for name in wanted)
     if is_ready and not common.as_json:
-        print_err(f"Next: {common.hint('connect')}")
+        print_err(f"Next: {hint('connect')}")
 
 
 def _sandbox_choice(

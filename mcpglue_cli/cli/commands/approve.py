@@ -6,6 +6,7 @@ from mcpglue_cli.cli import prompts
 from mcpglue_cli.cli.options import Common, argument, switch
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
+from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.cli.render.output import print_err, print_out
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.diagnostics.translation import _
@@ -33,7 +34,7 @@ def run(
     root = workspace_root(common.directory)
     waiting = list(waiting_versions(root, _warn))
     if request is not None:
-        chosen = find_version(waiting, request, common.hint("approve"))
+        chosen = find_version(waiting, request, hint("approve"))
         _decide(chosen, future, reject, common.as_json)
     elif common.as_json:
         output.print_json({"requests": [{**w.details, "session": w.session.id} for w in waiting]})
@@ -41,7 +42,7 @@ def run(
         for each in waiting:
             _show(each)
         for each in waiting:
-            print_out(f"{each.title} waits: {common.hint('approve', each.details['request'])}")
+            print_out(f"{each.title} waits: {hint('approve', each.details['request'])}")
         print_err("Add --future to approve the plugin's later versions too, or --reject to refuse.")
     else:
         print_out(f"No plugin version is waiting in {root}")

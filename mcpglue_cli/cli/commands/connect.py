@@ -7,6 +7,7 @@ from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import report_consented
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
 from mcpglue_cli.cli.render.empty import report_if_empty, report_servers_elsewhere
+from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.diagnostics.codes.supervising import NOTHING_SELECTED
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
@@ -55,11 +56,11 @@ def _check(snapshot: Snapshot, named: list[str], common: Common) -> None:
     from mcpglue_cli.cli.live.running import connect_once
 
     if not snapshot.workspace.servers:
-        raise Refusal(*snapshot.diagnostics, _nothing_selected(snapshot, common))
+        raise Refusal(*snapshot.diagnostics, _nothing_selected(snapshot))
     statuses = connect_once(snapshot, named, as_json=common.as_json)
     if not statuses:
         # Standard output has its lines of state already, so this is a message even with --json.
-        report_diagnostics([_nothing_selected(snapshot, common)])
+        report_diagnostics([_nothing_selected(snapshot)])
         raise typer.Exit(1)
     down = [mask_tokens(status.server) for status in statuses if not status.up]
     if not common.as_json:
@@ -71,10 +72,10 @@ def _check(snapshot: Snapshot, named: list[str], common: Common) -> None:
         raise typer.Exit(1)
 
 
-def _nothing_selected(snapshot: Snapshot, common: Common) -> Diagnostic:
-    grant = common.hint("allow", "--all")
+def _nothing_selected(snapshot: Snapshot) -> Diagnostic:
+    grant = hint("allow", "--all")
     if any(server.state != "disabled" for server in snapshot.workspace.servers.values()):
-        remedy = f"Review them with `{common.hint('scan')}`, then grant them: {grant}"
+        remedy = f"Review them with `{hint('scan')}`, then grant them: {grant}"
         return NOTHING_SELECTED("no server is granted, so none was started", remedy)
     remedy = f"Add one with `mcpglue add`, or enable one with `edit`, then grant it: {grant}"
     return NOTHING_SELECTED("no enabled server is declared", remedy)

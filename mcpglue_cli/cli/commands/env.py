@@ -53,7 +53,7 @@ def list_(
     if common.as_json:
         output.print_json(checklist_json(found))
     else:
-        print_checklist(found, common)
+        print_checklist(found)
     report_if_empty(snapshot.workspace)
     if check and not found.is_done:
         raise typer.Exit(1)

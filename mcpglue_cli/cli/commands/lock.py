@@ -8,6 +8,7 @@ from mcpglue_cli.cli.options import Common, option, switch
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.catalogue_changes import print_catalogue_changes
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, report_diagnostics
+from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.cli.render.spinner import spinner
 from mcpglue_cli.cli.render.text import counted
 from mcpglue_cli.diagnostics.masking import mask_tokens
@@ -54,7 +55,7 @@ def run(
         if check or (outcome.before and not outcome.has_failed):  # A first lock is read whole.
             print_catalogue_changes(changes)
         report_diagnostics(outcome.diagnostics, group=True)
-        again = common.hint("lock", *["--personal"] * outcome.personal)
+        again = hint("lock", *["--personal"] * outcome.personal)
         _conclude(outcome, len(changes), again, check=check)
     _report_what_else_holds(snapshot, outcome, is_partial=bool(only) and outcome.written)
     raise typer.Exit(outcome.has_failed or (check and bool(changes)))

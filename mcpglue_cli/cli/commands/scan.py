@@ -10,6 +10,7 @@ import typer
 from mcpglue_cli.cli.options import RECURSIVE, SCOPE, Common, ScopeChoice, option
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json
+from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.workspace import load_workspace
@@ -45,11 +46,22 @@ def run(
         output.print_json(_json(snapshot, chosen))
     else:
         _print(snapshot, chosen)
-        _print_steps(list(_next_steps(snapshot, chosen)), common)
+        _print_steps(list(_next_steps(snapshot, chosen)))
     if not workspace.servers:
         from mcpglue_cli.cli.render.empty import report_if_empty
 
         report_if_empty(workspace, with_paths=True)
+        if scope == "project":
+            _report_below(snapshot)
+
+
+def _report_below(top: Snapshot) -> None:
+    """The top of a monorepo often declares nothing itself."""
+    from mcpglue_cli.cli.render.workspaces import report_unchecked
+    from mcpglue_cli.operations.discovery import glance_below
+
+    below = glance_below(top.root, top.workspace.options, ())
+    report_unchecked([below], hint("scan", "--recursive"))
 
 
 def _scan_below(top: Snapshot, name: str | None, common: Common) -> None:
@@ -136,12 +148,12 @@ def _next_steps(snapshot: Snapshot, chosen: Server | None) -> Iterator[NextStep]
         yield ["connect"], "start the granted servers"
 
 
-def _print_steps(steps: list[NextStep], common: Common) -> None:
+def _print_steps(steps: list[NextStep]) -> None:
     if not steps:
         return
     print_out()
     print_out(("Next:", "strong"))
-    commands = {common.hint(*words): why for words, why in steps}
+    commands = {hint(*words): why for words, why in steps}
     longest = max(map(len, commands))
     room = output.columns(sys.stdout)
     fits = room is None or longest + max(map(len, commands.values())) + 6 <= room

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from mcpglue_cli.cli.options import HERE, Common, Directory, PresetsFile, option, switch
+from mcpglue_cli.cli.options import HERE, Directory, PresetsFile, option, switch
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
+from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.cli.render.output import print_err
 from mcpglue_cli.cli.render.state_lines import text_lines
 from mcpglue_cli.declarations.gateways import FOLLOW_WORKTREE, ONLY_INSIDE, as_seen_from
@@ -83,7 +84,7 @@ def run(
     for name in only:
         snapshot.workspace.find(name)
     if not snapshot.workspace.servers and not plugins:
-        scan = Common(directory, presets).hint("scan")
+        scan = hint("scan")
         print_err(f"{snapshot.root} declares no server. Name the project with -C, or see: {scan}")
     with ExitStack() as stack:
         front: Stdio | Http

@@ -9,7 +9,7 @@ from mcpglue_cli.cli.options import Common
 from mcpglue_cli.cli.render import output, overview
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, report_diagnostics
 from mcpglue_cli.cli.render.empty import report_if_empty
-from mcpglue_cli.cli.render.hints import runnable
+from mcpglue_cli.cli.render.hints import hint, runnable
 from mcpglue_cli.cli.render.output import print_out, write_wrapped
 from mcpglue_cli.cli.render.state_lines import state_json
 from mcpglue_cli.cli.render.tables import print_table
@@ -53,7 +53,7 @@ def run(common: Common) -> None:
         _print_session(session)
     if workspace.servers and not sessions:
         print_out()
-        print_out(f"No session is running. Start one: {common.hint('connect')}")
+        print_out(f"No session is running. Start one: {hint('connect')}")
 
 
 def _tool_grants(snapshot: Snapshot) -> Iterator[str]:

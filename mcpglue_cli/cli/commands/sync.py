@@ -17,6 +17,7 @@ from mcpglue_cli.cli.options import (
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import changes_json, print_changes
 from mcpglue_cli.cli.render.empty import report_if_empty, report_none_below
+from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.cli.render.skipped import report_skipped
 from mcpglue_cli.cli.render.workspaces import shown_root, workspaces_json
 from mcpglue_cli.editing.carrying import Terms
@@ -96,6 +97,6 @@ def run(
         flags = {"--from": [origin] if origin else [], "--to": to or [], "--drop": drop or []}
         words = [word for flag, values in flags.items() for each in values for word in (flag, each)]
         switches = {"--prune": prune, "--with-secrets": with_secrets, "--recursive": recursive}
-        again = common.hint("sync", *words, *(flag for flag, on in switches.items() if on))
+        again = hint("sync", *words, *(flag for flag, on in switches.items() if on))
         output.print_err(f"The files are out of step. To make these changes: {again}")
     raise typer.Exit(any(has_drifted(plan) for plan, _ in plans) if check else bool(skipped))

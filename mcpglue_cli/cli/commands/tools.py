@@ -54,6 +54,6 @@ def run(
         print_listings(listings)
         report_diagnostics([*lock_errors, *limits])
     if not only:
-        report_left_out(snapshot, listings, common.hint("allow", "--all"))
+        report_left_out(snapshot, listings)
     if failures or lock_errors:
         raise typer.Exit(1)

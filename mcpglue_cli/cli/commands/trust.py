@@ -8,6 +8,7 @@ import typer
 from mcpglue_cli.cli.options import Common, switch
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.consent import print_consent
+from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.cli.render.output import print_err, print_out, warn
 from mcpglue_cli.cli.render.workspace_json import workspace_json
 from mcpglue_cli.diagnostics.model import Refusal
@@ -59,7 +60,7 @@ def _trust(common: Common) -> None:
     else:
         print_out(("Trusted", "good"), f" {snapshot.root}")
     print_err("This covers every tool, and whatever a later pull or checkout declares here.")
-    print_err("To grant only what is declared now, revoke it and use `mcpglue allow --all`.")
+    print_err(f"To grant only what is declared now, revoke it and use `{hint('allow', '--all')}`.")
 
 
 def _revoke(grants: Grants, directory: Path, as_json: bool) -> None:
@@ -72,7 +73,7 @@ def _revoke(grants: Grants, directory: Path, as_json: bool) -> None:
             f"{'No longer trusted' if grants.of(root).trusted else 'It was not trusted'}: {root}"
         )
     if grants.of(root).servers:
-        command = Common(directory).hint("allow", "--all", "--revoke")
+        command = hint("allow", "--all", "--revoke")
         print_err(f"Allowed servers stay allowed. To revoke those too: {command}")
 
 

@@ -94,7 +94,7 @@ def run(
         output.report_notes(validation.NOTHING_CHECKED)
     if glances:
         hints.aim_at(common.directory)
-        again = common.hint("validate", *map(str, paths or ()), "--recursive")
+        again = hints.hint("validate", *map(str, paths or ()), "--recursive")
         report_unchecked([each.unchecked for each in outcomes], again)
     failing = ("error", "warning") if strict else ("error",)
     raise typer.Exit(any(each.severity in failing for each in report.diagnostics))

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from mcpglue_cli.cli.live.causes import cause
 from mcpglue_cli.cli.live.layout import paragraph, rule, shortened, window
 from mcpglue_cli.cli.live.states import LOOKS, duration, state_word
-from mcpglue_cli.cli.render.hints import runnable
+from mcpglue_cli.cli.render.hints import runnable_here
 from mcpglue_cli.cli.render.text import StyledLine, Tone, fit, width_of
 from mcpglue_cli.declarations.summary import target
 from mcpglue_cli.diagnostics.codes.settings import ALLOWANCE_CHANGED, NOT_GRANTED
@@ -188,7 +188,7 @@ def is_changed(member: SupervisedServer) -> bool:
 def diagnostic_lines(diagnostic: Diagnostic, tone: Tone, width: int) -> list[StyledLine]:
     """A diagnostic's message and its remedy, in full."""
     place = f"{diagnostic.place}: " if diagnostic.place else ""
-    advice = runnable(diagnostic.help)
+    advice = runnable_here(diagnostic.help)
     remedy = [line for text in advice.split("\n") for line in paragraph(text, width)]
     return [*paragraph(place + diagnostic.message, width, tone), *remedy]
 

@@ -11,7 +11,7 @@ from mcpglue_cli.cli.live.panels import key_bar
 from mcpglue_cli.cli.live.screens import Main
 from mcpglue_cli.cli.live.terminal import Terminal
 from mcpglue_cli.cli.render.background_writer import BackgroundWriter
-from mcpglue_cli.cli.render.hints import runnable
+from mcpglue_cli.cli.render.hints import runnable_here
 from mcpglue_cli.cli.render.text import clip
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.processes.platforms import console
@@ -79,7 +79,7 @@ class _View:
             except (Notice, Refusal, OSError) as refused:
                 self._notice = str(refused)
                 if isinstance(refused, Refusal):
-                    self._notice += f". {runnable(refused.diagnostics[0].help)}"
+                    self._notice += f". {runnable_here(refused.diagnostics[0].help)}"
                 if isinstance(self._screen, Page):
                     self._screen = self._main
             self._draw()

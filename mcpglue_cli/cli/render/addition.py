@@ -9,6 +9,7 @@ from mcpglue_cli.cli.options import Common
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.changes import changes_json, print_changes
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics
+from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.declarations.entry import Entry
 from mcpglue_cli.declarations.launches import line_of
@@ -43,12 +44,12 @@ def print_addition(addition: AddResult, common: Common, *, written: bool) -> Non
     if variables and not addition.plan.after.is_personal:
         first, *rest = dict.fromkeys(str(each["name"]) for each in variables)
         which, name = ("each one", "NAME") if rest else ("it", first)
-        output.print_out(f"Or store {which}: {common.hint('env', 'set', name)}")
+        output.print_out(f"Or store {which}: {hint('env', 'set', name)}")
     report_diagnostics(addition.diagnostics, group=True)
     output.report_notes(*changes.notes)
     if written and changes.files and not addition.plan.after.is_personal:
         names = (word for name in addition.entries for word in ("--server", name))
-        output.print_err(f"Nothing was started. To allow that: {common.hint('allow', *names)}")
+        output.print_err(f"Nothing was started. To allow that: {hint('allow', *names)}")
 
 
 def _target(entry: Entry) -> str:
@@ -72,9 +73,7 @@ def print_search(found: Sequence[Mapping[str, str]], common: Common, *, has_more
         beneath=2,
     )
     output.report_notes(*["there are more; search for a longer word"] * has_more)
-    output.print_err(
-        f"Anyone can publish there. See one first: {common.hint('add')} NAME --dry-run"
-    )
+    output.print_err(f"Anyone can publish there. See one first: {hint('add')} NAME --dry-run")
 
 
 def _described(server: Mapping[str, str]) -> str:

@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
-from mcpglue_cli.cli.options import Common
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, report_diagnostics
+from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.cli.render.output import print_out, print_verbatim, write_wrapped
 from mcpglue_cli.cli.render.tables import print_facts
 from mcpglue_cli.cli.render.text import Piece, counted
@@ -22,7 +22,7 @@ def checklist_json(found: Checklist) -> dict[str, Any]:
     }
 
 
-def print_checklist(found: Checklist, common: Common) -> None:
+def print_checklist(found: Checklist) -> None:
     """Print each variable, and then one command for each that is missing."""
     variables = [_masked(each) for each in found.variables]
     for each in variables:
@@ -38,7 +38,7 @@ def print_checklist(found: Checklist, common: Common) -> None:
     if missing := [each.name for each in variables if each.source == "missing"]:
         print_out((f"{counted(len(missing), 'variable')} to set:", "strong"))
         for name in missing:
-            print_verbatim("  ", common.hint("env", "set", name))
+            print_verbatim("  ", hint("env", "set", name))
     elif not found.diagnostics:
         print_out("Every variable has a value." if variables else "No server names a variable.")
     report_diagnostics(found.diagnostics, group=True)

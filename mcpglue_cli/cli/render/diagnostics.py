@@ -6,10 +6,13 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 from mcpglue_cli.cli.render import output
-from mcpglue_cli.cli.render.hints import runnable
+from mcpglue_cli.cli.render.hints import runnable, runnable_here
 from mcpglue_cli.cli.render.output import write_line, write_wrapped
 from mcpglue_cli.cli.render.text import Piece, StyledLine, counted, width_of
-from mcpglue_cli.diagnostics.codes.reading import MISSING_ENVIRONMENT_VARIABLE
+from mcpglue_cli.diagnostics.codes.reading import (
+    MISSING_ENVIRONMENT_VARIABLE,
+    SERVER_LIMIT_EXCEEDED,
+)
 from mcpglue_cli.diagnostics.model import Diagnostic, Place, Refusal
 
 if TYPE_CHECKING:
@@ -39,13 +42,14 @@ def grouped(diagnostics: Iterable[Diagnostic]) -> dict[Diagnostic, list[Place]]:
     """The first of each set that differ only in their place, with the places of the others.
 
     A missing variable is one thing to do, however many servers name it. So is a cause that is in
-    no file, such as a missing grant.
+    no file, such as a missing grant, and the limit on servers, however many files reach it.
     """
-    sets: dict[Diagnostic, list[Diagnostic]] = {}
+    sets: dict[object, list[Diagnostic]] = {}
     for each in diagnostics:
         is_common = each.code == MISSING_ENVIRONMENT_VARIABLE.name or each.place is None
         shared = each.without_server() if is_common else each
-        sets.setdefault(shared._replace(place=None), []).append(each)
+        is_limit = each.code == SERVER_LIMIT_EXCEEDED.name
+        sets.setdefault(each.code if is_limit else shared._replace(place=None), []).append(each)
     groups = {}
     for first, *rest in sets.values():
         servers = ", ".join(dict.fromkeys(each.server for each in (first, *rest) if each.server))
@@ -95,7 +99,7 @@ def write_diagnostic(
         write_wrapped(stream, line, 6)
     if also:
         write_wrapped(stream, [(f"  {also_label}: ", "note"), ", ".join(map(str, also))], 8)
-    write_wrapped(stream, [("  help: ", "note"), runnable(diagnostic.help)], 8)
+    write_wrapped(stream, [("  help: ", "note"), runnable_here(diagnostic.help)], 8)
 
 
 def tally(diagnostics: Sequence[Diagnostic]) -> str:

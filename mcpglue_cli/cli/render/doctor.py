@@ -13,7 +13,7 @@ from mcpglue_cli.client_view.view import OtherEntry
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.summary import masked, target
 from mcpglue_cli.diagnostics.masking import mask_tokens
-from mcpglue_cli.diagnostics.model import Diagnostic
+from mcpglue_cli.diagnostics.model import Diagnostic, Place
 from mcpglue_cli.operations.doctor import ClientReport, ServerReport, Trial
 
 # The word for each state, in the order in which they are listed.
@@ -83,9 +83,9 @@ def print_reports(reports: Sequence[ClientReport], *, in_full: bool) -> None:
     """Print the problems, worst first, and then what each client loads."""
     problems = list(_problems(reports, in_full=in_full))
     for severity in ("error", "warning", "note"):
-        for diagnostic, stderr in problems:
+        for diagnostic, also, stderr in problems:
             if diagnostic.severity == severity:
-                write_diagnostic(sys.stdout, diagnostic)
+                write_diagnostic(sys.stdout, diagnostic, also=also)
                 for line in stderr:
                     print_out(("  | ", "faint"), line)
                 print_out()
@@ -93,7 +93,7 @@ def print_reports(reports: Sequence[ClientReport], *, in_full: bool) -> None:
         _print_client(report, in_full=in_full)
     if not reports:
         print_out("No client has a file here or on this machine.")
-    elif counts := tally([diagnostic for diagnostic, _ in problems]):
+    elif counts := tally([diagnostic for diagnostic, _, _ in problems]):
         print_out()
         print_out(f"{counts}.")
     else:
@@ -102,26 +102,30 @@ def print_reports(reports: Sequence[ClientReport], *, in_full: bool) -> None:
 
 def _problems(
     reports: Sequence[ClientReport], *, in_full: bool
-) -> Iterator[tuple[Diagnostic, tuple[str, ...]]]:
-    """Each cause once, under the names of all the servers that it holds up."""
-    names: dict[Diagnostic, dict[str, None]] = {}
-    stderr: dict[Diagnostic, tuple[str, ...]] = {}
+) -> Iterator[tuple[Diagnostic, list[Place], tuple[str, ...]]]:
+    """Each cause once, under the names of all the servers that it holds up.
+
+    With it come its other places, and the stderr of a server that failed to start.
+    """
+    causes: dict[tuple[Diagnostic, tuple[str, ...]], list[Diagnostic]] = {}
     for report in reports:
         # The list below says these.
         states = {each.diagnostics[0] for each in report.servers if _is_mere_state(each)}
-        for diagnostic in report.diagnostics:
-            if in_full or diagnostic not in states:
-                named = {} if diagnostic.server is None else {diagnostic.server: None}
-                names.setdefault(diagnostic.without_server(), {}).update(named)
-        for server in report.servers:
-            if server.trial and server.trial.stderr:
-                stderr[server.diagnostics[-1].without_server()] = server.trial.stderr
-    for diagnostic, servers in names.items():
-        place = diagnostic.place and diagnostic.place._replace(path=_short(diagnostic.place.path))
-        shown = diagnostic._replace(place=place).reworded(
-            server=", ".join(servers) or None, message=_short(diagnostic.message)
+        said = {
+            e.diagnostics[-1]: e.trial.stderr for e in report.servers if e.trial and e.trial.stderr
+        }
+        for each in report.diagnostics:
+            if in_full or each not in states:
+                cause = each.without_server()._replace(place=None, related=())
+                causes.setdefault((cause, said.get(each, ())), []).append(each)
+    for (cause, stderr), alike in causes.items():
+        servers = dict.fromkeys(each.server for each in alike if each.server is not None)
+        found = dict.fromkeys(each.place for each in alike if each.place)
+        places = [place._replace(path=_short(place.path)) for place in found]
+        shown = cause._replace(place=next(iter(places), None)).reworded(
+            server=", ".join(servers) or None, message=_short(cause.message)
         )
-        yield shown, stderr.get(diagnostic, ())
+        yield shown, places[1:], stderr
 
 
 def _is_mere_state(report: ServerReport) -> bool:

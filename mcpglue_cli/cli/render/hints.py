@@ -1,26 +1,61 @@
 """The workspace and the presets that the commands suggested in the output must name."""
 
+import shlex
 from contextvars import ContextVar
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-from mcpglue_cli.diagnostics.aiming import aimed
+from mcpglue_cli.diagnostics.aiming import aimed, unaimed
 from mcpglue_cli.diagnostics.masking import mask_tokens
 
-_OPTIONS: ContextVar[dict[str, Path | None]] = ContextVar("options")
+_HERE = Path()
 
 
-def aim_at(directory: Path) -> None:
-    """Say which workspace the output is about from here on, as a path from the current one."""
-    _OPTIONS.set({**_OPTIONS.get({}), "-C": None if directory == Path() else directory})
+class _Aim(NamedTuple):
+    # The workspace that the command was given, and the one that its diagnostics are about.
+    given: Path = _HERE
+    subject: Path = _HERE
+    presets: Path | None = None
+
+    def options(self, directory: Path) -> list[tuple[str, str]]:
+        paths = {"-C": None if directory == _HERE else directory, "--presets": self.presets}
+        return [(flag, mask_tokens(str(path))) for flag, path in paths.items() if path]
+
+
+_AIM: ContextVar[_Aim] = ContextVar("aim")
 
 
 def start_aiming(directory: Path, presets: Path | None) -> None:
     """Say what this command was given."""
-    _OPTIONS.set({"-C": None, "--presets": presets})
-    aim_at(directory)
+    _AIM.set(_Aim(directory, directory, presets))
+
+
+def aim_at(directory: Path) -> None:
+    """Say which workspace the diagnostics are about from here on, as a path from this directory."""
+    _AIM.set(_AIM.get(_Aim())._replace(subject=directory))
+
+
+def hint(*words: str) -> str:
+    """A command to suggest, aimed at the workspace that this one was given."""
+    aim = _AIM.get(_Aim())
+    return shlex.join(["mcpglue", *words, *chain(*aim.options(aim.given))])
 
 
 def runnable(text: str) -> str:
     """A remedy or a note, with commands that can be run as they stand."""
-    given = _OPTIONS.get({}).items()
-    return aimed(text, [(flag, mask_tokens(str(path))) for flag, path in given if path])
+    aim = _AIM.get(_Aim())
+    return aimed(text, aim.options(aim.subject))
+
+
+def runnable_here(text: str) -> str:
+    """The same for a person in this directory, who needs no -C that names it.
+
+    JSON and logs keep that -C, since they may be read anywhere.
+    """
+    if _AIM.get(_Aim()).subject != _HERE or " -C " not in text:
+        return runnable(text)
+    try:
+        return unaimed(runnable(text), Path.cwd())
+    except OSError:  # The directory has been removed.
+        return runnable(text)

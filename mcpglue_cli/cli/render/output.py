@@ -11,7 +11,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any, TextIO
 
-from mcpglue_cli.cli.render.hints import runnable
+from mcpglue_cli.cli.render.hints import runnable_here
 from mcpglue_cli.cli.render.text import Piece, StyledLine, paint, wrap
 from mcpglue_cli.diagnostics.masking import mask_tokens, printable
 
@@ -73,7 +73,7 @@ def warn(text: str) -> None:
 def report_notes(*notes: str) -> None:
     """Write each note to stderr once, with tokens masked."""
     for note in dict.fromkeys(notes):
-        print_err(("note", "note"), f": {runnable(mask_tokens(note))}")
+        print_err(("note", "note"), f": {runnable_here(mask_tokens(note))}")
 
 
 def write_line(stream: TextIO, line: StyledLine) -> None:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from mcpglue_cli.cli.render.diagnostics import per_variable, write_diagnostic
+from mcpglue_cli.cli.render.diagnostics import grouped, per_variable, write_diagnostic
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.tables import print_table
 from mcpglue_cli.cli.render.text import Piece, StyledLine, Tone, counted, shown_state
@@ -99,8 +99,8 @@ def print_diagnostics(snapshot: Snapshot) -> None:
     others = [each for each in snapshot.diagnostics if each.code != codes.DUPLICATE_SERVER.name]
     if others:
         print_out()
-    for diagnostic in per_variable(in_file_order(others)):
-        write_diagnostic(sys.stdout, diagnostic)
+    for diagnostic, also in grouped(per_variable(in_file_order(others))).items():
+        write_diagnostic(sys.stdout, diagnostic, also=also)
 
 
 def _print_under(server: Server, heading: str, lines: Sequence[StyledLine]) -> None:

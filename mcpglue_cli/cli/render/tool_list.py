@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import report_diagnostics, report_server_stderr
 from mcpglue_cli.cli.render.empty import report_if_empty
+from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.cli.render.output import print_out
 from mcpglue_cli.cli.render.text import Piece, StyledLine, Tone, clip, counted
 from mcpglue_cli.diagnostics.model import Diagnostic
@@ -33,7 +34,7 @@ def print_listings(listings: Sequence[ServerTools]) -> None:
             _report_notice(notice)
 
 
-def report_left_out(snapshot: Snapshot, listings: Sequence[ServerTools], allow_all: str) -> None:
+def report_left_out(snapshot: Snapshot, listings: Sequence[ServerTools]) -> None:
     """Name the servers that were not started, and say why."""
     workspace = snapshot.workspace
     report_if_empty(workspace)
@@ -44,7 +45,8 @@ def report_left_out(snapshot: Snapshot, listings: Sequence[ServerTools], allow_a
         output.print_err(f"Left out, as this workspace's own gateway: {', '.join(gateways)}")
     if ungranted:
         output.print_err(f"Not granted, so not started: {', '.join(ungranted)}")
-        output.print_err(f"Review them with `mcpglue scan`, then grant them: {allow_all}")
+        grant = hint("allow", "--all")
+        output.print_err(f"Review them with `{hint('scan')}`, then grant them: {grant}")
     elif workspace.servers and not enabled:
         output.print_err("Every server is disabled.")
 
@@ -64,7 +66,7 @@ def _print_server(listing: ServerTools, *, first: bool) -> None:
         if room and texts and len(tool["signature"] + cost[0]) > room:
             print_out(access, (tool["name"], "strong"), "(")
             for text in texts:
-                print_out(_INDENT, "  ", text, ",")
+                print_out(_INDENT, "  ", f"{text},")
             print_out(_INDENT, ")", cost)
         else:
             print_out(access, (tool["name"], "strong"), f"({', '.join(texts)})", cost)
