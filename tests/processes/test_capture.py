@@ -1,5 +1,6 @@
 """A program that is run for its output is bounded, and ends when mcpglue does."""
 
+import asyncio
 import os
 import signal
 import sys
@@ -28,6 +29,21 @@ async def test_a_program_is_stopped_at_either_limit():
     assert (done.status, done.is_late) == (None, False)
     done = await capture(python("time.sleep(600)"), 3, seconds=0.05)
     assert (done.status, done.is_late) == (None, True)
+
+
+@pytest.mark.anyio
+async def test_cancelling_a_start_does_not_wait_for_a_grandchild(tmp_path):
+    pid = tmp_path / "pid"
+    script = "sleep 600 & echo $! > new; mv new pid; wait"
+    running = asyncio.create_task(capture(Invocation("/bin/sh", ["-c", script], tmp_path, {}), 9))
+    # Two turns spawn it, and its pipes are not connected yet.
+    await asyncio.sleep(0)
+    await asyncio.sleep(0)
+    wait_until(pid.exists)
+    running.cancel()
+    await asyncio.wait([running], timeout=PATIENCE)
+    assert running.cancelled()
+    assert not is_running(int(pid.read_text()))
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,7 @@ def test_a_command_leaves_nothing_running_and_has_a_deadline(project, monkeypatc
     assert not is_running(int(printed_by("sleep 600 & echo $!", project.root)))
     monkeypatch.setattr(value_reader, "READ_SECONDS", 0.2)
     with pytest.raises(Refusal, match="no answer"):
-        printed_by("exec sleep 600", project.root)
+        printed_by("sleep 600; :", project.root)
 
 
 def test_a_failure_is_shared_only_with_those_that_waited_for_it(project):

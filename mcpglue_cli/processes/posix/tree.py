@@ -21,6 +21,7 @@ class PosixTree:
         self.pid: int | None = None
         self._marks = new_marks()
         self._process: asyncio.SubprocessTransport | None = None
+        self._spawning: asyncio.Task[asyncio.SubprocessTransport] | None = None
 
     @property
     def mark(self) -> dict[str, str]:
@@ -35,6 +36,21 @@ class PosixTree:
         prepare: Callable[[], None] | None = None,
     ) -> asyncio.SubprocessTransport:
         """A wrapper may also inherit descriptors, and be prepared between fork and exec."""
+        # Cancelled halfway, asyncio would wait for every descendant that holds the pipes.
+        self._spawning = asyncio.create_task(self._spawn(invocation, protocol, inherited, prepare))
+        try:
+            return await asyncio.shield(self._spawning)
+        except asyncio.CancelledError:
+            self._spawning.add_done_callback(_close_unwanted)
+            raise
+
+    async def _spawn(
+        self,
+        invocation: Invocation,
+        protocol: asyncio.SubprocessProtocol,
+        inherited: Collection[int],
+        prepare: Callable[[], None] | None,
+    ) -> asyncio.SubprocessTransport:
         steps = [*filter(None, [limit_setter(self._marks), prepare])]
         reaper.watch(self._marks)
         self._process, _ = await asyncio.get_running_loop().subprocess_exec(
@@ -57,7 +73,14 @@ class PosixTree:
         return None if code is None else status_of(code)
 
     async def end(self) -> bool:
+        if self._spawning:
+            await asyncio.wait([self._spawning])
         return await reaper.end(self._marks)
+
+
+def _close_unwanted(spawning: asyncio.Task[asyncio.SubprocessTransport]) -> None:
+    if not (spawning.cancelled() or spawning.exception()):
+        spawning.result().close()
 
 
 def status_of(code: int) -> ExitStatus:
