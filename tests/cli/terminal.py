@@ -8,7 +8,10 @@ import termios
 from contextlib import suppress
 from typing import NamedTuple
 
+import psutil
 import pyte
+
+from tests.servers.launch import wait_until
 
 COLUMNS, LINES = 80, 200
 
@@ -21,6 +24,19 @@ class Seen(NamedTuple):
     @property
     def text(self):
         return "\n".join(self.lines)
+
+
+def ready_for(keys, pid):
+    """Python misses a Ctrl-C that comes after it has shown a prompt, and before it waits."""
+
+    def is_waiting():
+        with suppress(psutil.NoSuchProcess):
+            processes = [psutil.Process(pid), *psutil.Process(pid).children()]
+            return all(each.status() != psutil.STATUS_RUNNING for each in processes)
+
+    if "\x03" in keys:
+        wait_until(is_waiting)
+    return keys
 
 
 def on_terminal(*arguments, answers=(), columns=COLUMNS, **variables):
@@ -41,7 +57,7 @@ def on_terminal(*arguments, answers=(), columns=COLUMNS, **variables):
             raw += data
             if waiting and waiting[0][0].encode() in raw[answered:]:
                 answered = len(raw)
-                terminal.write(waiting.pop(0)[1].encode())
+                terminal.write(ready_for(waiting.pop(0)[1], process.pid).encode())
     assert not waiting, raw.decode()
     screen = pyte.Screen(columns, LINES)
     pyte.ByteStream(screen).feed(raw)

@@ -9,6 +9,7 @@ import termios
 import pyte
 import pytest
 
+from tests.cli.terminal import ready_for
 from tests.servers.launch import wait_until
 
 
@@ -70,7 +71,7 @@ class Viewer:
                 wait_until(lambda question=question: question in self._since_pressed())
             except AssertionError:
                 pytest.fail(f"{question!r} was not asked in:\n{self.text()}")
-            self.press(keys)
+            self.press(ready_for(keys, self.process.pid))
 
     def _since_pressed(self):
         self.text()
