@@ -7,8 +7,11 @@ import sys
 
 from mcpglue_cli.cli.deferring import deferred
 
-# typer loads these, or the standard library does for it, to open a browser, pack archives and such.
-_UNUSED_BY_TYPER = ("subprocess", "shellingham", "textwrap", "bz2", "lzma", "zlib")
+# typer loads these, or the standard library does for it, to open a browser, show source and such.
+_UNUSED_BY_TYPER = (
+    *("subprocess", "shellingham", "textwrap", "bz2", "lzma", "zlib"),
+    *("tokenize", "linecache", "ipaddress"),
+)
 
 
 def main() -> None:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from mcpglue_cli.client_view.acceptance import file_verdict
@@ -141,7 +140,7 @@ class _Reader:
             yield Layer(name, reading.file, reading.diagnostics, folder)
 
     def _keeping(self, source: Source) -> Source:
-        return replace(source, kept=(*(source.kept or ()), *self._switches))
+        return source._replace(kept=(*(source.kept or ()), *self._switches))
 
     def _settings_source(self, rule: SettingsFile, scope: Scope, path: Path) -> Source:
         stack = self.stack
@@ -155,7 +154,7 @@ class _Reader:
         preset = stack.preset._replace(bare_map=False, clients=(client,))
         here = stack.directory
         source = Source(scope, preset, here, str(path), path, real_path(path), here, tables)
-        return self._keeping(replace(source, kept=((),) if rule.switches_only else tables))
+        return self._keeping(source._replace(kept=((),) if rule.switches_only else tables))
 
     def _preset_of(self, rule: ProjectFiles) -> Preset | None:
         """The preset of some project files, as this client alone reads them."""
@@ -186,8 +185,7 @@ class _Reader:
             # No repository brings a file above itself, and the user's may be a dotfile's link.
             is_above = repository and repository.is_relative_to(folder)
             fence = Path(folder.anchor) if is_above else folder
-        return replace(
-            source,
+        return source._replace(
             root=fence,
             path=path_from(stack.directory, source.location).as_posix(),
             base=stack.directory if stack.rules.starts_in == "directory" else source.base,

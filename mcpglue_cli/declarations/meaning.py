@@ -6,7 +6,6 @@ the same in every later release.
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -106,7 +105,7 @@ def pinned_parts(
     """All that an allowance covers. To take a sandbox away is a change too."""
     return {
         # The base is left out: stored fingerprints take every file's to be the workspace.
-        **connection(entry, replace(source, base=source.root)),
+        **connection(entry, source._replace(base=source.root)),
         **{Part("env_file", name): value for name, value in (env_file or {}).items()},
         **{Part("unsupported", key): data for key, data in entry.unsupported.items()},
     }

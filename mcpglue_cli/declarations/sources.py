@@ -1,10 +1,10 @@
 """Where servers may be declared: one table of one file, and what paths mean there."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from mcpglue_cli.declarations.personal_files import PersonalFile
 from mcpglue_cli.declarations.personal_files import Scope as Scope
@@ -12,12 +12,11 @@ from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.storage.fence import has_name, real_path
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """A place that may declare servers. Its file need not exist, and may hold other sources."""
 
     scope: Scope
-    preset: Preset = field(hash=False, repr=False)
+    preset: Preset
     # The workspace that it applies to. A project's file may not lead out of it.
     root: Path
     # The file as it is shown, where it is, and where its links lead.
@@ -29,9 +28,15 @@ class Source:
     # Where in the file the table of servers may be. A new one is made at the first.
     servers_paths: tuple[Keys, ...]
     # What the preset says of a file outside the repository. None for a project's.
-    personal: PersonalFile | None = field(default=None, hash=False, repr=False)
+    personal: PersonalFile | None = None
     # All of such a file that is read into the tree, or ever shown: it holds sign-in state too.
     kept: tuple[Keys, ...] | None = None
+
+    def __hash__(self) -> int:
+        return hash((self.scope, self.preset.id, self.path))
+
+    def __repr__(self) -> str:
+        return f"Source({self.scope!r}, {self.preset.id!r}, {self.path!r})"
 
 
 def project_sources(root: Path, presets: Iterable[Preset]) -> tuple[Source, ...]:

@@ -1,7 +1,6 @@
 """What the operating system and HTTP can carry. Checked as written, and again once expanded."""
 
 import re
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from mcpglue_cli.diagnostics.codes import reading as codes
@@ -36,6 +35,8 @@ def is_variable_name(name: object) -> bool:
 
 def is_loopback(host: str) -> bool:
     """Whether a URL's host is this machine, judged without a look-up."""
+    from ipaddress import ip_address
+
     try:
         address = ip_address(host)
     except ValueError:

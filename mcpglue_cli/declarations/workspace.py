@@ -1,7 +1,6 @@
 """Everything that one directory declares, broken entries too."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -178,7 +177,7 @@ def read_sources(root: Path, options: ReadOptions, sources: Sequence[Source]) ->
 
 def reload(workspace: Workspace) -> Workspace:
     """The workspace as its files now stand. They are parsed again only if one differs."""
-    sources = tuple(replace(each, real_path=real_path(each.location)) for each in workspace.sources)
+    sources = tuple(each._replace(real_path=real_path(each.location)) for each in workspace.sources)
     known = {file.source: file.data for file in workspace.files}
     if sources == workspace.sources and all(
         is_current(each, known.get(each), workspace.options.size_limit(each)) for each in sources

@@ -7,7 +7,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.files import read_file
@@ -19,9 +19,6 @@ from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.storage.fence import has_name
 from mcpglue_cli.storage.git import enclosing_directories, git_root
-
-if TYPE_CHECKING:
-    pass
 
 # A glance reads this many directories, and this many names in each.
 _GLANCE_DIRECTORIES, _GLANCE_NAMES = 200, 1000

@@ -1,6 +1,5 @@
 """Judge one workspace for `validate`, repairing it first when that is asked for."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -51,7 +50,7 @@ class Validation(NamedTuple):
         view = ViewFrom(directory, self.workspace.root)
         path, moved = view.path, view.diagnostic
         files = (
-            f._replace(source=replace(f.source, path=path(f.path))) for f in self.workspace.files
+            f._replace(source=f.source._replace(path=path(f.path))) for f in self.workspace.files
         )
         return self._replace(
             workspace=self.workspace._replace(files=tuple(files)),

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -96,7 +95,7 @@ def _sources(revision: Revision, root: Path, options: ReadOptions) -> Iterator[S
         for pattern in preset.files:
             for path in revision.matching(root, pattern) if "*" in pattern else [pattern]:
                 source = project_source(root, preset, path)
-                yield replace(source, real_path=revision.resolved(root / path) or root / path)
+                yield source._replace(real_path=revision.resolved(root / path) or root / path)
 
 
 def _team(revision: Revision, root: Path, limit: int) -> Team:

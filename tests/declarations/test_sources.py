@@ -1,7 +1,5 @@
 """A file in a subdirectory has that directory as its base, through every command."""
 
-from dataclasses import replace
-
 import pytest
 
 from mcpglue_cli.declarations.workspace import read_sources, reload
@@ -149,8 +147,8 @@ def test_one_file_may_hold_several_sources(repo):
     inner = {"projects": {"p": {"mcpServers": {"b": {"command": "y"}}}}}
     file = repo.write(repo.home / "own.json", {"mcpServers": {"a": {"command": "x"}}, **inner})
     project = repo.snapshot().workspace
-    user = replace(project.sources[0], scope="user", path="own", location=file, real_path=file)
-    local = replace(user, scope="local", servers_paths=(("projects", "p", "mcpServers"),))
+    user = project.sources[0]._replace(scope="user", path="own", location=file, real_path=file)
+    local = user._replace(scope="local", servers_paths=(("projects", "p", "mcpServers"),))
     workspace = read_sources(repo.root, project.options, [user, local])
     assert [server.source.file.source for server in workspace.servers.values()] == [user, local]
     planner = Planner(workspace)
