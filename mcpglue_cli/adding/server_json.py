@@ -9,6 +9,7 @@ from mcpglue_cli.adding.snippets import read_data
 from mcpglue_cli.declarations.launchers import Launcher, launchers_of
 from mcpglue_cli.declarations.packages import Word, package_name, read_package
 from mcpglue_cli.declarations.preset_loading import Table, shipped
+from mcpglue_cli.declarations.templates import refs
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.editing.assignments import typed
 
@@ -37,7 +38,7 @@ def read_server_json(data: object, *, remote: bool) -> Offer:
     for read, way in ways:
         inputs = Inputs()
         try:
-            offer = read(way, inputs)
+            offer = _without_variables(read(way, inputs))
         except (Unusable, Refusal) as error:
             reasons.append(f"a {'package' if read is _package else 'remote'} is unusable: {error}")
             continue
@@ -51,6 +52,13 @@ def read_server_json(data: object, *, remote: bool) -> Offer:
         return offer._replace(name=name, descriptions=inputs.descriptions).noting(*reasons)
     why = "; ".join(dict.fromkeys(reasons)) or f"it lists no {'' if remote else 'package or '}URL"
     raise bad_source(f"the server.json gives no entry: {why}", "Add it as its README says.")
+
+
+def _without_variables(offer: Offer) -> Offer:
+    """The entry is read as some client would, and that may be one with `{env:X}` or `%X%`."""
+    if any(ref.kind != "input" for _, text in offer.entry.texts() for ref in refs(text)):
+        raise Unusable("a value refers to a variable of yours")
+    return offer
 
 
 def _unwrapped(data: object) -> Fields:

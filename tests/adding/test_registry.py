@@ -178,3 +178,11 @@ def test_each_published_file_gives_a_valid_entry_or_a_refusal(five, registry, fl
         assert not (result.code and data.get("remotes")), file.name
     assert added
     five.ok("validate")
+
+
+@pytest.mark.parametrize("url", ["https://h.example:{env:EMPTY}/?k={env:MINE}", "%MINE%"])
+def test_no_clients_spelling_lets_a_server_json_name_a_variable(repo, url):
+    repo.write("server.json", {"name": "a.b/c", "remotes": [{"url": url}]})
+    result = repo.run("add", "server.json", "--to", "claude")
+    assert (result.code, list(repo.contents())) == (1, ["server.json"])
+    assert "a variable of yours" in " ".join(result.err.split())
