@@ -175,7 +175,7 @@ def sandbox_obstacle(server: Server, place: Place | None = None) -> Diagnostic |
     """Why no sandbox can hold a server, or give it what the repository asks for."""
     from mcpglue_cli.declarations.launches import launch_of
 
-    remedy = "Ask for no sandbox, and lift a granted one with `allow --no-sandbox`."
+    remedy = "Ask for no sandbox, and lift the one in your grant with `allow --no-sandbox`."
     if server.entry.transport != "stdio":
         reason = "it is a remote server, of which nothing runs here"
     elif launch_of(server.entry).container:

@@ -94,7 +94,7 @@ def _sections(
     chosen: Sequence[Preset], only: dict[str, list[Preset]], variables: Sequence[str]
 ) -> Iterator[str]:
     yield (
-        "# The team's rules for its MCP servers. They describe and restrict, and never grant.\n"
+        "# The team's rules for its MCP servers. They describe and restrict, and allow nothing.\n"
         f"version = {VERSION}\n"
     )
     kept = _clients(chosen) if chosen else '# clients = ["claude", "vscode"]\n'

@@ -76,7 +76,7 @@ def _granted_in(
             for each in covered
         )
         if not snapshot.trusted and (own.differences or not is_covered):
-            message = "the allowance is for another copy of it"
+            message = "the grant is for another copy of it"
             raise Refusal(codes.NOT_TRIED(message, "Make the copies agree: mcpglue sync"))
         return snapshot
 

@@ -106,9 +106,9 @@ def _warnings(
         yield f"there is no value for {', '.join(missing)}. See: mcpglue env"
     for server, names in ungranted.items():
         if shared := sorted(names & given.keys()):
-            yield f"{server} is not granted, but the client may give it {', '.join(shared)} too"
+            yield f"{server} is not allowed, but the client may give it {', '.join(shared)} too"
         if withheld := sorted(names & stored.keys() - given.keys()):
-            yield f"{server} is not granted, so the stored {', '.join(withheld)} is left out"
+            yield f"{server} is not allowed, so the stored {', '.join(withheld)} is left out"
 
 
 def _stored(snapshot: Snapshot) -> dict[str, StoredValue]:

@@ -79,7 +79,7 @@ def load_grants() -> Grants:
     """Read the grants. A file that cannot be used grants nothing, and gives an `error`."""
     path = grants_path()
     try:
-        data = read_regular(path, str(path), LARGEST_FILE, "Move the file away and grant again.")
+        data = read_regular(path, str(path), LARGEST_FILE, "Move the file away and allow again.")
     except Refusal as refusal:
         return Grants({}, refusal.diagnostics[0])
     grants = _parsed(data)
@@ -157,8 +157,8 @@ def _differences(
 
 def _unusable(state: str, remedy: str, *position: int) -> Grants:
     diagnostic = codes.INVALID_GRANTS(
-        f"the grants file {state}, so it grants nothing and will not be overwritten",
-        f"{remedy}, or move the file away and grant again.",
+        f"the grants file {state}, so it allows nothing and will not be overwritten",
+        f"{remedy}, or move the file away and allow again.",
         Place(str(grants_path()), *position),
     )
     return Grants({}, diagnostic)

@@ -141,7 +141,7 @@ def test_lock_names_all_the_servers_that_lack_a_grant_in_one_warning(repo):
         ("remove db", "For that, run: mcpglue edit NAME --remove\n"),
         ("-C . list", "For that, run: mcpglue scan\n"),
         ("sacn", "Did you mean 'scan'?"),
-        ("allow", "Error: name what to grant"),
+        ("allow", "Error: name what to allow"),
         ("doctor claude", "mcpglue doctor --client claude\n"),
         ("add x --to claude-desktop -- x", "Choose user with --scope"),
     ],

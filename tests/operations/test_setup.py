@@ -152,7 +152,7 @@ def test_only_what_the_gateway_takes_over_is_switched_off(machine):
 def test_doctor_says_what_comes_through_the_gateway(machine):
     machine.claude()
     setup(machine, "claude")
-    assert "has no grant" in machine.problems("claude", "sub")["SWITCHED_OFF"]["message"]
+    assert "is not allowed to start it" in machine.problems("claude", "sub")["SWITCHED_OFF"]["message"]
     machine.repo.run("allow", "--all")
     for within in (".", "sub"):
         found = machine.servers("claude", within)
@@ -267,9 +267,9 @@ def test_doctor_gives_a_cause_once_with_all_its_places(machine):
 
 def test_a_hint_names_the_workspace_only_from_outside_it(machine, monkeypatch):
     machine.claude()
-    assert "grant: mcpglue allow --all\n" in setup(machine, "claude").err
+    assert "allow: mcpglue allow --all\n" in setup(machine, "claude").err
     doctor = ("doctor", "db", "--client", "claude")
-    assert "grant it: mcpglue allow --server db\n" in machine.repo.ok(*doctor).out
+    assert "allow it: mcpglue allow --server db\n" in machine.repo.ok(*doctor).out
     (found,) = machine.repo.ok(*doctor, "--json").json["diagnostics"]
     assert " -C " in found["help"]
     monkeypatch.chdir(machine.home)

@@ -175,8 +175,8 @@ def test_run_gives_a_client_only_what_granted_servers_name(project, cli):
     assert done.stdout == "1,,,,6,--json\n"
     assert done.stderr.splitlines() == [
         "warning: there is no value for ABSENT. See: mcpglue env",
-        "warning: 'new' is not granted, but the client may give it ONE too",
-        "warning: 'new' is not granted, so the stored TWO is left out",
+        "warning: 'new' is not allowed, but the client may give it ONE too",
+        "warning: 'new' is not allowed, so the stored TWO is left out",
     ]
     cli.ok("env", "set", "ONE", "--command", "false")
     assert project.run(*run, status=1).stdout == ""
@@ -191,6 +191,6 @@ def test_run_gives_nothing_for_a_copy_that_the_allowance_does_not_cover(project,
     cli.store(ONE="1", TWO="2")
     run = ("env", "run", "--", "sh", "-c", "echo $ONE,$TWO")
     done = project.run(*run)
-    assert (done.stdout, "another copy of 'a' is not granted" in done.stderr) == ("1,\n", True)
+    assert (done.stdout, "another copy of 'a' is not allowed" in done.stderr) == ("1,\n", True)
     cli.ok("trust")
     assert project.run(*run).stdout == "1,2\n"

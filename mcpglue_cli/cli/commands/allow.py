@@ -37,7 +37,7 @@ from mcpglue_cli.policy.snapshot import Snapshot, load_snapshot
 def run(
     common: Common,
     servers: list[str] | None = option("--server", "NAME", "A server. Repeatable."),
-    everything: bool = switch("--all", "Every server that is declared now. Grants no tool."),
+    everything: bool = switch("--all", "Every server that is declared now. Allows no tool."),
     tools: list[str] | None = option(
         "--tool",
         "TOOL",
@@ -57,7 +57,7 @@ def run(
 ) -> None:
     """Let servers start, as they are declared now.
 
-    An allowance lapses when the server's command, arguments, directory, variables, envFile, URL,
+    A grant lapses when the server's command, arguments, directory, variables, envFile, URL,
     headers or OAuth settings change. With no option, on a terminal, each pending server is shown
     for review. A sandbox holds until --no-sandbox lifts it, and its paths start at the workspace.
 
@@ -70,7 +70,7 @@ def run(
         raise Refusal(snapshot.grants.error)
     if not (servers or everything or tools):
         if revoke or all_tools or choice or common.as_json or not output.is_interactive():
-            raise typer.BadParameter("name what to grant, with --server NAME or --all")
+            raise typer.BadParameter("name what to allow, with --server NAME or --all")
         report_if_empty(snapshot.workspace)
         _review(snapshot)
         return

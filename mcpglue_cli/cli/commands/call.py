@@ -16,7 +16,7 @@ from mcpglue_cli.policy.snapshot import load_snapshot
 
 def run(
     common: Common,
-    name: str = argument("SERVER", "A granted server.", default=...),
+    name: str = argument("SERVER", "An allowed server.", default=...),
     tool: str = argument("TOOL", "As `mcpglue tools` names it.", default=...),
     words: list[str] | None = argument("[KEY=VALUE]...", "Typed by the tool's schema."),
     given: str = typer.Option(
@@ -28,7 +28,7 @@ def run(
     ),
     unmasked: bool = switch("--unmasked", "Leave the server's own secrets in the result."),
 ) -> None:
-    """Call one tool of a granted server, and print its result.
+    """Call one tool of an allowed server, and print its result.
 
     Typing the command is consent for that tool, but the project's filters still hold. Write an
     object as JSON, and an array as JSON or by repeating its key. Exits 1 on a tool error.

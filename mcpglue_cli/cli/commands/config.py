@@ -40,7 +40,7 @@ _WARNINGS = {
         "declares, with your rights and without asking. Undo: mcpglue config unset trust_mode"
     ),
     ("unattended_tools", "allow"): (
-        "when nobody can be asked, every tool of a granted server may now be called. "
+        "when nobody can be asked, every tool of an allowed server may now be called. "
         "Undo: mcpglue config unset unattended_tools"
     ),
 }

@@ -22,7 +22,7 @@ def run(
     ),
     once: bool = switch("--once", "Try each server once, report, and exit."),
 ) -> None:
-    """Start the granted servers, and keep them connected.
+    """Start the allowed servers, and keep them connected.
 
     On a terminal this is a live view; elsewhere it prints a line for each change. Edits to
     declarations and grants apply as they are saved. q, Ctrl-C or SIGTERM ends it, and
@@ -75,7 +75,7 @@ def _check(snapshot: Snapshot, named: list[str], common: Common) -> None:
 def _nothing_selected(snapshot: Snapshot) -> Diagnostic:
     grant = hint("allow", "--all")
     if any(server.state != "disabled" for server in snapshot.workspace.servers.values()):
-        remedy = f"Review them with `{hint('scan')}`, then grant them: {grant}"
-        return NOTHING_SELECTED("no server is granted, so none was started", remedy)
-    remedy = f"Add one with `mcpglue add`, or enable one with `edit`, then grant it: {grant}"
+        remedy = f"Review them with `{hint('scan')}`, then allow them: {grant}"
+        return NOTHING_SELECTED("no server is allowed, so none was started", remedy)
+    remedy = f"Add one with `mcpglue add`, or enable one with `edit`, then allow it: {grant}"
     return NOTHING_SELECTED("no enabled server is declared", remedy)

@@ -48,7 +48,7 @@ def run(
         left = [state["server"] for state in session.servers if state["state"] == "unauthorized"]
         if left:
             output.print_err(
-                f"Not granted: {', '.join(left)}. Allow them, or name one with --server."
+                f"Not allowed: {', '.join(left)}. Allow them, or name one with --server."
             )
 
 

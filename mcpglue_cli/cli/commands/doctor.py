@@ -14,7 +14,7 @@ def run(
     common: Common,
     client: list[str] | None = option("--client", "ID", "Only this client. Repeatable."),
     server: str | None = option("--server", "NAME", "Only this server, in full."),
-    connect: bool = switch("--connect", "Also start the granted servers as each client would."),
+    connect: bool = switch("--connect", "Also start the allowed servers as each client would."),
 ) -> None:
     """Show which servers each client loads here, and why not others.
 

@@ -108,7 +108,7 @@ def run_(
     directory: Directory = HERE,
     presets: PresetsFile = None,
 ) -> None:
-    """Run a client with the stored values that granted servers name.
+    """Run a client with the stored values that allowed servers name.
 
     It runs in the current directory, and its exit code is this command's.
 

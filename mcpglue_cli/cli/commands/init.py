@@ -29,7 +29,7 @@ def run(
     """Write the team file, .mcpglue.toml, from what is declared.
 
     It names the clients that have a file, the servers that some of them lack, and each variable
-    for you to describe. It grants nothing, and never replaces a team file.
+    for you to describe. It allows nothing, and never replaces a team file.
 
     Example: mcpglue init --dry-run
     """

@@ -28,9 +28,9 @@ def run(
 ) -> None:
     """Record the servers' tools, and hold back any that change.
 
-    It starts the granted servers, and writes their tools, prompts and instructions to
+    It starts the allowed servers, and writes their tools, prompts and instructions to
     mcpglue.lock. From then on, whatever is new or differs is withheld from the model until you
-    lock again. A lock grants nothing.
+    lock again. A lock allows nothing.
 
     Example: mcpglue lock --check
     """

@@ -145,7 +145,7 @@ def _next_steps(snapshot: Snapshot, chosen: Server | None) -> Iterator[NextStep]
         else:
             yield ["allow", "--all"], "let these servers start as they are now"
     if access & {"trusted", "allowed"}:
-        yield ["connect"], "start the granted servers"
+        yield ["connect"], "start the allowed servers"
 
 
 def _print_steps(steps: list[NextStep]) -> None:

@@ -32,7 +32,7 @@ def run(
         help="Serve Streamable HTTP on 127.0.0.1, with a bearer token, in place of stdio.",
     ),
     servers: list[str] | None = option(
-        "--server", "NAME", "Serve only this one. It grants nothing."
+        "--server", "NAME", "Serve only this one. It must be allowed."
     ),
     no_prefix: bool = switch("--no-prefix", "Keep the names of the one --server."),
     plugins: bool = switch("--plugins", "Let the model write tools, which run in a sandbox."),
@@ -51,7 +51,7 @@ def run(
     directory: Directory = HERE,
     presets: PresetsFile = None,
 ) -> None:
-    """Serve the granted servers to any MCP client, as one server.
+    """Serve the allowed servers to any MCP client, as one server.
 
     Each tool call passes the project's filters, and then needs a grant or the user's yes.
     `mcpglue setup CLIENT` has a client run it.

@@ -23,7 +23,7 @@ def run(
 
     It adds the gateway to your own configuration of that client. It switches off the client's
     direct copies where it can, and says what remains to do. It changes no file of the project, and
-    grants nothing.
+    allows no server.
 
     Example: mcpglue setup claude
     """

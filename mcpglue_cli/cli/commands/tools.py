@@ -19,7 +19,7 @@ def run(
     common: Common,
     servers: list[str] | None = option("--server", "NAME", "Only this server. Repeatable."),
 ) -> None:
-    """List the granted servers' tools, and their cost in tokens.
+    """List the allowed servers' tools, and their cost in tokens.
 
     It starts each server to ask it. The word before a tool says what happens to a call:
 

@@ -25,7 +25,7 @@ def run(
 ) -> None:
     """Let every server in this directory run, now and in future.
 
-    Trust also covers whatever a later pull or checkout brings, and every tool. To grant only what
+    Trust also covers whatever a later pull or checkout brings, and every tool. To allow only what
     is declared now, use `mcpglue allow --all`.
 
     Example: mcpglue trust -C ~/src/my-project
@@ -60,7 +60,7 @@ def _trust(common: Common) -> None:
     else:
         print_out(("Trusted", "good"), f" {snapshot.root}")
     print_err("This covers every tool, and whatever a later pull or checkout declares here.")
-    print_err(f"To grant only what is declared now, revoke it and use `{hint('allow', '--all')}`.")
+    print_err(f"To allow only what is declared now, revoke it and use `{hint('allow', '--all')}`.")
 
 
 def _revoke(grants: Grants, directory: Path, as_json: bool) -> None:

@@ -66,7 +66,7 @@ def allow_panel(
 ) -> list[StyledLine]:
     """What a server will run, its sandbox, and how it differs from what was allowed before."""
     title = _("Allow {name} for good").format(name=server.shown_name)
-    extent = _("The allowance lasts until the declaration changes. It allows no tool.")
+    extent = _("The grant lasts until the declaration changes. It allows no tool.")
     return [
         *((), rule(title, width), *_declared(snapshot, server, width), ()),
         *(line for text in caveats for line in paragraph(mask_tokens(text), width, "warning")),
@@ -101,7 +101,7 @@ def trust_panel(snapshot: Snapshot, width: int) -> list[StyledLine]:
         "Every server declared here will start, and every tool may be called, without a question. "
         "That includes whatever a later pull or checkout brings."
     )
-    advice = _("To grant only what is declared now, run: mcpglue allow --all")
+    advice = _("To allow only what is declared now, run: mcpglue allow --all")
     lines = [
         (),
         rule(_("Trust this workspace"), width),

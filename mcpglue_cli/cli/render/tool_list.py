@@ -44,9 +44,9 @@ def report_left_out(snapshot: Snapshot, listings: Sequence[ServerTools]) -> None
     if gateways := [each.shown_name for each in enabled if each.shown_name not in explained]:
         output.print_err(f"Left out, as this workspace's own gateway: {', '.join(gateways)}")
     if ungranted:
-        output.print_err(f"Not granted, so not started: {', '.join(ungranted)}")
+        output.print_err(f"Not allowed, so not started: {', '.join(ungranted)}")
         grant = hint("allow", "--all")
-        output.print_err(f"Review them with `{hint('scan')}`, then grant them: {grant}")
+        output.print_err(f"Review them with `{hint('scan')}`, then allow them: {grant}")
     elif workspace.servers and not enabled:
         output.print_err("Every server is disabled.")
 

@@ -7,7 +7,7 @@ TOOL_EXCLUDED = Code(
     "error",
     "The project's filter excludes this tool",
     "enabled_tools, disabled_tools, includeTools and excludeTools apply whatever you have "
-    "granted, and exclusion wins over inclusion. If several files declare the server, the "
+    "allowed, and exclusion wins over inclusion. If several files declare the server, the "
     "strictest filter applies.",
 )
 TOOL_REFUSED = Code(
@@ -30,7 +30,7 @@ REQUIRED_SERVER_DOWN = Code(
     "error",
     "A server that the project marks as required is down, so no tool is called",
     "The other servers stay up, and calls pass again as soon as it is back. A required server "
-    "that is not granted, or was disconnected by hand, blocks nothing.",
+    "that is not allowed, or was disconnected by hand, blocks nothing.",
 )
 GATEWAY_SKIPPED = Code(
     "GATEWAY_SKIPPED",

@@ -39,8 +39,8 @@ INVALID_GRANTS = Code(
     "INVALID_GRANTS",
     "error",
     "The grants file is damaged, or comes from a newer mcpglue",
-    "Such a file grants nothing and is never overwritten. Upgrade mcpglue, repair the file, or "
-    "move it away and grant again.",
+    "Such a file allows nothing and is never overwritten. Upgrade mcpglue, repair the file, or "
+    "move it away and allow again.",
 )
 NOT_GRANTABLE = Code(
     "NOT_GRANTABLE",
@@ -53,14 +53,14 @@ NOT_GRANTED = Code(
     "NOT_GRANTED",
     "error",
     "The server has not been allowed to start",
-    "A repository can declare servers but never grant them. Use `mcpglue allow` or "
+    "A repository can declare servers but never allow them. Use `mcpglue allow` or "
     "`mcpglue trust`.",
 )
 ALLOWANCE_CHANGED = Code(
     "ALLOWANCE_CHANGED",
     "error",
     "The server has changed since it was allowed",
-    "An allowance covers the transport, command, arguments, directory, variables, envFile, URL, "
+    "A grant covers the transport, command, arguments, directory, variables, envFile, URL, "
     "headers and OAuth settings as they were. `mcpglue allow` shows what changed.",
 )
 LOCK_TIMEOUT = Code(

@@ -69,8 +69,8 @@ NOTHING_SELECTED = Code(
     "NOTHING_SELECTED",
     "error",
     "There was no server to connect",
-    "A server is selected when it is enabled, and either granted or named with `--server`. "
-    "`mcpglue allow --all` grants what is declared now.",
+    "A server is selected when it is enabled, and either allowed or named with `--server`. "
+    "`mcpglue allow --all` allows what is declared now.",
 )
 NO_SESSION = Code(
     "NO_SESSION",

@@ -31,7 +31,7 @@ def setup_notes(
         yield f"the gateway cannot serve {_listed(stuck)}; `mcpglue scan` says why"
     if waiting := [s.name for s in served if snapshot.access(s) in ("unauthorized", "changed")]:
         allow = shlex.join(["mcpglue", "allow", "--all", "-C", str(snapshot.root)])
-        yield f"to do: the gateway has no grant for {_listed(waiting)}. Review and grant: {allow}"
+        yield f"to do: the gateway may not start {_listed(waiting)} yet. Review and allow: {allow}"
     known = [view.servers[server.name] for server in served if server.name in view.servers]
     left = [each for each in known if each.name not in switched_off]
     # What waits only for the client's trust in the folder will load as soon as it has that.
@@ -48,7 +48,7 @@ def setup_notes(
             f"for one project that mcpglue can set; {how}"
         )
     if off:
-        yield f"{client} does not load {_listed(off)} now, but with a grant the gateway offers it"
+        yield f"{client} does not load {_listed(off)} now, but the gateway will, once allowed"
     if known:
         yield (
             f"the tools are now those of '{gateway}', so {client}'s own rules that allow or deny "

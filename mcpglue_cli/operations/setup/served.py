@@ -70,7 +70,7 @@ def behind_gateway(direct: ViewedServer, served: ServedServer) -> ViewedServer:
         why, remedy = f"{gateway} cannot start it: {obstacle.message}", obstacle.help
     elif served.snapshot.access(served.server) in ("unauthorized", "changed"):
         allow = allow_command(served.snapshot, served.server)
-        why, remedy = f"{gateway} has no grant for it", f"Review and grant it: {allow}"
+        why, remedy = f"{gateway} is not allowed to start it", f"Review and allow it: {allow}"
     else:
         remedy = f"To try it, run: {shlex.join(['mcpglue', 'tools', '-C', root])}"
         note = reason.reworded(message=f"it comes through {gateway}", help=remedy)

@@ -79,7 +79,7 @@ def test_connecting_by_name_is_consent_but_connecting_all_is_not(project):
     session = project.connect()
     session.expect("granted", "connected")
     project.run("control", "disconnect")
-    assert "Not granted: db" in project.run("control", "connect").stderr
+    assert "Not allowed: db" in project.run("control", "connect").stderr
     session.expect("granted", "connected")
     assert project.starts("db") == []
     assert "scripted.py" in project.run("control", "connect", "--server", "db").stderr
