@@ -19,11 +19,7 @@ from mcpglue_cli.diagnostics.codes.reading import SERVER_NOT_FOUND
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
-from mcpglue_cli.operations.setup.served import (
-    behind_gateway,
-    needless_forwards,
-    served_by_gateways,
-)
+from mcpglue_cli.operations.setup.served import behind_gateway, for_gateway, served_by_gateways
 
 # These are for `validate` to say: they keep no server from working.
 _VALIDATE_ONLY = (checking.INLINE_CREDENTIAL.name, checking.PLAINTEXT_CREDENTIAL.name)
@@ -104,8 +100,8 @@ def _reports(view: ClientView, workspace: Workspace, only: str | None) -> Iterat
             found += _mistakes(server)
             # That a misspelt reference has no value, or a command line is no program, is not news.
             wrong = {each.place for each in found}
-            wrong |= needless_forwards(server, served)
-            launch = [each for each in checker.check(server) if each.place not in wrong]
+            met = for_gateway(checker.check(server), server, served)
+            launch = [each for each in met if each.place not in wrong]
             found += [
                 *launch,
                 *shadowing(view, server),

@@ -149,8 +149,9 @@ def _survey(
         outcome = LockOutcome(lock.shown, lock.personal, lock.servers, offered, gone, diagnostics)
         if not (offered or gone or outcome.has_failed) and (diagnostics or not lock.servers):
             remedy = _ALLOW_THEM if declared else ADD_ONE
-            nothing = codes.SERVER_NOT_LOCKED("no server may start", remedy, severity="error")
-            return outcome._replace(diagnostics=[*diagnostics, nothing])
+            message = "no server is allowed to start"
+            nothing = codes.SERVER_NOT_LOCKED(message, remedy, severity="error")
+            return outcome._replace(diagnostics=[nothing])
         if remembers and not outcome.has_failed:
             await survey_all(map(supervisor.member, offered))
             for name in offered:

@@ -132,6 +132,10 @@ def test_a_preset_that_is_switched_off_is_named_with_its_switch(repo):
 def test_lock_names_all_the_servers_that_lack_a_grant_in_one_warning(repo):
     repo.declare(a={"command": "x"}, b={"command": "y"})
     said = repo.run("lock").err
+    assert (said.count("SERVER_NOT_LOCKED"), said.count("allow --all")) == (1, 1)
+    repo.declare(a={"command": "x"}, b={"command": "y"}, c={"command": "no-such-program"})
+    repo.ok("allow", "c")
+    said = repo.run("lock").err
     assert (said.count("warning "), "SERVER_NOT_LOCKED: a, b: " in said) == (1, True)
 
 

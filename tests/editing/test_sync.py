@@ -47,6 +47,7 @@ def test_a_difference_is_settled_only_by_from_and_only_where_it_differs(repo):
     for flags in ((), ("--check",)):
         result = repo.run("sync", "--json", *flags)
         assert (result.code, result.codes) == (1, ["DUPLICATE_SERVER"])
+        assert "Nothing to change" not in repo.run("sync", *flags).text
     assert repo.read(CODEX) == DRIFTED
     repo.ok("sync", "--from", "root")
     assert repo.read(CODEX) == DRIFTED.replace(', "--old"', "")

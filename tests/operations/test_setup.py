@@ -248,13 +248,17 @@ def test_the_client_is_not_asked_for_a_stored_variable(machine, client):
     assert ("KEPT_KEY" in planned, "OTHER_KEY" in planned) == (False, True)
 
 
-def test_a_gateway_does_not_fail_for_a_variable_that_was_stored_after_setup(machine):
-    machine.repo.declare(db={"command": "sh", "env": {"A": "${KEPT}", "B": "${LACKING}"}})
+def test_a_gateway_does_not_fail_for_a_variable_that_one_server_lacks_or_that_is_stored(machine):
+    machine.repo.declare(db={"command": "sh", "env": {"A": "${KEPT}", "B": "${LACKING}"}}, ok=DB)
     setup(machine, "codex")
     machine.repo.store(KEPT=SECRET)
     found = machine.doctor("codex", "mcpglue", "--json").json["diagnostics"]
-    assert [each["message"] for each in found] == ["the variable LACKING is not set"]
+    assert [(each["severity"], each["message"]) for each in found] == [
+        ("warning", "the variable LACKING is not set, so the gateway runs without 'db'")
+    ]
+    assert not machine.servers("codex")["mcpglue"]["fails"]
     machine.repo.store(LACKING=SECRET)
+    assert machine.doctor("codex", "mcpglue", "--json").json["diagnostics"] == []
     assert not machine.servers("codex")["mcpglue"]["fails"]
 
 
@@ -274,3 +278,12 @@ def test_a_hint_names_the_workspace_only_from_outside_it(machine, monkeypatch):
     assert " -C " in found["help"]
     monkeypatch.chdir(machine.home)
     assert "allow --server db -C " in machine.repo.ok(*doctor, "-C", machine.root).out
+
+
+def test_a_run_that_changes_nothing_says_only_what_is_left_to_do(machine):
+    machine.claude()
+    assert "old names" in setup(machine, "claude").err
+    (note,) = setup(machine, "claude", "--json").json["notes"]
+    assert note.startswith("to do: the gateway may not start 'db', 'wiki'")
+    machine.repo.ok("allow", "--all")
+    assert setup(machine, "claude").text.strip() == "Nothing to change."

@@ -52,9 +52,10 @@ def set_up(
         record = record._replace(settings=_add_settings(planner, target, record))
         _write_entry(planner, target, name, entry)
         record = record._replace(switched_off=_switch(planner, target, view, record))
-        notes = setup_notes(snapshot, view, name, record.switched_off)
-        plan = planner.finish().with_notes(notes)
-        if dry_run or not plan.changes.files:
+        plan = planner.finish()
+        changes = bool(plan.changes.files)
+        plan = plan.with_notes(setup_notes(snapshot, view, name, record.switched_off, changes=changes))
+        if dry_run or not changes:
             return target.save(plan).changes
         preview(plan.changes)
         # First, so that no change is ever without the means to undo it.

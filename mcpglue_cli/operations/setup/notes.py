@@ -20,9 +20,12 @@ def can_serve(server: Server) -> bool:
 
 
 def setup_notes(
-    snapshot: Snapshot, view: ClientView, gateway: str, switched_off: Collection[str]
+    snapshot: Snapshot, view: ClientView, gateway: str, switched_off: Collection[str], *, changes: bool
 ) -> Iterator[str]:
-    """`view` is the client's before the change, and `gateway` the name of the new entry."""
+    """`view` is the client's before the change, and `gateway` the name of the new entry.
+
+    A run that `changes` nothing says only what is still in the way.
+    """
     stack, client = view.stack, view.stack.client_name
     rules = setup_rules_of(stack.preset)
     servers = snapshot.workspace.servers.values()
@@ -49,12 +52,13 @@ def setup_notes(
         )
     if off:
         yield f"{client} does not load {_listed(off)} now, but the gateway will, once allowed"
-    if known:
+    if known and changes:
         yield (
             f"the tools are now those of '{gateway}', so {client}'s own rules that allow or deny "
             "them by their old names do not apply to the gateway"
         )
-    yield from _reach(snapshot, view)
+    if changes:
+        yield from _reach(snapshot, view)
     if not rules.starts_in_project and (variables := wanted_variables(snapshot)):
         yield f"the servers need {', '.join(variables)}, which {client} may not pass to the gateway"
     if stack.distrust and stack.rules.trust and rules.scope in stack.rules.trust.stops:

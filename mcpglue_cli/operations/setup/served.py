@@ -1,7 +1,7 @@
 """Which servers a client gets through a gateway, so that `doctor` does not call them lost."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,7 +13,8 @@ from mcpglue_cli.declarations.launches import line_of
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.workspace import Workspace, load_workspace
 from mcpglue_cli.diagnostics.codes.loading import SWITCHED_OFF
-from mcpglue_cli.diagnostics.model import Place, Refusal
+from mcpglue_cli.diagnostics.codes.reading import MISSING_ENVIRONMENT_VARIABLE
+from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.operations.setup.entry import only_stored
 from mcpglue_cli.operations.setup.notes import can_serve
 from mcpglue_cli.policy.decisions import allow_command
@@ -47,17 +48,35 @@ def served_by_gateways(view: ClientView, here: Workspace) -> dict[str, ServedSer
     return served
 
 
-def needless_forwards(gateway: ViewedServer, served: Mapping[str, ServedServer]) -> set[Place]:
-    """Where a gateway's entry asks for a variable that the gateway finds stored anyway.
+def for_gateway(
+    launch: Iterable[Diagnostic], gateway: ViewedServer, served: Mapping[str, ServedServer]
+) -> Iterator[Diagnostic]:
+    """What a launch would meet, given that a gateway starts without its servers' variables.
 
     This holds only for a list of names, from which the client leaves out those that are unset.
     """
     entry = gateway.effective
-    own = next((each for each in served.values() if each.gateway.name == gateway.name), None)
-    if own is None or "env_vars" not in entry.preset.fields:
-        return set()
-    stored = only_stored(own.snapshot.workspace) & entry.entry.env.keys()
-    return {entry.place_of(Part("env", name)) for name in stored}
+    own = [each for each in served.values() if each.gateway.name == gateway.name]
+    if not own or "env_vars" not in entry.preset.fields:
+        yield from launch
+        return
+    workspace = own[0].snapshot.workspace
+    stored, resolver = only_stored(workspace), workspace.options.resolver()
+    names = {entry.place_of(Part("env", name)): name for name in entry.entry.env}
+    for found in launch:
+        name = names.get(found.place) if found.place else None
+        if name in stored:
+            continue
+        if name is None or found.code != MISSING_ENVIRONMENT_VARIABLE.name:
+            yield found
+            continue
+        needy = [
+            f"'{each.server.name}'"
+            for each in own
+            if any(u.name == name and u.source == "missing" for u in resolver.uses(each.server.source))
+        ]
+        effect = f"so the gateway runs without {', '.join(needy)}" if needy else "but the gateway runs"
+        yield found.reworded(message=f"{found.message}, {effect}")._replace(severity="warning")
 
 
 def behind_gateway(direct: ViewedServer, served: ServedServer) -> ViewedServer:
