@@ -84,18 +84,39 @@ class Transaction(NamedTuple):
         """Commit one of mcpglue's own files, which declares no server. `verify` may refuse it."""
         if not self.dry_run:
             commit(ChangeSet((change,)), self.workspace.root, verify)
-            record(self.workspace.root, Activity("edit", outcome="ok", detail=change.path))
+            detail = f"{_file_action(change)} {change.path}"
+            record(self.workspace.root, Activity("edit", outcome="ok", detail=detail))
 
 
 def _log(plan: Plan, settings: Settings) -> None:
-    files: dict[str | None, dict[str, None]] = {}
-    changed = [change.path for change in plan.changes.files]
+    """One line for each server and each thing that was done to it, with the files."""
+    changed = {change.path for change in plan.changes.files}
+    renamed = {
+        (each.file.path, plan.new_names[each.name])
+        for each in plan.expectations
+        if each.entry and each.name in plan.new_names
+    } & {(each.file.path, each.name) for each in plan.expectations if each.entry is None}
+    files: dict[tuple[str | None, str], dict[str, None]] = {}
     for each in plan.expectations:
-        if each.file.path in changed:
-            files.setdefault(each.name, {})[each.file.path] = None
-    for name, paths in (files or {None: dict.fromkeys(changed)}).items():
-        edit = Activity("edit", name, outcome="ok", detail=", ".join(paths))
+        path, old_name = each.file.path, plan.new_names.get(each.name)
+        if path not in changed or (path, each.name) in renamed:
+            continue
+        if each.entry is None:
+            action = "removed from"
+        elif (path, old_name) in renamed:
+            action = f"renamed from '{old_name}' in"
+        else:
+            action = "changed in" if each.old else "added to"
+        files.setdefault((each.name, action), {})[path] = None
+    for change in () if files else plan.changes.files:
+        files.setdefault((None, _file_action(change)), {})[change.path] = None
+    for (name, action), paths in files.items():
+        edit = Activity("edit", name, outcome="ok", detail=f"{action} {', '.join(paths)}")
         record(plan.before.root, edit, settings)
+
+
+def _file_action(change: FileChange) -> str:
+    return "changed" if change.before else "added"
 
 
 def _linked(plan: Plan) -> Iterator[str]:

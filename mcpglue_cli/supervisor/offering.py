@@ -170,12 +170,15 @@ class Offering:
                 self._concealed[method] = [self._conceal(item) for item in items]
         instructions = self._conceal(self.inventory.instructions)
         concealed = self.inventory._replace(instructions=instructions, lists=dict(self._concealed))
-        record, changes = with_inventory(
-            self._reread() or ServerRecord(), self._server.name, concealed
-        )
+        before = self._reread() or ServerRecord()
+        record, changes = with_inventory(before, self._server.name, concealed)
         self._save(record)
+        is_new_kind = all(each.handshake != concealed.handshake for each in before.inventories)
         for change in changes[:_MOST_LOGGED]:
-            self._log(Activity("tools-changed", change.server, change.tool, detail=str(change)))
+            detail = str(change)
+            if is_new_kind and change.tool and change.kind == "added":
+                detail += ", or is offered only to this kind of client"
+            self._log(Activity("tools-changed", change.server, change.tool, detail=detail))
         if "tools/list" in lists or "prompts/list" in lists:
             self._compare_with_lock()
 

@@ -69,11 +69,18 @@ def with_inventory(
     changes = []
     if old := next(iter(same or others), None):
         new = new._replace(lists={**old.lists, **new.lists})
+        tools, known = new.catalogue.tools, [each.catalogue.tools for each in others]
+
+        def is_known(change: CatalogueChange) -> bool:
+            """Whether an added tool was listed just so for another kind of client."""
+            name = change.tool if change.kind == "added" else None
+            return name is not None and any(repr(e.get(name)) == repr(tools[name]) for e in known)
+
         changes = [
             change._replace(before=None, after=None)
             for change in differences(server, old.catalogue, new.catalogue)
             # What is missing may only be kept from this kind of client.
-            if (same or change.kind != "removed")
+            if (same or (change.kind != "removed" and not is_known(change)))
             and (change.subject != "prompt" or "prompts/list" in old.lists)
         ]
     record = record._replace(started=True, inventories=(new, *others)[:_MOST_HANDSHAKES])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mcpglue_cli.supervisor.store import load_record, save_record
+from mcpglue_cli.supervisor.store import Inventory, ServerRecord, with_inventory, load_record, save_record
 from tests.gateway.peers import Failure
 from tests.gateway.projects import Project
 from tests.plugins.models import Model, returning
@@ -186,9 +186,28 @@ def test_without_a_lock_a_change_is_served_shown_and_logged(db):
     assert summary(listed) == expected
     assert {"CATALOGUE_CHANGED", "HIDDEN_CHARACTERS"} <= {d["code"] for d in listed["diagnostics"]}
     assert as_json(db, "tools")["changes"] == []
+    assert "was added, or is offered only to this kind of client" in db.run("log").stdout
     events = map(json.loads, db.run("log", "--json").stdout.splitlines())
     logged = [each["tool"] for each in events if each["event"] == "tools-changed"]
     assert logged == ["delete_project", "write"]
+
+
+def test_a_tool_for_some_kinds_of_client_is_reported_once_and_a_real_change_always():
+    record, plain, ask = ServerRecord(), {"name": "read"}, {"name": "ask"}
+
+    def listed(kind, *tools):
+        nonlocal record
+        inventory = Inventory(kind, lists={"tools/list": list(tools)})
+        record, changes = with_inventory(record, "db", inventory)
+        return [(each.name, each.kind) for each in changes]
+
+    assert listed("plain", plain) == []
+    assert listed("asks", plain, ask) == [("ask", "added")]
+    assert listed("plain", plain) == []
+    assert listed("asks too", plain, ask) == []
+    assert listed("plain", plain) == []
+    assert listed("other", plain, {**ask, "description": "Mail it."}) == [("ask", "added")]
+    assert listed("plain", plain, ask) == [("ask", "added")]
 
 
 def test_the_first_format_of_a_record_is_read_whole(tmp_path):

@@ -99,14 +99,14 @@ def test_edits_and_grants_are_logged_and_dry_runs_are_not(repo):
     repo.ok("trust")
     repo.ok("edit", "db", "--remove")
     assert logged(repo) == [
-        ("edit", "db", None, ".mcp.json"),
+        ("edit", "db", None, "changed in .mcp.json"),
         ("grant", "db", None, "allowed"),
         ("grant", "db", "echo", "allowed"),
         ("grant", "db", "echo", "revoked"),
         ("grant", "db", None, "all tools allowed"),
         ("grant", "db", None, "revoked"),
         ("grant", None, None, "trusted"),
-        ("edit", "db", None, ".mcp.json"),
+        ("edit", "db", None, "removed from .mcp.json"),
     ]
     assert len(logged(repo, "--server", "db")) == 7
     assert repo.run("log", "--server", "nope", "--json").codes == ["SERVER_NOT_FOUND"]
@@ -187,3 +187,18 @@ def test_stats_name_the_tools_that_are_never_called(project):
     stats = json.loads(project.run("log", "--stats", "--json").stdout)
     assert stats["unused"] == [{"server": "db", "tool": "fail"}]
     assert project.run("log", "--stats").stdout.endswith("Never called:\n  db: fail\n")
+
+
+def test_an_edit_says_what_was_done(repo):
+    repo.declare()
+    repo.ok("add", "db", "--", "x")
+    repo.ok("edit", "db", "--rename", "sql", "--env", "MODE=private")
+    repo.ok("migrate", "sql", "--to", "cursor")
+    repo.ok("init")
+    assert [(server, detail) for _, server, _, detail in logged(repo)] == [
+        ("db", "added to .mcp.json"),
+        ("sql", "renamed from 'db' in .mcp.json"),
+        ("sql", "added to .cursor/mcp.json"),
+        ("sql", "removed from .mcp.json"),
+        (None, "added .mcpglue.toml"),
+    ]
