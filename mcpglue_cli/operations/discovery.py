@@ -202,7 +202,13 @@ def _listing(directory: Path | str, most: int | None) -> tuple[set[str], list[st
     try:
         with os.scandir(directory) as listed:
             entries = list(islice(listed, most))
-        folders = (each.name for each in entries if each.is_dir(follow_symlinks=False))
-        return {each.name for each in entries}, sorted(set(folders) - {".git"})
+        folders = [e for e in entries if e.is_dir(follow_symlinks=False) and e.name != ".git"]
+        return {each.name for each in entries}, _without_junctions(folders) if folders else []
     except OSError:
         return set(), []
+
+
+def _without_junctions(folders: list[os.DirEntry[str]]) -> list[str]:
+    from mcpglue_cli.storage.platforms import files
+
+    return sorted(each.name for each in folders if not files.is_junction(each))

@@ -20,6 +20,11 @@ from mcpglue_cli.operations.discovery import covered_workspaces, is_about_server
 from mcpglue_cli.operations.targets import diagnostic_seen_from
 from mcpglue_cli.operations.transaction import transaction
 
+_NO_CLIENTS = (
+    f"no client has a file yet, so {TEAM_FILE} names none. Fill in its `clients` line, "
+    "or delete it and run `mcpglue init --client claude --client vscode`"
+)
+
 
 class Initialised(NamedTuple):
     """The new team file, and whether it covers workspaces below its own."""
@@ -51,11 +56,12 @@ def init(
         only = _left_out(workspaces, chosen, used)
         text = "\n".join(_sections(chosen, only, _variables(workspaces)))
         change = FileChange(TEAM_FILE, own.root / TEAM_FILE, None, parse(text.encode(), "toml"))
-        notes = (
+        notes = tuple(
             f"'{name}' is not in every client, and is kept so; delete its table to have it synced"
             for name in only
         )
-        plan = Plan(ChangeSet((change,), tuple(notes)), own, own, (), work.history.made_tables)
+        notes += () if chosen else (_NO_CLIENTS,)
+        plan = Plan(ChangeSet((change,), notes), own, own, (), work.history.made_tables)
         return Initialised(work.save(plan).changes, len(workspaces) > 1)
 
 

@@ -229,3 +229,18 @@ def test_a_rename_that_the_team_file_cannot_follow_changes_nothing(repo, text, m
     before = repo.contents()
     assert repo.run("edit", "db", "--rename", "store").code == 1
     assert repo.contents() == before
+
+
+def test_init_without_any_client_says_how_to_name_them(repo):
+    assert "init --client claude" in " ".join(repo.ok("init").err.split())
+    (repo.root / ".mcpglue.toml").unlink()
+    assert repo.ok("init", "--client", "claude", "--json").json["notes"] == []
+    assert '\nclients = ["claude"]' in repo.read(".mcpglue.toml")
+
+
+def test_a_walk_does_not_enter_a_junction(repo, monkeypatch):
+    for folder in ("real", "junction"):
+        repo.write(f"{folder}/.mcp.json", {"mcpServers": {"db": {"command": "x"}}})
+    monkeypatch.setattr("mcpglue_cli.storage.platforms.files.is_junction", lambda entry: entry.name == "junction")
+    found = repo.ok("scan", "--recursive", "--json").json["workspaces"]
+    assert [each["workspace"].endswith("real") for each in found] == [True]
