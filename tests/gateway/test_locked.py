@@ -6,7 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from mcpglue_cli.supervisor.store import Inventory, ServerRecord, with_inventory, load_record, save_record
+from mcpglue_cli.supervisor.store import (
+    Inventory,
+    ServerRecord,
+    load_record,
+    save_record,
+    with_inventory,
+)
 from tests.gateway.peers import Failure
 from tests.gateway.projects import Project
 from tests.plugins.models import Model, returning

@@ -152,7 +152,9 @@ def test_only_what_the_gateway_takes_over_is_switched_off(machine):
 def test_doctor_says_what_comes_through_the_gateway(machine):
     machine.claude()
     setup(machine, "claude")
-    assert "is not allowed to start it" in machine.problems("claude", "sub")["SWITCHED_OFF"]["message"]
+    assert (
+        "is not allowed to start it" in machine.problems("claude", "sub")["SWITCHED_OFF"]["message"]
+    )
     machine.repo.run("allow", "--all")
     for within in (".", "sub"):
         found = machine.servers("claude", within)

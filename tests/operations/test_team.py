@@ -241,6 +241,8 @@ def test_init_without_any_client_says_how_to_name_them(repo):
 def test_a_walk_does_not_enter_a_junction(repo, monkeypatch):
     for folder in ("real", "junction"):
         repo.write(f"{folder}/.mcp.json", {"mcpServers": {"db": {"command": "x"}}})
-    monkeypatch.setattr("mcpglue_cli.storage.platforms.files.is_junction", lambda entry: entry.name == "junction")
+    monkeypatch.setattr(
+        "mcpglue_cli.storage.platforms.files.is_junction", lambda entry: entry.name == "junction"
+    )
     found = repo.ok("scan", "--recursive", "--json").json["workspaces"]
     assert [each["workspace"].endswith("real") for each in found] == [True]

@@ -54,7 +54,9 @@ def set_up(
         record = record._replace(switched_off=_switch(planner, target, view, record))
         plan = planner.finish()
         changes = bool(plan.changes.files)
-        plan = plan.with_notes(setup_notes(snapshot, view, name, record.switched_off, changes=changes))
+        plan = plan.with_notes(
+            setup_notes(snapshot, view, name, record.switched_off, changes=changes)
+        )
         if dry_run or not changes:
             return target.save(plan).changes
         preview(plan.changes)

@@ -20,7 +20,12 @@ def can_serve(server: Server) -> bool:
 
 
 def setup_notes(
-    snapshot: Snapshot, view: ClientView, gateway: str, switched_off: Collection[str], *, changes: bool
+    snapshot: Snapshot,
+    view: ClientView,
+    gateway: str,
+    switched_off: Collection[str],
+    *,
+    changes: bool,
 ) -> Iterator[str]:
     """`view` is the client's before the change, and `gateway` the name of the new entry.
 

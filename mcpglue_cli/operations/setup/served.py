@@ -73,9 +73,13 @@ def for_gateway(
         needy = [
             f"'{each.server.name}'"
             for each in own
-            if any(u.name == name and u.source == "missing" for u in resolver.uses(each.server.source))
+            if any(
+                u.name == name and u.source == "missing" for u in resolver.uses(each.server.source)
+            )
         ]
-        effect = f"so the gateway runs without {', '.join(needy)}" if needy else "but the gateway runs"
+        effect = (
+            f"so the gateway runs without {', '.join(needy)}" if needy else "but the gateway runs"
+        )
         yield found.reworded(message=f"{found.message}, {effect}")._replace(severity="warning")
 
 
