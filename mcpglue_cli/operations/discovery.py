@@ -105,7 +105,7 @@ def new_workspace_notes(before: Workspace, after: Workspace) -> Iterator[str]:
 def workspaces_below(top: Path, options: ReadOptions) -> list[Path]:
     """Every workspace at or below a canonical directory, sorted.
 
-    What git ignores is left out, and links to directories are not entered. Refuses when a file
+    What git ignores is left out, and links to directories and junctions are not entered. Refuses when a file
     of ignore rules cannot be read.
     """
     return sorted(_walk(top, options))
@@ -146,7 +146,7 @@ def _is_bare_below(top: Path, options: ReadOptions) -> bool:
     directories = [str(top)]
     for directory in directories:
         names, folders = _listing(directory, _GLANCE_NAMES)
-        directories += (f"{directory}{os.sep}{name}" for name in folders)
+        directories += (each.path for each in folders)
         is_below = directory is not directories[0]
         if len(directories) > _FEW_DIRECTORIES or (is_below and may_declare(names)):
             return False
@@ -169,6 +169,7 @@ def _walk(
     with_top: bool = True,
 ) -> Iterator[Path]:
     """A folder with few siblings comes early, so one huge folder cannot use up a bounded walk."""
+    from mcpglue_cli.storage import platforms
     from mcpglue_cli.storage.ignores import Ignores
 
     ignores, may_declare = Ignores(top), _declaring_names(options)
@@ -181,7 +182,8 @@ def _walk(
         if directory is not top and ignores.covers(directory, is_directory=True):
             continue
         seen += 1
-        names, folders = _listing(directory, most_names)
+        names, entries = _listing(directory, most_names)
+        folders = [each.name for each in entries if not platforms.files.is_junction(each)]
         for name in folders:
             below = crowding * (len(folders) + 1), (*parts, name), directory / name
             heapq.heappush(pending, below)
@@ -197,18 +199,12 @@ def _walk(
             yield directory
 
 
-def _listing(directory: Path | str, most: int | None) -> tuple[set[str], list[str]]:
-    """The names in a directory, and those to descend into. One that cannot be read has none."""
+def _listing(directory: Path | str, most: int | None) -> tuple[set[str], list[os.DirEntry[str]]]:
+    """The names in a directory, and the folders among them. One that cannot be read has none."""
     try:
         with os.scandir(directory) as listed:
             entries = list(islice(listed, most))
         folders = [e for e in entries if e.is_dir(follow_symlinks=False) and e.name != ".git"]
-        return {each.name for each in entries}, _without_junctions(folders) if folders else []
+        return {each.name for each in entries}, folders
     except OSError:
         return set(), []
-
-
-def _without_junctions(folders: list[os.DirEntry[str]]) -> list[str]:
-    from mcpglue_cli.storage.platforms import files
-
-    return sorted(each.name for each in folders if not files.is_junction(each))

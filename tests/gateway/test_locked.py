@@ -192,10 +192,13 @@ def test_without_a_lock_a_change_is_served_shown_and_logged(db):
     assert summary(listed) == expected
     assert {"CATALOGUE_CHANGED", "HIDDEN_CHARACTERS"} <= {d["code"] for d in listed["diagnostics"]}
     assert as_json(db, "tools")["changes"] == []
-    assert "was added, or is offered only to this kind of client" in db.run("log").stdout
     events = map(json.loads, db.run("log", "--json").stdout.splitlines())
     logged = [each["tool"] for each in events if each["event"] == "tools-changed"]
     assert logged == ["delete_project", "write"]
+    assert "kind of client" not in db.run("log").stdout
+    offer(db, [*PULLED, {"name": "ask", "inputSchema": {"type": "object"}}])
+    db.run("lock")  # It offers the server other capabilities.
+    assert "'ask' was added, or is offered only to this kind of client" in db.run("log").stdout
 
 
 def test_a_tool_for_some_kinds_of_client_is_reported_once_and_a_real_change_always():
