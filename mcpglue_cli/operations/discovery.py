@@ -105,7 +105,7 @@ def new_workspace_notes(before: Workspace, after: Workspace) -> Iterator[str]:
 def workspaces_below(top: Path, options: ReadOptions) -> list[Path]:
     """Every workspace at or below a canonical directory, sorted.
 
-    What git ignores is left out, and links to directories and junctions are not entered. Refuses when a file
+    What git ignores is left out, and links and junctions are not entered. Refuses when a file
     of ignore rules cannot be read.
     """
     return sorted(_walk(top, options))
@@ -205,6 +205,6 @@ def _listing(directory: Path | str, most: int | None) -> tuple[set[str], list[os
         with os.scandir(directory) as listed:
             entries = list(islice(listed, most))
         folders = [e for e in entries if e.is_dir(follow_symlinks=False) and e.name != ".git"]
-        return {each.name for each in entries}, folders
+        return {each.name for each in entries}, sorted(folders, key=lambda each: each.name)
     except OSError:
         return set(), []
