@@ -99,7 +99,7 @@ def write_journal(subject: Path, entries: Sequence[JournalEntry]) -> None:
     path = journal_path(subject)
     make_private(path.parent)
     stored = {"version": VERSION, "files": [entry._asdict() for entry in entries]}
-    replace_file(path, json.dumps(stored, indent=1).encode(), 0o600)
+    replace_file(path, json.dumps(stored).encode(), 0o600)
 
 
 def read_journal(subject: Path) -> list[JournalEntry]:
