@@ -69,7 +69,8 @@ class Workspace(NamedTuple):
     def is_personal(self) -> bool:
         """Whether it holds files from outside the repository. No grant applies to those."""
         # Every call through the gateway asks. The sources of each scope stand together.
-        return any(source.scope != "project" for source in self.sources[:1] + self.sources[-1:])
+        sources = self.sources
+        return bool(sources) and not sources[0].scope == sources[-1].scope == "project"
 
     def within(self, scope: Scope) -> "Workspace":
         """What one of its scopes declares. Nothing is read again."""

@@ -127,10 +127,12 @@ class Servers:
         self, member: SupervisedServer, request: Request, method: str, params: Json
     ) -> Json:
         """Send a client's request on to a server. A tool call goes through `call_tool` instead."""
-        with self.serving(member, request, params):
-            async with self.supervisor.borrow(member.server.name) as connection:
-                caller, seconds = await self.caller(member, request), member.call_seconds
-                return await connection.request(method, params, seconds=seconds, caller=caller)
+        with (
+            self.serving(member, request, params),
+            await self.supervisor.borrow(member.server.name) as connection,
+        ):
+            caller, seconds = await self.caller(member, request), member.call_seconds
+            return await connection.request(method, params, seconds=seconds, caller=caller)
 
     @contextmanager
     def serving(self, member: SupervisedServer, request: Request, params: Json) -> Iterator[None]:

@@ -4,8 +4,7 @@ Get one from `session.supervise`. Everything here runs on the session's event lo
 """
 
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 
 import anyio
 from anyio.abc import TaskGroup
@@ -18,7 +17,7 @@ from mcpglue_cli.policy.lock import Lock, lock_in_force
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.protocol.jsonrpc import Json
 from mcpglue_cli.supervisor import events, recursion
-from mcpglue_cli.supervisor.attempt import Slots
+from mcpglue_cli.supervisor.attempt import Attempt, Slots
 from mcpglue_cli.supervisor.eligibility import (
     eligibility_of,
     session_diagnostics,
@@ -167,8 +166,7 @@ class Supervisor:
             await self.until(lambda: is_current() or attempt.failed_listings > failures)
         return is_current()
 
-    @asynccontextmanager
-    async def borrow(self, name: str) -> AsyncIterator[Connection]:
+    async def borrow(self, name: str) -> "Loan":
         """The live connection, for one call. A changed server stops only after it is returned.
 
         Waits for a server that is on its first attempt. Raises `ConnectionFailed` at once for
@@ -186,12 +184,7 @@ class Supervisor:
         attempt = member.attempt
         if attempt is None or not member.state.takes_calls:
             raise ConnectionFailed(member.unavailable())
-        attempt.begin_call()
-        try:
-            yield attempt.connection
-        finally:
-            attempt.end_call()
-            member.catch_up()
+        return Loan(member, attempt)
 
     async def reload(self, *, if_changed: bool = False) -> None:
         """Read the files and the policy now. `if_changed` makes it cheap when nothing has."""
@@ -327,6 +320,21 @@ class Supervisor:
                 member.send(events.Tick())
             with self._alarm:
                 await anyio.sleep_forever()
+
+
+class Loan:
+    """Within its `with` block, the connection counts as in use."""
+
+    def __init__(self, member: SupervisedServer, attempt: Attempt) -> None:
+        self._member, self._attempt = member, attempt
+
+    def __enter__(self) -> Connection:
+        self._attempt.begin_call()
+        return self._attempt.connection
+
+    def __exit__(self, *_: object) -> None:
+        self._attempt.end_call()
+        self._member.catch_up()
 
 
 def _applies(action: Action, member: SupervisedServer) -> bool:

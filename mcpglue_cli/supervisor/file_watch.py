@@ -6,6 +6,8 @@ that do not exist yet, behind links that are moved, and on network and container
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import compress, repeat
 
 import anyio
 
@@ -20,7 +22,7 @@ _MOST_RESTS_EMPTIED = 7
 
 # Size, inode, and the times of change and of writing. On Windows the first is that of creation.
 Stamp = tuple[int, int, int, int]
-Signature = dict[str, Stamp | None]
+Signature = dict[bytes, Stamp | None]
 
 
 class FileWatcher:
@@ -31,7 +33,7 @@ class FileWatcher:
     ) -> None:
         self._source = first.root, first.presets_file
         self._apply, self._timing = apply, timing
-        self._paths = list(map(str, first.watched_paths()))
+        self._paths = _paths_of(first)
         # Empty at first: the files may have changed since the session's first reading.
         self._seen: Signature = {}
         self._full = _full(self._signature())
@@ -64,7 +66,7 @@ class FileWatcher:
                 seen = await self._rested()
                 reading = await self._load()
             if isinstance(reading, Snapshot):
-                self._paths = list(map(str, reading.watched_paths()))
+                self._paths = _paths_of(reading)
             self._apply(reading)
             self._seen, self._full = seen, _full(self._signature() | seen) & set(self._paths)
 
@@ -85,19 +87,29 @@ class FileWatcher:
         return current
 
     def _signature(self) -> Signature:
-        return {path: _stamp(path) for path in self._paths}
+        # This runs before each call. Most files are absent, and `access` says so without raising.
+        signature: Signature = dict.fromkeys(self._paths)
+        for path in compress(self._paths, map(os.access, self._paths, repeat(os.F_OK))):
+            signature[path] = _stamp(path)
+        return signature
 
 
-def _stamp(path: str) -> Stamp | None:
-    # This runs before each call. Most files are absent, and `access` says so without raising.
+def _paths_of(snapshot: Snapshot) -> list[bytes]:
+    paths = []
+    for path in snapshot.watched_paths():
+        with suppress(ValueError):  # No file can have this name.
+            os.access(path, os.F_OK)
+            paths.append(os.fsencode(path))
+    return paths
+
+
+def _stamp(path: bytes) -> Stamp | None:
     try:
-        if not os.access(path, os.F_OK):
-            return None
         found = os.stat(path)  # noqa: PTH116
-    except (OSError, ValueError):
+    except OSError:
         return None
     return found.st_size, found.st_ino, found.st_ctime_ns, found.st_mtime_ns
 
 
-def _full(signature: Signature) -> set[str]:
+def _full(signature: Signature) -> set[bytes]:
     return {path for path, stamp in signature.items() if stamp and stamp[0]}

@@ -72,5 +72,5 @@ class Secrets:
         }
 
     def _mask(self, text: str, shortest: int) -> str:
-        values = (value for value in self._values if len(value) >= shortest)
-        return mask_ranges(text, known_ranges(text, values))
+        values = [value for value in self._values if len(value) >= shortest]
+        return mask_ranges(text, known_ranges(text, values)) if values else text

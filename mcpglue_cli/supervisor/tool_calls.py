@@ -63,7 +63,7 @@ async def call_tool(
         if supervisor.lock:
             await _await_live_definition(supervisor, member)
         params, caller, last_check = await prepare(_callable(member, tool))
-        async with supervisor.borrow(member.server.name) as connection:
+        with await supervisor.borrow(member.server.name) as connection:
             if supervisor.lock:
                 await _await_live_definition(supervisor, member)
             _callable(member, tool)  # The files or the server may have changed meanwhile.

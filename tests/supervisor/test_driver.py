@@ -51,7 +51,7 @@ async def reaches(supervisor, name, state):
 
 
 async def call(supervisor, server, tool, seconds=None, /, **arguments):
-    async with supervisor.borrow(server) as connection:
+    with await supervisor.borrow(server) as connection:
         params = {"name": tool, "arguments": arguments}
         return text_of(await connection.request("tools/call", params, seconds=seconds))
 

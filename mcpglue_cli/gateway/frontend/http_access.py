@@ -69,7 +69,7 @@ def access_denial(headers: Mapping[str, str], token: str) -> tuple[int, str] | N
 
 def cors_headers(verb: str, headers: Mapping[str, str]) -> dict[str, str]:
     """What lets a page on this machine, if it has the token, send requests and read responses."""
-    if not _ORIGIN.fullmatch(origin := headers.get("origin", "")):
+    if not (origin := headers.get("origin")) or not _ORIGIN.fullmatch(origin):
         return {}
     allowed = {
         "access-control-allow-origin": origin,

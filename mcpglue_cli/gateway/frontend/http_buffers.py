@@ -48,20 +48,21 @@ class Outbox:
         self.is_finished = self.is_cut = False
         self._buffers = buffers
         self._pieces: deque[bytes] = deque()
-        self._stirred = asyncio.Event()
+        self._waiter: asyncio.Future[None] | None = None
 
     def put(self, data: bytes) -> None:
         """Queue bytes, unless the response is over."""
         if not self.is_finished:
-            self._pieces += (data[at : at + PIECE_BYTES] for at in range(0, len(data), PIECE_BYTES))
+            for at in range(0, len(data), PIECE_BYTES):
+                self._pieces.append(data[at : at + PIECE_BYTES])
             self.size += len(data)
             self._buffers.grew(self, len(data))
-            self._stirred.set()
+            self._wake()
 
     def finish(self) -> None:
         """Nothing more will be put."""
         self.is_finished = True
-        self._stirred.set()
+        self._wake()
 
     def cut(self) -> None:
         """Drop what is queued, and all that would follow."""
@@ -70,11 +71,16 @@ class Outbox:
         self._buffers.shrank(self, size)
         self.finish()
 
-    async def wait(self) -> None:
-        """Return when there is something to take, or the response is over."""
-        while not self._pieces and not self.is_finished:
-            self._stirred.clear()
-            await self._stirred.wait()
+    async def wait(self, seconds: float) -> bool:
+        """Wait until there is something to take or the response is over. False if neither came."""
+        if not self._pieces and not self.is_finished:
+            loop = asyncio.get_running_loop()
+            self._waiter, timer = loop.create_future(), loop.call_later(seconds, self._wake)
+            try:
+                await self._waiter
+            finally:
+                timer.cancel()
+        return bool(self._pieces) or self.is_finished
 
     def take(self) -> bytes:
         """The next bytes to write. Empty when there are none."""
@@ -84,3 +90,7 @@ class Outbox:
         self.size -= len(data)
         self._buffers.shrank(self, len(data))
         return bytes(data)
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)

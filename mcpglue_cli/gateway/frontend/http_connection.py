@@ -13,24 +13,20 @@ class _JoiningTransport:
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport, self._head = transport, b""
+        self.is_closing = transport.is_closing
 
     def write(self, data: bytes) -> None:
-        data, self._head = self._head + data, b""
-        # An answer of 200 is the only one worth the trouble, and its body follows at once.
+        # An answer of 200 is the only one worth the trouble. Its body follows at once, even empty.
         if data.startswith(b"HTTP/1.1 200") and data.find(b"\r\n\r\n") == len(data) - 4:
             self._head = data
-            asyncio.get_running_loop().call_soon(self._flush)
         else:
+            data, self._head = self._head + data, b""
             self._transport.write(data)
 
     def close(self) -> None:
-        self._flush()
-        self._transport.close()
-
-    def _flush(self) -> None:
         if self._head:
-            self._transport.write(self._head)
-            self._head = b""
+            self.write(b"")
+        self._transport.close()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._transport, name)

@@ -93,7 +93,7 @@ class HttpExchange:
                 more = event.get("more_body", False)
         finally:
             self._bodies.give_back(counted)
-        return body.decode("utf-8-sig", "replace")
+        return body.decode(errors="replace").removeprefix("\ufeff")
 
     async def reply(self, status: int, message: Json | None = None) -> None:
         """Respond with a status and at most one message."""
@@ -103,18 +103,14 @@ class HttpExchange:
 
     async def relay(self) -> None:
         """Write what is sent, until it is finished, the client leaves or it is cut off."""
-        watcher: asyncio.TimerHandle | asyncio.Task[None]
-
-        def watch() -> None:
-            nonlocal watcher
-            watcher = asyncio.create_task(self._watch_for_disconnect())
-
-        watcher = asyncio.get_running_loop().call_later(_UNWATCHED_SECONDS, watch)
-        outbox = self._outbox
+        outbox, watcher = self._outbox, None
         try:
             if self.verb != "POST":
                 self._put_event(_PING)
-            await self._wait()
+            await outbox.wait(_UNWATCHED_SECONDS)
+            if not outbox.is_finished or outbox.size > PIECE_BYTES:
+                watcher = asyncio.create_task(self._watch_for_disconnect())
+                await self._wait()
             await self._start(*self._head or (200, _EVENTS))
             while not outbox.is_cut:  # The server closes a connection whose response stops short.
                 data = outbox.take()
@@ -124,7 +120,8 @@ class HttpExchange:
                     break
                 await self._wait()
         finally:
-            watcher.cancel()
+            if watcher:
+                watcher.cancel()
             outbox.cut()
 
     def _put_event(self, data: bytes) -> None:
@@ -133,11 +130,8 @@ class HttpExchange:
 
     async def _wait(self) -> None:
         """A comment, after a silence, keeps the connection from timing out."""
-        ping = asyncio.get_running_loop().call_later(PING_SECONDS, self._put_event, _PING)
-        try:
-            await self._outbox.wait()
-        finally:
-            ping.cancel()
+        if not await self._outbox.wait(PING_SECONDS):
+            self._put_event(_PING)
 
     async def _start(self, status: int, headers: dict[str, str]) -> None:
         pairs = [(k.encode(), v.encode()) for k, v in (headers | self.response_headers).items()]
