@@ -5,12 +5,14 @@ import gc
 import os
 import sys
 
-from mcpglue_cli.cli.deferring import deferred
-
-# typer loads these, or the standard library does for it, to open a browser, show source and such.
-_UNUSED_BY_TYPER = (
-    *("subprocess", "shellingham", "textwrap", "bz2", "lzma", "zlib"),
-    *("tokenize", "linecache", "ipaddress"),
+# typer and platformdirs load these, or the standard library does for them, to open a browser, show
+# source and such. They would add a fifth to a short command.
+_SELDOM_USED = (
+    *("subprocess", "shellingham", "textwrap", "tokenize", "linecache", "ipaddress"),
+    *("platform", "uuid:UUID", "difflib:get_close_matches", "shutil:get_terminal_size"),
+    *("traceback:FrameSummary", "traceback:StackSummary"),
+    *("tempfile:TemporaryFile", "tempfile:gettempdir"),
+    "typer.completion:get_completion_inspect_parameters",
 )
 
 
@@ -21,7 +23,10 @@ def main() -> None:
     exit_code: list[int] = []
     # Registered first, it runs last: after the threads have ended, and every other handler.
     atexit.register(_leave, exit_code)
-    with deferred(*_UNUSED_BY_TYPER):
+    from mcpglue_cli.cli.deferring import deferred
+
+    with deferred(*_SELDOM_USED):
+        import platformdirs  # noqa: F401
         import typer  # noqa: F401
     from mcpglue_cli.cli import main as command_line
 

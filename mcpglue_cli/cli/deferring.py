@@ -1,7 +1,7 @@
 """Keep a library from loading the modules that it imports, and uses only in rare cases."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
@@ -19,14 +19,24 @@ class _Deferred(ModuleType):
         if sys.modules.get(self.__name__) is self:
             del sys.modules[self.__name__]
 
+    def caller_of(self, function: str) -> Callable[..., Any]:
+        return lambda *arguments, **keywords: self.__getattr__(function)(*arguments, **keywords)
+
 
 @contextmanager
 def deferred(*names: str) -> Iterator[None]:
     """Within this, importing one of these modules loads nothing yet. Later imports are as usual.
 
-    `importlib.util.LazyLoader` cannot do it, since an `import` statement counts as a use there.
+    `module:function` also puts off `from module import function`, until the function is called.
+    `importlib.util.LazyLoader` cannot do this, since an `import` statement counts as a use there.
     """
-    stand_ins = {name: _Deferred(name) for name in names if name not in sys.modules}
+    stand_ins: dict[str, _Deferred] = {}
+    for module, _, function in (name.partition(":") for name in names):
+        if module not in sys.modules:
+            stand_in = stand_ins.setdefault(module, _Deferred(module))
+            if function:
+                # A `from` import asks whether it is a package.
+                vars(stand_in).update({function: stand_in.caller_of(function), "__path__": []})
     sys.modules.update(stand_ins)
     try:
         yield

@@ -86,5 +86,6 @@ def test_the_commonest_commands_load_nothing_for_writing_or_launching(command):
     assert done.returncode == 0, done.stdout + done.stderr
     assert "typer" in (loaded := set(done.stderr.split()))
     unwanted = {"subprocess", "hashlib", "bz2", "lzma", "tokenize", "dataclasses"}
+    unwanted |= {"uuid", "platform", "difflib", "tempfile", "typer.completion"}
     unwanted |= {"mcpglue_cli.storage.atomic", "mcpglue_cli.declarations.spec"}
     assert loaded & unwanted == set()

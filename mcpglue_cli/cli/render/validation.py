@@ -47,10 +47,11 @@ class ReportSection(NamedTuple):
         """It holds nothing of the workspace, so that another process can send it."""
         excerpts = Excerpts(result.workspace)
         found = result.diagnostics if with_excerpts else ()
-        excerpts.keep_only(p for each in found for p in (each.place, *each.related) if p)
         conflicts = (each.server for each in found if each.code == DUPLICATE_SERVER.name)
         servers = {name: result.workspace.get(name or "") for name in conflicts}
         differences = {name: [*difference_lines(each)] for name, each in servers.items() if each}
+        quoted = (each for each in found if not _details(each, differences))
+        excerpts.keep_only(p for each in quoted for p in (each.place, *each.related) if p)
         return cls(
             len({file.path for file in result.files}),
             result.servers,
@@ -111,9 +112,7 @@ def print_text(report: Report) -> None:
             for each in result.diagnostics
         )
         for diagnostic, also in grouped(worded).items():
-            # An excerpt is one line of a value, and may end before the copies begin to differ.
-            is_conflict = diagnostic.code == DUPLICATE_SERVER.name
-            details = result.differences.get(diagnostic.server, []) if is_conflict else []
+            details = _details(diagnostic, result.differences)
             shown = None if details else result.excerpts
             write_diagnostic(sys.stdout, diagnostic, shown, also, details=details)
             output.print_out()
@@ -154,6 +153,14 @@ def findings_json(report: Report) -> dict[str, Any]:
         body["notes"] = [runnable(note) for note in report.notes]
         body["diffs"] = {each.path: "\n".join(masked_diff(each)) + "\n" for each in changes}
     return body
+
+
+def _details(
+    diagnostic: Diagnostic, differences: dict[str | None, list[StyledLine]]
+) -> list[StyledLine]:
+    """Shown in place of a conflict's excerpts, which may end before the copies begin to differ."""
+    is_conflict = diagnostic.code == DUPLICATE_SERVER.name
+    return differences.get(diagnostic.server, []) if is_conflict else []
 
 
 def _named(diagnostic: Diagnostic) -> Diagnostic:
