@@ -66,7 +66,7 @@ def read_regular(path: Path, shown: str, limit: int, too_large: str = RAISE_LIMI
     """The bytes of a plain file, or None when there is no file. `too_large` is a remedy."""
     try:
         # Looked at before it is opened, since opening a FIFO blocks and a device may act.
-        if not stat.S_ISREG(path.stat().st_mode):
+        if not stat.S_ISREG((found := path.stat()).st_mode):
             raise Refusal(
                 codes.NOT_A_REGULAR_FILE(
                     "this is a directory, a FIFO, a socket or a device, and not a file",
@@ -75,7 +75,10 @@ def read_regular(path: Path, shown: str, limit: int, too_large: str = RAISE_LIMI
                 )
             )
         with path.open("rb") as file:
-            data = file.read(limit + 1)
+            # Python allocates all that it is asked to read.
+            data = file.read(min(found.st_size, limit) + 1)
+            if len(data) > found.st_size:  # It has grown, or does not tell its size.
+                data += file.read(limit + 1 - len(data))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
