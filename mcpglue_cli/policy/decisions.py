@@ -7,6 +7,7 @@ from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.diagnostics.codes import settings as codes
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.policy.allowances import changes
+from mcpglue_cli.policy.grants import Allowance
 from mcpglue_cli.policy.snapshot import Snapshot
 
 Reason = Literal[
@@ -33,19 +34,22 @@ def may_start(snapshot: Snapshot, server: Server, by_hand: bool = False) -> Deci
         return Decision("allow", access)
     if access == "unauthorized" and by_hand:
         return Decision("allow", "by-hand")
+    return Decision("deny", access, start_refusal(snapshot, server, snapshot.allowance(server)))
+
+
+def start_refusal(snapshot: Snapshot, server: Server, allowance: Allowance | None) -> Diagnostic:
+    """Why a server may not start: it is not as in its allowance, or it has none."""
     remedy = f"Review it, then: {allow_command(snapshot, server)}"
     place = server.source.origin
-    if allowance := snapshot.allowance(server):
+    if allowance:
         difference = "; ".join(map(str, changes(allowance, server)))
         if server.fingerprint is None and server.obstacle:  # It cannot be allowed as it stands.
             remedy = server.obstacle.help
         difference = difference or f"its state is now '{server.state}'"
         message = f"'{server.name}' has changed since it was allowed: {difference}"
-        diagnostic = codes.ALLOWANCE_CHANGED(message, remedy, place, server=server.name)
-    else:
-        message = f"'{server.name}' has not been allowed to start"
-        diagnostic = codes.NOT_GRANTED(message, remedy, place, server=server.name)
-    return Decision("deny", access, diagnostic)
+        return codes.ALLOWANCE_CHANGED(message, remedy, place, server=server.name)
+    message = f"'{server.name}' has not been allowed to start"
+    return codes.NOT_GRANTED(message, remedy, place, server=server.name)
 
 
 def may_call(snapshot: Snapshot, server: Server, tool: str) -> Decision:

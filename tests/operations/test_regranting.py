@@ -23,10 +23,10 @@ def access(project):
     return json.loads(project.run("scan", "--json").stdout)["servers"][0]["access"]
 
 
-def connects(project, *flags):
+def connects(project, *flags, name="db"):
     """Give what the command said on stderr."""
     process = project.spawn("edit", "db", *flags, "--connect", stderr=-1, text=True)
-    assert any("db: connected" in line for line in process.stdout)
+    assert any(f"{name}: connected" in line for line in process.stdout)
     process.terminate()
     return process.stderr.read()
 
@@ -95,3 +95,27 @@ def test_rights_that_were_asked_for_meanwhile_are_not_granted(project):
     process = project.spawn("edit", "db", "--env", "MODE=fast", "--connect", stderr=-1, text=True)
     assert any("stays allowed" in line for line in process.stderr)
     assert not grants(project).get("sandboxes")
+
+
+def test_a_new_name_does_not_connect_a_server_that_had_changed_already(project):
+    project.run("allow", "db")
+    project.declare(db=project.db | {"env": {"PULLED": "1"}})
+    said = project.run("edit", "db", "--rename", "new", "--connect", status=1).stderr
+    assert "ALLOWANCE_CHANGED" in said and "env.PULLED was added" in said
+    assert "mcpglue allow --server new" in said and not project.starts("db")
+    assert '"new"' in (project.root / ".mcp.json").read_text()
+
+
+def test_a_new_name_does_not_connect_what_was_not_typed(project):
+    project.declare()
+    project.write(".vscode/mcp.json", json.dumps({"servers": {"db": project.db}}))
+    project.write("vars", "PULLED=1\n")
+    project.run("allow", "db")
+    assert is_refused(project, "--set", "env_file=vars", "--rename", "new")
+
+
+@pytest.mark.parametrize("flags", [(), ("--env", "MODE=fast")])
+def test_an_allowed_server_connects_under_a_new_name_for_this_run_only(project, flags):
+    project.run("allow", "db")
+    assert "runs:" in connects(project, "--rename", "new", *flags, name="new")
+    assert access(project) == "unauthorized"

@@ -91,6 +91,10 @@ def run(
         with usage_errors():
             plan = edit(request, change, dry_run=dry_run)
         print_changes(plan.changes, written=not dry_run, as_json=common.as_json)
+        if connect and plan.new_names:
+            from mcpglue_cli.operations.regranting import check_renamed
+
+            check_renamed(plan, common.presets)
     elif output.is_interactive() and not common.as_json:
         from mcpglue_cli.cli.edit_form import run_form
 
