@@ -5,8 +5,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.entry import ToolFilter
-from mcpglue_cli.diagnostics.codes.gateway import REQUIRED_SERVER_DOWN
-from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.diagnostics.codes.gateway import (
+    REQUIRED_SERVER_DOWN,
+    TOOL_FOR_VIEWS,
+    TOOL_NEEDS_TASKS,
+)
+from mcpglue_cli.diagnostics.codes.shell import TOOL_NOT_FOUND
+from mcpglue_cli.diagnostics.model import Code, Refusal
 from mcpglue_cli.diagnostics.suggestions import nearest
 from mcpglue_cli.gateway import gate, views
 from mcpglue_cli.gateway.frontend import eras
@@ -17,11 +22,13 @@ from mcpglue_cli.protocol import jsonrpc
 from mcpglue_cli.protocol.jsonrpc import Json, RpcError, table
 from mcpglue_cli.supervisor.secrets import Secrets
 from mcpglue_cli.supervisor.supervised_server import SupervisedServer
-from mcpglue_cli.supervisor.tool_calls import PreparedCall, UnknownTool, call_tool
+from mcpglue_cli.supervisor.tool_calls import PreparedCall, UnknownTool, call_tool, log_refusal
 from mcpglue_cli.upstream.contract import CallFailed
 
-_FOR_VIEWS = "only its server's views may call it"
-_NEEDS_TASKS = "it runs only as a task, and the gateway does not offer tasks"
+_REASONS = {
+    TOOL_FOR_VIEWS: "only its server's views may call it",
+    TOOL_NEEDS_TASKS: "it runs only as a task, and the gateway does not offer tasks",
+}
 
 
 class ToolIndex(NamedTuple):
@@ -99,24 +106,24 @@ class Tools:
         """
         params = request.params if inner is None else {**request.params, "arguments": inner}
         member = self._servers.owner_of(public)
-        is_public = member is not None
-        member = member or self._owner_for_view(public)
+        plain = public.partition("__")[2] if member and self._servers.prefixed else public
+        member = member or self._owner_for_view(request, public)
         try:
             with self._servers.serving(member, request, request.params):
                 await self._servers.supervisor.started(member)
-                index, name = self._index(member), public
-                if is_public:
-                    plain = public.partition("__")[2] if self._servers.prefixed else public
-                    name = index.names.get(public, plain)
+                index = self._index(member)
+                name = index.names.get(public, plain)
                 tool = index.shown.get(name, {})
                 if inner is not None and name in index.for_views:
-                    raise self._unavailable(member, name, _FOR_VIEWS)
+                    raise self._refused(request, member, name, TOOL_FOR_VIEWS)
                 if name in index.for_views:
                     self._check_view(request, member, name)
                 elif index.has_views and views.mentions_views(tool):
                     request.client.opened_views.add(member.server.id)
                 result = await self._call(request, member, name, params)
         except CallFailed as busy:
+            name = self._index(member).names.get(public, plain)
+            self._log_refusal(request, member, name, busy.diagnostic.code)
             return error_result(explain(busy.diagnostic))
         except Refusal as refusal:
             return error_result(explain(refusal.diagnostics[0]))
@@ -143,7 +150,7 @@ class Tools:
         if tool not in member.tools_by_name:
             tool = self._index(member).names.get(tool, tool)
         if tool in self._index(member).for_views:
-            raise self._unavailable(member, tool, _FOR_VIEWS)
+            raise self._refused(request, member, tool, TOOL_FOR_VIEWS)
         return await self._call(request, member, tool, {"arguments": arguments}, seconds, asker)
 
     async def _call(
@@ -157,7 +164,7 @@ class Tools:
     ) -> Json:
         supervisor = self._servers.supervisor
         if tool in self._index(member).need_tasks:
-            raise self._unavailable(member, tool, _NEEDS_TASKS)
+            raise self._refused(request, member, tool, TOOL_NEEDS_TASKS)
 
         async def prepare(_: Json) -> PreparedCall:
             self._check_required(member)
@@ -189,13 +196,21 @@ class Tools:
     def _check_view(self, request: Request, member: SupervisedServer, tool: str) -> None:
         is_own = views.may_be_own_view(request.client, member.server.id)
         if not is_own or not views.shows_views(request):
-            raise self._unavailable(member, tool, _FOR_VIEWS)
+            raise self._refused(request, member, tool, TOOL_FOR_VIEWS)
 
-    def _unavailable(self, member: SupervisedServer, tool: str, why: str) -> RpcError:
+    def _refused(
+        self, request: Request, member: SupervisedServer, tool: str, code: Code
+    ) -> RpcError:
+        self._log_refusal(request, member, tool, code.name)
         public = self._servers.public_name(member, tool)
-        return RpcError(jsonrpc.INVALID_PARAMS, f"{public} cannot be called: {why}")
+        return RpcError(jsonrpc.INVALID_PARAMS, f"{public} cannot be called: {_REASONS[code]}")
 
-    def _owner_for_view(self, name: str) -> SupervisedServer:
+    def _log_refusal(
+        self, request: Request, member: SupervisedServer | None, tool: str, code: str
+    ) -> None:
+        log_refusal(self._servers.supervisor, member, tool, request.client_name, code)
+
+    def _owner_for_view(self, request: Request, name: str) -> SupervisedServer:
         """A view calls its server's tools by their own names, and nothing says whose view it is."""
         indexes = {member: self._index(member) for member in self._servers.selected()}
         owners = [m for m, index in indexes.items() if index.has_views and name in index.shown]
@@ -205,6 +220,8 @@ class Tools:
             for m, index in indexes.items()
             if index.has_views and ("tool", name) in m.offering.withheld
         ]
+        if len(owners) != 1:
+            self._log_refusal(request, None, name, TOOL_NOT_FOUND.name)
         if len(owners) > 1:
             choices = ", ".join(self._servers.public_name(member, name) for member in owners)
             raise RpcError(jsonrpc.INVALID_PARAMS, f"Ambiguous tool: {name} may be {choices}")
@@ -244,7 +261,8 @@ class Tools:
                     shown[tool["name"]] = renamed
             for name in sorted(need_tasks.difference(index.need_tasks if index else ())):
                 said = Secrets(member).in_data({"name": name[:200]})["name"]
-                self._note(member.server.name, f"mcpglue: left out {said!r}: {_NEEDS_TASKS}")
+                why = _REASONS[TOOL_NEEDS_TASKS]
+                self._note(member.server.name, f"mcpglue: left out {said!r}: {why}")
             index = self._indexes[id] = ToolIndex(
                 member.tools,
                 tool_filter,

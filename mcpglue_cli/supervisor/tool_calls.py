@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.servers import Server
+from mcpglue_cli.diagnostics.codes.connecting import SERVER_BUSY
 from mcpglue_cli.diagnostics.codes.gateway import TOOL_EXCLUDED
 from mcpglue_cli.diagnostics.codes.shell import TOOL_NOT_FOUND
 from mcpglue_cli.diagnostics.codes.supervising import TOOLS_NOT_LISTED
@@ -82,6 +83,8 @@ async def call_tool(
         raise ServerDown(error.diagnostic, member) from None
     except CallFailed as error:
         code = error.diagnostic.code
+        if code == SERVER_BUSY.name:  # It was not sent.
+            outcome, sent = "refused", None
         raise Refusal(error.diagnostic) from None
     except Refusal as refusal:
         outcome = "error" if isinstance(refusal, ServerDown) else "refused"
@@ -95,6 +98,20 @@ async def call_tool(
         ms = sent and round(1000 * (time.monotonic() - sent), 1)
         name = Secrets(member).in_name(tool)
         supervisor.log(Activity("call", member.server.name, name, client, outcome, ms, code))
+
+
+def log_refusal(
+    supervisor: Supervisor,
+    member: SupervisedServer | None,
+    tool: str,
+    client: str | None,
+    code: str,
+) -> None:
+    """Log a call that was refused before `call_tool`. Its name may belong to no one server."""
+    for each in [member] if member else supervisor.members:
+        tool = Secrets(each).in_name(tool)
+    server = member.server.name if member else None
+    supervisor.log(Activity("call", server, tool, client, "refused", detail=code))
 
 
 def check_filter(server: Server, tool: str) -> None:

@@ -34,6 +34,19 @@ class Project(ExitStack):
     def received(self, name, **wanted):
         return recorded(self.home / f"{name}.jsonl", **wanted)
 
+    def refusals(self, least):
+        """The refused calls in the log, once it has that many."""
+
+        def logged():
+            text = "".join(path.read_text() for path in self.home.glob("state/log/*"))
+            lines = map(json.loads, text.split("\n")[:-1])
+            found = [
+                (e["server"], e["tool"], e["detail"]) for e in lines if e["outcome"] == "refused"
+            ]
+            return found if len(found) >= least else None
+
+        return wait_until(logged)
+
     def declare(self, file=".mcp.json", **servers):
         path = self.root / file
         path.parent.mkdir(exist_ok=True)

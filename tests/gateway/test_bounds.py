@@ -65,6 +65,7 @@ def test_calls_to_a_server_that_has_stopped_reading_are_refused_unsent(project, 
     assert client.text("well__echo", {"text": "hi"}) == "hi"
     assert peak() < 200
     assert "SERVER_BUSY" in text_of(client.result(ids[-1]))
+    assert set(project.refusals(1)) == {("deaf", "whoami", "SERVER_BUSY")}
     server.resume()
     wait_until(lambda: not client.call("deaf__echo").get("isError"))
     sent = [m for m in project.received("deaf", method="tools/call") if "whoami" in str(m)[:200]]
@@ -79,6 +80,7 @@ def test_one_clients_open_calls_do_not_keep_anothers_out(project, tmp_path):
     wait_until(lambda: project.received("db", method="tools/call"))
     assert "SERVER_BUSY" in greedy.refusal("db__echo")
     assert other.text("db__echo", {"text": "hi"}) == "hi"
+    assert project.refusals(1) == [("db", "echo", "SERVER_BUSY")]
 
 
 def test_results_for_a_stdio_client_that_has_stopped_reading_become_errors(project, peak):

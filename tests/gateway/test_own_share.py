@@ -95,3 +95,23 @@ def test_a_tool_that_runs_only_as_a_task_is_left_out_and_says_why(project):
     project.process.stdin.close()
     project.process.wait()
     assert project.stderr.read_text().count("left out 't': it runs only as a task") == 1
+
+
+def test_the_gateways_own_refusals_are_logged(project):
+    secret, task = (
+        "a-secret-of-some-length",
+        {"name": "t", "execution": {"taskSupport": "required"}},
+    )
+    project.environment["KEY"] = secret
+    project.trust(a=listing(project, "a", task, for_views("v")) | {"env": {"API_KEY": "${KEY}"}})
+    client = project.serve()
+    client.tools()
+    for tool in ("a__t", "a__v", "a__lost", f"b__{secret}"):
+        with pytest.raises(Failure):
+            client.call(tool)
+    assert project.refusals(4) == [
+        ("a", "t", "TOOL_NEEDS_TASKS"),
+        ("a", "v", "TOOL_FOR_VIEWS"),
+        ("a", "lost", "TOOL_NOT_FOUND"),
+        (None, "b__****", "TOOL_NOT_FOUND"),
+    ]

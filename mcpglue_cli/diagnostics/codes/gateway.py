@@ -25,6 +25,20 @@ TOOL_NEEDS_APPROVAL = Code(
     "`mcpglue allow --tool`, which takes effect without a restart. The setting unattended_tools = "
     '"allow" lets all such calls through.',
 )
+TOOL_FOR_VIEWS = Code(
+    "TOOL_FOR_VIEWS",
+    "error",
+    "A tool that is meant only for its server's views was called by something else",
+    "The server keeps this tool from the model, so a plugin and `glue_call` cannot call it either. "
+    "The client gets a protocol error, and the log has this code.",
+)
+TOOL_NEEDS_TASKS = Code(
+    "TOOL_NEEDS_TASKS",
+    "error",
+    "A tool that runs only as a task was called through the gateway",
+    "The gateway does not offer tasks, so let the client start that server directly. The client "
+    "gets a protocol error, and the log has this code.",
+)
 REQUIRED_SERVER_DOWN = Code(
     "REQUIRED_SERVER_DOWN",
     "error",
