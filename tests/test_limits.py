@@ -2,10 +2,16 @@
 
 import asyncio
 import json
+import tracemalloc
+from contextlib import nullcontext
 from unittest.mock import Mock
 
 import pytest
 
+from mcpglue_cli.diagnostics.model import Refusal
+from mcpglue_cli.documents.parse import parse
+from mcpglue_cli.documents.tree import DocumentError, SourceText
+from mcpglue_cli.policy import lock_format
 from mcpglue_cli.policy.lock import load_lock
 from mcpglue_cli.protocol.listing import read_pages
 
@@ -101,3 +107,74 @@ def test_a_file_of_ignore_rules(repo):
     repo.write(".gitignore", "#" * (2**20 + 1))
     said = repo.run("scan", "--recursive").err
     assert "1,048,576" in said and "limits.file_bytes" not in said
+
+
+@pytest.mark.parametrize(
+    ("format", "text"),
+    [
+        ("toml", lambda n: "".join(f"[t{i}]\n" for i in range(n))),
+        ("toml", lambda n: "a = [" + ",".join(["{}"] * (n - 1)) + "]"),
+        ("jsonc", lambda n: json.dumps({"kept": [{}] * (n - 1)})),
+        ("jsonc", lambda n: json.dumps({f"k{i}": {"passed": ["over"]} for i in range(n)})),
+        ("jsonc", lambda n: "//\n" * n + "{}"),
+        ("yaml", lambda n: "- {}\n" * n),
+    ],
+)
+def test_the_values_of_a_personal_file(monkeypatch, format, text):
+    for module in ("toml_bounds", "json_reader", "yaml_reader", "tree"):
+        monkeypatch.setattr(f"mcpglue_cli.documents.{module}.MAX_VALUES", 50)
+    at, past = ((text(n) + " " * 8000).encode() for n in (50, 51))
+    assert parse(at, format, (("kept",),)).format == parse(past, format).format == format
+    with pytest.raises(DocumentError, match="more than 50 values"):
+        parse(past, format, (("kept",),))
+
+
+def test_a_personal_file_is_not_counted_in_its_strings_and_comments():
+    marks = "[=,." * 60_000
+    text = f"""a = "\\"{marks}"\nb = '{marks}' # {marks}\nc = '''\n'{marks}''''\n"""
+    text += f'd = """\n"{marks}\\"""{marks}""""'
+    assert list(parse(text.encode(), "toml", (("a",),)).root.members) == list("abcd")
+
+
+@pytest.mark.parametrize("item", ["{}", "[]"])
+def test_what_is_passed_over_in_a_personal_file_is_not_held(monkeypatch, item):
+    monkeypatch.setattr("mcpglue_cli.documents.json_reader.MAX_VALUES", 50)
+    monkeypatch.setattr("mcpglue_cli.documents.json_reader._MOST_STRICT_LISTS", 500)
+    data = ('{"history": [' + f"{item}," * 100_000 + "0]}").encode()
+    tracemalloc.start()
+    try:
+        with pytest.raises(DocumentError) if item == "[]" else nullcontext():
+            parse(data, "jsonc", (("kept",),))
+        assert tracemalloc.get_traced_memory()[1] < 8 * len(data)
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("text", "stated"),
+    [
+        ("x = [" + "{}," * 200_000 + "]", "200,000 values"),
+        ("[a" + ".a" * 900 + "]" + "\n" * 8000, "100 levels"),
+    ],
+    ids=["values", "depth"],
+)
+def test_a_lock_past_a_limit_is_not_given_to_tomli(repo, monkeypatch, text, stated):
+    monkeypatch.setattr("tomli.loads", Mock(side_effect=AssertionError))
+    repo.write("mcpglue.lock", text)
+    assert stated in load_lock(repo.root, personal=False).error.message
+
+
+def test_the_schemas_of_a_lock_are_counted_together(monkeypatch):
+    monkeypatch.setattr(lock_format, "MAX_SCHEMA_VALUES", 6)
+    text = "version = 1\n" + "".join(f"servers.{s}.tools.t.inputSchema = '[1,2,3]'\n" for s in "ab")
+    assert list(lock_format.parse_lock(text.encode(), "lock")) == ["a", "b"]
+    with pytest.raises(Refusal) as refused:
+        lock_format.parse_lock(text.replace("3", "3,4", 1).encode(), "lock")
+    assert "more than 6 values" in refused.value.diagnostics[0].message
+
+
+@pytest.mark.parametrize("text", ["a", "\n\na\r\nb\rc\u2028", "a\n"])
+def test_a_long_text_has_the_same_lines_as_a_short_one(monkeypatch, text):
+    short = SourceText(text).line_starts
+    monkeypatch.setattr("mcpglue_cli.documents.tree._LONG_TEXT", 0)
+    assert SourceText(text).line_starts.tolist() == short

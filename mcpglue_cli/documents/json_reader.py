@@ -1,12 +1,14 @@
 """JSON, JSONC and JSON5: one parser, with a wider grammar for each."""
 
 import re
+import sys
 from json import JSONDecodeError, JSONDecoder, loads
 from typing import Any
 
 from mcpglue_cli.documents.partial import Skipped, wanted_below
 from mcpglue_cli.documents.tree import (
     MAX_DEPTH,
+    MAX_VALUES,
     Document,
     DocumentError,
     Duplicate,
@@ -19,6 +21,7 @@ from mcpglue_cli.documents.tree import (
     node_of,
     span_of,
     too_deep,
+    too_many,
     with_pairs_joined,
 )
 
@@ -41,8 +44,10 @@ _JSON5_ESCAPE = r"(?s)\\(?:\r\n|u\w{4}|x\w{2}|0[0-9]|.)"
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?"
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _CLOSERS = {"{": "}", "[": "]"}
-# `int` raises for NaN and Infinity, which are not JSON.
-_STRICT = JSONDecoder(parse_constant=int)
+# `int` raises for NaN and Infinity, which are not JSON. `len` lets go of each object at once.
+_STRICT = JSONDecoder(parse_constant=int, object_hook=len)
+# It has no such hook for lists, which take up to 45 times the memory of their text.
+_MOST_STRICT_LISTS = 10 * MAX_VALUES
 # How many characters of one file the json5 package may be given. It takes 22 ms a kilobyte.
 JSON5_BUDGET = 32_000
 
@@ -52,6 +57,10 @@ def read_json(
 ) -> Document:
     """Parse text of the JSON family. Raises `DocumentError`."""
     return _Parser(source, format, kept).document()._replace(kept=kept)
+
+
+def _has_few_lists(text: str) -> bool:
+    return len(text) < _MOST_STRICT_LISTS or text.count("[") < _MOST_STRICT_LISTS
 
 
 class _Parser:
@@ -67,7 +76,9 @@ class _Parser:
         self.tokens = self.pattern.finditer(source.text)
         self.wanted = wanted_below(kept)
         # Each failure of the strict decoder costs a pass over the text, so only a few are risked.
-        self.strict_tries = 8
+        self.strict_tries = 8 if kept is not None and _has_few_lists(source.text) else 0
+        # How many more values and comments may be read.
+        self.room = sys.maxsize if kept is None else MAX_VALUES
         self.path: list[str | int] = []
         self.duplicates: list[Duplicate] = []
         self.comments: list[Span] = []
@@ -83,6 +94,9 @@ class _Parser:
             if self.format == "json":
                 reason = "strict JSON has no comments"
                 raise self.error(reason, "Remove the comment.", self.comments[-1])
+            self.room -= 1
+            if self.room < 0:
+                raise too_many(self.source, match.start(kind))
             match = next(self.tokens)
         self.match = match
         self.kind = kind
@@ -128,6 +142,9 @@ class _Parser:
         while self.token != closer:
             if self.kind == _END:
                 raise self.unclosed(opener, closer)
+            self.room -= 1
+            if self.room < 0:
+                raise too_many(self.source, self.here().start)
             read_child(children)
             self.advance()
             if self.token == ",":

@@ -32,9 +32,9 @@ def parse(data: bytes, format: Format, kept: tuple[KeyPath, ...] | None = None) 
     """Decode and parse a file's bytes. Raises `DocumentError` unless they are a valid document.
 
     With `kept`, a JSON file's other values are checked and left out of the tree, which is about
-    twenty times as fast.
+    twenty times as fast. Such a file may be large, so its tree may hold only `MAX_VALUES`.
     """
-    source = _decode(data)
+    source = decode(data)
     try:
         return parse_source(source, format, kept)
     except DocumentError as error:
@@ -64,17 +64,18 @@ def parse_source(
     if format == "toml":
         from mcpglue_cli.documents.toml_reader import read_toml
 
-        return read_toml(source)._replace(kept=kept)
+        return read_toml(source, counted=kept is not None)._replace(kept=kept)
     if format == "yaml":
         from mcpglue_cli.documents.yaml_reader import read_yaml
 
-        return read_yaml(source)._replace(kept=kept)
+        return read_yaml(source, counted=kept is not None)._replace(kept=kept)
     from mcpglue_cli.documents.json_reader import read_json
 
     return read_json(source, format, kept)
 
 
-def _decode(data: bytes) -> SourceText:
+def decode(data: bytes) -> SourceText:
+    """A file's text. Raises `DocumentError` unless it is UTF-8."""
     remedy = "Save the file as UTF-8."
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or data[:2].count(0) == 1:
         # No text goes with this error: masking would not recognise a secret in it.

@@ -2,6 +2,7 @@
 
 import tomli
 
+from mcpglue_cli.documents.toml_bounds import check_bounds
 from mcpglue_cli.documents.toml_locator import Locator
 from mcpglue_cli.documents.tree import Document, DocumentError, SourceText, Span
 
@@ -44,8 +45,9 @@ _EXPLANATIONS = {
 }
 
 
-def read_toml(source: SourceText) -> Document:
-    """Parse TOML. Raises `DocumentError`."""
+def read_toml(source: SourceText, *, counted: bool) -> Document:
+    """Parse TOML, if `counted` up to `MAX_VALUES`. Raises `DocumentError`."""
+    check_bounds(source, counted=counted)
     try:
         data = tomli.loads(source.text)
     except tomli.TOMLDecodeError as error:

@@ -1,5 +1,6 @@
 """What every format parses into: values that know where they stand in the text."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
@@ -12,7 +13,11 @@ KeyPath = tuple[str | int, ...]
 ParseErrorKind = Literal["syntax", "encoding", "limit"]
 
 MAX_DEPTH = 100
+# In a personal file or a lock. Those may be large, and a value costs up to a kilobyte to hold.
+MAX_VALUES = 200_000
 _NESTED = (dict, list)
+# In characters. A longer text can have so many lines that a list of them would fill the memory.
+_LONG_TEXT = 2**23
 
 
 class Span(NamedTuple):
@@ -107,8 +112,12 @@ class SourceText:
         self.bom = bom
 
     @cached_property
-    def line_starts(self) -> list[int]:
+    def line_starts(self) -> Sequence[int]:
         """The offset at which each line starts."""
+        if len(self.text) > _LONG_TEXT:
+            from array import array
+
+            return array("q", map(re.Match.end, re.finditer(r"(?m)^", self.text)))
         return [0, *accumulate([len(line) + 1 for line in self.text.split("\n")[:-1]])]
 
     def position(self, offset: int) -> tuple[int, int]:
@@ -176,6 +185,13 @@ def too_deep(source: SourceText, offset: int) -> DocumentError:
     """The error for nesting past `MAX_DEPTH`."""
     reason = f"values are nested more than {MAX_DEPTH} levels deep"
     remedy = "Flatten the nesting, or look for a bracket that was never closed."
+    return DocumentError(reason, remedy, source, Span(offset, offset + 1), kind="limit")
+
+
+def too_many(source: SourceText, offset: int) -> DocumentError:
+    """The error for more than `MAX_VALUES`."""
+    reason = f"the file holds more than {MAX_VALUES:,} values"
+    remedy = "Remove what it no longer needs."
     return DocumentError(reason, remedy, source, Span(offset, offset + 1), kind="limit")
 
 

@@ -1,6 +1,7 @@
 """YAML 1.2, built from ruamel.yaml's events: only they tell an alias's place from its anchor's."""
 
 import re
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,6 +12,7 @@ from ruamel.yaml.error import YAMLError
 
 from mcpglue_cli.documents.tree import (
     MAX_DEPTH,
+    MAX_VALUES,
     Document,
     DocumentError,
     Duplicate,
@@ -20,6 +22,7 @@ from mcpglue_cli.documents.tree import (
     node_of,
     span_of,
     too_deep,
+    too_many,
 )
 from mcpglue_cli.documents.yaml_errors import explain
 from mcpglue_cli.documents.yaml_events import yaml_events
@@ -63,9 +66,9 @@ class _Anchor(NamedTuple):
     height: int
 
 
-def read_yaml(source: SourceText) -> Document:
-    """Parse YAML. Raises `DocumentError`."""
-    builder = _Builder(source)
+def read_yaml(source: SourceText, *, counted: bool) -> Document:
+    """Parse YAML, if `counted` up to `MAX_VALUES`. Raises `DocumentError`."""
+    builder = _Builder(source, MAX_VALUES if counted else sys.maxsize)
     with warnings.catch_warnings(action="ignore"):
         return builder.document()
 
@@ -82,7 +85,8 @@ def _events(source: SourceText) -> Iterator[Any]:
 
 
 class _Builder:
-    def __init__(self, source: SourceText) -> None:
+    def __init__(self, source: SourceText, room: int) -> None:
+        self.room = room
         self.source = source
         self.text = source.text
         self.events = _events(source)
@@ -182,6 +186,9 @@ class _Builder:
         children: Any = {} if is_map else []
         entries: list[YamlEntry] = []
         while not isinstance(event := next(self.events), events.CollectionEndEvent):
+            self.room -= 1
+            if self.room < 0:
+                raise too_many(self.source, event.start_mark.index)
             if is_map:
                 entries.append(self.member(event, children))
             else:

@@ -115,6 +115,7 @@ def _file_change(root: Path, lock: Lock, servers: Mapping[str, Catalogue]) -> Fi
     if len(new) > LARGEST_LOCK:
         message = f"the lock would be larger than the limit of {LARGEST_LOCK:,} bytes"
         raise Refusal(codes.INVALID_LOCK(message, "Exclude some tools.", Place(lock.shown)))
+    parse_lock(new, lock.shown)  # It has other limits too.
     if lock.personal:
         make_private(make_private(path.parent.parent) / path.parent.name)
     before = None if old is None else parse(old, "toml")

@@ -6,7 +6,7 @@ number. A character that a reviewer could not see is written as an escape.
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -18,7 +18,8 @@ from mcpglue_cli.declarations.shapes import ShapeError, check_table
 from mcpglue_cli.diagnostics.codes.locking import INVALID_LOCK
 from mcpglue_cli.diagnostics.model import Place, Refusal
 from mcpglue_cli.documents.literals import can_be_bare_key, quoted
-from mcpglue_cli.documents.parse import parse
+from mcpglue_cli.documents.parse import collector_paused, decode, parse
+from mcpglue_cli.documents.toml_bounds import check_bounds
 from mcpglue_cli.documents.tree import DocumentError, KeyPath
 from mcpglue_cli.policy.catalogue import PROMPT_FIELDS, TOOL_FIELDS, Catalogue, canonical_json
 from mcpglue_cli.policy.hidden_characters import INVISIBLE
@@ -35,6 +36,8 @@ _KINDS = {"tools": TOOL_FIELDS, "prompts": PROMPT_FIELDS}
 _NAMED_TABLES = shapes.table_of(shapes.TABLE)
 _SERVER = {"instructions": shapes.TEXT, **dict.fromkeys(_KINDS, _NAMED_TABLES)}
 _REMEDY = "Restore it from git, or delete it and run `mcpglue lock`."
+# In all the schemas of a lock. Indented as they are, 16 MiB of real ones hold about half as many.
+MAX_SCHEMA_VALUES = 1_000_000
 
 
 def lock_text(servers: Mapping[str, Catalogue]) -> str:
@@ -45,6 +48,7 @@ def lock_text(servers: Mapping[str, Catalogue]) -> str:
     return "\n\n".join(sections) + "\n"
 
 
+@collector_paused()
 def parse_lock(data: bytes, shown: str) -> dict[str, Catalogue]:
     """The catalogues in a lock's bytes. Raises `Refusal` for one that is broken or newer."""
     try:
@@ -58,13 +62,21 @@ def parse_lock(data: bytes, shown: str) -> dict[str, Catalogue]:
         place = place_in(shown, document.source, node.key or node.span)
     except DocumentError as error:
         place, reason = place_in(shown, error.source, error.span), error.reason
+        if error.kind == "limit":
+            raise _too_large(reason, place) from None
     raise Refusal(INVALID_LOCK(f"the lock is broken: {reason}", _REMEDY, place))
+
+
+def _too_large(reason: str, place: Place) -> Refusal:
+    remedy = "Exclude some tools, delete the lock, and run `mcpglue lock`."
+    return Refusal(INVALID_LOCK(f"the lock is past a limit: {reason}", remedy, place))
 
 
 def _values(data: bytes) -> Any:
     """A lock can be large, so places are looked for only when there is an error to place."""
+    check_bounds(source := decode(data), counted=True)
     with suppress(ValueError, RecursionError):
-        return tomli.loads(data.decode("utf-8-sig"))
+        return tomli.loads(source.text)
     return parse(data, "toml").root.data()
 
 
@@ -75,13 +87,22 @@ def _decode(table: Any, shown: str) -> dict[str, Catalogue]:
         raise Refusal(INVALID_LOCK(message, "Upgrade mcpglue.", Place(shown)))
     known = {"version": shapes.one_of([LOCK_VERSION], quote=""), "servers": _NAMED_TABLES}
     check_table(table, known, (), needs=["version"])
-    servers = {}
+    servers, room = {}, MAX_SCHEMA_VALUES
+
+    def read_schema(text: str) -> Any:
+        nonlocal room
+        room -= sum(map(text.count, "[{,"))
+        if room < 0:
+            reason = f"its schemas hold more than {MAX_SCHEMA_VALUES:,} values"
+            raise _too_large(reason, Place(shown))
+        return readable(json.loads(text, parse_float=read_number))
+
     for name, server in table.get("servers", {}).items():
         at = ("servers", name)
         check_table(server, _SERVER, at)
         tools, prompts = (
             {
-                key: _item(item, fields, (*at, kind, key))
+                key: _item(item, fields, (*at, kind, key), read_schema)
                 for key, item in server.get(kind, {}).items()
             }
             for kind, fields in _KINDS.items()
@@ -90,14 +111,12 @@ def _decode(table: Any, shown: str) -> dict[str, Catalogue]:
     return servers
 
 
-def _item(table: Json, fields: tuple[str, ...], at: KeyPath) -> Json:
+def _item(table: Json, fields: tuple[str, ...], at: KeyPath, read: Callable[[str], Any]) -> Json:
     check_table(table, dict.fromkeys(fields, shapes.TEXT), at)
     item = {}
     for key, text in table.items():
         try:
-            item[key] = (
-                text if key in _PROSE else readable(json.loads(text, parse_float=read_number))
-            )
+            item[key] = text if key in _PROSE else read(text)
         except (Malformed, ValueError, RecursionError):
             raise ShapeError((*at, key), f"'{key}' does not hold JSON", _REMEDY) from None
     return item

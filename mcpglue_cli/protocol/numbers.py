@@ -15,6 +15,7 @@ _MARKED = re.compile(f'"{_MARK}([^"]*)"')
 class WrittenNumber(float):
     """The nearest float, which remembers the text that it was read from."""
 
+    __slots__ = ("__weakref__", "text")
     text: str
 
 
