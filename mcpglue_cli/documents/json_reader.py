@@ -2,6 +2,7 @@
 
 import re
 import sys
+from functools import cache
 from json import JSONDecodeError, JSONDecoder, loads
 from typing import Any
 
@@ -48,8 +49,6 @@ _CLOSERS = {"{": "}", "[": "]"}
 _STRICT = JSONDecoder(parse_constant=int, object_hook=len)
 # It has no such hook for lists, which take up to 45 times the memory of their text.
 _MOST_STRICT_LISTS = 10 * MAX_VALUES
-# How many characters of one file the json5 package may be given. It takes 22 ms a kilobyte.
-JSON5_BUDGET = 32_000
 
 
 def read_json(
@@ -61,6 +60,20 @@ def read_json(
 
 def _has_few_lists(text: str) -> bool:
     return len(text) < _MOST_STRICT_LISTS or text.count("[") < _MOST_STRICT_LISTS
+
+
+@cache
+def _json5() -> Any:
+    # Imported late, since no client's own file is JSON5.
+    from mcpglue_cli.documents import json5_literals
+
+    return json5_literals
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if (text := _json5().escape(escape[0])) is None:
+        raise JSONDecodeError("Invalid escape", "", escape.start())
+    return str(text)
 
 
 class _Parser:
@@ -83,8 +96,6 @@ class _Parser:
         self.duplicates: list[Duplicate] = []
         self.comments: list[Span] = []
         self.trailing_commas: list[Span] = []
-        self.json5_literals: dict[str, Any] = {}
-        self.json5_budget = JSON5_BUDGET
         self.advance()
 
     def advance(self) -> None:
@@ -127,7 +138,7 @@ class _Parser:
             raise self.unexpected("a value is missing", "Write a value here.")
         if number := re.fullmatch(_NUMBER, self.token):
             return Node((float if number.lastindex else integer)(self.token), self.here(), key)
-        if self.format == "json5" and (value := self.json5(self.token)) is not None:
+        if self.format == "json5" and (value := _json5().number(self.token)) is not None:
             return Node(value, self.here(), key)
         reason = "this is not a string, a number, true, false or null"
         raise self.error(reason, "Put text in double quotes.")
@@ -198,10 +209,8 @@ class _Parser:
         if self.format == "json5":
             if self.token.isascii() and self.token.replace("$", "_").isidentifier():
                 return self.token
-            for name in self.json5(f"{{{self.token}:0}}") or ():
-                # The package lets an escape stand for any character, which JSON5 does not.
-                if name == self.token or name.replace("$", "_").isidentifier():
-                    return str(name)
+            if name := _json5().bare_key(self.token):
+                return str(name)
         raise self.error("this key has no quotes", "Put the key in double quotes.")
 
     def string(self) -> str:
@@ -209,7 +218,7 @@ class _Parser:
             return self.token[1:-1]
         try:
             if self.format == "json5":
-                return with_pairs_joined(re.sub(_JSON5_ESCAPE, self.unescaped, self.token)[1:-1])
+                return with_pairs_joined(re.sub(_JSON5_ESCAPE, _unescaped, self.token)[1:-1])
             return str(loads(self.token))
         except JSONDecodeError as error:
             start = self.here().start
@@ -222,35 +231,6 @@ class _Parser:
                 remedy = r"Write a backslash as \\, or use / in a path."
                 offset = start + self.token.rfind("\\", 0, error.pos + 1)
             raise self.error(reason, remedy, Span(offset, offset + 1)) from None
-
-    def unescaped(self, escape: re.Match[str]) -> str:
-        if (text := self.json5(f'"{escape[0]}"')) is None:
-            raise JSONDecodeError("Invalid escape", "", escape.start())
-        return str(text)
-
-    def json5(self, literal: str) -> Any:
-        """What a short piece of JSON5 means; None if it is invalid.
-
-        The json5 package is slow, so it is given only what plain JSON lacks, and each piece once.
-        """
-        if literal not in self.json5_literals:
-            try:
-                self.json5_literals[literal] = loads(literal)
-            except ValueError:
-                self.json5_literals[literal] = self.beyond_json(literal)
-        return self.json5_literals[literal]
-
-    def beyond_json(self, literal: str) -> Any:
-        import json5
-
-        self.json5_budget -= len(literal)
-        if self.json5_budget < 0:
-            reason = (
-                f"numbers, escapes and keys that only JSON5 has pass {JSON5_BUDGET:,} characters"
-            )
-            remedy = "Spell them as JSON does: decimal numbers, \\u escapes and quoted keys."
-            raise DocumentError(reason, remedy, self.source, self.here(), kind="limit")
-        return json5.parse(literal, parse_int=integer)[0]
 
     def trailing_comma(self, comma: Span) -> None:
         if self.format == "json":

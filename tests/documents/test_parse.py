@@ -6,7 +6,7 @@ import sys
 import json5
 import pytest
 
-from mcpglue_cli.documents import json_reader
+from mcpglue_cli.documents import json5_literals
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import MAX_DEPTH, DocumentError
 from tests.documents.texts import FORMATS
@@ -212,17 +212,18 @@ def test_an_alias_bomb_is_refused(level):
     assert "alias bomb" in error_of(f"- &a0 {{k: v}}\n{levels}", "yaml").reason
 
 
-def test_json5_is_given_a_bounded_number_of_characters_and_each_literal_once(monkeypatch):
-    monkeypatch.setattr(json_reader, "JSON5_BUDGET", 12)
-    within = "[0x1, 0x2, 0x3, 0x1, '\\u0041', 10, 0x4"
-    assert parse(f"{within}]".encode(), "json5").root.data() == [1, 2, 3, 1, "A", 10, 4]
-    error = error_of(f"{within}, .5]", "json5")
-    assert (error.kind, error.span.start) == ("limit", len(within) + 2)
-
-
-@pytest.mark.parametrize("text", ["0x§", "{é§: 1}"])
-def test_one_json5_literal_past_the_budget_is_refused_unread(text):
-    assert "32,000 characters" in error_of(text.replace("§", "f" * 1_000_000), "json5").reason
+def test_json5_literals_may_be_long_and_many():
+    han = "".join(map(chr, range(0x4E00, 0x4E00 + 9000)))
+    literals = {
+        "0x" + "0" * 40_000 + "f": 15,
+        "." + "0" * 40_000: 0.0,
+        "'" + "\\x41\\\n" * 9000 + "'": "A" * 9000,
+        "'\\" + "\\".join(han) + "'": han,
+        "{" + han * 4 + ": 1}": {han * 4: 1},
+        "{" + "".join(f"{each}: 1," for each in han) + "}": dict.fromkeys(han, 1),
+        "[" + ",".join(map(hex, range(9000))) + "]": list(range(9000)),
+    }
+    assert parse(f"[{','.join(literals)}]".encode(), "json5").root.data() == [*literals.values()]
 
 
 def test_yaml_merges_prefer_own_keys_and_then_earlier_maps():
@@ -259,15 +260,17 @@ def test_an_error_says_its_kind(format, data, kind):
     assert error_of(data, format).kind == kind
 
 
-def test_json5_is_given_only_what_plain_json_lacks(monkeypatch):
+def test_json5_is_given_only_a_stand_in_for_each_kind_of_literal(monkeypatch):
     given, decode = [], json5.parse
     monkeypatch.setattr(
         json5, "parse", lambda text, **options: given.append(text) or decode(text, **options)
     )
-    text = r"{a: ['long \x7e text \x7e\n', 1.5, 0x7e57, 0x7e57], ключ7: 'b'}"
-    data = {"a": ["long ~ text ~\n", 1.5, 0x7E57, 0x7E57], "ключ7": "b"}
+    monkeypatch.setattr(json5_literals, "_first_of_category", {})
+    json5_literals._decoded.cache_clear()
+    text = r"{a: ['long \x7e text \x7e\u00e9', 1.5, 0x7e57, 0x2], ключ7: 'b'}"
+    data = {"a": ["long ~ text ~é", 1.5, 0x7E57, 2], "ключ7": "b"}
     assert parse(text.encode(), "json5").root.data() == data
-    assert given == [r'"\x7e"', "0x7e57", "{ключ7:0}"]
+    assert sorted(given) == [r'"\x7e"', "0x1", "{a7:0}", "{aк:0}", "{к:0}"]
 
 
 def test_the_collector_runs_again_after_an_error():
