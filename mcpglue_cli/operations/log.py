@@ -47,7 +47,11 @@ def parse_since(text: str) -> float:
         return time.time() - float(span[1]) * _UNITS[span[2]]
     if text in _DAYS_AGO:
         text = str(date.today() - timedelta(_DAYS_AGO[text]))
-    return datetime.fromisoformat(text).timestamp()
+    moment = datetime.fromisoformat(text)
+    # Windows has no time stamp for a local time beyond these years, and no log has a line there.
+    if not 1970 < moment.year < 3000:
+        return math.copysign(math.inf, moment.year - 2000)
+    return moment.timestamp()
 
 
 def read_log(

@@ -69,7 +69,7 @@ async def call_tool(
                 await _await_live_definition(supervisor, member)
             _callable(member, tool)  # The files or the server may have changed meanwhile.
             last_check()
-            sent = time.monotonic()
+            sent = time.perf_counter()  # On Windows, `monotonic` moves in steps of 16 ms.
             result = await connection.request(
                 "tools/call",
                 {**params, "name": tool},
@@ -95,7 +95,7 @@ async def call_tool(
         raise
     finally:
         member.end_use()
-        ms = sent and round(1000 * (time.monotonic() - sent), 1)
+        ms = sent and round(1000 * (time.perf_counter() - sent), 1)
         name = Secrets(member).in_name(tool)
         supervisor.log(Activity("call", member.server.name, name, client, outcome, ms, code))
 
