@@ -14,6 +14,7 @@ from mcpglue_cli.documents.tree import DocumentError, SourceText
 from mcpglue_cli.policy import lock_format
 from mcpglue_cli.policy.lock import load_lock
 from mcpglue_cli.protocol.listing import read_pages
+from tests.servers.launch import entry
 
 ADD = ("add", "-", "--no-pin", "--to", "claude", "--dry-run")
 TEAM = ".mcpglue.toml"
@@ -178,3 +179,12 @@ def test_a_long_text_has_the_same_lines_as_a_short_one(monkeypatch, text):
     short = SourceText(text).line_starts
     monkeypatch.setattr("mcpglue_cli.documents.tree._LONG_TEXT", 0)
     assert SourceText(text).line_starts.tolist() == short
+
+
+def test_a_lock_that_could_not_be_read_is_not_written(repo, monkeypatch):
+    monkeypatch.setattr(lock_format, "MAX_SCHEMA_VALUES", 0)
+    repo.declare(db=entry())
+    repo.ok("trust")
+    result = repo.run("lock")
+    assert (result.code, "past a limit" in result.err) == (1, True)
+    assert not (repo.root / "mcpglue.lock").exists()

@@ -125,6 +125,7 @@ def test_the_lock_and_the_log_judge_the_inner_tool_of_a_lazy_server(project):
     assert names(client, "glue_search", query="zebra") == []
     assert "no tool db__zebra" in client.refusal("glue_describe", {"tools": ["db__zebra"]})
     assert calls(project) == ["add_tool"]
+    project.refusals(1)  # A session gathers its lines for a moment.
     logged = map(json.loads, project.run("log", "--json").stdout.splitlines())
     outcomes = {(each["tool"], each["outcome"]) for each in logged}
     assert {("add_tool", "ok"), ("zebra", "refused")} <= outcomes
