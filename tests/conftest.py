@@ -107,8 +107,24 @@ def pytest_xdist_make_scheduler(config, log):
     return WorkStealingScheduling(config, log) if config.option.dist == "load" else None
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """Workers take turns at a file, so the first compiles it and the rest find its bytecode."""
+    if sys.platform != "linux" or not isinstance(collector, pytest.Module):
+        return (yield)
+    import fcntl
+
+    with collector.path.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        return (yield)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Modules and tests stay to the end, so searching them for garbage is waste.
+
+
 def pytest_addoption(parser):
-    text = "run every case of each sweep, and start each mcpglue anew in place of forking it"
+    text = "run the heavy tests and every case of each sweep, and start each mcpglue anew"
     parser.addoption("--whole", action="store_true", help=text)
 
 
@@ -116,6 +132,7 @@ def pytest_configure(config):
     gc.set_threshold(30_000)  # As the program's own `main` does.
     # An editable install has no bytecode, so each child would compile the package anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
     # No test, fixture or child reaches this machine's keyring. tests/interop starts its own.
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
     os.environ["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={os.devnull}/no-bus"

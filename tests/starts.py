@@ -19,7 +19,7 @@ import mcpglue_cli.__main__
 
 MCPGLUE = [sys.executable, "-m", "mcpglue_cli"]
 COMMAND = str(Path(sys.executable).with_name("mcpglue"))
-_FORKABLE = {"cwd", "env", "stdin", "stdout", "stderr", "text", "encoding"}
+_FORKABLE = {"cwd", "env", "stdin", "stdout", "stderr", "text", "encoding", "preexec_fn"}
 
 # The variables of the fork server, or None while forking is off.
 _environment = None
@@ -31,8 +31,17 @@ def allow_forks():
 
 
 def forbid_forks(monkeypatch):
-    """For this test. A fork holds more modules than a new process, and so more memory."""
+    """For this test. A fork holds more memory than a new process, and is not the test's child."""
     monkeypatch.setattr(f"{__name__}._environment", None)
+
+
+def at_terminal(terminal):
+    """The options that start a process as a shell would, with this as its controlling terminal."""
+    return dict.fromkeys(("stdin", "stdout", "stderr"), terminal) | {"preexec_fn": _take_terminal}
+
+
+def _take_terminal():
+    os.login_tty(os.dup(0))
 
 
 def popen(command, **options):
@@ -61,12 +70,15 @@ def _argv(command):
 def _may_fork(command, options):
     if _environment is None or _argv(command) is None or options.keys() - _FORKABLE:
         return False
-    # Python sets up its streams as it starts, by these variables and by whether it has a terminal.
-    streams = [options.get(name, n) for n, name in enumerate(("stdin", "stdout", "stderr"))]
-    changed = options.get("env", os.environ).items() ^ _environment.items()
-    return not any(
-        name == "LANG" or name.startswith(("PYTHON", "LC_")) for name, _ in changed
-    ) and (not any(os.isatty(each) for each in streams if isinstance(each, int)))
+    if options.get("preexec_fn") not in (None, _take_terminal):
+        return False
+    return _start_variables(options.get("env", os.environ)) == _start_variables(_environment)
+
+
+def _start_variables(environment):
+    """What Python reads as it starts, and a fork would therefore not follow."""
+    locale = next(filter(None, map(environment.get, ("LC_ALL", "LC_CTYPE", "LANG"))), None)
+    return locale, {name: value for name, value in environment.items() if name.startswith("PYTHON")}
 
 
 @cache
@@ -98,6 +110,7 @@ class _Fork(subprocess.Popen):
             _argv(command),
             str(Path(directory or ".").absolute()),
             dict(os.environ if environment is None else environment),
+            given[1] is _take_terminal,
         ]
         requests, server = _server()
         report, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)

@@ -2,6 +2,9 @@
 
 An ordinary run takes a seeded sample of each. `pytest --whole` runs every case. Mark a parametrized
 test `sweep` to sample its cases, or ask for the `sweep` fixture to sample a loop.
+
+A test that is marked `heavy`, such as a flood, runs only with `--whole` or when it is asked for by
+name. Mark one only if other tests of its feature remain in the ordinary run.
 """
 
 import math
@@ -32,14 +35,20 @@ def sweep(request):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "sweep(share): without --whole, run this share of its cases")
+    config.addinivalue_line("markers", "heavy: run only with --whole, or when asked for by name")
 
 
 @pytest.hookimpl(trylast=True)  # After -k, so that a case that is asked for by name is run.
 def pytest_collection_modifyitems(config, items):
     if not config.option.whole:
-        dropped = set(_left_out_of_samples(items))
+        dropped = {*_left_out_of_samples(items), *_too_heavy(items)}
         config.hook.pytest_deselected(items=list(dropped))
         items[:] = [item for item in items if item not in dropped]
+
+
+def _too_heavy(items):
+    heavy = [item for item in items if item.get_closest_marker("heavy")]
+    return heavy if heavy != items else []
 
 
 def _left_out_of_samples(items):

@@ -1,4 +1,4 @@
-"""The two shortcuts of an ordinary test run: forked starts, and samples of sweeps."""
+"""The shortcuts of an ordinary test run: forked starts, samples of sweeps, and no heavy tests."""
 
 import os
 import signal
@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from tests import starts
+from tests.cli.terminal import on_terminal
 from tests.gateway.peers import StdioPeer
 from tests.starts import COMMAND, MCPGLUE
 
@@ -18,6 +19,9 @@ SWEEPS = """
 import pytest
 
 def test_plain(): pass
+
+@pytest.mark.heavy
+def test_flood(): pass
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("case", range(10))
@@ -47,14 +51,31 @@ def test_a_fork_is_a_process_to_wait_for_and_to_signal(repo, pytestconfig):
         assert process.wait() == -signal.SIGKILL
 
 
-@pytest.mark.parametrize(("flags", "passed", "looped"), [([], 4, 10), (["--whole"], 12, 50)])
-def test_a_sweep_is_sampled_unless_the_run_is_whole(tmp_path, flags, passed, looped):
-    (tmp_path / "test_some.py").write_text(SWEEPS)
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-qs", "-p", "tests.conftest", *flags, tmp_path],
+def test_a_fork_takes_its_terminal_as_a_new_process_does(repo, monkeypatch):
+    repo.declare(a={"command": "sh"})
+    question = ("env", "set", "TOKEN", "--file")
+    forked = on_terminal(*question, answers=[("TOKEN", "\x03")])
+    starts.forbid_forks(monkeypatch)
+    assert forked == on_terminal(*question, answers=[("TOKEN", "\x03")])
+    assert forked.code == 130
+
+
+def run_pytest(folder, *flags):
+    (folder / "test_some.py").write_text(SWEEPS)
+    return subprocess.run(
+        [sys.executable, "-m", "pytest", "-qs", "-p", "tests.conftest", *flags, folder],
         cwd=Path(__file__).parents[1],
         env=os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         capture_output=True,
         text=True,
     )
+
+
+@pytest.mark.parametrize(("flags", "passed", "looped"), [([], 4, 10), (["--whole"], 13, 50)])
+def test_only_a_whole_run_has_every_case_and_the_heavy_tests(tmp_path, flags, passed, looped):
+    done = run_pytest(tmp_path, *flags)
     assert f"{passed} passed" in done.stdout and f"looped over {looped}\n" in done.stdout, done
+
+
+def test_a_heavy_test_runs_when_it_is_asked_for_by_name(tmp_path):
+    assert "1 passed, 12 deselected" in run_pytest(tmp_path, "-k", "flood").stdout

@@ -2,8 +2,6 @@
 
 import os
 import select
-import subprocess
-import sys
 import termios
 from contextlib import suppress
 from typing import NamedTuple
@@ -11,6 +9,7 @@ from typing import NamedTuple
 import psutil
 import pyte
 
+from tests import starts
 from tests.servers.launch import wait_until
 
 COLUMNS, LINES = 80, 200
@@ -44,10 +43,10 @@ def on_terminal(*arguments, answers=(), columns=COLUMNS, **variables):
     master, slave = os.openpty()
     termios.tcsetwinsize(master, (LINES, columns))
     settings = {"TERM": "xterm", "NO_COLOR": "", "COLUMNS": "", "LC_ALL": "C.UTF-8"}
-    process = subprocess.Popen(
-        [sys.executable, "-m", "mcpglue_cli", *arguments],
+    process = starts.popen(
+        [*starts.MCPGLUE, *arguments],
         env={**os.environ, **settings, **variables},
-        preexec_fn=lambda: os.login_tty(slave),
+        **starts.at_terminal(slave),
     )
     os.close(slave)
     raw, answered, waiting = b"", 0, list(answers)

@@ -24,11 +24,11 @@ def test_damaged_texts_are_judged_as_another_parser_judges_them(format, check, c
     assert verdicts == {True, False}
 
 
-def test_the_shortcuts_in_the_yaml_scanner_change_no_event_and_no_error():
+def test_the_shortcuts_in_the_yaml_scanner_change_no_event_and_no_error(sweep):
     rng, pieces = random.Random(1), oracles.YAML_PIECES
     texts = [oracles.mutated(rng, random_sample(rng, "yaml").text, pieces) for _ in range(200)]
     texts += ["".join(rng.choices(pieces, k=rng.randint(1, 9))) for _ in range(3000)]
-    assert {oracles.check_yaml(text) is None for text in texts} == {True, False}
+    assert {oracles.check_yaml(text) is None for text in sweep.of(texts)} == {True, False}
 
 
 def test_json5_literals_agree_with_the_json5_package():

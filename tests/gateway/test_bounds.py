@@ -51,6 +51,7 @@ def stop(project, name):
     return server
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("cancelling", [False, True])
 def test_calls_to_a_server_that_has_stopped_reading_are_refused_unsent(project, peak, cancelling):
     project.trust(deaf=project.server("deaf"), well=project.server("well"))
@@ -83,6 +84,7 @@ def test_one_clients_open_calls_do_not_keep_anothers_out(project, tmp_path):
     assert project.refusals(1) == [("db", "echo", "SERVER_BUSY")]
 
 
+@pytest.mark.heavy
 def test_results_for_a_stdio_client_that_has_stopped_reading_become_errors(project, peak):
     project.trust(db=project.server("db"))
     client = Stalling(project.start()).introduce()
@@ -123,6 +125,7 @@ def test_logs_for_an_http_client_that_has_stopped_reading_are_dropped(project, p
     assert 100 < len(events) < 3000 and text_of(json.loads(events[-1])["result"]) == "done"
 
 
+@pytest.mark.heavy
 def test_unread_http_responses_are_cut_off_oldest_first(project, peak):
     project.trust(db=project.server("db"))
     port = project.start_http()

@@ -192,6 +192,7 @@ def test_without_a_lock_a_change_is_served_shown_and_logged(db):
     assert summary(listed) == expected
     assert {"CATALOGUE_CHANGED", "HIDDEN_CHARACTERS"} <= {d["code"] for d in listed["diagnostics"]}
     assert as_json(db, "tools")["changes"] == []
+    wait_until(lambda: "tools-changed" in db.run("log", "--json").stdout)
     events = map(json.loads, db.run("log", "--json").stdout.splitlines())
     logged = [each["tool"] for each in events if each["event"] == "tools-changed"]
     assert logged == ["delete_project", "write"]

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-SCRIPT = str(Path(__file__).with_name("scripted.py"))
+SCRIPT = str(Path(__file__).with_name("start_scripted.py"))
 # Under Wine on a busy machine, merely starting Python can take half a minute.
 PATIENCE = 120 if sys.platform == "win32" else 30
 # server-everything would listen on every interface, and cannot say which port it was given.

@@ -8,6 +8,7 @@ import pytest
 
 from tests.cli.live.viewer import Viewer
 from tests.servers.launch import PATIENCE, is_running
+from tests.starts import forbid_forks
 
 
 def test_the_dashboard(project):
@@ -43,7 +44,8 @@ def test_every_exit_restores_the_terminal_and_stops_the_servers(project, ending)
     assert not is_running(project.starts("db")[0]["pid"])
 
 
-def test_suspending_hands_the_terminal_back_and_closing_it_ends_the_session(project):
+def test_suspending_hands_the_terminal_back_and_closing_it_ends_the_session(project, monkeypatch):
+    forbid_forks(monkeypatch)
     project.trust_all()
     project.declare(db=project.server("db"))
     viewer = Viewer(project, "connect")

@@ -1,6 +1,5 @@
 """A command on a pseudo-terminal, and the screen that a person would see."""
 
-import fcntl
 import os
 import re
 import select
@@ -11,6 +10,7 @@ import pytest
 
 from tests.cli.terminal import ready_for
 from tests.servers.launch import wait_until
+from tests.starts import at_terminal
 
 
 class Viewer:
@@ -27,12 +27,7 @@ class Viewer:
             "NO_COLOR": "",
             "LC_ALL": "C.UTF-8",
         } | project.variables
-        self.process = project.spawn(
-            *args,
-            **dict.fromkeys(("stdin", "stdout", "stderr"), self.slave),
-            start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
-        )
+        self.process = project.spawn(*args, **at_terminal(self.slave))
         self.file = project.enter_context(os.fdopen(self.master, "r+b", buffering=0))
 
     def text(self):

@@ -53,6 +53,7 @@ def test_the_limit_of_host_calls_holds(project, sweep):
     assert model.value(returning(1)) == 1
 
 
+@pytest.mark.heavy
 def test_an_endless_loop_is_stopped_and_holds_up_nothing(model):
     looping, healthy = model.start(ENDLESS), model.start()
     call = model.peer.send("tools/call", {"name": f"{looping}__answer"})
