@@ -10,6 +10,7 @@ from platformdirs import user_cache_path, user_config_path
 
 from tests import starts
 from tests.corpus import required_workspaces
+from tests.parsers import keep_parsers
 from tests.repository import Repository
 from tests.supervisor.project import Project
 
@@ -124,7 +125,7 @@ def pytest_collection_finish():
 
 
 def pytest_addoption(parser):
-    text = "run the heavy tests and every case of each sweep, and start each mcpglue anew"
+    text = "run the heavy tests and every case of each sweep, and take no other shortcut"
     parser.addoption("--whole", action="store_true", help=text)
 
 
@@ -147,5 +148,7 @@ def pytest_configure(config):
     os.environ.setdefault("PIP_CACHE_DIR", str(user_cache_path("pip")))
     # A shell ignores SIGINT in a background job, and every child would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    if sys.platform == "linux" and not config.option.whole:
-        starts.allow_forks()
+    if not config.option.whole:
+        keep_parsers()
+        if sys.platform == "linux":
+            starts.allow_forks()

@@ -1,4 +1,4 @@
-"""The shortcuts of an ordinary test run: forked starts, samples of sweeps, and no heavy tests."""
+"""Shortcuts of an ordinary test run: forked starts, samples of sweeps, and no heavy tests."""
 
 import os
 import signal

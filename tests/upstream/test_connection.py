@@ -31,6 +31,7 @@ async def test_results_and_errors_pass_unchanged(way):
         assert vars(caught.value) == error
 
 
+@pytest.mark.sweep(0.4)
 @every_way
 async def test_a_20_mb_reply_and_the_small_one_after_it_arrive(way):
     async with connected_by(way) as connection:

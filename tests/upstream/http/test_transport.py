@@ -123,6 +123,7 @@ async def test_json_replies_keep_the_session_which_closing_deletes(record):
     assert headers["mcp-protocol-version"] == "2025-06-18"
 
 
+@pytest.mark.sweep(0.5)
 @pytest.mark.parametrize("options", [(), ("--json-replies",)])
 async def test_a_reply_over_the_cap_fails_one_call(options):
     with listening(*options) as server:
