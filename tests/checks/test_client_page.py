@@ -29,6 +29,7 @@ MEANINGS = {
 }
 
 
+@pytest.mark.sweep(0.3)
 @pytest.mark.parametrize("meaning", MEANINGS)
 def test_what_translates_arrives_without_a_finding(repo, meaning):
     source, entry = MEANINGS[meaning]

@@ -161,7 +161,7 @@ def test_control_and_invisible_characters_are_spelt_out():
     assert printable("数据库 می\u200cخواهم") == "数据库 می\u200cخواهم"
 
 
-@pytest.mark.sweep
+@pytest.mark.sweep(0.1)
 @pytest.mark.parametrize(
     "unit",
     [

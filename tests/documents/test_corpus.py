@@ -27,6 +27,7 @@ def test_there_are_files(corpus_workspaces):
     assert FILES
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", FILES)
 def test_the_properties_hold(name, sweep):
     document = parse(FILES[name].read_bytes(), SUFFIXES[FILES[name].suffix])

@@ -75,7 +75,7 @@ def check_copy(repo, name, origin, to):
     return True
 
 
-@pytest.mark.sweep(0.3)
+@pytest.mark.sweep(0.15)
 @pytest.mark.parametrize("origin", PRESETS)
 def test_a_copy_is_the_same_server_or_is_refused(repo, monkeypatch, origin, sweep):
     monkeypatch.setenv("T", "t")

@@ -146,7 +146,7 @@ def test_edits(repo, lay_out, sweep):
     assert not found, "\n".join(found)
 
 
-@pytest.mark.sweep
+@pytest.mark.sweep(0.1)
 def test_init_and_diff(repo, lay_out):
     commit(repo)
     before = lay_out()

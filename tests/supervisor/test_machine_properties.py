@@ -1,5 +1,6 @@
 """Any order of events keeps the machine's promises, judged by a model of the world outside it."""
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
@@ -157,6 +158,7 @@ class LazyWorld(World):
 
 
 TestWorld, TestLazyWorld = World.TestCase, LazyWorld.TestCase
+TestWorld = pytest.mark.heavy(TestWorld)  # The lazy world inherits its rules.
 TestWorld.settings = TestLazyWorld.settings = settings(
     max_examples=120,
     stateful_step_count=50,
