@@ -50,7 +50,7 @@ def parse_since(text: str) -> float:
     moment = datetime.fromisoformat(text)
     # Windows has no time stamp for a local time beyond these years, and no log has a line there.
     if not 1970 < moment.year < 3000:
-        return math.copysign(math.inf, moment.year - 2000)
+        moment = datetime(1971 if moment.year <= 1970 else 2999, 1, 1)
     return moment.timestamp()
 
 
