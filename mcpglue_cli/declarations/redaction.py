@@ -14,6 +14,7 @@ _TOKEN = re.compile(
 )
 _KEY_END = re.compile(r"[ \t]*(?::|=(?!=|\s*$))")
 _HEADING = re.compile(r"\[+[\w.\"' -]+\]+\s*")
+_HEADER_KEYS = ("headers", "http_headers")
 _HARMLESS_KEYS = ("command", "type", "cwd", "envFile")
 _HARMLESS_WORDS = ("-", "true", "false", "null", "//", "#", "/*", "*/")
 
@@ -32,24 +33,59 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
         guessed = (found for line in lines for found in line_ranges(text, Span(*line.span())))
         return sorted([*guessed, *private])
     header_keys = {path[-1] for path in preset.fields.get("headers", ())} if preset else set()
-    found = list(_node_ranges(text, root, "", header_keys, header=False))
-    nodes = [node for _, node in root.walk()]
-    scalars = [node for node in nodes if not isinstance(node.value, dict | list)]
-    # A YAML alias under a secret name has its text at the anchor, under any name.
-    hidden = set(found)
-    aliased = {n.value for n in scalars if text.startswith("*", n.span.start) and n.span in hidden}
-    found += [_unquoted(text, node.span) for node in scalars if node.value in aliased]
-    keys = [node.key for node in nodes if node.key]
+    scalars: list[Node] = []
+    keys: list[Span] = []
+    found: list[Range] = []
+
+    def visit(node: Node, name: str, header: bool) -> None:
+        value = node.value
+        if node.key:
+            keys.append(node.key)
+        if isinstance(value, dict):
+            for key, member in value.items():
+                label = _label(node, name) if key in ("value", "default") else key
+                visit(member, label, header or key in header_keys or key.lower() in _HEADER_KEYS)
+        elif isinstance(value, list):
+            values = [item.value for item in value]
+            for index, item in enumerate(value):
+                visit(item, flag_before(values, index) or (name if name != "args" else ""), header)
+        else:
+            scalars.append(node)
+            found.extend(_scalar_ranges(text, node, name, header=header))
+
+    visit(root, "", False)
+    if document.format == "yaml":
+        found += _anchored_ranges(text, scalars, set(found))
     for start, end in keys if token_ranges(" ".join([text[a:b] for a, b in keys])) else ():
         found += _shifted(token_ranges(text[start:end]), start)
-    tokens = [node.span for node in scalars] + private
-    position = 0
-    for start, end in [*sorted(tokens + keys), (len(text), len(text))]:
-        between = text[position:start]
-        if "#" in between or "/" in between:  # People comment out their old token.
-            found += _shifted(secret_ranges(between), position)
-        position = max(position, end)
+    if document.comments or not document.format.startswith("json"):
+        found += _comment_ranges(text, [*(node.span for node in scalars), *private, *keys])
     return sorted([*found, *private])
+
+
+def _scalar_ranges(text: str, node: Node, name: str, *, header: bool) -> list[Range]:
+    if node.value is None or isinstance(node.value, bool):
+        return []
+    if not (ranges := secret_ranges(value := str(node.value), name, header=header)):
+        return []
+    start, end = _unquoted(text, node.span)
+    return _shifted(ranges, start) if text[start:end] == value else [(start, end)]
+
+
+def _anchored_ranges(text: str, scalars: list[Node], hidden: set[Range]) -> list[Range]:
+    """A YAML alias under a secret name has its text at the anchor, under any name."""
+    aliased = {n.value for n in scalars if text.startswith("*", n.span.start) and n.span in hidden}
+    return [_unquoted(text, node.span) for node in scalars if node.value in aliased]
+
+
+def _comment_ranges(text: str, tokens: list[Span]) -> Iterator[Range]:
+    """People comment out their old token."""
+    position = 0
+    for start, end in [*sorted(tokens), (len(text), len(text))]:
+        between = text[position:start]
+        if "#" in between or "/" in between:
+            yield from _shifted(secret_ranges(between), position)
+        position = max(position, end)
 
 
 def line_ranges(text: str, line: Span) -> list[Range]:
@@ -93,25 +129,3 @@ def _label(holder: Node, name: str) -> str:
         return "password"
     named = holder.members.get("name") or holder.members.get("id") or holder.members.get("key")
     return named.value if named and isinstance(named.value, str) else name or "value"
-
-
-def _node_ranges(
-    text: str, node: Node, name: str, header_keys: set[str], *, header: bool
-) -> Iterator[Range]:
-    if isinstance(node.value, dict):
-        for key, member in node.members.items():
-            holds_headers = key in header_keys or key.lower() in ("headers", "http_headers")
-            label = _label(node, name) if key in ("value", "default") else key
-            yield from _node_ranges(
-                text, member, label, header_keys, header=header or holds_headers
-            )
-    elif isinstance(node.value, list):
-        values = [item.value for item in node.items]
-        for index, item in enumerate(node.items):
-            flag = flag_before(values, index) or (name if name != "args" else "")
-            yield from _node_ranges(text, item, flag, header_keys, header=header)
-    elif node.value is not None and not isinstance(node.value, bool):
-        value = str(node.value)
-        if ranges := secret_ranges(value, name, header=header):
-            start, end = _unquoted(text, node.span)
-            yield from _shifted(ranges, start) if text[start:end] == value else [(start, end)]
