@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from mcpglue_cli.checks.finding import Finding, Text, at_text, found_in, naming_keys, readers, texts
+from mcpglue_cli.checks.finding import Finding, Text, at_text, found_in, naming_keys, readers
 from mcpglue_cli.declarations.declaration import Declaration, Written
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.templates import SYNTAXES, Ref, show, spell, spellings
@@ -20,6 +20,7 @@ from mcpglue_cli.diagnostics.masking import (
 )
 from mcpglue_cli.diagnostics.placeholders import is_placeholder
 
+_PLAIN_SCHEMES = ("http://", "ws://")
 _PLACEHOLDER = (
     r"(?i:(?<![a-z0-9])(?:your|my[-_ ]|insert|replace|enter|paste|change[-_ ]?me|placeholder"
     r"|example|dummy|sample|todo|redacted|here(?![a-z0-9]))|x{4}|^x+$)|\.\.\.|\*{3}|…|^[<\[{].*[>\]}]$"
@@ -35,10 +36,10 @@ _SURE_NAME = (
 )
 
 
-def check_credentials(declaration: Declaration) -> Iterator[Finding]:
+def check_credentials(declaration: Declaration, texts: list[Text]) -> Iterator[Finding]:
     """Find an entry's inline credentials, and any that it sends unencrypted."""
     args = [show(arg) for arg in declaration.entry.args]
-    for text in (*texts(declaration), *_stray_texts(declaration)):
+    for text in (*texts, *_stray_texts(declaration)):
         name = Part(text.field, text.key).name_in(args)
         if text.field not in ("cwd", "env_file") and _holds_credential(declaration, text, name):
             message = f"{text.label} holds a credential, which everyone who can read this file has"
@@ -95,8 +96,7 @@ def from_variable(declaration: Declaration, text: Text) -> str:
 
 def _in_the_clear(declaration: Declaration) -> Iterator[Finding]:
     entry, written = declaration.entry, declaration.parts.get(Part("url"))
-    address = show(entry.url or ())
-    if not written or not address.lower().startswith(("http://", "ws://")):
+    if not written or not (address := show(entry.url or ())).lower().startswith(_PLAIN_SCHEMES):
         return
     try:
         url = urlsplit(address)

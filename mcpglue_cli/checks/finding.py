@@ -1,7 +1,6 @@
 """What a rule gives back, and what all rules ask of a declaration."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from mcpglue_cli.declarations.clients import ClientProfile
@@ -51,24 +50,22 @@ class Text(NamedTuple):
         return quoted(self.written.path)
 
 
-# In half the time of the constructor: four rules each ask for every string.
-_text_of: Callable[[tuple[str, str, str, Written]], Text] = partial(tuple.__new__, Text)
-
-
 def readers(file: DeclarationFile, form: Preset | None = None) -> list[ClientProfile]:
     """The real clients known to read a file, or one `form` of entry in it, the main one first."""
     path, clients = file.path, () if file.is_dead else (form or file.preset).clients
     return [each for each in clients if each.reads_file(path)]
 
 
-def texts(declaration: Declaration) -> Iterator[Text]:
+def texts_of(declaration: Declaration) -> list[Text]:
     """Each string of an entry in which a client might expand variables."""
     fields = declaration.fields
     naming = [fields[f].path for group in NAMING_FIELDS.values() for f in group if f in fields]
-    for (field, key), written in declaration.parts.items():
-        is_name = bool(naming) and any(written.path[: len(path)] == path for path in naming)
-        if isinstance(written.node.value, str) and field != "unsupported" and not is_name:
-            yield _text_of((field, key, written.node.value, written))
+    return [
+        Text(field, key, written.node.value, written)
+        for (field, key), written in declaration.parts.items()
+        if isinstance(written.node.value, str) and field != "unsupported"
+        if not (naming and any(written.path[: len(path)] == path for path in naming))
+    ]
 
 
 def naming_keys(declaration: Declaration, client: ClientProfile, field: str) -> str:
@@ -80,7 +77,8 @@ def naming_keys(declaration: Declaration, client: ClientProfile, field: str) -> 
 
 def facts_of(field: str) -> Mapping[str, Any]:
     """A canonical field's table in `presets/checks/fields.toml`, which explains the keys."""
-    return dict(shipped("checks")["fields"][field])
+    facts: Mapping[str, Any] = shipped("checks")["fields"][field]
+    return facts
 
 
 def quoted(path: KeyPath) -> str:
@@ -155,6 +153,8 @@ def with_consequence(diagnostic: Diagnostic, consequence: str) -> Finding:
 
 def diagnostic_at(declaration: Declaration, span: Span | None) -> Diagnostic | None:
     """The entry's first reading diagnostic at a span or, without one, at its name."""
+    if not declaration.diagnostics:
+        return None
     place = declaration.file.place(span) if span else declaration.origin
     return next(
         (diagnostic for diagnostic in declaration.diagnostics if diagnostic.place == place), None

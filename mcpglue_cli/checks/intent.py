@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mcpglue_cli.checks.credentials import from_variable
-from mcpglue_cli.checks.finding import Finding, Fix, Text, at_text, readers, texts
+from mcpglue_cli.checks.finding import Finding, Fix, Text, at_text, readers
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.launchers import known, program_name, shell_of
@@ -29,12 +29,14 @@ _QUOTED_PATH = r"""(["'])(?:\.{0,2}[/\\]|~/|[A-Za-z]:[/\\]|\$\{)[^"']*+\1"""
 _OPERATOR = r"&&|\|\||[12]?>>? ?(?:&[12]|/dev/null)"
 
 
-def check_intent(declaration: Declaration, line: CommandLine) -> Iterator[Finding]:
+def check_intent(
+    declaration: Declaration, texts: list[Text], line: CommandLine
+) -> Iterator[Finding]:
     """Find placeholders, near-miss references and shell syntax in an entry that is enabled."""
     if not declaration.entry.enabled:
         return
     shell = shell_of(line.line)
-    for text in texts(declaration):
+    for text in texts:
         if len(text.value) > 1000:
             continue
         at = int(text.key) + 1 if text.field == "args" else 0

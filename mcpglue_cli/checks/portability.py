@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mcpglue_cli.checks.finding import Finding, Text, at_text, found_in, readers, texts
+from mcpglue_cli.checks.finding import Finding, Text, at_text, found_in, readers
 from mcpglue_cli.declarations import launchers
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.launches import CommandLine, launch_of
@@ -26,14 +26,16 @@ _BACKSLASHED = (
 )
 
 
-def check_portability(declaration: Declaration, launch: CommandLine) -> Iterator[Finding]:
+def check_portability(
+    declaration: Declaration, texts: list[Text], launch: CommandLine
+) -> Iterator[Finding]:
     """Find paths and commands of one machine or system, and packages that float."""
     if declaration.entry.transport != "stdio":
         return
     line = list(launch.line)
     elsewhere = launchers.runs_elsewhere(line)
     is_for_windows = bool(line) and _is_for_windows(line[0])
-    for text in texts(declaration):
+    for text in texts:
         if text.field == "command":
             yield from _shell_syntax(declaration, text)
         if _is_local_path(text, line, elsewhere=elsewhere):
@@ -81,6 +83,8 @@ def unpinned(declaration: Declaration, package: PackageSpec) -> Diagnostic:
 
 
 def _is_local_path(text: Text, line: list[str], *, elsewhere: bool) -> bool:
+    if "/" not in text.value and "\\" not in text.value:
+        return False
     if text.value == "C:/" and launchers.program_name("".join(line[:1])) == "cmd":
         return False  # A mangled `/c`, which has its own finding.
     if text.field == "cwd" and re.match(r"/(?!$|tmp\b|workspaces?\b|app\b)", text.value):
@@ -91,7 +95,7 @@ def _is_local_path(text: Text, line: list[str], *, elsewhere: bool) -> bool:
         before = line[int(text.key)] if text.field == "args" and int(text.key) < len(line) else ""
         is_mount = before in ("-v", "--volume", "--env-file")
         start = "^" if is_mount else r"(?:\bsrc|\bsource|--volume|--env-file)="
-    return "/" in text.value.replace("\\", "/") and bool(re.search(start + _LOCAL_PATH, text.value))
+    return bool(re.search(start + _LOCAL_PATH, text.value))
 
 
 def _backslashes(declaration: Declaration, text: Text) -> Iterator[Finding]:

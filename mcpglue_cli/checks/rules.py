@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from mcpglue_cli.checks.copies import check_copies
 from mcpglue_cli.checks.credentials import check_credentials
-from mcpglue_cli.checks.finding import Finding, readers, with_consequence
+from mcpglue_cli.checks.finding import Finding, readers, texts_of, with_consequence
 from mcpglue_cli.checks.intent import check_intent
 from mcpglue_cli.checks.keys import check_keys
 from mcpglue_cli.checks.launches import check_launch
@@ -83,17 +83,18 @@ def _check_file(
 
 def check_entry(declaration: Declaration, inputs: Collection[str]) -> Iterator[Finding]:
     """Run the rules that judge one entry alone. `inputs` are the ids that its file defines."""
+    texts = texts_of(declaration)
     for client in readers(declaration.file, declaration.preset)[:1]:
         yield from check_transport(declaration, client)
         yield from check_values(declaration, client)
         yield from check_keys(declaration, client)
-        yield from check_variables(declaration, client, inputs)
+        yield from check_variables(declaration, texts, client, inputs)
         yield from check_form(declaration, client)
     # These hold whoever reads the file.
     line = launch_of(declaration.entry)
     yield from check_launch(declaration, line)
-    yield from check_intent(declaration, line)
-    found = (*check_credentials(declaration), *check_portability(declaration, line))
+    yield from check_intent(declaration, texts, line)
+    found = (*check_credentials(declaration, texts), *check_portability(declaration, texts, line))
     yield from _for_one_person(found) if declaration.file.source.personal else found
 
 
@@ -127,7 +128,7 @@ def _with_syntax_fixes_only(finding: Finding) -> Finding:
 
 def _first_few(findings: Iterable[Finding]) -> Iterator[Finding]:
     """Every finding that has a fix is kept, so that one run of --fix settles them all."""
-    counts: Counter[tuple[str, str]] = Counter()
+    counts: dict[tuple[str, str], int] = defaultdict(int)
     for finding in findings:
         kind = finding.diagnostic.code, finding.diagnostic.severity
         counts[kind] += not finding.fix

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mcpglue_cli.checks.credentials import check_credentials
-from mcpglue_cli.checks.finding import Finding, Fix, quoted, readers
+from mcpglue_cli.checks.finding import Finding, Fix, quoted, readers, texts_of
 from mcpglue_cli.checks.transports import check_transport
 from mcpglue_cli.checks.values import check_values
 from mcpglue_cli.declarations.clients import ClientProfile
@@ -64,7 +64,7 @@ def _findings(file: DeclarationFile, document: Document) -> Iterator[tuple[Findi
         fix = fix if root is document.root else None
         yield Finding(diagnostic, fix), [(*path, name) for name in entries]
         for entry in () if path in file.tables else hidden:
-            yield from ((finding, []) for finding in check_credentials(entry))
+            yield from ((finding, []) for finding in check_credentials(entry, texts_of(entry)))
     has_text = bool(document.source.text.strip())
     if client.needs_table and has_text and not strays and not root.find(wanted):
         message = f"the file has no '{dotted(wanted)}', so {client.name} reports it as invalid"

@@ -11,14 +11,13 @@ from mcpglue_cli.checks.finding import (
     found_in,
     naming_keys,
     quoted,
-    texts,
 )
 from mcpglue_cli.declarations import launchers
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.fields import split_path
 from mcpglue_cli.declarations.launches import line_of, parse_launch
-from mcpglue_cli.declarations.templates import SYNTAXES, Spelling, spell, spellings
+from mcpglue_cli.declarations.templates import SYNTAXES, Spelling, may_refer, spell, spellings
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.codes import reading
 from mcpglue_cli.diagnostics.masking import flag_before, is_secret_name, mask, secret_ranges
@@ -31,8 +30,6 @@ _BARE = ("$NAME", "%NAME%")
 _SHELL_SYNTAXES = launchers.known()["syntaxes"]
 _WORD_ENDS = " \t:=/,;\"'([{}"
 
-_MARKS = frozenset("${%")
-
 
 def defined_inputs(file: DeclarationFile, client: ClientProfile) -> frozenset[str]:
     """The ids of the inputs that a file defines."""
@@ -42,17 +39,17 @@ def defined_inputs(file: DeclarationFile, client: ClientProfile) -> frozenset[st
 
 
 def check_variables(
-    declaration: Declaration, client: ClientProfile, inputs: Collection[str]
+    declaration: Declaration, texts: list[Text], client: ClientProfile, inputs: Collection[str]
 ) -> Iterator[Finding]:
     """Find the references that the client leaves, cuts or has no value for."""
     if client.drops_env:
         yield from _dropped(declaration, client)
     # How a key is spelt inside is no matter when the client ignores the key.
-    ignored = {"cwd", "env_file", "oauth"}.difference(client.fields)
     marked = [
         text
-        for text in texts(declaration)
-        if text.field not in ignored and not _MARKS.isdisjoint(text.value)
+        for text in texts
+        if may_refer(text.value)
+        if text.field in client.fields or text.field not in ("cwd", "env_file", "oauth")
     ]
     if marked:
         checker = _ReferenceChecker(declaration, client, inputs)

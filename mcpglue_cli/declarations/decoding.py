@@ -39,7 +39,8 @@ def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) 
             "Make it an object with a command or a URL.",
             node.span,
         )
-    used = {written.path for written in _used_fields(reader, entry).values()}
+    unused = unused_fields(entry.transport) if entry.transport else ()
+    used = {written.path for field, written in reader.fields.items() if field not in unused}
     extras = tuple(_extras(node, (), used | {tuple(key.split(".")) for key in entry.unsupported}))
     return Declaration(
         path[-1],
@@ -64,35 +65,31 @@ def is_stub(node: Node, client: ClientProfile) -> bool:
 def _entry(reader: EntryReader, switched_on: bool) -> Entry:
     enabled = reader.flag("enabled", codes.INVALID_ENABLED_FLAG, default=True)
     disabled = reader.flag("disabled", codes.INVALID_ENABLED_FLAG, default=False)
+    is_on = switched_on and enabled and not disabled
     entry = Entry(
-        enabled=switched_on and enabled and not disabled,
+        enabled=is_on,
         required=reader.flag("required", codes.INVALID_REQUIRED, default=False),
         call_timeout=_timeout(reader, "call_timeout"),
         startup_timeout=_timeout(reader, "startup_timeout"),
         tools=_tool_filter(reader),
+        transport=_transport(reader, is_on),
     )
-    entry = entry._replace(transport=_transport(reader, entry.enabled))
     _unsupported(reader, entry)
     if entry.transport == "stdio":
         entry = _stdio(reader, entry)
     elif entry.transport:
         entry = _remote(reader, entry)
-    used = _used_fields(reader, entry)
+    unused = unused_fields(entry.transport) if entry.transport else ()
     for field, written in reader.fields.items():
-        if field not in used and field not in OAUTH_FIELDS and written.node.value:
+        if field in unused and field not in OAUTH_FIELDS and written.node.value:
             reader.report(
                 codes.UNUSED_FIELD,
                 f"'{dotted(written.path)}' has no effect on this {entry.transport} server",
                 "Remove it.",
                 written.node.key,
             )
-    unhonoured = (part for part in reader.parts if part.field == "unsupported")
-    return entry._replace(unsupported={p.key: reader.parts[p].node.data() for p in unhonoured})
-
-
-def _used_fields(reader: EntryReader, entry: Entry) -> dict[str, Written]:
-    other = unused_fields(entry.transport) if entry.transport else ()
-    return {field: written for field, written in reader.fields.items() if field not in other}
+    unhonoured = {p.key: w.node.data() for p, w in reader.parts.items() if p.field == "unsupported"}
+    return entry._replace(unsupported=unhonoured) if unhonoured else entry
 
 
 def _extras(node: Node, at: KeyPath, used: set[KeyPath]) -> Iterator[Written]:

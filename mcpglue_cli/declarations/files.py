@@ -133,7 +133,9 @@ def declarations(file: DeclarationFile, paths: list[Keys]) -> list[Declaration]:
         diagnostics += [
             _duplicate_error(file, t, name) for t in repeated.get(path, [])[:MOST_DIAGNOSTICS]
         ]
-        found.append(declaration._replace(diagnostics=(*diagnostics, *declaration.diagnostics)))
+        if diagnostics:
+            declaration = declaration._replace(diagnostics=(*diagnostics, *declaration.diagnostics))
+        found.append(declaration)
     return found
 
 

@@ -19,6 +19,7 @@ from mcpglue_cli.storage.digests import sha256
 
 # Each part that decides what is started or contacted. Absent and default parts are left out.
 ConnectionParts = Mapping[Part, Any]
+_SCOPES = Part("oauth", "scopes")
 
 
 def relative(template: Template) -> Template:
@@ -59,7 +60,7 @@ def connection(entry: Entry, origin: Source, target: Source | None = None) -> Co
         elif part.field == "command" and "/" in (literal(template) or ""):
             path = PurePosixPath(str(template[0]))
             found[part] = (str(path) if path.is_absolute() else f"./{path}",)
-        elif part == Part("oauth", "scopes") and (scopes := literal(template)):
+        elif part == _SCOPES and (scopes := literal(template)):
             found[part] = (" ".join(sorted(set(scopes.split()))),)
         else:
             found[part.folded] = template

@@ -16,6 +16,7 @@ from mcpglue_cli.documents.tree import Node, Span
 
 # One entry with a million bad items is reported by its first few.
 MOST_DIAGNOSTICS = 20
+_NAMED_VALUES = OBJECT._replace(described="an object of names and values")
 
 
 def kind_of(node: Node) -> str:
@@ -31,9 +32,9 @@ def quotes_would_do(node: Node, wanted: Shape) -> bool:
 
 def locate(entry: Node, paths: tuple[Keys, ...]) -> Written | None:
     """The first path that holds a value. Further paths count only when they hold no objects."""
-    found = [Written(path, node) for path in paths if (node := entry.find(path))]
     if len(paths) == 1:
-        return found[0] if found else None
+        return Written(paths[0], node) if (node := entry.find(paths[0])) else None
+    found = [Written(path, node) for path in paths if (node := entry.find(path))]
     for written in found:
         holds_another = any(other.path[:-1] == written.path for other in found)
         holds_objects = any(item.members for item in written.node.items)
@@ -112,11 +113,10 @@ class EntryReader:
 
     def members(self, field: str, code: Code) -> Iterator[tuple[str, Written]]:
         """The names and values in a field that is an object."""
-        wanted = OBJECT._replace(described="an object of names and values")
         is_null = field in self.fields and self.fields[field].node.value is None
         if is_null and field in self.file.preset.client.nullable:
             return
-        if written := self.field(field, code, wanted):
+        if written := self.field(field, code, _NAMED_VALUES):
             for key, node in written.node.members.items():
                 yield key, Written((*written.path, key), node)
 

@@ -131,7 +131,7 @@ def build_server(
         if policy == "error":
             return server
     resolution = resolver.resolve(server.source)
-    return _pinned(server._replace(state=_state(agreeing, resolution)), resolution)
+    return _pinned(server._replace(state=_state(agreeing, resolution), resolution=resolution))
 
 
 def _connecting_alike(counting: list[Declaration], policy: ConflictPolicy) -> list[Declaration]:
@@ -200,7 +200,8 @@ def _idle_server(copies: Sequence[Declaration], resolver: Resolver) -> Server:
     if not source.usable:
         return server
     # A disabled server keeps its fingerprint, so that its allowance outlasts the pause.
-    return _pinned(server, Resolution(env_file=resolver.resolve(source).env_file))
+    env_file = resolver.resolve(source).env_file
+    return _pinned(server._replace(resolution=Resolution(env_file=env_file)))
 
 
 def _server(
@@ -218,9 +219,8 @@ def _state(agreeing: list[Declaration], resolution: Resolution) -> State:
     return "unresolved" if lacking else "ready"
 
 
-def _pinned(server: Server, resolution: Resolution) -> Server:
-    server = server._replace(resolution=resolution)
-    if resolution.diagnostics:
+def _pinned(server: Server) -> Server:
+    if server.resolution.diagnostics:
         return server
     return server._replace(pin=cache(lambda: meaning.fingerprint(server.pinned)))
 

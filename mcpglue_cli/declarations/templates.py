@@ -10,7 +10,6 @@ RefKind = Literal[
 ]
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-_MARK = re.compile("[${%]")
 # Each syntax is named by how it is written. Presets list these names, and the first of a kind
 # that a client understands is the one that is written for it. Earlier patterns win.
 SYNTAXES: dict[str, tuple[RefKind, str]] = {
@@ -65,9 +64,14 @@ class Spelling(NamedTuple):
     end: int
 
 
+def may_refer(text: str) -> bool:
+    """Whether a text has any of the signs that start a reference. Most have none."""
+    return "$" in text or "{" in text or "%" in text
+
+
 def spellings(text: str, syntaxes: tuple[str, ...]) -> list[Spelling]:
     """Find each reference that is written in one of these syntaxes."""
-    if not syntaxes or not _MARK.search(text):
+    if not syntaxes or not may_refer(text):
         return []
     pattern, syntax_at = _scanner(syntaxes)
     found = []
@@ -86,7 +90,7 @@ def parse(text: str, syntaxes: tuple[str, ...], *, escapes: bool = False) -> Tem
     if escapes and "\\$" in text:
         pieces = [("$", *parse(piece, syntaxes)) for piece in text.split("\\$")]
         return joined([part for piece in pieces for part in piece][1:])
-    if not _MARK.search(text):
+    if not may_refer(text):
         return (text,) if text else ()
     parts: list[str | Ref] = []
     position = 0

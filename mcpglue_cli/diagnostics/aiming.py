@@ -31,8 +31,9 @@ def aimed(text: str, options: Sequence[tuple[str, str]]) -> str:
 
 def unaimed(text: str, directory: Path) -> str:
     """The text without each suggested command's -C that names this directory."""
-    option = re.escape(f" -C {shlex.quote(str(directory))}")
-    pattern = re.compile(rf"{option}(?=$| |\.(?: |$))|({_QUOTED})")
+    if (option := f" -C {shlex.quote(str(directory))}") not in text:
+        return text
+    pattern = re.compile(rf"{re.escape(option)}(?=$| |\.(?: |$))|({_QUOTED})")
     return re.sub(_COMMAND, lambda command: pattern.sub(r"\1", command[0]), text)
 
 

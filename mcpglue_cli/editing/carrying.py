@@ -97,7 +97,8 @@ def carry(
     and timeouts. `entry` is in the target's terms already; see `rebased`.
     """
     source, client = sources[0], target.preset.client
-    entry = entry.mapped(lambda text: _with_inputs(text, terms))
+    if terms.inputs:
+        entry = entry.mapped(lambda text: _with_inputs(text, terms))
     wanted = parts_of(entry) if parts is None else parts
     encoded = encode(as_declarable(entry, client), wanted, target.new_form, old)
     for part, *_ in encoded.unwritable:
