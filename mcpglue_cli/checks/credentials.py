@@ -20,7 +20,6 @@ from mcpglue_cli.diagnostics.masking import (
 )
 from mcpglue_cli.diagnostics.placeholders import is_placeholder
 
-_PLAIN_SCHEMES = ("http://", "ws://")
 _PLACEHOLDER = (
     r"(?i:(?<![a-z0-9])(?:your|my[-_ ]|insert|replace|enter|paste|change[-_ ]?me|placeholder"
     r"|example|dummy|sample|todo|redacted|here(?![a-z0-9]))|x{4}|^x+$)|\.\.\.|\*{3}|…|^[<\[{].*[>\]}]$"
@@ -96,7 +95,8 @@ def from_variable(declaration: Declaration, text: Text) -> str:
 
 def _in_the_clear(declaration: Declaration) -> Iterator[Finding]:
     entry, written = declaration.entry, declaration.parts.get(Part("url"))
-    if not written or not (address := show(entry.url or ())).lower().startswith(_PLAIN_SCHEMES):
+    address = show(entry.url or ())
+    if not written or not address.lower().startswith(("http://", "ws://")):
         return
     try:
         url = urlsplit(address)

@@ -39,8 +39,7 @@ def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) 
             "Make it an object with a command or a URL.",
             node.span,
         )
-    unused = unused_fields(entry.transport) if entry.transport else ()
-    used = {written.path for field, written in reader.fields.items() if field not in unused}
+    used = {written.path for written in _used_fields(reader, entry).values()}
     extras = tuple(_extras(node, (), used | {tuple(key.split(".")) for key in entry.unsupported}))
     return Declaration(
         path[-1],
@@ -79,9 +78,9 @@ def _entry(reader: EntryReader, switched_on: bool) -> Entry:
         entry = _stdio(reader, entry)
     elif entry.transport:
         entry = _remote(reader, entry)
-    unused = unused_fields(entry.transport) if entry.transport else ()
+    used = _used_fields(reader, entry)
     for field, written in reader.fields.items():
-        if field in unused and field not in OAUTH_FIELDS and written.node.value:
+        if field not in used and field not in OAUTH_FIELDS and written.node.value:
             reader.report(
                 codes.UNUSED_FIELD,
                 f"'{dotted(written.path)}' has no effect on this {entry.transport} server",
@@ -90,6 +89,11 @@ def _entry(reader: EntryReader, switched_on: bool) -> Entry:
             )
     unhonoured = {p.key: w.node.data() for p, w in reader.parts.items() if p.field == "unsupported"}
     return entry._replace(unsupported=unhonoured) if unhonoured else entry
+
+
+def _used_fields(reader: EntryReader, entry: Entry) -> dict[str, Written]:
+    other = unused_fields(entry.transport) if entry.transport else ()
+    return {field: written for field, written in reader.fields.items() if field not in other}
 
 
 def _extras(node: Node, at: KeyPath, used: set[KeyPath]) -> Iterator[Written]:

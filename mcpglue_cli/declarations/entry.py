@@ -28,9 +28,6 @@ class Part(NamedTuple):
         return flag_before(args, int(self.key)) if self.field == "args" else self.key
 
 
-_SINGLE_PARTS = (Part("command"), Part("cwd"), Part("env_file"), Part("url"))
-
-
 class ToolFilter(NamedTuple):
     """`include` is None when there is no include list. An empty one admits nothing."""
 
@@ -80,8 +77,13 @@ class Entry(NamedTuple):
 
     def texts(self) -> list[tuple[Part, Template]]:
         """Every template, under its field and its key or index there."""
-        single = zip(_SINGLE_PARTS, (self.command, self.cwd, self.env_file, self.url), strict=True)
-        found = [(part, text) for part, text in single if text is not None]
+        single = {
+            "command": self.command,
+            "cwd": self.cwd,
+            "env_file": self.env_file,
+            "url": self.url,
+        }
+        found = [(Part(field), text) for field, text in single.items() if text is not None]
         found += [(Part("args", str(index)), arg) for index, arg in enumerate(self.args)]
         for field, table in (("env", self.env), ("headers", self.headers), ("oauth", self.oauth)):
             if table:

@@ -54,12 +54,10 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
             found.extend(_scalar_ranges(text, node, name, header=header))
 
     visit(root, "", False)
-    if document.format == "yaml":
-        found += _anchored_ranges(text, scalars, set(found))
+    found += _anchored_ranges(text, scalars, set(found))
     for start, end in keys if token_ranges(" ".join([text[a:b] for a, b in keys])) else ():
         found += _shifted(token_ranges(text[start:end]), start)
-    if document.comments or not document.format.startswith("json"):
-        found += _comment_ranges(text, [*(node.span for node in scalars), *private, *keys])
+    found += _comment_ranges(text, [*(node.span for node in scalars), *private, *keys])
     return sorted([*found, *private])
 
 

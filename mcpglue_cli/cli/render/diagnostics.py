@@ -53,8 +53,7 @@ def grouped(diagnostics: Iterable[Diagnostic]) -> dict[Diagnostic, list[Place]]:
     groups = {}
     for first, *rest in sets.values():
         servers = ", ".join(dict.fromkeys(each.server for each in (first, *rest) if each.server))
-        named = first.reworded(server=servers or None) if rest else first
-        groups[named] = [each.place for each in rest if each.place]
+        groups[first.reworded(server=servers or None)] = [each.place for each in rest if each.place]
     return groups
 
 
