@@ -1,6 +1,5 @@
 """Work out which servers and tools `allow` means, and withdraw them."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
@@ -131,23 +130,14 @@ def with_sandboxes(snapshot: Snapshot, sandboxes: Mapping[str, SandboxGrant | No
 
 def sandbox_caveats(snapshot: Snapshot, server: Server) -> Iterator[str]:
     """What the user should know of the sandbox that a server has been given."""
-    from mcpglue_cli.policy.confining import protected_paths
     from mcpglue_cli.processes.sandbox.bubblewrap import find_bubblewrap
 
-    if (rights := rights_in_force(snapshot, server)) is None:
+    if rights_in_force(snapshot, server) is None:
         return
     try:
         find_bubblewrap([snapshot.root])
     except SandboxFailure as failure:
         yield f"{server.shown_name} cannot start yet: {failure.reason}. {failure.remedy}"
-    if any(map(snapshot.root.is_relative_to, rights.write)):
-        absent = (each for each in protected_paths(snapshot, rights) if not os.path.lexists(each))
-        if any(absent):
-            yield (
-                f"only files that exist can be kept read-only, so {server.shown_name} could create "
-                "a client's file, a team file or a lock that is not there yet. A client or a "
-                "trusted session may then run what it wrote. Prefer --write for a subdirectory."
-            )
 
 
 def _require_confinable(server: Server, rights: SandboxRights, *, here: bool = True) -> None:

@@ -66,7 +66,7 @@ def _overlaps(path: Path, write: Iterable[Path]) -> bool:
 
 def _client_settings(snapshot: Snapshot) -> Iterator[Path]:
     for preset in snapshot.settings.presets:
-        yield from (snapshot.root / each for each in preset.files if "*" not in each)
+        yield from (snapshot.root / each for each in preset.files)
         for file in loading_of(preset).settings.values() if "loading" in preset.table else ():
             if file.scope == "project" and isinstance(file.path, str):
                 yield snapshot.root / file.path
@@ -78,6 +78,8 @@ def _git_paths(root: Path) -> Iterator[Path]:
         yield (top or root) / ".git"
     if top is None:
         return
+    # With this, git would take the directory itself for a repository once `.git` is damaged.
+    yield top / "HEAD"
     common = top / ".git" if (top / ".git").is_dir() else common_directory(top)
     linked = (
         head.parent for each in ("modules", "worktrees") for head in common.glob(f"{each}/*/HEAD")
@@ -86,3 +88,5 @@ def _git_paths(root: Path) -> Iterator[Path]:
     for file in (common / "config", *user_settings()):
         with suppress(Refusal):
             yield from configured_paths("hookspath", top, [file])
+            # What it includes.
+            yield from configured_paths("path", file.parent, [file])

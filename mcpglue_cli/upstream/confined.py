@@ -102,8 +102,8 @@ class ConfinedServer:
             self._on_blocked(redact(host, map(str.lower, self._spec.known_secrets)))
 
     def _uncovered(self, path: Path) -> None:
-        message = f"{path} is a new file, and only a new sandbox can protect it from the server"
-        remedy = "If you did not write it, the server may have: read it before anything runs it."
+        message = f"{path} has been saved or made, so the server needs a new sandbox"
+        remedy = "There is nothing to do."
         self._exchange.lose(
             ConnectionFailed(diagnose(self._spec, CONNECTION_LOST, message, remedy))
         )

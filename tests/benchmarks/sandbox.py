@@ -2,14 +2,19 @@
 
 import asyncio
 import os
+import shutil
 import statistics
 import sys
 import tempfile
 import time
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
+from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.spec import ServerSpec
+from mcpglue_cli.policy.confining import protected_paths
+from mcpglue_cli.policy.snapshot import load_snapshot
 from mcpglue_cli.processes.sandbox.confinement import Confinement
 from mcpglue_cli.processes.sandbox.hosts import HostPattern
 from mcpglue_cli.upstream.connection import Connection
@@ -17,46 +22,59 @@ from mcpglue_cli.upstream.contract import Hooks
 from tests.servers.launch import SCRIPT
 
 ROUNDS, CALLS = 20, 200
-ECHO = {"name": "echo", "arguments": {"text": "42"}}
+# What a call does, and the sandbox that forbids it.
+WORK = {
+    "A call": ("1", None),
+    "A call that writes a file": ("Path('file').write_text('x')", "a read-only"),
+}
+
+
+def sandboxes(base, root):
+    """None, one that reads the workspace, and one that writes it but for the protected files."""
+    reading = Confinement(base / "storage", root, (root,), hosts=(HostPattern("example.com"),))
+    protected = protected_paths(load_snapshot(root, None), SandboxRights(write=(str(root),)))
+    writing = replace(reading, write=(root,), read_only=tuple(protected))
+    return {"no": None, "a read-only": reading, "a writable": writing}
 
 
 async def measure(base):
     """A server that does next to nothing, with no gateway in front, shows the most overhead."""
-    root = Path(SCRIPT).resolve().parent
-    spec = ServerSpec("s", "stdio", root, sys.executable, ("-S", "scripted.py"))
-    sandbox = Confinement(base / "storage", root, (root,), hosts=(HostPattern("example.com"),))
-    starts, calls = defaultdict(list), defaultdict(list)
-    for round in range(ROUNDS):
+    root = shutil.copytree(Path(__file__).parents[2] / "examples/shop", base / "workspace")
+    shutil.copy(Path(SCRIPT).with_name("prober.py"), root)
+    spec = ServerSpec("s", "stdio", root, sys.executable, ("-S", "prober.py"))
+    ways, times = [*sandboxes(base, root).items()], defaultdict(lambda: defaultdict(list))
+    for _ in range(ROUNDS):
         connections = {}
-        for way in (None, sandbox) if round % 2 else (sandbox, None):
+        ways.append(ways.pop(0))
+        for name, way in ways:
             began = time.perf_counter()
-            connections[bool(way)] = connection = Connection(spec, os.environ, Hooks(), way)
+            connections[name] = connection = Connection(spec, os.environ, Hooks(), way)
             await connection.open(30)
-            starts[bool(way)].append(time.perf_counter() - began)
-        for _ in range(CALLS):
-            for confined, connection in connections.items():
+            times["A start"][name].append(time.perf_counter() - began)
+        for work, (code, skipped) in WORK.items():
+            able = [each for each in connections.items() if each[0] != skipped]
+            for name, connection in able * CALLS:
                 began = time.perf_counter()
-                result = await connection.request("tools/call", ECHO)
-                calls[confined].append(time.perf_counter() - began)
-                assert result["content"][0]["text"] == "42"
+                call = {"name": "try", "arguments": {"it": code}}
+                result = await connection.request("tools/call", call)
+                times[work][name].append(time.perf_counter() - began)
+                assert result["content"][0]["text"] == '{"it": 1}'
         for connection in connections.values():
             assert await connection.close()
-    return starts, calls
-
-
-def medians(samples):
-    return (1000 * statistics.median(samples[confined]) for confined in (False, True))
+    return times
 
 
 def main():
     with tempfile.TemporaryDirectory() as base:
-        starts, calls = asyncio.run(measure(Path(base).resolve()))
-    free, confined = medians(starts)
-    print(f"A start: {free:.1f} ms, {confined:.1f} confined; {confined - free:+.1f} (at most 50)")
-    free, confined = medians(calls)
-    print(
-        f"A call: {free:.3f} ms, {confined:.3f} confined; {confined / free - 1:+.1%} (at most 10%)"
-    )
+        os.environ |= {"HOME": base, "MCPGLUE_HOME": base + "/home"}
+        times = asyncio.run(measure(Path(base).resolve()))
+    print("The targets: a start at most 50 ms longer, and a call at most 10%.")
+    for work, samples in times.items():
+        medians = {name: 1000 * statistics.median(each) for name, each in samples.items()}
+        free = medians.pop("no")
+        for name, confined in sorted(medians.items()):
+            more = f"{confined - free:+.3f} ms, {confined / free - 1:+.1%}"
+            print(f"{work} in {name} workspace: {free:.3f} ms, {confined:.3f} confined; {more}")
 
 
 if __name__ == "__main__":

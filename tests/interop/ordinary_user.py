@@ -5,12 +5,18 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
+from tests.interop.conftest import missing
 from tests.supervisor.project import Project, Session
 
 NOBODY = 65534
 AS_USER = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+CHECKOUT = Path(__file__).parents[2]
 PROBER = Path(__file__).parents[1] / "servers/prober.py"
 
 
@@ -79,3 +85,30 @@ class UsersProject(Project):
     def attempts(self, **codes):
         """What became of each piece of Python in the server `s`: its value, or an errno's name."""
         return json.loads(self.call("s", "try", **codes))
+
+
+@contextmanager
+def public_directory():
+    """pytest's own directories are closed to other users."""
+    with tempfile.TemporaryDirectory(prefix="mcpglue-") as name:
+        Path(name).chmod(0o755)
+        yield Path(name).resolve()
+
+
+@pytest.fixture(scope="module")
+def programs(program):
+    program("bwrap")
+    python = users_python() or missing("an ordinary user can run no Python 3.11 here")
+    with public_directory() as folder:
+        subprocess.run([program("uv"), "venv", "-q", "--python", python, folder], check=True)
+        install = [program("uv"), "pip", "install", "-q", "--compile-bytecode", "--link-mode=copy"]
+        subprocess.run([*install, "--python", folder, "--reinstall", CHECKOUT, "uv"], check=True)
+        yield folder / "bin"
+
+
+@pytest.fixture
+def project(programs):
+    with public_directory() as base, UsersProject(base, programs) as project:
+        project.variables["MCPGLUE_SYSTEM_ROOT"] = str(base / "system")
+        project.declare(s=project.prober())
+        yield project

@@ -9,52 +9,21 @@ import signal
 import socket
 import subprocess
 import tarfile
-import tempfile
 import threading
 import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import psutil
 import pytest
 
-from tests.interop.conftest import missing
-from tests.interop.ordinary_user import AS_USER, UsersProject, users_python
+from tests.interop import ordinary_user
+from tests.interop.ordinary_user import AS_USER
 from tests.package_index import serving
 from tests.servers.launch import is_running, wait_until
 
 pytestmark = pytest.mark.timeout(600)
-
-CHECKOUT = Path(__file__).parents[2]
-REFUSED = {"EROFS", "EACCES", "EBUSY", "ENOENT", "EPERM"}
-
-
-@contextmanager
-def public_directory():
-    """pytest's own directories are closed to other users."""
-    with tempfile.TemporaryDirectory(prefix="mcpglue-") as name:
-        Path(name).chmod(0o755)
-        yield Path(name).resolve()
-
-
-@pytest.fixture(scope="module")
-def programs(program):
-    program("bwrap")
-    python = users_python() or missing("an ordinary user can run no Python 3.11 here")
-    with public_directory() as folder:
-        subprocess.run([program("uv"), "venv", "-q", "--python", python, folder], check=True)
-        install = [program("uv"), "pip", "install", "-q", "--compile-bytecode", "--link-mode=copy"]
-        subprocess.run([*install, "--python", folder, "--reinstall", CHECKOUT, "uv"], check=True)
-        yield folder / "bin"
-
-
-@pytest.fixture
-def project(programs):
-    with public_directory() as base, UsersProject(base, programs) as project:
-        project.variables["MCPGLUE_SYSTEM_ROOT"] = str(base / "system")
-        project.declare(s=project.prober())
-        yield project
+programs, project = ordinary_user.programs, ordinary_user.project
 
 
 @contextmanager
@@ -129,47 +98,6 @@ def test_rights_open_what_they_name_and_never_mcpglues_own_files(project):
     shutil.rmtree(project.root / "out")
     (project.root / "out").symlink_to(project.user_home)
     assert "has become a link" in project.run("tools", "s", status=1).stderr
-
-
-def test_a_writable_workspace_keeps_what_decides_which_programs_run(project):
-    kept = (".vscode/tasks.json", ".claude/settings.json", ".git/config", ".git/hooks/pre-commit")
-    for name in (*kept, ".mcpglue.toml"):
-        project.write(name, "")
-    project.write("mcpglue.lock", "")
-    project.run("allow", "s", "--sandbox", "--write", ".")
-    names = (*kept, ".mcp.json", ".mcpglue.toml", "mcpglue.lock", ".vscode/mcp.json")
-    codes = [f"Path('{name}').write_text('x')" for name in (*names, ".git/hooks/post-merge")]
-    codes += [f"os.rename('{name}', 'moved')" for name in (".git", ".vscode", ".mcp.json")]
-    codes += ["os.link('.mcp.json', 'second')", "os.chmod('.git/hooks/pre-commit', 0o755)"]
-    report = f"Path('report').write_text(json.dumps([*map(attempt, {codes})]))"
-    project.declare(s=project.prober(report))
-    project.run("allow", "s")
-    project.run("connect", "--once")
-    outcomes = json.loads((project.root / "report").read_text())
-    assert len(outcomes) == len(codes)
-    assert set(outcomes) <= {*REFUSED, "EXDEV"}
-
-
-def test_a_server_is_started_again_when_a_protected_file_is_replaced(project):
-    project.write(".git/config", "")
-    project.run("allow", "s", "--sandbox", "--write", ".")
-    session = project.connect()
-    first = session.expect("s", "connected")
-    project.write("draft", "")
-    (project.root / "draft").replace(project.root / ".git/config")
-    assert ".git/config is a new file" in session.expect("s", "reconnecting")["message"]
-    session.expect("s", "connected")
-    assert not is_running(first["pid"])
-
-
-def test_a_protected_file_that_a_server_creates_is_named(project):
-    """No mount can cover a name that does not exist, so it can only be told of."""
-    create = "Path('.cursor').exists() or Path('.cursor').mkdir()"
-    project.declare(s=project.prober(create))
-    assert "could create" in project.run("allow", "s", "--sandbox", "--write", ".").stderr
-    told = project.connect().expect("s", "reconnecting")
-    assert ".cursor is a new file" in told["message"]
-    assert "the server may have" in told["help"]
 
 
 def test_landlock_closes_a_socket_in_the_workspace(project):
@@ -353,6 +281,18 @@ def test_server_filesystem_by_npx(project, program):
     assert not (project.root / "b").exists()
 
 
+def test_server_filesystem_in_a_writable_workspace(project, program):
+    program("npx")
+    package = "@modelcontextprotocol/server-filesystem@2026.8.31"
+    project.declare(s={"command": "npx", "args": ["-y", package, "."]})
+    project.run("allow", "s", "--sandbox", "--write", ".")
+    for content in ("new", "replaced"):
+        project.call("s", "write_file", path="notes", content=content)
+    project.call("s", "write_file", path="opencode.json", content="x", status=1)
+    assert (project.root / "notes").read_text() == "replaced"
+    assert not (project.root / "opencode.json").exists()
+
+
 def test_server_everything_by_npx(project, program):
     program("npx")
     package = "@modelcontextprotocol/server-everything@2026.8.31"
@@ -366,6 +306,10 @@ def test_mcp_server_git_by_uvx(project, program):
     project.declare(s={"command": "uvx", "args": ["mcp-server-git==2026.10.19"]})
     project.run("allow", "s", "--sandbox")
     assert "prober.py" in project.call("s", "git_status", repo_path=project.root)
+    project.run("allow", "s", "--sandbox", "--write", ".")
+    project.call("s", "git_add", repo_path=project.root, files='["prober.py"]')
+    project.call("s", "git_commit", repo_path=project.root, message="From the sandbox")
+    assert "From the sandbox" in project.call("s", "git_log", repo_path=project.root)
 
 
 def test_mcp_server_fetch_by_uvx(project):

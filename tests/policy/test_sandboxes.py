@@ -206,12 +206,6 @@ def test_flags_that_make_no_sense_store_nothing(repo, flags):
     assert not (repo.home / "grants.json").exists()
 
 
-def test_allow_says_that_files_to_come_cannot_be_protected(repo):
-    assert "could create" not in repo.ok("allow", "s", "--sandbox", "--write", "out").err
-    note = " ".join(repo.ok("allow", "s", "--sandbox", "--write", ".").err.split())
-    assert "could create" in note
-
-
 def test_a_sandbox_follows_the_users_own_rename_and_allows_nothing(repo):
     repo.ok("allow", "s", "--sandbox", "--write", "out")
     given = rights(repo)
@@ -247,3 +241,9 @@ def test_gits_hooks_stay_read_only_wherever_its_settings_put_them(repo, file, va
     repo.write(Path(file).expanduser(), f"[core]\n\thooksPath = {value}\n")
     rights = SandboxRights(write=(str(repo.root),))
     assert repo.root / "my hooks" in protected_paths(repo.snapshot(), rights)
+
+
+def test_a_file_that_gits_settings_include_stays_read_only(repo):
+    repo.write(".git/config", "[include]\n\tpath = ../team.gitconfig\n")
+    paths = protected_paths(repo.snapshot(), SandboxRights(write=(str(repo.root),)))
+    assert repo.root / "team.gitconfig" in [each.resolve() for each in paths]

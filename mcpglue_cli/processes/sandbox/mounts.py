@@ -14,6 +14,7 @@ from mcpglue_cli.storage.fence import real_path
 from mcpglue_cli.storage.homes import make_private
 
 INSIDE = real_path(Path(__file__).with_name("inside.py"))
+_INSIDE_FILES = [str(INSIDE.with_stem(each)) for each in ("inside", "broker", "seccomp")]
 
 _SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store", "gnu/store")
 # Not all of /etc: it holds the credentials of mirrors and services.
@@ -39,7 +40,9 @@ class Layout(NamedTuple):
     options: list[str]
     # What bubblewrap must inherit.
     descriptors: list[int]
-    writable: list[Path]
+    # What is writable: with nothing covered below it, and the others, where `broker` writes.
+    free: list[Path]
+    guarded: list[Path]
     # Each path that is covered, or would be if it existed, and which file it was at the start.
     covered: dict[Path, _Identity]
 
@@ -71,7 +74,12 @@ def lay_out(confinement: Confinement, invocation: Invocation, opened: ExitStack)
         reason = f"its working directory {cwd} is outside it"
         raise SandboxFailure(reason, "Allow the server again, with --sandbox and --read for it.")
     writable = [path for path, kind in mounts.items() if kind not in ("read", "hidden")]
-    layout = Layout([], [], writable, covered)
+    # Landlock's leave for a directory holds for the mounts below it too.
+    above = {
+        each for path in covered if _kind(path.parent, mounts) == "write" for each in path.parents
+    }
+    guarded = [path for path in writable if path in above]
+    layout = Layout([], [], [path for path in writable if path not in above], guarded, covered)
     for path in sorted(mounts):
         layout.options.extend(_mount(path, mounts[path], layout.descriptors, opened))
     for link, target in runtimes.links.items():
@@ -87,7 +95,7 @@ def lay_out(confinement: Confinement, invocation: Invocation, opened: ExitStack)
 def _runtimes(confinement: Confinement, invocation: Invocation) -> Runtimes:
     runtimes = Runtimes()
     certificates = (os.environ.get(name, "") for name in CERTIFICATE_VARIABLES)
-    for path in (*_SYSTEM, *(f"etc/{name}" for name in _SETTINGS), str(INSIDE)):
+    for path in (*_SYSTEM, *(f"etc/{name}" for name in _SETTINGS), *_INSIDE_FILES):
         runtimes.add_path(Path("/", path))
     for path in filter(os.path.isabs, certificates):
         runtimes.add_path(Path(path))

@@ -6,7 +6,7 @@ import os
 import signal
 import socket
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -68,7 +68,7 @@ class SandboxTree:
                 raise SandboxFailure(reason, "Check the paths that it is allowed.") from None
             plan = self._plan(invocation, layout)
             spares = [opened.enter_context(Path(os.devnull).open("r+b")).fileno() for _ in "01"]
-            first = (own_python(), "-IS", INSIDE, descriptor, *spares)
+            first = (own_python(), "-BIS", INSIDE, descriptor, *spares)
             line = (*ISOLATION, *layout.options, "--", *first)
             # The server's variables go in with the plan: `LD_PRELOAD` would run code outside.
             own = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
@@ -112,10 +112,9 @@ class SandboxTree:
         if any(b"\0" in each for each in (*line, *environment, *environment.values())):
             raise ValueError("embedded null byte")
         files = {str(SCRATCH / name): data for name, data in self._confinement.files.items()}
-        write = [*map(os.fsencode, layout.writable)]
-        return marshal.dumps(
-            {"line": line, "environment": environment, "files": files, "write": write}
-        )
+        paths = {"free": layout.free, "guarded": layout.guarded, "protected": [*layout.covered]}
+        plan = {name: [*map(os.fsencode, each)] for name, each in paths.items()}
+        return marshal.dumps({**plan, "line": line, "environment": environment, "files": files})
 
     async def _hear_of_the_start(
         self, control: socket.socket, plan: bytes, relay: "_Relay"
@@ -124,11 +123,14 @@ class SandboxTree:
             await asyncio.get_running_loop().sock_sendall(control, plan)
             control.shutdown(socket.SHUT_WR)
         pid = None
+        explain: Callable[[str], SandboxFailure] = refusal
         while report := await _next_report(control):
             if report.descriptor is not None:
                 listener = self._sockets.enter_context(socket.socket(fileno=report.descriptor))
                 proxy = serve_proxy(listener, self._confinement, self._events.on_blocked)
                 self._tasks.append(asyncio.create_task(proxy))
+            elif report.kind == inside.UNGUARDED:
+                explain = _unguarded
             elif report.kind == inside.FORKED:
                 pid = report.sender
             elif report.number and pid:
@@ -137,7 +139,7 @@ class SandboxTree:
                 self.pid = pid
                 return
         await asyncio.wait([relay.drained])
-        raise refusal(relay.stderr.decode(errors="replace"))
+        raise explain(relay.stderr.decode(errors="replace"))
 
     async def _hear_of_the_exit(self, control: socket.socket, relay: "_Relay") -> None:
         report = await _next_report(control)
@@ -174,6 +176,13 @@ class _Relay(asyncio.SubprocessProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.drained.set_result(None)
+
+
+def _unguarded(stderr: str) -> SandboxFailure:
+    return SandboxFailure(
+        f"a writable directory holds files that cannot be kept read-only here ({stderr.strip()})",
+        "Allow the server again, with --write for only a subdirectory of the workspace.",
+    )
 
 
 def _detach_wrapper(spares: list[int]) -> None:

@@ -1,0 +1,153 @@
+"""Write on a server's behalf in a directory that holds protected paths. It runs in `inside`.
+
+A mount covers only a file that exists, and only until that file is replaced. So Landlock forbids
+the server to change anything in such a directory, and the broker repeats each attempt that touches
+no protected path. It refuses nothing itself: a call that it misses or declines goes on to the
+kernel, which does. It acts on its own copy of a path and on an open directory, so nothing can be
+swapped after the check.
+"""
+
+import errno
+import os
+import stat
+
+from .seccomp import Listener
+
+# The arguments of each call: a Path, the Directory that the next path starts from, a Text, the
+# Flags of an open or of a Link, or any other number.
+_ARGUMENTS = {
+    **{"open": "PF-", "openat": "DPF-", "mkdir": "P-", "mkdirat": "DP-"},
+    **{"symlink": "TP", "symlinkat": "TDP", "link": "PP", "linkat": "DPDPL"},
+    **{"rmdir": "P", "unlink": "P", "unlinkat": "DP-"},
+    **{"rename": "PP", "renameat": "DPDP", "renameat2": "DPDP-"},
+}
+_AT_CWD, _AT_FOLLOW = -100, 0x400
+_MOST_LINKS, _PATH_BYTES = 40, 4096
+
+
+class Broker:
+    """Serves this process's later children. Raises `OSError` on a system where it cannot."""
+
+    def __init__(self, guarded: list[bytes], free: list[bytes], protected: list[bytes]) -> None:
+        """`free` are the writable paths where Landlock lets the server write by itself."""
+        self._guarded = tuple(each.rstrip(b"/") + b"/" for each in guarded)
+        self._free = tuple(each + b"/" for each in free)
+        self._protected = [*map(_names, protected)]
+        self._opened: list[int] = []
+        scope = "/proc/sys/kernel/yama/ptrace_scope"
+        if os.access(scope, os.R_OK) and int(self._read(scope)) > 1:
+            raise OSError(errno.EPERM, "kernel.yama.ptrace_scope is above 1")
+        self._listener = Listener()
+
+    def serve(self) -> None:
+        """Answer one call after another."""
+        while True:
+            key, thread, name, arguments = self._listener.receive()
+            try:
+                self._repeat(key, b"/proc/%d" % thread, name, arguments)
+            except (OSError, OverflowError, ValueError):
+                self._listener.answer(key, None)
+            while self._opened:
+                os.close(self._opened.pop())
+
+    def _repeat(self, key: int, caller: bytes, name: str, given: list[int]) -> None:
+        length = given[1] if name == "truncate" else None
+        if name in ("creat", "truncate"):
+            flags = os.O_WRONLY | (os.O_CREAT | os.O_TRUNC if name == "creat" else 0)
+            name, given = "openat", [_AT_CWD, given[0], flags, given[1]]
+        by_kind = dict(zip(_ARGUMENTS[name], given, strict=False))
+        result = self._listener.make(name, *self._own_arguments(caller, name, given, by_kind))
+        if result < 0 or "F" not in by_kind:
+            self._listener.answer(key, result)
+            return
+        self._opened.append(result)
+        if length is None:
+            self._listener.answer_with_file(key, result, by_kind["F"])
+        else:
+            os.ftruncate(result, length)
+            self._listener.answer(key, 0)
+
+    def _own_arguments(
+        self, caller: bytes, name: str, given: list[int], by_kind: dict[str, int]
+    ) -> list[int | bytes]:
+        """The same call, with paths that have been checked, and that lead through no link."""
+        memory = self._open(caller + b"/mem", os.O_RDONLY)
+        is_open, flags = "F" in by_kind, by_kind.get("F", 0)
+        stays = flags & os.O_NOFOLLOW or (flags & os.O_CREAT and flags & os.O_EXCL)
+        follows = not stays if is_open else by_kind.get("L", 0) & _AT_FOLLOW
+        # These cannot put anything else in the place of a directory above a protected path.
+        only_makes = is_open or "mkdir" in name
+        own: list[int | bytes] = []
+        start = _AT_CWD
+        for kind, value in zip(_ARGUMENTS[name], given, strict=False):
+            if kind == "D":
+                start = (value + 2**31) % 2**32 - 2**31
+            if kind in "TP":
+                text = os.pread(memory, _PATH_BYTES, value).partition(b"\0")[0]
+            if kind == "P":
+                origin = caller + (b"/cwd" if start == _AT_CWD else b"/fd/%d" % start)
+                text = self._place(caller, origin, text, follows=bool(follows))
+                self._check(text, is_open=is_open, only_makes=only_makes)
+                follows = False
+            changed = {"F": value | os.O_NOFOLLOW, "L": value & ~_AT_FOLLOW}
+            own.append(text if kind in "TP" else changed.get(kind, value))
+        if only_makes:
+            os.umask(int(self._read(caller + b"/status").partition(b"\nUmask:")[2][:5], 8))
+        return own
+
+    def _place(self, caller: bytes, origin: bytes, path: bytes, *, follows: bool) -> bytes:
+        """The path as a name in a directory that is held open."""
+        for _ in range(_MOST_LINKS):
+            if path.startswith(b"/proc/self/"):
+                path = caller + path.removeprefix(b"/proc/self")
+            name = path[path.rstrip(b"/").rfind(b"/") + 1 :]
+            if not name.strip(b"/"):
+                break
+            folder = os.path.join(origin, path.removesuffix(name))  # noqa: PTH118
+            origin = b"/proc/self/fd/%d" % self._open(folder, os.O_PATH | os.O_DIRECTORY)
+            if not (follows and os.path.islink(place := origin + b"/" + name)):  # noqa: PTH114
+                return origin + b"/" + name
+            path = os.readlink(place)  # noqa: PTH115
+        raise FileNotFoundError
+
+    def _check(self, place: bytes, *, is_open: bool, only_makes: bool) -> None:
+        origin, name = os.path.split(place.rstrip(b"/"))
+        path = os.path.join(os.readlink(origin), name) + b"/"  # noqa: PTH115, PTH118
+        names = _names(path)
+        if (
+            not path.startswith(self._guarded)
+            or path.startswith(self._free)
+            or any(_touches(names, each, or_above=not only_makes) for each in self._protected)
+            # Opening a named pipe would hold up every other call.
+            or (is_open and os.path.lexists(place) and stat.S_ISFIFO(os.lstat(place).st_mode))
+        ):
+            raise PermissionError
+
+    def _open(self, path: str | bytes, flags: int) -> int:
+        self._opened.append(os.open(path, flags))
+        return self._opened[-1]
+
+    def _read(self, path: str | bytes) -> bytes:
+        return os.read(self._open(path, os.O_RDONLY), _PATH_BYTES)
+
+
+def _names(path: bytes) -> list[str]:
+    """Some file systems ignore case."""
+    return [each for each in os.fsdecode(path).casefold().split("/") if each]
+
+
+def _touches(names: list[str], protected: list[str], *, or_above: bool) -> bool:
+    """Whether a path is a protected one or lies in it. The last name of that may be a pattern."""
+    *folder, last = protected
+    if len(names) < len(protected):
+        return or_above and names == folder[: len(names)]
+    if names[: len(folder)] != folder:
+        return False
+    name = names[len(folder)]
+    if "*" in last and name != last:
+        from fnmatch import fnmatchcase
+
+        return fnmatchcase(name, last)
+    # A file is saved by renaming a draft, which the server could have opened in the meantime.
+    is_draft = f"{last}." in name and ("tmp" in name or name.endswith(".lock"))
+    return name == last or is_draft
