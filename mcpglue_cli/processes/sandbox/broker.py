@@ -103,16 +103,16 @@ class Broker:
             name = path[path.rstrip(b"/").rfind(b"/") + 1 :]
             if not name.strip(b"/"):
                 break
-            folder = os.path.join(origin, path.removesuffix(name))  # noqa: PTH118
+            folder = os.path.join(origin, path.removesuffix(name))
             origin = b"/proc/self/fd/%d" % self._open(folder, os.O_PATH | os.O_DIRECTORY)
-            if not (follows and os.path.islink(place := origin + b"/" + name)):  # noqa: PTH114
+            if not (follows and os.path.islink(place := origin + b"/" + name)):
                 return origin + b"/" + name
-            path = os.readlink(place)  # noqa: PTH115
+            path = os.readlink(place)
         raise FileNotFoundError
 
     def _check(self, place: bytes, *, is_open: bool, only_makes: bool) -> None:
         origin, name = os.path.split(place.rstrip(b"/"))
-        path = os.path.join(os.readlink(origin), name) + b"/"  # noqa: PTH115, PTH118
+        path = os.path.join(os.readlink(origin), name) + b"/"
         names = _names(path)
         if (
             not path.startswith(self._guarded)

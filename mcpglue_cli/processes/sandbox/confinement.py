@@ -46,7 +46,7 @@ class SandboxEvents(NamedTuple):
 
     # The proxy has refused a host, which is given as `HOST:PORT`.
     on_blocked: Callable[[str], None]
-    # A read-only or hidden path has been replaced from outside, so its cover is gone.
+    # A read-only or hidden path has been made or replaced from outside, so no mount covers it.
     on_uncovered: Callable[[Path], None]
 
 

@@ -1,22 +1,21 @@
 """The first process in a sandbox. It starts the server, and reports to mcpglue on a socket.
 
-bubblewrap's own would hide the server's pid, and report a death by signal as an exit code. This
-file runs alone, with `python -BIS`, and its imports are few because each start waits for them.
+bubblewrap's own would hide the server's pid, and report a death by signal as an exit code. Of
+mcpglue only this directory exists there, and the imports are few because each start waits for them.
 """
 
 import _signal  # type: ignore[import-not-found]
 import _socket
 import _struct
 import _thread
-import ctypes
 import marshal
 import os
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from .seccomp import libc, system_call
+
+# For `python -c`, with this directory's parent as its first argument. An import is compiled ahead.
+PROGRAM = "import sys; sys.path.append(sys.argv.pop(1)); from sandbox.inside import main; main()"
 
 # A report is a kind and a number. The proxy's listening socket comes with the first kind, and the
 # kernel adds the sender's pid, as it is outside, to the second.
@@ -25,6 +24,8 @@ LISTENING, FORKED, EXECUTED, EXITED, UNGUARDED = range(5)
 PROXY_PORT = 31280
 
 _SET_DUMPABLE = 4
+# The one before would forbid every move between directories.
+_FIRST_ABI = 2
 # Landlock's calls have these numbers on every architecture but Alpha and MIPS.
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _WRITE_FILE, _REFER, _TRUNCATE, _RESOLVE_UNIX = 1 << 1, 1 << 13, 1 << 14, 1 << 16
@@ -40,11 +41,10 @@ def main() -> None:
         os.dup2(spare, pipe)
         os.close(spare)
     plan = marshal.loads(b"".join(iter(lambda: control.recv(65536), b"")))
-    libc = ctypes.CDLL(None, use_errno=True)
     # So that the server cannot take this process over, and report in its name.
     libc.prctl(_SET_DUMPABLE, 0, 0, 0, 0)
     for path, data in plan["files"].items():
-        with open(path, "xb") as file:  # noqa: PTH123
+        with open(path, "xb") as file:
             file.write(data)
     listener = _socket.socket()
     listener.bind(("127.0.0.1", PROXY_PORT))
@@ -52,23 +52,28 @@ def main() -> None:
     rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, _struct.pack("i", listener.fileno()))
     control.sendmsg([_struct.pack(REPORT, LISTENING, 0)], [rights])
     listener.close()
-    abi = libc.syscall(_CREATE_RULESET, None, ctypes.c_long(0), ctypes.c_long(1))
-    try:
-        serve = _broker(abi, plan) if plan["guarded"] else None
-    except OSError as error:
-        control.send(_struct.pack(REPORT, UNGUARDED, 0))
-        sys.exit(error.strerror)
+    abi, broker = system_call(_CREATE_RULESET, 0, 0, 1), None
+    if plan["guarded"]:
+        from .broker import Broker
+
+        try:
+            if abi < _FIRST_ABI:
+                raise OSError(0, "it needs Linux 5.19 or later, with Landlock turned on")
+            broker = Broker(plan["guarded"], plan["free"], plan["protected"])
+        except OSError as error:
+            control.send(_struct.pack(REPORT, UNGUARDED, 0))
+            sys.exit(error.strerror)
     failure, report_failure = os.pipe()
     if (server := os.fork()) == 0:
-        if abi >= 2:  # The first would forbid every move between directories.
-            _restrict(libc, abi, plan["free"], plan["guarded"])
+        if abi >= _FIRST_ABI:
+            _restrict(abi, plan["free"], plan["guarded"])
         control.send(_struct.pack(REPORT, FORKED, 0))
         _execute(plan["line"], plan["environment"], report_failure)
     # The pipes must close when the server closes them.
     for descriptor in (0, 1, 2, report_failure):
         os.close(descriptor)
-    if serve:
-        _thread.start_new_thread(serve, ())
+    if broker:
+        _thread.start_new_thread(broker.serve, ())
     control.send(_struct.pack(REPORT, EXECUTED, int(os.read(failure, 16) or 0)))
     try:
         while True:
@@ -77,16 +82,6 @@ def main() -> None:
                 control.send(_struct.pack(REPORT, EXITED, os.waitstatus_to_exitcode(status)))
     finally:
         os._exit(0)
-
-
-def _broker(abi: int, plan: "dict[str, Any]") -> "Callable[[], None]":
-    if abi < 2:
-        raise OSError(0, "it needs Linux 5.19 or later, with Landlock turned on")
-    # The rest of mcpglue is not here, so this directory stands in as a package.
-    sys.modules["sandbox"] = package = type(sys)("sandbox")
-    package.__path__ = [os.path.dirname(__file__)]  # noqa: PTH120
-    module = __import__("sandbox.broker").broker
-    return module.Broker(plan["guarded"], plan["free"], plan["protected"]).serve  # type: ignore[no-any-return]
 
 
 def _execute(line: list[bytes], environment: dict[bytes, bytes], report_failure: int) -> None:
@@ -100,17 +95,16 @@ def _execute(line: list[bytes], environment: dict[bytes, bytes], report_failure:
         os._exit(127)
 
 
-def _restrict(libc: ctypes.CDLL, abi: int, free: list[bytes], guarded: list[bytes]) -> None:
+def _restrict(abi: int, free: list[bytes], guarded: list[bytes]) -> None:
     """Add what mounts cannot do.
 
     No named pipe or socket in a readable directory leads out, and only the broker changes the
     files of a guarded one.
     """
 
-    def call(*arguments: int | bytes | None) -> int:
-        wide = (ctypes.c_long(each) if isinstance(each, int) else each for each in arguments)
-        if (result := int(libc.syscall(*wide))) < 0:
-            raise OSError(ctypes.get_errno(), "Landlock refused its rules")
+    def call(*arguments: int | bytes) -> int:
+        if (result := system_call(*arguments)) < 0:
+            raise OSError(-result, "Landlock refused its rules")
         return result
 
     on_files = _WRITE_FILE | (_TRUNCATE if abi >= 3 else 0)
@@ -118,11 +112,7 @@ def _restrict(libc: ctypes.CDLL, abi: int, free: list[bytes], guarded: list[byte
     handled = writing | (_RESOLVE_UNIX if abi >= 9 else 0)
     attributes = _struct.pack("QQQ", handled, 0, _SCOPE_SOCKETS_AND_SIGNALS if abi >= 6 else 0)
     ruleset = call(_CREATE_RULESET, attributes, len(attributes), 0)
-    rules = {path: writing if os.path.isdir(path) else on_files for path in free}  # noqa: PTH112
+    rules = {path: writing if os.path.isdir(path) else on_files for path in free}
     for path, allowed in (rules | dict.fromkeys(guarded, _MAKE_SOCKET)).items():
         call(_ADD_RULE, ruleset, 1, _struct.pack("=Qi", allowed, os.open(path, os.O_PATH)), 0)
     call(_RESTRICT_SELF, ruleset, 0)
-
-
-if __name__ == "__main__":
-    main()

@@ -13,8 +13,8 @@ from mcpglue_cli.processes.tree import Invocation
 from mcpglue_cli.storage.fence import real_path
 from mcpglue_cli.storage.homes import make_private
 
-INSIDE = real_path(Path(__file__).with_name("inside.py"))
-_INSIDE_FILES = [str(INSIDE.with_stem(each)) for each in ("inside", "broker", "seccomp")]
+# The code that runs in the sandbox.
+INSIDE = real_path(Path(__file__)).parent
 
 _SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store", "gnu/store")
 # Not all of /etc: it holds the credentials of mirrors and services.
@@ -74,12 +74,10 @@ def lay_out(confinement: Confinement, invocation: Invocation, opened: ExitStack)
         reason = f"its working directory {cwd} is outside it"
         raise SandboxFailure(reason, "Allow the server again, with --sandbox and --read for it.")
     writable = [path for path, kind in mounts.items() if kind not in ("read", "hidden")]
-    # Landlock's leave for a directory holds for the mounts below it too.
-    above = {
-        each for path in covered if _kind(path.parent, mounts) == "write" for each in path.parents
-    }
-    guarded = [path for path in writable if path in above]
-    layout = Layout([], [], [path for path in writable if path not in above], guarded, covered)
+    # What Landlock allows in a directory, it allows in the mounts below it too.
+    exposed = [path for path in covered if _kind(path.parent, mounts) == "write"]
+    guarded = [path for path in writable if any(_is_above(path, each) for each in exposed)]
+    layout = Layout([], [], [path for path in writable if path not in guarded], guarded, covered)
     for path in sorted(mounts):
         layout.options.extend(_mount(path, mounts[path], layout.descriptors, opened))
     for link, target in runtimes.links.items():
@@ -95,7 +93,7 @@ def lay_out(confinement: Confinement, invocation: Invocation, opened: ExitStack)
 def _runtimes(confinement: Confinement, invocation: Invocation) -> Runtimes:
     runtimes = Runtimes()
     certificates = (os.environ.get(name, "") for name in CERTIFICATE_VARIABLES)
-    for path in (*_SYSTEM, *(f"etc/{name}" for name in _SETTINGS), *_INSIDE_FILES):
+    for path in (*_SYSTEM, *(f"etc/{name}" for name in _SETTINGS), str(INSIDE)):
         runtimes.add_path(Path("/", path))
     for path in filter(os.path.isabs, certificates):
         runtimes.add_path(Path(path))
@@ -129,7 +127,7 @@ def _cover(confinement: Confinement, mounts: dict[Path, _Kind]) -> dict[Path, _I
                 "Put what it leads to in its place, or let the server write less.",
             )
         # A grant of something inside must not get under the cover.
-        for inner in [each for each in mounts if path in each.parents]:
+        for inner in [each for each in mounts if _is_above(path, each)]:
             if kind == "hidden" or mounts[inner] == "write":
                 mounts[inner] = kind
         if _kind(path, mounts) not in (("write",) if kind == "read" else ("read", "write")):
@@ -165,7 +163,16 @@ def _moved(path: Path) -> SandboxFailure:
 
 
 def _kind(path: Path, mounts: dict[Path, _Kind]) -> _Kind | None:
-    return next((mounts[each] for each in (path, *path.parents) if each in mounts), None)
+    names, nearest, found = path.parts, 0, None
+    for each, kind in mounts.items():
+        if nearest < (depth := len(each.parts)) and names[:depth] == each.parts:
+            nearest, found = depth, kind
+    return found
+
+
+def _is_above(folder: Path, path: Path) -> bool:
+    """pathlib's own ways to tell are slow enough to delay a start."""
+    return path.parts[:-1][: len(folder.parts)] == folder.parts
 
 
 def _within(path: Path, folders: Iterable[Path]) -> bool:

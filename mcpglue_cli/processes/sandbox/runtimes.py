@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from os.path import dirname, islink, join
 from pathlib import Path
 
 from mcpglue_cli.processes.program import find_program
@@ -32,7 +33,7 @@ class Runtimes:
 
     def add_path(self, path: Path) -> None:
         """Take a path that the system or the user chose, wherever it leads."""
-        if os.path.exists(path):  # noqa: PTH110 (pathlib raises without permission)
+        if os.path.exists(path):  # pathlib raises without permission.
             self.paths.add(self.follow(path))
 
     def add_command(
@@ -65,18 +66,18 @@ class Runtimes:
 
     def follow(self, path: Path) -> Path:
         """The real path. Each link on the way is noted, so that it can be made again inside."""
-        real, rest, followed = Path("/"), list(path.parts), 0
+        real, rest, followed = "/", list(path.parts), 0
         while rest:
             name = rest.pop(0)
-            real = real.parent if name == ".." else real / name
-            if os.path.islink(real) and (followed := followed + 1) <= _MOST_LINKS:  # noqa: PTH114
-                self.links[real] = target = os.readlink(real)  # noqa: PTH115
-                real, rest = real.parent, [*Path(target).parts, *rest]
-        return real
+            real = dirname(real) if name == ".." else join(real, name)
+            if islink(real) and (followed := followed + 1) <= _MOST_LINKS:
+                self.links[Path(real)] = target = os.readlink(real)
+                real, rest = dirname(real), [*Path(target).parts, *rest]
+        return Path(real)
 
     def _add_installation(self, folder: Path) -> None:
         prefix = folder.parent
-        if folder.name == "shims" and os.path.isdir(prefix / "versions"):  # noqa: PTH112
+        if folder.name == "shims" and os.path.isdir(prefix / "versions"):
             names: tuple[str, ...] = _PYENV
         elif folder.name == "bin" and _holds_a_runtime(prefix):
             names = _CODE

@@ -20,7 +20,7 @@ _ABSENT = (425, 437)
 _OWN_CALL = 0x6D637067
 _RECEIVE, _SEND, _SEND_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 
-_libc = ctypes.CDLL(None, use_errno=True)
+libc = ctypes.CDLL(None, use_errno=True)
 
 
 class Listener:
@@ -65,13 +65,13 @@ class Listener:
             self.answer(key, -ctypes.get_errno())
 
     def _control(self, request: int, data: object) -> int:
-        return int(_libc.ioctl(self._descriptor, ctypes.c_ulong(request), data))
+        return int(libc.ioctl(self._descriptor, ctypes.c_ulong(request), data))
 
 
-def system_call(number: int, *arguments: int | bytes) -> int:
-    """The result, or the negative of `errno`."""
-    wide = (ctypes.c_long(each) if isinstance(each, int) else each for each in (number, *arguments))
-    result = int(_libc.syscall(*wide))
+def system_call(*arguments: int | bytes) -> int:
+    """The first argument is the call's number. Gives its result, or the negative of `errno`."""
+    wide = (ctypes.c_long(each) if isinstance(each, int) else each for each in arguments)
+    result = int(libc.syscall(*wide))
     return result if result >= 0 else -ctypes.get_errno()
 
 

@@ -68,7 +68,7 @@ class SandboxTree:
                 raise SandboxFailure(reason, "Check the paths that it is allowed.") from None
             plan = self._plan(invocation, layout)
             spares = [opened.enter_context(Path(os.devnull).open("r+b")).fileno() for _ in "01"]
-            first = (own_python(), "-BIS", INSIDE, descriptor, *spares)
+            first = (own_python(), "-BISc", inside.PROGRAM, INSIDE.parent, descriptor, *spares)
             line = (*ISOLATION, *layout.options, "--", *first)
             # The server's variables go in with the plan: `LD_PRELOAD` would run code outside.
             own = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
