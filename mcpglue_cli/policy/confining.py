@@ -5,34 +5,33 @@ from contextlib import suppress
 from pathlib import Path
 
 from mcpglue_cli.declarations.loading import loading_of
+from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.sandbox import SandboxRights
-from mcpglue_cli.declarations.team import team_locations
+from mcpglue_cli.declarations.scopes import expand_path
+from mcpglue_cli.declarations.team import TEAM_FILE, team_locations
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.policy.lock import lock_path
 from mcpglue_cli.policy.sandboxes import storage_of
 from mcpglue_cli.policy.snapshot import Snapshot
 from mcpglue_cli.processes.sandbox.confinement import Confinement
 from mcpglue_cli.processes.sandbox.hosts import parse_host
-from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.fence import is_above, real_path
 from mcpglue_cli.storage.git import common_directory, configured_paths, git_root, user_settings
 from mcpglue_cli.storage.homes import config_home, state_home
-
-# Each of these can make git run a program.
-_GIT_FILES = ("config", "config.worktree", "commondir", "hooks")
 
 
 def confinement_of(snapshot: Snapshot, name: str, rights: SandboxRights) -> Confinement:
     """What a server with these resolved rights can reach. mcpglue's own files are never in it."""
     root = snapshot.root
-    own = (config_home(), state_home(), *filter(None, [snapshot.presets_file]))
-    homes = [each.absolute() for each in own]
+    homes = [each.absolute() for each in (config_home(), state_home())]
+    presets = [snapshot.presets_file.absolute()] if snapshot.presets_file else []
     return Confinement(
         storage=real_path(storage_of(root, name)),
         workspace=root,
         read=(root, *map(Path, rights.read)),
         write=tuple(map(Path, rights.write)),
-        read_only=(*protected_paths(snapshot, rights), *map(Path, rights.deny_write), *homes[2:]),
-        hidden=(*homes[:2], *map(Path, rights.deny_read)),
+        read_only=(*protected_paths(snapshot, rights), *map(Path, rights.deny_write), *presets),
+        hidden=(*homes, *map(Path, rights.deny_read)),
         hosts=tuple(filter(None, map(parse_host, rights.hosts))),
         denied_hosts=tuple(filter(None, map(parse_host, rights.deny_hosts))),
     )
@@ -45,48 +44,76 @@ def protected_paths(snapshot: Snapshot, rights: SandboxRights) -> list[Path]:
     """
     if not (write := [*map(Path, rights.write)]):
         return []
-    root, workspace = snapshot.root, snapshot.workspace
-    files = [*(source.location for source in workspace.sources), *_client_settings(snapshot)]
-    folders = [root / each.relative_to(root).parts[0] for each in files]
+    root, workspace, presets = snapshot.root, snapshot.workspace, snapshot.settings.presets
+    # Clients and git look in the directories above the workspace too.
+    tops = [
+        root,
+        *(each for each in root.parents if any(each == x or is_above(x, each) for x in write)),
+    ]
+    own = [source.path for source in workspace.sources]
+    files = [top / name for name in {*own, *_client_files(presets)} for top in tops]
+    files += _git_paths(root, tops)
+    personal = (each for p in presets for f in p.personal for each in (f.path, *f.instead))
     paths = {
         *files,
-        *(each for each in folders if each.name.startswith(".")),
+        *(_hidden_folder(file, top) for file in files for top in tops),
+        *(path for each in personal for path in expand_path(each, root)),
+        *(top / TEAM_FILE for top in tops),
         *team_locations(root),
         lock_path(root, personal=False),
         *filter(None, (each.resolution.env_file_path for each in workspace.servers.values())),
-        *_git_paths(root),
     }
-    return sorted(each for each in paths if _overlaps(each, write))
+    return sorted(
+        each for each in paths if _overlaps(each, write) or _overlaps(real_path(each), write)
+    )
 
 
 def _overlaps(path: Path, write: Iterable[Path]) -> bool:
-    forms = (path, real_path(path))
-    return any(x.is_relative_to(y) or y.is_relative_to(x) for x in forms for y in write)
+    return any(is_above(each, path) or is_above(path, each) or each == path for each in write)
 
 
-def _client_settings(snapshot: Snapshot) -> Iterator[Path]:
-    for preset in snapshot.settings.presets:
-        yield from (snapshot.root / each for each in preset.files)
-        for file in loading_of(preset).settings.values() if "loading" in preset.table else ():
+def _hidden_folder(file: Path, top: Path) -> Path:
+    """The hidden directory of `top` that holds a file, or else the file. git must write its own."""
+    name = file.parts[len(top.parts)] if is_above(top, file) else ""
+    is_whole = name.startswith(".") and name not in ("..", ".git", ".config")
+    return top / name if is_whole else file
+
+
+def _client_files(presets: Iterable[Preset]) -> Iterator[str]:
+    for preset in presets:
+        yield from preset.files
+        has_settings = "settings" in preset.table.get("loading", ())
+        for file in loading_of(preset).settings.values() if has_settings else ():
             if file.scope == "project" and isinstance(file.path, str):
-                yield snapshot.root / file.path
+                yield file.path
 
 
-def _git_paths(root: Path) -> Iterator[Path]:
+def _git_paths(root: Path, tops: Iterable[Path]) -> Iterator[Path]:
     top = git_root(root)
-    if top is None or not (top / ".git").is_dir():
-        yield (top or root) / ".git"
-    if top is None:
-        return
-    # With this, git would take the directory itself for a repository once `.git` is damaged.
-    yield top / "HEAD"
-    common = top / ".git" if (top / ".git").is_dir() else common_directory(top)
-    linked = (
-        head.parent for each in ("modules", "worktrees") for head in common.glob(f"{each}/*/HEAD")
+    for each in {*tops, top or root}:
+        # With this, git would take the directory itself for a repository.
+        yield each / "HEAD"
+        if not (each / ".git").is_dir():
+            yield each / ".git"
+    settings = user_settings()
+    hooks: list[Path] = []
+    for checkout in dict.fromkeys(filter(None, [top, *map(git_root, tops)])):
+        common = common_directory(checkout)
+        # All of it, since the server could hide a submodule's directory from any search.
+        yield common / "modules"
+        for folder in (common, *common.glob("worktrees/*")):
+            yield folder / "commondir"
+            settings += (folder / "config", folder / "config.worktree")
+            hooks.append(folder / "hooks")
+    # The list grows by what each includes, and they may include each other.
+    read = set()
+    for file in settings:
+        if real_path(file) not in read:
+            read.add(real_path(file))
+            with suppress(Refusal):
+                hooks += configured_paths("hookspath", top or root, [file])
+                settings += configured_paths("path", file.parent, [file])
+    yield from (*settings, *hooks)
+    yield from (
+        real_path(each) for folder in hooks for each in folder.glob("*") if each.is_symlink()
     )
-    yield from (folder / name for folder in (common, *linked) for name in _GIT_FILES)
-    for file in (common / "config", *user_settings()):
-        with suppress(Refusal):
-            yield from configured_paths("hookspath", top, [file])
-            # What it includes.
-            yield from configured_paths("path", file.parent, [file])

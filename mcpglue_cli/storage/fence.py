@@ -16,6 +16,11 @@ def real_path(path: Path) -> Path:
     return path if real == str(path) and isinstance(path, Path) else Path(real)
 
 
+def is_above(folder: Path, path: Path) -> bool:
+    """As `folder in path.parents`, which is slow enough to delay the start of a sandbox."""
+    return path.parts[:-1][: len(folder.parts)] == folder.parts
+
+
 def has_name(directory: Path | str, path: str) -> bool:
     """Whether anything stands at a path from a directory, be it a link that leads nowhere."""
     return os.path.lexists(f"{directory}{os.sep}{path}")

@@ -76,7 +76,7 @@ def user_settings() -> list[Path]:
 
 def configured_paths(key: str, top: Path, settings: Iterable[Path]) -> Iterator[Path]:
     """Each path that these files give a key, for the checkout at `top`. Raises `Refusal`."""
-    pattern = rf'(?im)^[ \t]*{key}[ \t]*=[ \t]*(?:"([^"\0\n]+)"|([^#;\0\n]+))'
+    pattern = rf'(?im)^[ \t]*(?:\[[^]\n]*\][ \t]*)?{key}[ \t]*=[ \t]*(?:"([^"\0\n]+)"|([^#;\0\n]+))'
     for file in settings:
         for quoted, bare in re.findall(pattern, text_of(file)):
             yield top / _at_home(quoted or bare.strip())

@@ -8,15 +8,12 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.spec import ServerSpec
-from mcpglue_cli.policy.confining import protected_paths
+from mcpglue_cli.policy.confining import confinement_of
 from mcpglue_cli.policy.snapshot import load_snapshot
-from mcpglue_cli.processes.sandbox.confinement import Confinement
-from mcpglue_cli.processes.sandbox.hosts import HostPattern
 from mcpglue_cli.upstream.connection import Connection
 from mcpglue_cli.upstream.contract import Hooks
 from tests.servers.launch import SCRIPT
@@ -29,25 +26,21 @@ WORK = {
 }
 
 
-def sandboxes(base, root):
-    """None, one that reads the workspace, and one that writes it but for the protected files."""
-    reading = Confinement(base / "storage", root, (root,), hosts=(HostPattern("example.com"),))
-    protected = protected_paths(load_snapshot(root, None), SandboxRights(write=(str(root),)))
-    writing = replace(reading, write=(root,), read_only=tuple(protected))
-    return {"no": None, "a read-only": reading, "a writable": writing}
-
-
 async def measure(base):
     """A server that does next to nothing, with no gateway in front, shows the most overhead."""
     root = shutil.copytree(Path(__file__).parents[2] / "examples/shop", base / "workspace")
     shutil.copy(Path(SCRIPT).with_name("prober.py"), root)
     spec = ServerSpec("s", "stdio", root, sys.executable, ("-S", "prober.py"))
-    ways, times = [*sandboxes(base, root).items()], defaultdict(lambda: defaultdict(list))
+    reading, snapshot = SandboxRights(hosts=("example.com",)), load_snapshot(root)
+    ways = [("no", None), ("a read-only", reading)]
+    ways += [("a writable", reading._replace(write=(str(root),)))]
+    times = defaultdict(lambda: defaultdict(list))
     for _ in range(ROUNDS):
         connections = {}
         ways.append(ways.pop(0))
-        for name, way in ways:
+        for name, rights in ways:
             began = time.perf_counter()
+            way = rights and confinement_of(snapshot, "s", rights)
             connections[name] = connection = Connection(spec, os.environ, Hooks(), way)
             await connection.open(30)
             times["A start"][name].append(time.perf_counter() - began)

@@ -18,6 +18,7 @@ WAYS_TO_MAKE = (
     "Path('{0}').write_text('x')",
     "os.mkdir('{0}')",
     "os.mkfifo('{0}')",
+    "socket.socket(socket.AF_UNIX).bind('{0}')",
     "os.symlink('file', '{0}')",
     "os.link('file', '{0}')",
     "os.rename('file', '{0}')",
@@ -136,10 +137,12 @@ def test_other_files_behave_as_they_do_without_a_sandbox(project):
     assert {"EEXIST", "ENOENT", "ENOTDIR", "EISDIR", "ELOOP", "None", "1"} <= {*map(str, free)}
 
 
-def test_the_private_directories_and_the_standard_streams_stay_writable(project):
+def test_private_directories_descriptors_and_similar_names_stay_writable(project):
     codes = [f"Path('{each}').expanduser().write_text('x')" for each in ("~/a", "/tmp/a")]
     codes += [f"open('{each}', 'w').write('x')" for each in ("/dev/null", "/dev/shm/a")]
-    codes += ["socket.socket(socket.AF_UNIX).bind('/tmp/socket') or 1"]
+    codes += ["socket.socket(socket.AF_UNIX).bind(os.environ['TMPDIR'] + '/socket') or 1"]
+    codes += ["open(f'/dev/fd/{os.open(\"a\", os.O_CREAT)}', 'w').write('x')"]
+    codes += [f"Path('{each}').write_text('x')" for each in ("head.tmpl", "claude.md.1.tmp")]
     assert outcomes(project, codes, "--sandbox", "--write", ".") == [1] * len(codes)
 
 

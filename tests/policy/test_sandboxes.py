@@ -11,6 +11,7 @@ from mcpglue_cli.policy.catalogue import Catalogue
 from mcpglue_cli.policy.confining import protected_paths
 from mcpglue_cli.policy.portable import portable
 from mcpglue_cli.policy.sandboxes import rights_in_force
+from mcpglue_cli.policy.snapshot import load_snapshot
 from mcpglue_cli.supervisor.eligibility import eligibility_of, updated_eligibility
 from tests.repository import VSCODE
 
@@ -243,7 +244,40 @@ def test_gits_hooks_stay_read_only_wherever_its_settings_put_them(repo, file, va
     assert repo.root / "my hooks" in protected_paths(repo.snapshot(), rights)
 
 
-def test_a_file_that_gits_settings_include_stays_read_only(repo):
-    repo.write(".git/config", "[include]\n\tpath = ../team.gitconfig\n")
+@pytest.mark.parametrize(
+    ("file", "text", "kept"),
+    [
+        (".git/config", "[include]\n\tpath = ../team.gitconfig\n", "team.gitconfig"),
+        (".git/config", "[include] path = ../first\n", "second"),
+        (".git/config", "[include] path = ../first\n", "their-hooks"),
+        (".git/config", "[core]\nhooksPath = .husky/_\n", ".husky"),
+        (".git/worktrees/other/index", "", ".git/worktrees/other/config.worktree"),
+        (".git/config", "", ".git/modules"),
+        (".git/config", "", "scripts/check"),
+    ],
+)
+def test_what_git_reaches_indirectly_stays_read_only(repo, file, text, kept):
+    repo.write(file, text)
+    repo.write("first", "[include]\npath = second\npath = first\n[core]\nhooksPath = their-hooks")
+    (repo.root / ".git/hooks").mkdir()
+    (repo.root / ".git/hooks/pre-commit").symlink_to("../../scripts/check")
     paths = protected_paths(repo.snapshot(), SandboxRights(write=(str(repo.root),)))
-    assert repo.root / "team.gitconfig" in [each.resolve() for each in paths]
+    assert repo.root / kept in [each.resolve() for each in paths]
+
+
+@pytest.mark.parametrize("in_git", [False, True])
+def test_no_repository_can_be_made_in_or_above_a_workspace(repo, in_git):
+    repo.write("apps/web/.mcp.json", "{}")
+    if in_git:
+        repo.write(".git/config", "")
+    snapshot = load_snapshot(repo.root / "apps/web")
+    paths = protected_paths(snapshot, SandboxRights(write=(str(repo.root),)))
+    names = ("HEAD", ".git", ".mcp.json", ".claude", ".mcpglue.toml")
+    expected = {repo.root / folder / name for folder in ("apps", "apps/web") for name in names}
+    assert {*expected, repo.root / (".git/config" if in_git else ".git")} <= {*paths}
+
+
+def test_a_writable_home_keeps_the_users_own_clients_and_git(repo):
+    paths = protected_paths(repo.snapshot(), SandboxRights(write=(str(Path.home()),)))
+    names = (".gitconfig", ".claude.json", ".cursor/mcp.json")
+    assert {Path.home() / name for name in names} <= {*paths}

@@ -7,7 +7,6 @@ kernel, which does. It acts on its own copy of a path and on an open directory, 
 swapped after the check.
 """
 
-import errno
 import os
 import stat
 
@@ -26,18 +25,17 @@ _MOST_LINKS, _PATH_BYTES = 40, 4096
 
 
 class Broker:
-    """Serves this process's later children. Raises `OSError` on a system where it cannot."""
+    """Serves the processes whose calls a listener hears."""
 
-    def __init__(self, guarded: list[bytes], free: list[bytes], protected: list[bytes]) -> None:
+    def __init__(
+        self, listener: Listener, guarded: list[bytes], free: list[bytes], protected: list[bytes]
+    ) -> None:
         """`free` are the writable paths where Landlock lets the server write by itself."""
         self._guarded = tuple(each.rstrip(b"/") + b"/" for each in guarded)
         self._free = tuple(each + b"/" for each in free)
         self._protected = [*map(_names, protected)]
         self._opened: list[int] = []
-        scope = "/proc/sys/kernel/yama/ptrace_scope"
-        if os.access(scope, os.R_OK) and int(self._read(scope)) > 1:
-            raise OSError(errno.EPERM, "kernel.yama.ptrace_scope is above 1")
-        self._listener = Listener()
+        self._listener = listener
 
     def serve(self) -> None:
         """Answer one call after another."""
@@ -98,8 +96,8 @@ class Broker:
     def _place(self, caller: bytes, origin: bytes, path: bytes, *, follows: bool) -> bytes:
         """The path as a name in a directory that is held open."""
         for _ in range(_MOST_LINKS):
-            if path.startswith(b"/proc/self/"):
-                path = caller + path.removeprefix(b"/proc/self")
+            if path.startswith((b"/proc/self/", b"/dev/fd/")):
+                path = caller + path.removeprefix(b"/proc/self").removeprefix(b"/dev")
             name = path[path.rstrip(b"/").rfind(b"/") + 1 :]
             if not name.strip(b"/"):
                 break
@@ -108,6 +106,8 @@ class Broker:
             if not (follows and os.path.islink(place := origin + b"/" + name)):
                 return origin + b"/" + name
             path = os.readlink(place)
+            if path.endswith(b" (deleted)"):  # It is a descriptor's, and names nothing.
+                break
         raise FileNotFoundError
 
     def _check(self, place: bytes, *, is_open: bool, only_makes: bool) -> None:
@@ -123,11 +123,11 @@ class Broker:
         ):
             raise PermissionError
 
-    def _open(self, path: str | bytes, flags: int) -> int:
+    def _open(self, path: bytes, flags: int) -> int:
         self._opened.append(os.open(path, flags))
         return self._opened[-1]
 
-    def _read(self, path: str | bytes) -> bytes:
+    def _read(self, path: bytes) -> bytes:
         return os.read(self._open(path, os.O_RDONLY), _PATH_BYTES)
 
 
@@ -149,5 +149,5 @@ def _touches(names: list[str], protected: list[str], *, or_above: bool) -> bool:
 
         return fnmatchcase(name, last)
     # A file is saved by renaming a draft, which the server could have opened in the meantime.
-    is_draft = f"{last}." in name and ("tmp" in name or name.endswith(".lock"))
-    return name == last or is_draft
+    is_akin = last != "head" and name.startswith((f"{last}.", f".{last}."))
+    return name == last or (is_akin and (name == f"{last}.lock" or "tmp." in f"{name}."))

@@ -9,10 +9,11 @@ import _socket
 import _struct
 import _thread
 import marshal
-import os
+import posix
 import sys
 
-from .seccomp import libc, system_call
+from .kernel import call
+from .seccomp import Listener
 
 # For `python -c`, with this directory's parent as its first argument. An import is compiled ahead.
 PROGRAM = "import sys; sys.path.append(sys.argv.pop(1)); from sandbox.inside import main; main()"
@@ -29,20 +30,20 @@ _FIRST_ABI = 2
 # Landlock's calls have these numbers on every architecture but Alpha and MIPS.
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _WRITE_FILE, _REFER, _TRUNCATE, _RESOLVE_UNIX = 1 << 1, 1 << 13, 1 << 14, 1 << 16
-_MAKE_AND_REMOVE, _MAKE_SOCKET = 0b1_1111_1111 << 4, 1 << 9
+_MAKE_AND_REMOVE = 0b1_1111_1111 << 4
 _SCOPE_SOCKETS_AND_SIGNALS = 0b11
 
 
 def main() -> None:
     """Read the plan, start the server, and wait until no process is left."""
     control = _socket.socket(fileno=int(sys.argv[1]))
-    os.set_inheritable(control.fileno(), False)
+    posix.set_inheritable(control.fileno(), False)
     for pipe, spare in enumerate(map(int, sys.argv[2:])):
-        os.dup2(spare, pipe)
-        os.close(spare)
+        posix.dup2(spare, pipe)
+        posix.close(spare)
     plan = marshal.loads(b"".join(iter(lambda: control.recv(65536), b"")))
     # So that the server cannot take this process over, and report in its name.
-    libc.prctl(_SET_DUMPABLE, 0, 0, 0, 0)
+    call("prctl", _SET_DUMPABLE, 0, 0, 0, 0)
     for path, data in plan["files"].items():
         with open(path, "xb") as file:
             file.write(data)
@@ -52,58 +53,67 @@ def main() -> None:
     rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, _struct.pack("i", listener.fileno()))
     control.sendmsg([_struct.pack(REPORT, LISTENING, 0)], [rights])
     listener.close()
-    abi, broker = system_call(_CREATE_RULESET, 0, 0, 1), None
+    abi, writes = call("syscall", _CREATE_RULESET, 0, 0, 1), None
     if plan["guarded"]:
-        from .broker import Broker
-
         try:
             if abi < _FIRST_ABI:
                 raise OSError(0, "it needs Linux 5.19 or later, with Landlock turned on")
-            broker = Broker(plan["guarded"], plan["free"], plan["protected"])
+            writes = Listener()
         except OSError as error:
             control.send(_struct.pack(REPORT, UNGUARDED, 0))
             sys.exit(error.strerror)
-    failure, report_failure = os.pipe()
-    if (server := os.fork()) == 0:
+    failure, report_failure = posix.pipe()
+    if (server := posix.fork()) == 0:
         if abi >= _FIRST_ABI:
-            _restrict(abi, plan["free"], plan["guarded"])
+            _restrict(abi, plan["free"])
         control.send(_struct.pack(REPORT, FORKED, 0))
         _execute(plan["line"], plan["environment"], report_failure)
     # The pipes must close when the server closes them.
     for descriptor in (0, 1, 2, report_failure):
-        os.close(descriptor)
-    if broker:
-        _thread.start_new_thread(broker.serve, ())
-    control.send(_struct.pack(REPORT, EXECUTED, int(os.read(failure, 16) or 0)))
+        posix.close(descriptor)
+    control.send(_struct.pack(REPORT, EXECUTED, int(posix.read(failure, 16) or 0)))
+    if writes:
+        _thread.start_new_thread(
+            _broker, (writes, plan["guarded"], plan["free"], plan["protected"])
+        )
     try:
         while True:
-            pid, status = os.wait()
+            pid, status = posix.wait()
             if pid == server:
-                control.send(_struct.pack(REPORT, EXITED, os.waitstatus_to_exitcode(status)))
+                control.send(_struct.pack(REPORT, EXITED, posix.waitstatus_to_exitcode(status)))
     finally:
-        os._exit(0)
+        posix._exit(0)
+
+
+def _broker(writes: Listener, *paths: list[bytes]) -> None:
+    try:
+        from .broker import Broker
+
+        Broker(writes, *paths).serve()
+    finally:  # Every later write would wait for ever.
+        posix._exit(1)
 
 
 def _execute(line: list[bytes], environment: dict[bytes, bytes], report_failure: int) -> None:
     for number in (_signal.SIGTERM, _signal.SIGPIPE, _signal.SIGXFSZ):
         _signal.signal(number, _signal.SIG_DFL)
     try:
-        os.execve(line[0], line, environment)
+        posix.execve(line[0], line, environment)
     except OSError as error:
-        os.write(report_failure, b"%d" % (error.errno or 0))
+        posix.write(report_failure, b"%d" % (error.errno or 0))
     finally:
-        os._exit(127)
+        posix._exit(127)
 
 
-def _restrict(abi: int, free: list[bytes], guarded: list[bytes]) -> None:
+def _restrict(abi: int, free: list[bytes]) -> None:
     """Add what mounts cannot do.
 
-    No named pipe or socket in a readable directory leads out, and only the broker changes the
-    files of a guarded one.
+    No named pipe or socket in a readable directory leads out, and only the broker changes
+    files outside the `free` paths.
     """
 
-    def call(*arguments: int | bytes) -> int:
-        if (result := system_call(*arguments)) < 0:
+    def landlock(*arguments: int | bytes) -> int:
+        if (result := call("syscall", *arguments)) < 0:
             raise OSError(-result, "Landlock refused its rules")
         return result
 
@@ -111,8 +121,10 @@ def _restrict(abi: int, free: list[bytes], guarded: list[bytes]) -> None:
     writing = on_files | _MAKE_AND_REMOVE | _REFER
     handled = writing | (_RESOLVE_UNIX if abi >= 9 else 0)
     attributes = _struct.pack("QQQ", handled, 0, _SCOPE_SOCKETS_AND_SIGNALS if abi >= 6 else 0)
-    ruleset = call(_CREATE_RULESET, attributes, len(attributes), 0)
-    rules = {path: writing if os.path.isdir(path) else on_files for path in free}
-    for path, allowed in (rules | dict.fromkeys(guarded, _MAKE_SOCKET)).items():
-        call(_ADD_RULE, ruleset, 1, _struct.pack("=Qi", allowed, os.open(path, os.O_PATH)), 0)
-    call(_RESTRICT_SELF, ruleset, 0)
+    ruleset = landlock(_CREATE_RULESET, attributes, len(attributes), 0)
+    for path in free:
+        allowed = writing if posix.access(path + b"/", posix.F_OK) else on_files
+        landlock(
+            _ADD_RULE, ruleset, 1, _struct.pack("=Qi", allowed, posix.open(path, posix.O_PATH)), 0
+        )
+    landlock(_RESTRICT_SELF, ruleset, 0)

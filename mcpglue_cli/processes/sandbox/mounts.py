@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from mcpglue_cli.processes.sandbox.confinement import Confinement, SandboxFailure, linux_only
 from mcpglue_cli.processes.sandbox.runtimes import Runtimes
 from mcpglue_cli.processes.tree import Invocation
-from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.fence import is_above, real_path
 from mcpglue_cli.storage.homes import make_private
 
 # The code that runs in the sandbox.
@@ -76,7 +76,7 @@ def lay_out(confinement: Confinement, invocation: Invocation, opened: ExitStack)
     writable = [path for path, kind in mounts.items() if kind not in ("read", "hidden")]
     # What Landlock allows in a directory, it allows in the mounts below it too.
     exposed = [path for path in covered if _kind(path.parent, mounts) == "write"]
-    guarded = [path for path in writable if any(_is_above(path, each) for each in exposed)]
+    guarded = [path for path in writable if any(is_above(path, each) for each in exposed)]
     layout = Layout([], [], [path for path in writable if path not in guarded], guarded, covered)
     for path in sorted(mounts):
         layout.options.extend(_mount(path, mounts[path], layout.descriptors, opened))
@@ -119,6 +119,8 @@ def _cover(confinement: Confinement, mounts: dict[Path, _Kind]) -> dict[Path, _I
     exceptions: dict[Path, _Kind] = dict.fromkeys(confinement.read_only, "read")
     exceptions |= dict.fromkeys(confinement.hidden, "hidden")
     for written, kind in sorted(exceptions.items()):
+        if kind == "read" and covered.get(written.parent, True) is None:
+            continue  # Its directory is absent, and stays so.
         way = Runtimes()
         path = way.follow(written)
         if link := next((each for each in way.links if _kind(each, mounts) == "write"), None):
@@ -127,7 +129,7 @@ def _cover(confinement: Confinement, mounts: dict[Path, _Kind]) -> dict[Path, _I
                 "Put what it leads to in its place, or let the server write less.",
             )
         # A grant of something inside must not get under the cover.
-        for inner in [each for each in mounts if _is_above(path, each)]:
+        for inner in [each for each in mounts if is_above(path, each)]:
             if kind == "hidden" or mounts[inner] == "write":
                 mounts[inner] = kind
         if _kind(path, mounts) not in (("write",) if kind == "read" else ("read", "write")):
@@ -168,11 +170,6 @@ def _kind(path: Path, mounts: dict[Path, _Kind]) -> _Kind | None:
         if nearest < (depth := len(each.parts)) and names[:depth] == each.parts:
             nearest, found = depth, kind
     return found
-
-
-def _is_above(folder: Path, path: Path) -> bool:
-    """pathlib's own ways to tell are slow enough to delay a start."""
-    return path.parts[:-1][: len(folder.parts)] == folder.parts
 
 
 def _within(path: Path, folders: Iterable[Path]) -> bool:

@@ -107,6 +107,8 @@ class SandboxTree:
 
     def _plan(self, invocation: Invocation, layout: Layout) -> bytes:
         variables = _variables(invocation.environment, self._confinement) | self._outer.mark
+        # No socket can be made in a guarded directory.
+        variables["TMPDIR"] = str(SCRATCH) if Path("/tmp") in layout.guarded else "/tmp"
         line = [*map(os.fsencode, (invocation.program, *invocation.args))]
         environment = {os.fsencode(name): os.fsencode(text) for name, text in variables.items()}
         if any(b"\0" in each for each in (*line, *environment, *environment.values())):
@@ -202,7 +204,6 @@ def _variables(declared: Mapping[str, str], confinement: Confinement) -> dict[st
     caches = {"npm_config_cache": ".npm", "UV_CACHE_DIR": ".cache/uv", "UV_TOOL_DIR": ".uv-tools"}
     own = {
         "HOME": str(confinement.home),
-        "TMPDIR": "/tmp",
         # Node ignores the proxy variables without it.
         "NODE_USE_ENV_PROXY": "1",
         **{name: _PROXY for each in proxies for name in (each, each.upper())},
