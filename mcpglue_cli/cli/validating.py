@@ -1,22 +1,19 @@
 """Take each workspace of a `validate` as far as its part of the report, on several cores."""
 
-import os
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mcpglue_cli.cli.render import hints
 from mcpglue_cli.cli.render.validation import Report, ReportSection, findings_json
 from mcpglue_cli.cli.render.workspaces import aimed_json
 from mcpglue_cli.operations.discovery import Unchecked, glance_below
 from mcpglue_cli.operations.targets import Target
 from mcpglue_cli.operations.validate import ValidateOptions, Validation, validate
-from mcpglue_cli.policy.settings import Settings, load_settings
+from mcpglue_cli.policy.settings import Settings
+from mcpglue_cli.processes.workers import shared_map
 
-# Starting a worker takes as long as checking about half this many workspaces.
-WORKSPACES_PER_WORKER = 200
-_MOST_WORKERS = 7
+# With fewer, a worker saves less time than it takes to start.
+WORKSPACES_PER_WORKER = 25
 
 
 class ReportNeeds(NamedTuple):
@@ -24,7 +21,7 @@ class ReportNeeds(NamedTuple):
 
     # Where paths start from, if not from each one's workspace.
     seen_from: Path | None
-    excerpts: bool
+    as_text: bool
     # What the command would print as JSON for the workspace alone.
     own_json: bool
     # All that are checked, if the workspaces below them that are not should be mentioned.
@@ -50,14 +47,9 @@ class Validator:
 
     def outcomes(self, targets: Sequence[Target]) -> list[CheckedWorkspace]:
         """In the order of the targets. Repairs are made by this process alone."""
-        spare = min((os.cpu_count() or 1) - 1, _MOST_WORKERS)
-        workers = 0 if self.request.fix else min(len(targets) // WORKSPACES_PER_WORKER, spare)
-        if not workers:
+        if self.request.fix:
             return [self(target) for target in targets]
-        from mcpglue_cli.processes.workers import shared_map
-
-        flags = {name: value for name, value in self.request._asdict().items() if name != "options"}
-        return shared_map(self, targets, partial(_in_worker, flags, self.wanted), workers)
+        return shared_map(self, targets, WORKSPACES_PER_WORKER)
 
     def outcome(self, target: Target, result: Validation) -> CheckedWorkspace:
         """What is wanted of a workspace that has been checked."""
@@ -70,9 +62,7 @@ class Validator:
         if wanted.roots and target.files is None and wanted.roots.isdisjoint(root.parents):
             unchecked = glance_below(root, self.request.options, wanted.roots)
         shown = result.seen_from(wanted.seen_from) if wanted.seen_from else result
-        return CheckedWorkspace(
-            ReportSection.of(shown, with_excerpts=wanted.excerpts), own, unchecked
-        )
+        return CheckedWorkspace(ReportSection.of(shown, as_text=wanted.as_text), own, unchecked)
 
     def declared_json(self, result: Validation) -> dict[str, Any]:
         """The workspace as `scan` gives it."""
@@ -81,10 +71,3 @@ class Validator:
         from mcpglue_cli.policy.snapshot import Snapshot
 
         return workspace_json(Snapshot(result.workspace, self.settings, load_grants()), ())
-
-
-def _in_worker(flags: dict[str, Any], wanted: ReportNeeds) -> Validator:
-    """The settings are read again, since they cannot be pickled."""
-    settings = load_settings(flags["presets_file"])
-    hints.start_aiming(Path(), flags["presets_file"])
-    return Validator(ValidateOptions(settings.read_options(), **flags), settings, wanted)

@@ -14,7 +14,10 @@ from mcpglue_cli.diagnostics.aiming import aimed, reaching
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 from mcpglue_cli.operations.discovery import covered_workspaces, is_workspace, workspaces_below
+from mcpglue_cli.processes.workers import shared_map
 from mcpglue_cli.storage.fence import path_from, real_path
+
+_TARGETS_PER_WORKER = 200
 
 
 class Target(NamedTuple):
@@ -72,16 +75,20 @@ def find_targets(
 
 
 def with_workspaces_below(
-    targets: Iterable[Target], options: ReadOptions, *, recursive: bool
+    targets: Sequence[Target], options: ReadOptions, *, recursive: bool
 ) -> list[Target]:
     """Put the workspaces at and below a directory in its place, if there are any.
 
     Without `recursive`, only for a directory that is no workspace itself.
     """
-    chosen: dict[Path, Target] = {}
-    for target in targets:
+
+    def roots_below(target: Target) -> list[Path]:
         widens = target.files is None and (recursive or not is_workspace(target.root, options))
-        below = workspaces_below(target.root, options) if widens else []
+        return workspaces_below(target.root, options) if widens else []
+
+    chosen: dict[Path, Target] = {}
+    found = shared_map(roots_below, targets, _TARGETS_PER_WORKER)
+    for target, below in zip(targets, found, strict=True):
         if target.is_team and not recursive:
             below = [
                 root for root in covered_workspaces(target.root, options) if root != target.root

@@ -1,4 +1,4 @@
-"""Share a long list of independent jobs with other processes.
+"""Share a long list of independent jobs with copies of this process.
 
 This process works from the front of the list, and the workers from the back, until they meet. It
 never waits for a worker: what one has not delivered, for whatever reason, it does itself. So a job
@@ -7,88 +7,66 @@ must change nothing, and its exception is raised here, in order.
 The pools of the standard library are not used, since their workers outlive a killed parent.
 """
 
-import gc
-import os
-import pickle
-import subprocess
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from threading import Thread
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import IO, Any, TypeVar
+
+from mcpglue_cli.processes import platforms
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_MOST_WORKERS = 7
 # How many results a worker sends at a time.
-_BATCH = 8
+_BATCH = 4
 
 
 def shared_map(
-    work: Callable[[Item], Result],
-    items: Sequence[Item],
-    make_work: Callable[[], Callable[[Item], Result]],
-    workers: int,
+    work: Callable[[Item], Result], items: Sequence[Item], per_worker: int
 ) -> list[Result]:
-    """`work` of each item, in order. A worker gets the same function by calling `make_work`.
+    """`work` of each item, in order. The results must be fit to pickle.
 
-    That, the items and the results must be fit to pickle.
+    A worker is started for each `per_worker` items, as far as there are cores for them.
     """
     delivered: dict[int, Result] = {}
     with ExitStack() as stack:
-        for number in range(workers):
-            share = [(index, items[index]) for index in range(len(items))[-1 - number :: -workers]]
-            with suppress(OSError):  # No more processes can be started.
-                stack.enter_context(_worker(pickle.dumps((make_work, share)), delivered))
+        if wanted := min(len(items) // per_worker, _MOST_WORKERS):
+            count = min(wanted, platforms.forking.spare_cores())
+            shares = (range(len(items))[-1 - number :: -count] for number in range(count))
+            _start([partial(_serve, work, items, each) for each in shares], delivered, stack)
         return [
             delivered[index] if index in delivered else work(item)
             for index, item in enumerate(items)
         ]
 
 
-@contextmanager
-def _worker(order: bytes, delivered: dict[int, Any]) -> Iterator[None]:
-    # Without -P, the current directory could supply the module.
-    command = [sys.executable, "-P", "-m", __name__]
-    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
-    process: Any = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=nowhere)
+def _start(
+    workers: list[Callable[[IO[bytes]], None]], delivered: dict[int, Any], stack: ExitStack
+) -> None:
+    import pickle
+    from threading import Thread
 
-    def exchange() -> None:
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            process.stdin.write(order)
-            process.stdin.flush()
+    def receive(results: IO[bytes]) -> None:
+        with results, suppress(OSError, EOFError, pickle.UnpicklingError):
             while True:
-                delivered.update(pickle.load(process.stdout))
+                delivered.update(pickle.load(results))
 
-    thread = Thread(target=exchange, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        process.kill()
-        process.wait()
-        thread.join()
-        process.stdout.close()
-        with suppress(OSError):  # It had not read its order.
-            process.stdin.close()
+    # No thread starts before the last copy is made, and each ends after its worker.
+    threads, pipes = stack.enter_context(ExitStack()), []
+    with suppress(OSError):  # No more processes can be started.
+        for worker in workers:
+            pipes.append(stack.enter_context(platforms.forking.forked(worker)))
+    for pipe in pipes:
+        (thread := Thread(target=receive, args=(pipe,), daemon=True)).start()
+        threads.callback(thread.join)
 
 
-def _end_with_parent() -> None:
-    """The parent holds our stdin open, and the system closes it however the parent ends."""
-    os.read(0, 1)
-    os._exit(0)
+def _serve(
+    work: Callable[[Item], Result], items: Sequence[Item], share: range, results: IO[bytes]
+) -> None:
+    import pickle
 
-
-def _serve() -> None:
-    gc.set_threshold(30_000)
-    make_work, share = pickle.load(sys.stdin.buffer)
-    Thread(target=_end_with_parent, daemon=True).start()
-    work = make_work()
     for start in range(0, len(share), _BATCH):
-        results = {index: work(item) for index, item in share[start : start + _BATCH]}
-        pickle.dump(results, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    _serve()
+        pickle.dump({each: work(items[each]) for each in share[start : start + _BATCH]}, results)
+        results.flush()

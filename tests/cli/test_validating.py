@@ -1,14 +1,20 @@
 """A `validate` of many workspaces, which is shared with another process."""
 
-import os
-import time
-from contextlib import contextmanager
+import sys
 
 import pytest
 
 from mcpglue_cli.cli import validating
 from mcpglue_cli.processes import workers
+from mcpglue_cli.processes.platforms import forking
 from tests.checks.workspaces import URL, file_text, local
+from tests.servers.launch import wait_until
+
+pytestmark = [
+    pytest.mark.skipif(sys.platform == "win32", reason="Windows has no workers"),
+    # pytest's own threads.
+    pytest.mark.filterwarnings("ignore:This process .* is multi-threaded"),
+]
 
 NAMES = [f"w{number}" for number in range(4)]
 
@@ -23,19 +29,15 @@ def delivered(repo, monkeypatch):
         repo.write(f"{name}/team.json", file_text("root", servers))
         repo.write(f"{name}/.cursor/mcp.json", file_text("cursor", {"b": local("other")}))
     repo.write("w3/below/.mcp.json", file_text("root", {"d": local()}))
-    found, start = [], workers._worker
+    found, start = [], workers._start
 
-    @contextmanager
-    def awaited(order, results):
-        with start(order, results):
-            deadline = time.monotonic() + 60
-            while 0 not in results and time.monotonic() < deadline:
-                time.sleep(0.02)
-            found.append(results)
-            yield
+    def awaited(jobs, results, stack):
+        start(jobs, results, stack)
+        wait_until(lambda: 0 in results)
+        found.append(results)
 
-    monkeypatch.setattr(workers, "_worker", awaited)
-    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(workers, "_start", awaited)
+    monkeypatch.setattr(forking, "spare_cores", lambda: 1)
     monkeypatch.chdir(repo.root)
     return found
 

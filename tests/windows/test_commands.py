@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from mcpglue_cli.cli import validating
-from tests.cli.test_validating import delivered  # noqa: F401
 from tests.package_index import users_index
 from tests.repository import CODEX, ROOT
 from tests.windows.workspace import server
@@ -65,11 +64,10 @@ def test_diff_pairs_the_commit_s_paths_with_windows_and_ignores_line_ends(repo, 
     ]
 
 
-def test_a_worker_changes_no_byte_of_a_report(repo, delivered, monkeypatch):  # noqa: F811
-    alone = repo.run("validate", "--recursive")
-    monkeypatch.setattr(validating, "WORKSPACES_PER_WORKER", 2)
-    assert repo.run("validate", "--recursive") == alone
-    assert [len(each) for each in delivered] == [5]
+def test_many_workspaces_are_checked_without_workers(repo):
+    for number in range(validating.WORKSPACES_PER_WORKER):
+        repo.write(f"w{number}/.mcp.json", '{"mcpServers": {"s": {"command": "server"}}}')
+    assert "Checked 25 servers" in repo.ok("validate", "--recursive").out
 
 
 def test_a_value_from_a_file_reaches_a_client(project):

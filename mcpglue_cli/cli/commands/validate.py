@@ -74,10 +74,10 @@ def run(
     roots = frozenset(each.root for each in targets) if glances else None
     wanted = ReportNeeds(here if is_moved else None, format == "text", has_own_json, roots)
     validator = Validator(request, settings, wanted)
-    single = validate(targets[0], request) if is_single else None
-    outcomes = [validator.outcome(targets[0], single)] if single else validator.outcomes(targets)
     if paths and not is_moved:
         hints.aim_at(Path(shown_root(targets[0].root)))
+    single = validate(targets[0], request) if is_single else None
+    outcomes = [validator.outcome(targets[0], single)] if single else validator.outcomes(targets)
     sections = [each.section for each in outcomes]
     report = Report(without_repeats(sections) if is_moved else sections, refused, dry_run)
     if format == "json":

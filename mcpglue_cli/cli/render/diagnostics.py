@@ -39,7 +39,12 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
 
 
 def grouped(diagnostics: Iterable[Diagnostic]) -> dict[Diagnostic, list[Place]]:
-    """The first of each set that differ only in their place, with the places of the others.
+    """The first of each set that differ only in their place, with the places of the others."""
+    return dict(map(as_one, alike(diagnostics)))
+
+
+def alike(diagnostics: Iterable[Diagnostic]) -> Iterable[list[Diagnostic]]:
+    """The sets that differ only in their place.
 
     A missing variable is one thing to do, however many servers name it. So is a cause that is in
     no file, such as a missing grant, and the limit on servers, however many files reach it.
@@ -50,11 +55,16 @@ def grouped(diagnostics: Iterable[Diagnostic]) -> dict[Diagnostic, list[Place]]:
         shared = each.without_server() if is_common else each
         is_limit = each.code == SERVER_LIMIT_EXCEEDED.name
         sets.setdefault(each.code if is_limit else shared._replace(place=None), []).append(each)
-    groups = {}
-    for first, *rest in sets.values():
-        servers = ", ".join(dict.fromkeys(each.server for each in (first, *rest) if each.server))
-        groups[first.reworded(server=servers or None)] = [each.place for each in rest if each.place]
-    return groups
+    return sets.values()
+
+
+def as_one(members: Sequence[Diagnostic]) -> tuple[Diagnostic, list[Place]]:
+    """The first of a set, naming the servers of all, and the places of the others."""
+    first, *rest = members
+    if rest:
+        servers = ", ".join(dict.fromkeys(each.server for each in members if each.server))
+        first = first.reworded(server=servers or None)
+    return first, [each.place for each in rest if each.place]
 
 
 def per_variable(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:

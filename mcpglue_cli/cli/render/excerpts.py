@@ -1,7 +1,6 @@
 """The line of a file that a finding points at, with its credentials masked."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from mcpglue_cli.cli.render.text import clip, paint, width_of
@@ -41,17 +40,9 @@ class Excerpts:
         files: list[DeclarationFile | Team] = [workspace.team, *workspace.files]
         self._files = {file.path: file for file in files}
         self._ranges: dict[tuple[str, int], list[Range]] = {}
-        self._kept: dict[Place, Excerpt | None] = {}
-
-    def keep_only(self, places: Iterable[Place]) -> None:
-        """Work out the excerpts at these places, and let go of the files."""
-        self._kept = {place: self.at(place) for place in places}
-        self._files, self._ranges = {}, {}
 
     def at(self, place: Place) -> Excerpt | None:
         """The excerpt at a place, or None for one without a line and a column."""
-        if place in self._kept:
-            return self._kept[place]
         file = self._files.get(place.path)
         if not (file and file.content and place.line and place.column):
             return None

@@ -9,6 +9,7 @@ import os
 import re
 import sys
 from collections.abc import Mapping
+from io import StringIO
 from typing import Any, TextIO
 
 from mcpglue_cli.cli.render.hints import runnable_here
@@ -18,6 +19,17 @@ from mcpglue_cli.diagnostics.masking import mask_tokens, printable
 SCHEMA = 1
 # What a CI runner would take for a command of its own.
 _RUNNER_COMMAND = re.compile(r"^\s*+(?=::)|#(?=#\w{0,8}\[)")
+
+
+class Draft(StringIO):
+    """Collects what will be written to another stream later, in that stream's width and colours."""
+
+    def __init__(self, stream: TextIO) -> None:
+        super().__init__()
+        self._is_terminal = stream.isatty()
+
+    def isatty(self) -> bool:
+        return self._is_terminal
 
 
 def has_colour(stream: TextIO) -> bool:

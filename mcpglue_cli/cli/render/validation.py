@@ -1,13 +1,14 @@
 """What `validate` found and fixed, as text, JSON, GitHub annotations or SARIF."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TextIO
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.diagnostics import (
+    alike,
+    as_one,
     diagnostic_json,
-    grouped,
     per_variable,
     tally,
     write_diagnostic,
@@ -16,7 +17,7 @@ from mcpglue_cli.cli.render.differences import difference_lines
 from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import write_line, write_wrapped
-from mcpglue_cli.cli.render.text import Piece, StyledLine, counted
+from mcpglue_cli.cli.render.text import Piece, counted
 from mcpglue_cli.diagnostics.codes.reading import DUPLICATE_SERVER
 from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.operations.validate import Validation
@@ -38,20 +39,12 @@ class ReportSection(NamedTuple):
     fixed: tuple[Diagnostic, ...]
     changes: "tuple[FileChange, ...]"
     notes: tuple[str, ...]
-    excerpts: Excerpts
-    # How the copies differ, for each server in conflict.
-    differences: dict[str | None, list[StyledLine]]
+    # What `print_text` prints for each set of diagnostics that are shown as one.
+    texts: list[tuple[list[Diagnostic], str]]
 
     @classmethod
-    def of(cls, result: Validation, *, with_excerpts: bool = False) -> "ReportSection":
+    def of(cls, result: Validation, *, as_text: bool = False) -> "ReportSection":
         """It holds nothing of the workspace, so that another process can send it."""
-        excerpts = Excerpts(result.workspace)
-        found = result.diagnostics if with_excerpts else ()
-        conflicts = (each.server for each in found if each.code == DUPLICATE_SERVER.name)
-        servers = {name: result.workspace.get(name or "") for name in conflicts}
-        differences = {name: [*difference_lines(each)] for name, each in servers.items() if each}
-        quoted = (each for each in found if not _details(each, differences))
-        excerpts.keep_only(p for each in quoted for p in (each.place, *each.related) if p)
         return cls(
             len({file.path for file in result.files}),
             result.servers,
@@ -60,9 +53,28 @@ class ReportSection(NamedTuple):
             result.fixed,
             result.changes,
             result.notes,
-            excerpts,
-            differences,
+            list(_texts(result)) if as_text and result.diagnostics else [],
         )
+
+
+def _texts(result: Validation) -> Iterator[tuple[list[Diagnostic], str]]:
+    """One that holds in several places of a workspace is shown once."""
+    excerpts = Excerpts(result.workspace)
+    worded = {
+        each.reworded(help=f"{each.help} (--fix does this.)")
+        if each in result.fixable
+        else each: each
+        for each in result.diagnostics
+    }
+    for members in alike(worded):
+        diagnostic, also = as_one(members)
+        # A conflict's excerpts may end before the copies begin to differ.
+        is_conflict = diagnostic.code == DUPLICATE_SERVER.name
+        server = result.workspace.get(diagnostic.server or "") if is_conflict else None
+        details = [*difference_lines(server)] if server else []
+        draft = output.Draft(sys.stdout)
+        write_diagnostic(draft, diagnostic, None if details else excerpts, also, details=details)
+        yield [worded[each] for each in members], draft.getvalue() + "\n"
 
 
 def without_repeats(sections: Iterable[ReportSection]) -> list[ReportSection]:
@@ -71,7 +83,10 @@ def without_repeats(sections: Iterable[ReportSection]) -> list[ReportSection]:
     kept = []
     for section in sections:
         own = tuple(each for each in section.diagnostics if each not in seen)
-        kept.append(section._replace(diagnostics=own))
+        if len(own) < len(section.diagnostics):
+            texts = [(members, text) for members, text in section.texts if not seen >= {*members}]
+            section = section._replace(diagnostics=own, texts=texts)
+        kept.append(section)
         seen.update(own)
     return kept
 
@@ -96,26 +111,12 @@ class Report(NamedTuple):
 
 
 def print_text(report: Report) -> None:
-    """Print the repairs, each diagnostic with its excerpt, and a summary.
-
-    One that holds in several places of a workspace is printed once.
-    """
+    """Print the repairs, each diagnostic with its excerpt, and a summary."""
     _print_repairs(report, sys.stdout)
     for diagnostic in report.refused:
         write_diagnostic(sys.stdout, diagnostic)
         output.print_out()
-    for result in report.results:
-        worded = (
-            each.reworded(help=f"{each.help} (--fix does this.)")
-            if each in result.fixable
-            else each
-            for each in result.diagnostics
-        )
-        for diagnostic, also in grouped(worded).items():
-            details = _details(diagnostic, result.differences)
-            shown = None if details else result.excerpts
-            write_diagnostic(sys.stdout, diagnostic, shown, also, details=details)
-            output.print_out()
+    sys.stdout.writelines(text for result in report.results for _, text in result.texts)
     output.print_out(_summary(report, per_variable(report.diagnostics)))
 
 
@@ -153,14 +154,6 @@ def findings_json(report: Report) -> dict[str, Any]:
         body["notes"] = [runnable(note) for note in report.notes]
         body["diffs"] = {each.path: "\n".join(masked_diff(each)) + "\n" for each in changes}
     return body
-
-
-def _details(
-    diagnostic: Diagnostic, differences: dict[str | None, list[StyledLine]]
-) -> list[StyledLine]:
-    """Shown in place of a conflict's excerpts, which may end before the copies begin to differ."""
-    is_conflict = diagnostic.code == DUPLICATE_SERVER.name
-    return differences.get(diagnostic.server, []) if is_conflict else []
 
 
 def _named(diagnostic: Diagnostic) -> Diagnostic:
