@@ -9,6 +9,8 @@ from mcpglue_cli.declarations.team import Team
 from mcpglue_cli.diagnostics.codes.reading import INVALID_TOOL_FILTER
 from mcpglue_cli.diagnostics.model import Diagnostic
 
+_NO_FILTER = ToolFilter()
+
 
 def counted(copies: Iterable[Declaration]) -> list[Declaration]:
     """The copies that have a say in how the server connects: those that are on and usable."""
@@ -29,7 +31,7 @@ def filter_holders(chosen: Declaration, copies: Iterable[Declaration]) -> list[D
     return [
         copy
         for copy in copies
-        if copy.entry.enabled and _filter_of(copy) != ToolFilter()
+        if copy.entry.enabled and _filter_of(copy) != _NO_FILTER
         if not (copy.usable and disagreements(chosen, copy))
     ]
 
@@ -60,4 +62,6 @@ def under_team(entry: Entry, team: Team, name: str) -> Entry:
 
 def _filter_of(copy: Declaration) -> ToolFilter:
     """One that cannot be read admits nothing."""
-    return ToolFilter(include=()) if filter_errors([copy]) else copy.entry.tools
+    return (
+        ToolFilter(include=()) if copy.diagnostics and filter_errors([copy]) else copy.entry.tools
+    )

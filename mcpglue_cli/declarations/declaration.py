@@ -135,7 +135,7 @@ class Declaration(NamedTuple):
     @property
     def valid(self) -> bool:
         """Whether it has no error."""
-        return not self.errors
+        return not (self.diagnostics and self.errors)
 
     @property
     def usable(self) -> bool:

@@ -8,8 +8,26 @@ from typing import cast, get_args
 from mcpglue_cli.declarations import values
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
-from mcpglue_cli.declarations.entry import Entry, Part, ToolFilter, Transport
-from mcpglue_cli.declarations.fields import OAUTH_FIELDS, TIMEOUT_FIELDS, dotted, unused_fields
+from mcpglue_cli.declarations.entry import (
+    COMMAND,
+    CWD,
+    ENV_FILE,
+    URL,
+    Entry,
+    Part,
+    ToolFilter,
+    Transport,
+    argument_part,
+)
+from mcpglue_cli.declarations.fields import (
+    FIELDS,
+    OAUTH_FIELDS,
+    REMOTE_FIELDS,
+    STDIO_FIELDS,
+    TIMEOUT_FIELDS,
+    dotted,
+    unused_fields,
+)
 from mcpglue_cli.declarations.presets import Keys, UnsupportedKey
 from mcpglue_cli.declarations.reader import EntryReader, kind_of
 from mcpglue_cli.declarations.sandbox import SandboxRights, read_request
@@ -23,6 +41,9 @@ from mcpglue_cli.documents.tree import KeyPath, Node
 LONGEST_TIMEOUT_SECONDS = (2**31 - 1) / 1000
 _OAUTH = Shape("an object", (dict, bool))
 _PORT = Shape("a port from 1 to 65535", (int,), lambda value: 0 < value < 65536)
+_DEFAULTS = Entry()
+# Most entries have none of these.
+_SETTINGS = frozenset(FIELDS) - {"transport", *STDIO_FIELDS, *REMOTE_FIELDS}
 _OWN_CLIENT = "Use this server from its own client."
 
 
@@ -39,8 +60,11 @@ def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) 
             "Make it an object with a command or a URL.",
             node.span,
         )
-    used = {written.path for written in _used_fields(reader, entry).values()}
-    extras = tuple(_extras(node, (), used | {tuple(key.split(".")) for key in entry.unsupported}))
+    other = unused_fields(entry.transport) if entry.transport else ()
+    used = {written.path for field, written in reader.fields.items() if field not in other}
+    for key in entry.unsupported:
+        used.add(tuple(key.split(".")))
+    extras = tuple(_extras(node, (), used))
     return Declaration(
         path[-1],
         file,
@@ -52,7 +76,7 @@ def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) 
         extras,
         tuple(reader.diagnostics),
         reader.preset,
-        sandbox=_sandbox(reader, entry),
+        sandbox=_sandbox(reader, entry.transport),
     )
 
 
@@ -62,28 +86,23 @@ def is_stub(node: Node, client: ClientProfile) -> bool:
 
 
 def _entry(reader: EntryReader, switched_on: bool) -> Entry:
-    enabled = reader.flag("enabled", codes.INVALID_ENABLED_FLAG, default=True)
-    disabled = reader.flag("disabled", codes.INVALID_ENABLED_FLAG, default=False)
-    is_on = switched_on and enabled and not disabled
-    entry = Entry(
-        enabled=is_on,
-        required=reader.flag("required", codes.INVALID_REQUIRED, default=False),
-        call_timeout=_timeout(reader, "call_timeout"),
-        startup_timeout=_timeout(reader, "startup_timeout"),
-        tools=_tool_filter(reader),
-        transport=_transport(reader, is_on),
+    entry = (
+        _DEFAULTS
+        if switched_on and _SETTINGS.isdisjoint(reader.fields)
+        else _settings(reader, switched_on)
     )
-    _unsupported(reader, entry)
-    if entry.transport == "stdio":
+    transport = _transport(reader, entry.enabled)
+    _unsupported(reader, transport)
+    if transport == "stdio":
         entry = _stdio(reader, entry)
-    elif entry.transport:
-        entry = _remote(reader, entry)
-    used = _used_fields(reader, entry)
+    elif transport:
+        entry = _remote(reader, transport, entry)
+    other = unused_fields(transport) if transport else ()
     for field, written in reader.fields.items():
-        if field not in used and field not in OAUTH_FIELDS and written.node.value:
+        if field in other and field not in OAUTH_FIELDS and written.node.value:
             reader.report(
                 codes.UNUSED_FIELD,
-                f"'{dotted(written.path)}' has no effect on this {entry.transport} server",
+                f"'{dotted(written.path)}' has no effect on this {transport} server",
                 "Remove it.",
                 written.node.key,
             )
@@ -91,9 +110,17 @@ def _entry(reader: EntryReader, switched_on: bool) -> Entry:
     return entry._replace(unsupported=unhonoured) if unhonoured else entry
 
 
-def _used_fields(reader: EntryReader, entry: Entry) -> dict[str, Written]:
-    other = unused_fields(entry.transport) if entry.transport else ()
-    return {field: written for field, written in reader.fields.items() if field not in other}
+def _settings(reader: EntryReader, switched_on: bool) -> Entry:
+    """All but how it connects."""
+    enabled = reader.flag("enabled", codes.INVALID_ENABLED_FLAG, default=True)
+    disabled = reader.flag("disabled", codes.INVALID_ENABLED_FLAG, default=False)
+    return Entry(
+        enabled=switched_on and enabled and not disabled,
+        required=reader.flag("required", codes.INVALID_REQUIRED, default=False),
+        call_timeout=_timeout(reader, "call_timeout"),
+        startup_timeout=_timeout(reader, "startup_timeout"),
+        tools=_tool_filter(reader),
+    )
 
 
 def _extras(node: Node, at: KeyPath, used: set[KeyPath]) -> Iterator[Written]:
@@ -136,39 +163,39 @@ def _transport(reader: EntryReader, enabled: bool) -> Transport | None:
     return "stdio" if has_command else remote if has_url else None
 
 
-def _sandbox(reader: EntryReader, entry: Entry) -> SandboxRights | None:
-    if entry.transport != "stdio" or "sandbox" not in reader.preset.table:
+def _sandbox(reader: EntryReader, transport: str | None) -> SandboxRights | None:
+    if transport != "stdio" or "sandbox" not in reader.preset.table:
         return None
     document = reader.file.document
     return read_request(reader.node, document.root if document else None, reader.file.source)
 
 
-def _is_honoured(reader: EntryReader, entry: Entry, rule: UnsupportedKey) -> bool:
+def _is_honoured(reader: EntryReader, transport: str | None, rule: UnsupportedKey) -> bool:
     """Whether a key asks for a sandbox that can be given, or only rules other servers' ones."""
     keys = reader.preset.sandbox_keys
     if dotted(rule.path) not in (keys.get("switch"), keys.get("table")):
         return False
-    return rule.whole_file or _sandbox(reader, entry) is not None
+    return rule.whole_file or _sandbox(reader, transport) is not None
 
 
-def _unsupported(reader: EntryReader, entry: Entry) -> None:
-    members, mapped = reader.node.members, {written.path for written in reader.fields.values()}
-    document = reader.file.document if entry.transport == "stdio" else None
+def _unsupported(reader: EntryReader, transport: str | None) -> None:
+    members, fields = reader.node.members, reader.fields.values()
+    document = reader.file.document if transport == "stdio" else None
     for rule in reader.preset.unsupported:
         if rule.whole_file:
             node = document.root.find(rule.path) if document else None
-        elif rule.path[0] in members and rule.path not in mapped:
+        elif rule.path[0] in members and all(rule.path != each.path for each in fields):
             node = reader.node.find(rule.path)
         else:
             continue
         if not node or node.data() in rule.unless:
             continue
-        if _is_honoured(reader, entry, rule):
+        if _is_honoured(reader, transport, rule):
             # It stays a part: fingerprints hold it, and no migration may leave it behind.
             reader.parts[Part("unsupported", dotted(rule.path))] = Written(rule.path, node)
         else:
             _cannot_honour(reader, Written(rule.path, node), rule.does)
-    if entry.transport == "ws":
+    if transport == "ws":
         message = "mcpglue does not speak WebSocket, and will not connect this server"
         reader.report(codes.UNSUPPORTED_TRANSPORT, message, _OWN_CLIENT)
 
@@ -227,13 +254,14 @@ def _stdio(reader: EntryReader, entry: Entry) -> Entry:
     if missing:
         reader.report(codes.INVALID_COMMAND, "this stdio server has no command", "Add one.")
     return entry._replace(
-        command=reader.text(Part("command"), command),
+        transport="stdio",
+        command=reader.text(COMMAND, command),
         args=tuple(
-            reader.text(Part("args", str(index)), arg) or () for index, arg in enumerate(args)
+            [reader.text(argument_part(index), arg) or () for index, arg in enumerate(args)]
         ),
-        cwd=reader.text(Part("cwd"), reader.fields.get("cwd")),
+        cwd=reader.text(CWD, reader.fields.get("cwd")),
         env={**_forwarded(reader), **_env(reader)},
-        env_file=reader.text(Part("env_file"), reader.fields.get("env_file")),
+        env_file=reader.text(ENV_FILE, reader.fields.get("env_file")),
     )
 
 
@@ -278,12 +306,13 @@ def _is_bare_name(name: object) -> bool:
     return isinstance(name, str) and bool(re.fullmatch(r"[A-Za-z_][\w.()-]*", name, re.ASCII))
 
 
-def _remote(reader: EntryReader, entry: Entry) -> Entry:
+def _remote(reader: EntryReader, transport: Transport, entry: Entry) -> Entry:
     url = reader.fields.get("http_url") or reader.fields.get("url")
     if url is None:
-        reader.report(codes.INVALID_URL, f"this {entry.transport} server has no URL", "Add one.")
+        reader.report(codes.INVALID_URL, f"this {transport} server has no URL", "Add one.")
     return entry._replace(
-        url=reader.text(Part("url"), url),
+        transport=transport,
+        url=reader.text(URL, url),
         headers=_headers(reader),
         oauth=_oauth(reader),
     )

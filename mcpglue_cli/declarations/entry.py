@@ -1,10 +1,12 @@
 """What an entry means, whichever client's file it stands in. Nothing here is expanded."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, count
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from mcpglue_cli.declarations.templates import Template
+from mcpglue_cli.declarations.templates import Ref, Template
 from mcpglue_cli.diagnostics.masking import flag_before
 
 Transport = Literal["stdio", "http", "sse"]
@@ -26,6 +28,17 @@ class Part(NamedTuple):
     def name_in(self, args: Sequence[str]) -> str:
         """What its value goes under: its key or, for one of these arguments, the flag before it."""
         return flag_before(args, int(self.key)) if self.field == "args" else self.key
+
+
+COMMAND, CWD, ENV_FILE, URL = _SINGLE_TEXTS = tuple(
+    map(Part, ("command", "cwd", "env_file", "url"))
+)
+
+
+@lru_cache(maxsize=64)
+def argument_part(index: int) -> Part:
+    """The part for the argument at this index."""
+    return Part("args", str(index))
 
 
 class ToolFilter(NamedTuple):
@@ -77,18 +90,20 @@ class Entry(NamedTuple):
 
     def texts(self) -> list[tuple[Part, Template]]:
         """Every template, under its field and its key or index there."""
-        single = {
-            "command": self.command,
-            "cwd": self.cwd,
-            "env_file": self.env_file,
-            "url": self.url,
-        }
-        found = [(Part(field), text) for field, text in single.items() if text is not None]
-        found += [(Part("args", str(index)), arg) for index, arg in enumerate(self.args)]
+        single = (self.command, self.cwd, self.env_file, self.url)
+        found = [each for each in zip(_SINGLE_TEXTS, single, strict=True) if each[1] is not None]
+        found += zip(map(argument_part, count()), self.args, strict=False)
         for field, table in (("env", self.env), ("headers", self.headers), ("oauth", self.oauth)):
             if table:
                 found += [(Part(field, k), text) for k, text in table.items() if text is not None]
-        return found
+        return found  # type: ignore[return-value]
+
+    @property
+    def has_references(self) -> bool:
+        """Whether any template is more than text."""
+        keyed = (*self.env.values(), *self.headers.values(), *self.oauth.values())
+        templates = (self.command, self.cwd, self.env_file, self.url, *self.args, *keyed)
+        return Ref in map(type, chain.from_iterable(filter(None, templates)))
 
     def mapped(self, change: Callable[[Template], Template]) -> "Entry":
         """The entry with `change` applied to each of its templates."""

@@ -5,7 +5,7 @@ What is known of each is data, in `presets/checks/launchers.toml`, which explain
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from mcpglue_cli.declarations.preset_loading import Table, shipped
@@ -56,6 +56,8 @@ def _launcher(name: str, table: Table) -> Launcher:
     )
 
 
+# Several rules ask of the same words.
+@lru_cache(maxsize=32)
 def program_name(command: str) -> str:
     """A command without its directory, its capitals or a Windows extension."""
     name = command.replace("\\", "/").rpartition("/")[2].lower()

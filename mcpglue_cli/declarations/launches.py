@@ -6,6 +6,7 @@ the parse, and all that follows it is the server's own. Nothing is expanded, loo
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.entry import Entry
@@ -99,6 +100,12 @@ def launch_of(entry: Entry) -> CommandLine:
 
 def parse_launch(line: Sequence[str]) -> CommandLine:
     """Parse a command and its arguments. Any words at all give a result."""
+    return _parsed(tuple(line))
+
+
+# The copies of a server have the same line.
+@lru_cache(maxsize=16)
+def _parsed(line: tuple[str, ...]) -> CommandLine:
     shell, words = _behind_shell(line)
     stages: list[Stage] = []
     program = program_name(words[0].text) if words else ""
@@ -113,7 +120,7 @@ def parse_launch(line: Sequence[str]) -> CommandLine:
         bridges = (each.runs == "url" for _, each in launchers_of(program))
         if stage.launcher.runs == "package" and not any(bridges):
             break
-    return CommandLine(tuple(line), shell, tuple(stages), tuple(words[1:]))
+    return CommandLine(line, shell, tuple(stages), tuple(words[1:]))
 
 
 def bridged_names(entry: Entry) -> dict[int, list[str]]:

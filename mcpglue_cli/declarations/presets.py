@@ -138,7 +138,10 @@ class Preset(NamedTuple):
 
     def form_of(self, table: Keys, entry: Node | None) -> "Preset":
         """The preset as it applies to one entry of a table. None stands for a new entry."""
-        return next((form for when, form in self.forms if when.holds(table, entry)), self)
+        for when, form in self.forms:
+            if when.holds(table, entry):
+                return form
+        return self
 
 
 def canonical_id(presets: Iterable[Preset], name: str) -> str:

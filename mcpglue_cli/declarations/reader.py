@@ -89,18 +89,19 @@ class EntryReader:
 
     def text(self, part: Part, written: Written | None) -> Template | None:
         """Parse a string in which variables are expanded, and note where it stands."""
-        field, preset = part[0], self.preset
-        if written is None or not self.expect(values.CODES[field], written, TEXT):
+        if written is None:
+            return None
+        field, preset, value = part[0], self.preset, written.node.value
+        if type(value) is not str:
+            self.expect(values.CODES[field], written, TEXT)
             return None
         self.parts[part] = written
-        template = templates.parse(
-            written.node.value, preset.syntaxes, escapes=field in preset.escapes
-        )
-        references = templates.refs(template)
-        if problem := values.text_problem(field, written.node.value, whole=not references):
+        template = templates.parse(value, preset.syntaxes, escapes=field in preset.escapes)
+        references = templates.refs(template) if template != (value,) else ()
+        if problem := values.text_problem(field, value, whole=not references):
             code, reason, remedy = problem
             self.report(code, f"'{dotted(written.path)}' {reason}", remedy, written.node.span)
-        for ref in dict.fromkeys(references):
+        for ref in dict.fromkeys(references) if references else ():
             if ref.kind == "foreign" and len(self.diagnostics) < MOST_DIAGNOSTICS:
                 shown = mask(ref.name, part.key)
                 self.report(

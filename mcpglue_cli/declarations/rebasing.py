@@ -23,7 +23,8 @@ def portable(template: Template, source: Source) -> Template:
 
 def rebased(entry: Entry, origin: Source, target: Source) -> Entry:
     """An entry of `origin` in the terms of `target`. It gets a cwd if the default one differs."""
-    entry = entry.mapped(partial(portable, source=origin))
+    if entry.has_references:
+        entry = entry.mapped(partial(portable, source=origin))
     if origin.base is target.base or origin.base == target.base:
         return entry
     cwd = anchored(entry.cwd or (WORKSPACE,)) if entry.transport == "stdio" else None

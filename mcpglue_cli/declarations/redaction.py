@@ -54,10 +54,12 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
             found.extend(_scalar_ranges(text, node, name, header=header))
 
     visit(root, "", False)
-    found += _anchored_ranges(text, scalars, set(found))
+    if document.format == "yaml":
+        found += _anchored_ranges(text, scalars, set(found))
     for start, end in keys if token_ranges(" ".join([text[a:b] for a, b in keys])) else ():
         found += _shifted(token_ranges(text[start:end]), start)
-    found += _comment_ranges(text, [*(node.span for node in scalars), *private, *keys])
+    if document.comments or private or not document.format.startswith("json"):
+        found += _comment_ranges(text, [*(node.span for node in scalars), *private, *keys])
     return sorted([*found, *private])
 
 

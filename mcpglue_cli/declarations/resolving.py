@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, cast
 
 from mcpglue_cli.declarations import values
 from mcpglue_cli.declarations.declaration import Declaration
@@ -19,6 +19,8 @@ from mcpglue_cli.processes.platforms import conventions
 if TYPE_CHECKING:
     from mcpglue_cli.declarations.env_files import EnvFile
     from mcpglue_cli.declarations.spec import ServerSpec, StoredValue
+
+T = TypeVar("T")
 
 # Their values are all over any program's output, which would be unreadable without them.
 _PUBLIC_VARIABLES = frozenset(
@@ -72,13 +74,19 @@ class Resolution(NamedTuple):
         return "Resolution(...)"
 
 
+def once(work: Callable[..., T]) -> Callable[..., T]:
+    """As `functools.cache`, which takes longer to set up than most of these are ever used for."""
+    done: dict[object, T] = {}
+    return lambda *key: done[key] if key in done else done.setdefault(key, work(*key))
+
+
 class Resolver:
     """Resolves the declarations of one workspace, reading each envFile once."""
 
     def __init__(self, surroundings: Surroundings, file_bytes: int) -> None:
         # The list is read when the environment first lacks a variable, and only once.
         self.surroundings = surroundings._replace(
-            stored=surroundings.stored and cache(surroundings.stored)
+            stored=surroundings.stored and once(surroundings.stored)
         )
         self._file_bytes = file_bytes
         self._env_files: dict[Path, EnvFile | None] = {}
@@ -86,6 +94,8 @@ class Resolver:
     def resolve(self, declaration: Declaration) -> Resolution:
         """Check that each reference has a usable value. No expanded text is kept."""
         expansion = _Expansion(declaration, self.surroundings)
+        if not (declaration.entry.env_file or declaration.entry.has_references):
+            return Resolution(once(partial(expansion.spec, {})))
         texts = expansion.texts()
         path = texts.get(Part("env_file"))
         found = self._env_file(declaration, path) if path else Resolution()
@@ -93,7 +103,7 @@ class Resolver:
         if found.diagnostics or lacking or len(texts) < len(declaration.entry.texts()):
             return found._replace(machine_diagnostics=lacking)
         variables = found.env_file.values if found.env_file else {}
-        return found._replace(launch=cache(partial(expansion.spec, variables)))
+        return found._replace(launch=once(partial(expansion.spec, variables)))
 
     def uses(self, declaration: Declaration) -> list[VariableUse]:
         """The variables that a declaration names."""

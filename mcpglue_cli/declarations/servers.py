@@ -1,7 +1,7 @@
 """From the copies of one name to one server."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import reduce
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mcpglue_cli.declarations import meaning
@@ -10,7 +10,7 @@ from mcpglue_cli.declarations.copies import counted, entry_in_force, under_team
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.entry import Entry, Part
 from mcpglue_cli.declarations.names import server_id
-from mcpglue_cli.declarations.resolving import Resolution, Resolver
+from mcpglue_cli.declarations.resolving import Resolution, Resolver, once
 from mcpglue_cli.declarations.sandbox import SandboxRights
 from mcpglue_cli.declarations.summary import label, shown_parts
 from mcpglue_cli.declarations.superseding import settled
@@ -222,7 +222,7 @@ def _state(agreeing: list[Declaration], resolution: Resolution) -> State:
 def _pinned(server: Server) -> Server:
     if server.resolution.diagnostics:
         return server
-    return server._replace(pin=cache(lambda: meaning.fingerprint(server.pinned)))
+    return server._replace(pin=once(lambda: meaning.fingerprint(server.pinned)))
 
 
 def _differences(copies: list[Declaration], parts: list[Part]) -> tuple[Difference, ...]:

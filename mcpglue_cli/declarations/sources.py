@@ -1,6 +1,6 @@
 """Where servers may be declared: one table of one file, and what paths mean there."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mcpglue_cli.declarations.personal_files import PersonalFile
 from mcpglue_cli.declarations.personal_files import Scope as Scope
 from mcpglue_cli.declarations.presets import Keys, Preset
-from mcpglue_cli.storage.fence import has_name, real_path
+from mcpglue_cli.storage.fence import has_name, may_have, real_path_below
 
 
 class Source(NamedTuple):
@@ -46,14 +46,14 @@ def project_sources(root: Path, presets: Iterable[Preset]) -> tuple[Source, ...]
 
 def possible_sources(root: Path, presets: Iterable[Preset]) -> list[Source]:
     """Those of `project_sources` that have anything on their way. Most have not."""
-    files = list(_files(root, presets))
-    there = {name for name in {_first(path) for _, path in files} if has_name(root, name)}
-    return [project_source(root, preset, path) for preset, path in files if _first(path) in there]
+    files = _files(root, presets, may_have(root))
+    return [project_source(root, preset, path) for preset, path in files]
 
 
 def existing_files(root: Path, presets: Iterable[Preset]) -> Iterator[tuple[Preset, str]]:
     """The preset and the path of each of `project_sources` whose file or link is there."""
-    return ((preset, path) for preset, path in _files(root, presets) if has_name(root, path))
+    files = _files(root, presets, may_have(root))
+    return ((preset, path) for preset, path in files if has_name(root, path))
 
 
 def ends_with(path: tuple[str, ...], file: tuple[str, ...]) -> bool:
@@ -64,9 +64,11 @@ def ends_with(path: tuple[str, ...], file: tuple[str, ...]) -> bool:
     return tail[:-1] == file[:-1] and fnmatchcase(tail[-1], file[-1])
 
 
-def _files(root: Path, presets: Iterable[Preset]) -> Iterator[tuple[Preset, str]]:
+def _files(
+    root: Path, presets: Iterable[Preset], is_wanted: Callable[[str], bool] | None = None
+) -> Iterator[tuple[Preset, str]]:
     for preset in presets:
-        for pattern in preset.files:
+        for pattern in filter(is_wanted, preset.files):
             for path in _paths(root, pattern) if "*" in pattern else (pattern,):
                 yield preset, path
 
@@ -85,7 +87,7 @@ def project_source(root: Path, preset: Preset, path: str) -> Source:
     """The source for one file of a preset, given by its path from `root`."""
     usual = preset.files if preset.client.reads is None else preset.client.reads
     folder, file = _opened_folder(path, usual), root / path
-    real, base = real_path(file), root / folder if folder else root
+    real, base = real_path_below(root, file), root / folder if folder else root
     return Source("project", preset, root, path, file, real, base, preset.servers_paths)
 
 
@@ -94,8 +96,3 @@ def _opened_folder(path: str, usual: tuple[str, ...]) -> str:
     """A client that reads `.vscode/mcp.json` reads `web/.vscode/mcp.json` when it opens `web`."""
     folders = (f"/{path}".removesuffix(each) for each in usual if f"/{path}".endswith(f"/{each}"))
     return min(folders, key=len, default="").strip("/")
-
-
-@cache
-def _first(path: str) -> str:
-    return next(iter(Path(path).parts), "")

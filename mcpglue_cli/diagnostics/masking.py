@@ -43,18 +43,29 @@ _REFERENCE = re.compile(
     r"\$\{\w+:-(?P<default>[^{}]*)\}|\$\{[^{}:]*(?::(?!-)[^{}]*)?\}|\{(?:env|file):[^{}]*\}"
     r"|(?<![^ ])\$[A-Z_][A-Z0-9_]*$|^%\w+%$"
 )
-_DEFAULT = re.compile(r"\$\{(\w+):-([^{}]+)\}")
+_DEFAULT = r"\$\{(\w+):-([^{}]+)\}"
 # Most text has neither, which is quick to see: a token or an opaque key has the first, and
 # whatever else `secret_ranges` looks for has the second.
 _LONG_WORD = re.compile(r"[\w.-]{19}")
 _SEPARATOR = re.compile("[ :=]")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token) +")
-_TOKEN = re.compile(
+# How each known kind of token starts, and what follows.
+_TOKENS = {
+    "gh[pousr]_ github_pat_ npm_ hf_ sbp_ ntn_ lin_api_ sk_live_ sk_test_ rk_live_ rk_test_": (
+        r"(?![a-z_]+\b)\w{16,}"
+    ),
+    "sk- glpat- xox[a-z]- tvly- pplx- ctx7sk-": r"[\w-]{16,}",
+    "AKIA ASIA": "[A-Z0-9]{16}",
+    "AIza": r"[\w-]{30,}",
+    "eyJ": r"[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
+}
+# Far quicker to look for than the whole.
+_TOKEN_START = re.compile("|".join(" ".join(_TOKENS).split()))
+_TOKEN = (
     # An escape such as `\n` or `%20` ends in a letter or a digit, and is a boundary all the same.
-    r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=\\u[0-9A-Fa-f]{4}))"
-    r"(?:(?:gh[pousr]|github_pat|npm|hf|sbp|ntn|lin_api|[sr]k_(?:live|test))_"
-    r"(?![a-z_]+\b)\w{16,}|(?:sk|glpat|xox[a-z]|tvly|pplx|ctx7sk)-[\w-]{16,}"
-    r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)"
+    r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=\\u[0-9A-Fa-f]{4}))(?:"
+    + "|".join(f"(?:{starts.replace(' ', '|')}){rest}" for starts, rest in _TOKENS.items())
+    + ")"
 )
 # It stops wherever a host would, so that a mask never covers the real host.
 _USER = r"(?:\$\{[^{}\s/?#]*+\}|(?!\$\{)[^\s/?#\\@:\"'])*+"
@@ -65,10 +76,8 @@ _URL_PASSWORD = (
 )
 # A lone name before the host is a token, except where the protocol always names a user.
 _URL_TOKEN = rf"(?<!ssh)(?<!ftp)(?<!sql)(?<!postgres)://(?!git@)({_USER})@"
-_SCHEMED = re.compile(r"\b(?:[Bb]earer|Basic) ++([^\s\"',\\]{6,})")
-_ASSIGNMENT = re.compile(
-    r"(?<![\w.-])(?:([\w.-]{1,80}+)\\?[\"']? *+(?:=|:(?!//))|(--[\w-]{1,80}+) ++(?!-)) *+"
-)
+_SCHEMED = r"\b(?:[Bb]earer|Basic) ++([^\s\"',\\]{6,})"
+_ASSIGNMENT = r"(?<![\w.-])(?:([\w.-]{1,80}+)\\?[\"']? *+(?:=|:(?!//))|(--[\w-]{1,80}+) ++(?!-)) *+"
 # What `$(` starts is code that fetches a secret, and must be seen.
 _ASSIGNED = (
     r"(?:[Bb]earer +|Basic +|[Tt]oken +)?+(?![\"']?\$\()"
@@ -77,7 +86,7 @@ _ASSIGNED = (
 _WHOLE_ASSIGNMENT = re.compile(r"(--[\w-]+)=.*|(\w+)=\S*", re.DOTALL)
 _OPAQUE = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{24,}|(?<![\w-])[0-9a-f]{8}-[0-9a-f-]{27}")
 _URL = re.compile(r"://[^\s\"']+")
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----((?:[^-]++|-(?!-))*+)")
+_PRIVATE_KEY = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----((?:[^-]++|-(?!-))*+)"
 # Joiners are left alone, since several scripts need them.
 _CONTROL = (
     "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
@@ -102,15 +111,19 @@ def credential_ranges(text: str) -> list[Range]:
     found = token_ranges(text)
     if not _SEPARATOR.search(text):
         return merged(found) if found else found
-    found += [match.span(1) for match in _PRIVATE_KEY.finditer(text)]
+    if "PRIVATE KEY" in text:
+        found += [match.span(1) for match in re.finditer(_PRIVATE_KEY, text)]
     for pattern in (_URL_PASSWORD, _URL_TOKEN) if "@" in text else ():
         for match in re.finditer(pattern, text):
             found += _literal_ranges(text, *match.span(1))
-    for match in _SCHEMED.finditer(text):
+    for match in re.finditer(_SCHEMED, text) if "earer " in text or "Basic " in text else ():
         if not match[1].isalpha() or not match[1].islower():  # "Bearer authentication" is prose
             found += _literal_ranges(text, *match.span(1))
-    found += [match.span(2) for match in _DEFAULT.finditer(text) if is_secret_name(match[1])]
-    return merged([*found, *_assigned_ranges(text)])
+    if ":-" in text:
+        found += [each.span(2) for each in re.finditer(_DEFAULT, text) if is_secret_name(each[1])]
+    if "=" in text or "--" in text or text.count(":") > text.count("://"):
+        found += _assigned_ranges(text)
+    return merged(found) if found else found
 
 
 def secret_ranges(value: str, name: str = "", *, header: bool = False) -> list[Range]:
@@ -135,17 +148,18 @@ def secret_ranges(value: str, name: str = "", *, header: bool = False) -> list[R
 
 def token_ranges(text: str) -> list[Range]:
     """Where text has the shape of a known kind of token."""
-    return [each.span() for each in _TOKEN.finditer(text)] if _LONG_WORD.search(text) else []
+    return [each.span() for each in re.finditer(_TOKEN, text)] if _TOKEN_START.search(text) else []
 
 
 def mask(value: str, name: str = "", *, header: bool = False) -> str:
     """Hide the credentials in a value, given the key or the flag that it belongs to."""
-    return mask_ranges(value, secret_ranges(value, name, header=header))
+    ranges = secret_ranges(value, name, header=header)
+    return mask_ranges(value, ranges) if ranges else value
 
 
 def mask_tokens(text: str) -> str:
     """Hide only what has the shape of a known kind of token, so that prose stays whole."""
-    return _TOKEN.sub(MASK, text) if _LONG_WORD.search(text) else text
+    return re.sub(_TOKEN, MASK, text) if _TOKEN_START.search(text) else text
 
 
 def flag_before(args: Sequence[object], index: int) -> str:
@@ -198,8 +212,6 @@ def known_ranges(text: str, secrets: Iterable[str]) -> list[Range]:
 
 def printable(text: str) -> str:
     """Spell out the characters that could drive a terminal, reorder what it shows, or hide."""
-    if text.isascii() and text.isprintable():
-        return text
     if text.isprintable():
         return text
     return re.sub(_CONTROL, lambda match: ascii(match[0])[1:-1], text)
@@ -241,7 +253,7 @@ def _whole_value(text: str, start: int) -> list[Range]:
 
 def _assigned_ranges(text: str) -> Iterator[Range]:
     covered = 0
-    for match in _ASSIGNMENT.finditer(text):
+    for match in re.finditer(_ASSIGNMENT, text):
         inside_reference = text.endswith("${", 0, match.start())
         if match.start() < covered or inside_reference or not is_secret_name(match[1] or match[2]):
             continue

@@ -19,7 +19,7 @@ class Place(NamedTuple):
     width: int = 1
 
     def __str__(self) -> str:
-        return ":".join(str(part) for part in (self.path, self.line, self.column) if part)
+        return ":".join(map(str, filter(None, self[:3])))
 
 
 class Code(NamedTuple):
@@ -66,10 +66,15 @@ class Diagnostic(NamedTuple):
 
     def reworded(self, *, message: str = "", help: str = "", server: str | None = None) -> Self:
         """Replace the texts that are given. Unlike `_replace`, it masks them."""
-        return self._replace(
-            message=mask_tokens(message) or self.message,
-            help=mask_tokens(help) or self.help,
-            server=self.server if server is None else mask_tokens(server),
+        return type(self)(
+            self.code,
+            self.severity,
+            mask_tokens(message) if message else self.message,
+            mask_tokens(help) if help else self.help,
+            self.place,
+            self.server if server is None else mask_tokens(server),
+            self.related,
+            self.kind,
         )
 
     def without_server(self) -> Self:

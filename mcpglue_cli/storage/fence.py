@@ -2,6 +2,8 @@
 
 import os
 import stat
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from mcpglue_cli.diagnostics.codes import reading as codes
@@ -16,6 +18,19 @@ def real_path(path: Path) -> Path:
     return path if real == str(path) and isinstance(path, Path) else Path(real)
 
 
+def real_path_below(root: Path, path: Path) -> Path:
+    """The same for a path in the canonical `root`, whose own directories need no look."""
+    text, top = str(path), f"{root}/"
+    # Windows has other ways to give a file a second name.
+    if os.name == "nt" or not text.startswith(top) or "/.." in text:
+        return real_path(path)
+    while len(text) >= len(top):
+        if os.path.islink(text):  # noqa: PTH114
+            return real_path(path)
+        text = text.rpartition("/")[0]
+    return path
+
+
 def is_above(folder: Path, path: Path) -> bool:
     """As `folder in path.parents`, which is slow enough to delay the start of a sandbox."""
     return path.parts[:-1][: len(folder.parts)] == folder.parts
@@ -24,6 +39,22 @@ def is_above(folder: Path, path: Path) -> bool:
 def has_name(directory: Path | str, path: str) -> bool:
     """Whether anything stands at a path from a directory, be it a link that leads nowhere."""
     return os.path.lexists(f"{directory}{os.sep}{path}")
+
+
+def may_have(directory: Path) -> Callable[[str], bool]:
+    """Tells from one listing which paths are worth a look. Most that are sought are not there."""
+    try:
+        names = {*map(str.casefold, os.listdir(directory)), ".", ".."}  # noqa: PTH208
+    except OSError:
+        return lambda _: True
+    return lambda path: (first := _first_name(path)) in names or not first
+
+
+@cache
+def _first_name(path: str) -> str:
+    """Empty where a listing cannot tell: a file system may have several spellings for it."""
+    name = path.partition("/")[0].casefold()
+    return name if name.isascii() and not {"*", "\\"} & {*name} else ""
 
 
 def path_from(start: Path | str, path: Path | str) -> Path:
@@ -50,7 +81,7 @@ def inside(root: Path, path: Path, shown: str) -> Path:
     """Where `path` really leads, provided that this is within `root`. It need not exist."""
     # Merely looking at a path on another machine would have Windows sign in there.
     is_remote = path.drive.startswith(os.sep) and path.drive.lower() != root.drive.lower()
-    real = path if is_remote else real_path(path)
+    real = path if is_remote else real_path_below(root, path)
     if not (str(real).startswith(f"{root}{os.sep}") or real.is_relative_to(root)):
         raise Refusal(
             codes.FILE_OUTSIDE_WORKSPACE(

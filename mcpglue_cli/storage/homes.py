@@ -1,30 +1,35 @@
 """Where mcpglue keeps what belongs to the user, which no repository may supply."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 from mcpglue_cli.diagnostics.codes.settings import INVALID_SETTINGS
 from mcpglue_cli.diagnostics.model import Refusal
 
 HOME_VARIABLE = "MCPGLUE_HOME"
+_CONFIG_VARIABLES, _STATE_VARIABLES = ("HOME", "XDG_CONFIG_HOME"), ("HOME", "XDG_STATE_HOME")
 
 
 def config_home() -> Path:
     """Settings, grants and tokens."""
-    if home := _chosen_home():
-        return home
-    import platformdirs
-
-    return platformdirs.user_config_path("mcpglue", appauthor=False)
+    return _chosen_home() or _usual_home("config", *map(os.environ.get, _CONFIG_VARIABLES))
 
 
 def state_home() -> Path:
     """Locks, live sessions and other things that may be lost without harm."""
     if home := _chosen_home():
         return home / "state"
+    return _usual_home("state", *map(os.environ.get, _STATE_VARIABLES))
+
+
+@cache
+def _usual_home(kind: str, *_decided_by: str | None) -> Path:
+    """Each of a thousand workspaces may ask."""
     import platformdirs
 
-    return platformdirs.user_state_path("mcpglue", appauthor=False)
+    find = platformdirs.user_config_path if kind == "config" else platformdirs.user_state_path
+    return find("mcpglue", appauthor=False)
 
 
 def _chosen_home() -> Path | None:
