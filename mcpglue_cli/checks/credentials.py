@@ -37,14 +37,16 @@ _SURE_NAME = (
 
 def check_credentials(declaration: Declaration, texts: list[Text]) -> Iterator[Finding]:
     """Find an entry's inline credentials, and any that it sends unencrypted."""
-    args = [show(arg) for arg in declaration.entry.args]
-    for text in (*texts, *_stray_texts(declaration)):
-        name = Part(text.field, text.key).name_in(args)
+    args = [*map(show, declaration.entry.args)]
+    has_strays = declaration.extras or declaration.entry.unsupported
+    for text in (*texts, *_stray_texts(declaration)) if has_strays else texts:
+        name = text.part.name_in(args)
         if text.field not in ("cwd", "env_file") and _holds_credential(declaration, text, name):
             message = f"{text.label} holds a credential, which everyone who can read this file has"
             remedy = f"{from_variable(declaration, text)} If it was ever committed, revoke it."
             yield at_text(declaration, text, codes.INLINE_CREDENTIAL, message, remedy)
-    yield from _in_the_clear(declaration)
+    if declaration.entry.url:
+        yield from _in_the_clear(declaration)
 
 
 def _stray_texts(declaration: Declaration) -> Iterator[Text]:
@@ -53,12 +55,15 @@ def _stray_texts(declaration: Declaration) -> Iterator[Text]:
     for extra in (*declaration.extras, *unhonoured):
         for path, node in extra.node.walk(extra.path):
             if isinstance(node.value, str) and path[0] not in declaration.preset.labels:
-                yield Text("", str(path[-1]), node.value, Written(path, node))
+                yield Text(part := Part("", str(path[-1])), *part, node.value, Written(path, node))
 
 
 def _holds_credential(declaration: Declaration, text: Text, name: str) -> bool:
     value = text.value
-    found = [value[start:end] for start, end in credential_ranges(value)]
+    ranges = credential_ranges(value)
+    if not (ranges or is_secret_name(name)):
+        return False
+    found = [value[start:end] for start, end in ranges]
     if is_secret_name(name) and not re.search("(?i)public|publishable", name):
         is_sure = re.search(_SURE_NAME, name)
         pieces = (value[start:end] for start, end in secret_ranges(value, name))

@@ -1,10 +1,12 @@
 """What a rule gives back, and what all rules ask of a declaration."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
+from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.fields import NAMING_FIELDS, dotted
 from mcpglue_cli.declarations.launches import CommandLine
 from mcpglue_cli.declarations.packages import Word
@@ -13,6 +15,8 @@ from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Code, Diagnostic, Severity
 from mcpglue_cli.documents.tree import KeyPath, Span
+
+_NAMING = [field for group in NAMING_FIELDS.values() for field in group]
 
 
 class Fix(NamedTuple):
@@ -39,6 +43,7 @@ class Finding(NamedTuple):
 class Text(NamedTuple):
     """A string of an entry as it was typed, under its canonical field and its key there."""
 
+    part: Part
     field: str
     key: str
     value: str
@@ -59,11 +64,11 @@ def readers(file: DeclarationFile, form: Preset | None = None) -> list[ClientPro
 def texts_of(declaration: Declaration) -> list[Text]:
     """Each string of an entry in which a client might expand variables."""
     fields = declaration.fields
-    naming = [fields[f].path for group in NAMING_FIELDS.values() for f in group if f in fields]
+    naming = [fields[each].path for each in _NAMING if each in fields]
     return [
-        Text(field, key, written.node.value, written)
-        for (field, key), written in declaration.parts.items()
-        if isinstance(written.node.value, str) and field != "unsupported"
+        Text(part, *part, written.node.value, written)
+        for part, written in declaration.parts.items()
+        if isinstance(written.node.value, str) and part.field != "unsupported"
         if not (naming and any(written.path[: len(path)] == path for path in naming))
     ]
 
@@ -75,6 +80,7 @@ def naming_keys(declaration: Declaration, client: ClientProfile, field: str) -> 
     return " or ".join(f"'{dotted(paths[each][0])}'" for each in own)
 
 
+@cache
 def facts_of(field: str) -> Mapping[str, Any]:
     """A canonical field's table in `presets/checks/fields.toml`, which explains the keys."""
     facts: Mapping[str, Any] = shipped("checks")["fields"][field]

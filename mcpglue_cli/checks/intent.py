@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from mcpglue_cli.checks.credentials import from_variable
 from mcpglue_cli.checks.finding import Finding, Fix, Text, at_text, readers
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.launchers import known, program_name, shell_of
 from mcpglue_cli.declarations.launches import CommandLine
 from mcpglue_cli.declarations.templates import Ref, spell
@@ -56,7 +55,7 @@ def check_intent(
 
 
 def _placeholder(declaration: Declaration, line: CommandLine, text: Text, found: str) -> Finding:
-    name = Part(text.field, text.key).name_in(line.line[1:])
+    name = text.part.name_in(line.line[1:])
     is_secret = is_secret_name(name) or is_secret_name(found.strip("<>"))
     remedy = from_variable(declaration, text) if is_secret else "Fill it in."
     if re.search(rf":-[^}}]*{re.escape(found)}", text.value):

@@ -22,9 +22,8 @@ def check_keys(declaration: Declaration, client: ClientProfile) -> Iterator[Find
     """Find the keys of an entry that the client does not read, and say what follows."""
     if declaration.entry.transport is None and not declaration.entry.enabled:
         return
-    own = _own_keys(declaration, client)
     unknown = 0
-    for written in _passed_over(declaration, client, own):
+    for written in _passed_over(declaration, client):
         # A value that cannot be read has been reported, and so has a key of the other transport.
         diagnostics = (
             diagnostic_at(declaration, span) for span in (written.node.key, written.node.span)
@@ -36,7 +35,7 @@ def check_keys(declaration: Declaration, client: ClientProfile) -> Iterator[Find
         elif client.lenient or not _is_label(declaration, written):
             unknown += 1
             if unknown <= MOST_DIAGNOSTICS:
-                yield from _unknown(declaration, client, written, own)
+                yield from _unknown(declaration, client, written)
 
 
 def _own_keys(declaration: Declaration, client: ClientProfile) -> dict[str, str]:
@@ -48,17 +47,19 @@ def _own_keys(declaration: Declaration, client: ClientProfile) -> dict[str, str]
     }
 
 
-def _passed_over(
-    declaration: Declaration, client: ClientProfile, own: dict[str, str]
-) -> list[Written]:
-    fields = declaration.fields
-    read, members = {*own, *client.exclusive}, declaration.node.members
-    found = [Written((key,), node) for key, node in members.items() if key not in read]
-    # Within `oauth` each client has settings of its own, so only the common ones are judged.
-    found += [
-        fields[field] for field in OAUTH_FIELDS if field in fields and "oauth" in client.fields
+def _passed_over(declaration: Declaration, client: ClientProfile) -> list[Written]:
+    fields, paths = declaration.fields, declaration.preset.fields
+    read = {paths[field][0] for field in fields if field in client.fields}
+    found = [
+        Written((k,), node) for k, node in declaration.node.members.items() if (k,) not in read
     ]
-    return list({each.path: each for each in found if dotted(each.path) not in read}.values())
+    # Within `oauth` each client has settings of its own, so only the common ones are judged.
+    if "oauth" in client.fields:
+        found += map(fields.__getitem__, filter(fields.__contains__, OAUTH_FIELDS))
+    if not found:
+        return found
+    known = {*_own_keys(declaration, client), *client.exclusive}
+    return list({each.path: each for each in found if dotted(each.path) not in known}.values())
 
 
 @cache
@@ -153,11 +154,12 @@ def _remedy(declaration: Declaration, client: ClientProfile, field: str) -> str:
 
 
 def _unknown(
-    declaration: Declaration, client: ClientProfile, written: Written, own: dict[str, str]
+    declaration: Declaration, client: ClientProfile, written: Written
 ) -> Iterator[Finding]:
     key, node = str(written.path[0]), written.node
     if _other_reader(declaration, written):
         return
+    own = _own_keys(declaration, client)
     does = "reports the file as invalid" if client.lenient else "ignores it"
     message = f"{client.name} does not know the key {quoted(written.path)}, and {does}"
     if "keys" in client.unverified:

@@ -50,6 +50,8 @@ def _mangled_switch(declaration: Declaration, line: CommandLine) -> Iterator[Fin
 
 def _joined(declaration: Declaration, line: CommandLine) -> Iterator[Finding]:
     """Several of a launcher's words in one item, found by parsing the line with them apart."""
+    if " " not in "".join(line.line[1:100]):
+        return
     taken = {o.value.at for s in line.stages for o in s.options if o.value and not o.value.start}
     spaced = (Word(text, at) for at, text in enumerate(line.line[:100]) if at and " " in text)
     for word in () if line.shell else islice(spaced, 20):

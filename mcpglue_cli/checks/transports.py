@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from mcpglue_cli.checks.finding import (
     Finding,
@@ -123,8 +124,7 @@ def _rival_transport(declaration: Declaration, client: ClientProfile) -> str | N
 
 def _type(declaration: Declaration, client: ClientProfile, written: Written) -> Iterator[Finding]:
     spelt, span = written.node.value, written.node.span
-    legal = [each for spellings in client.types.values() for each in spellings]
-    if not client.checks_type or spelt in legal:
+    if not client.checks_type or spelt in (legal := [*chain(*client.types.values())]):
         return
     consequence = rejection(declaration, client)
     if diagnostic := diagnostic_at(declaration, span):
@@ -164,6 +164,8 @@ def _other_readers(declaration: Declaration, written: Written | None) -> Iterato
 
 
 def _other_transports_keys(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
+    if not (client.exclusive or client.prefers == "url"):
+        return
     is_local = declaration.entry.transport == "stdio"
     ambiguous = any(
         each.code == reading.AMBIGUOUS_TRANSPORT.name for each in declaration.diagnostics

@@ -1,6 +1,7 @@
 """Values whose type the client rejects, and what that costs."""
 
 from collections.abc import Iterator
+from functools import cache
 from types import NoneType
 
 from mcpglue_cli.checks.finding import (
@@ -29,7 +30,6 @@ def check_values(declaration: Declaration, client: ClientProfile) -> Iterator[Fi
     yield from _timeout_range(declaration, client)
     yield from _twin_timeouts(declaration, client)
     env = declaration.fields.get("env")
-    maps = [each.path for field in ("env", "headers") if (each := declaration.fields.get(field))]
     for path, shape in _shapes(declaration, client).items():
         if not (node := declaration.node.find(path)) or shape == "any":
             continue
@@ -40,11 +40,20 @@ def check_values(declaration: Declaration, client: ClientProfile) -> Iterator[Fi
             continue
         whole = NAMED[shape] if isinstance(shape, str) else one_of(shape, quote="")
         if env and path == env.path and whole.item is TEXT:
-            taken = NUMBER.types * client.env_numbers + (NoneType,) * client.env_null
-            whole = whole._replace(item=TEXT._replace(types=(str, *taken)))
+            whole = _env_shape(whole, client.env_numbers, client.env_null)
+        if whole.item is None and whole.admits(node.value):
+            continue
         for at, wanted in whole.misfits(node.data()):
             written = Written((*path, *at), node.find(at) or node)
-            yield _misfit(declaration, client, written, wanted, is_sent=path in maps)
+            maps = filter(None, map(declaration.fields.get, ("env", "headers")))
+            is_sent = any(each.path == path for each in maps)
+            yield _misfit(declaration, client, written, wanted, is_sent=is_sent)
+
+
+@cache
+def _env_shape(whole: Shape, numbers: bool, null: bool) -> Shape:
+    taken = NUMBER.types * numbers + (NoneType,) * null
+    return whole._replace(item=TEXT._replace(types=(str, *taken)))
 
 
 def _timeout_range(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
@@ -81,15 +90,16 @@ def _twin_timeouts(declaration: Declaration, client: ClientProfile) -> Iterator[
 
 def _shapes(declaration: Declaration, client: ClientProfile) -> dict[KeyPath, str | list[str]]:
     transport = declaration.entry.transport
+    unused = () if declaration.has_base else unused_fields(transport)
     shapes: dict[KeyPath, str | list[str]] = {
         written.path: facts_of(field).get("shape", "any")
         for field, written in declaration.fields.items()
-        if field in client.fields
-        and (declaration.has_base or field not in unused_fields(transport))
+        if field in client.fields and field not in unused
         if written.node.value is not None or field not in client.nullable
     }
+    members = declaration.node.members
     for key, shape in client.keys_for(transport).items():
-        if key.partition(".")[0] in declaration.node.members:
+        if key in members or ("." in key and key.partition(".")[0] in members):
             shapes[split_path(key)] = shape
     return shapes
 

@@ -1,6 +1,6 @@
 """Take each workspace of a `validate` as far as its part of the report, on several cores."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ class ReportNeeds(NamedTuple):
     own_json: bool
     # All that are checked, if the workspaces below them that are not should be mentioned.
     roots: frozenset[Path] | None
+    # Those that are known to have none below.
+    bare: Container[Path]
 
 
 class CheckedWorkspace(NamedTuple):
@@ -59,7 +61,8 @@ class Validator:
             own = aimed_json(root, {**self.declared_json(result), **findings})
         unchecked = Unchecked(())
         # Below the outermost directories only.
-        if wanted.roots and target.files is None and wanted.roots.isdisjoint(root.parents):
+        may_have_more = target.files is None and root not in wanted.bare
+        if may_have_more and wanted.roots and wanted.roots.isdisjoint(root.parents):
             unchecked = glance_below(root, self.request.options, wanted.roots)
         shown = result.seen_from(wanted.seen_from) if wanted.seen_from else result
         return CheckedWorkspace(ReportSection.of(shown, as_text=wanted.as_text), own, unchecked)

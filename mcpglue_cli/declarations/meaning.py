@@ -6,11 +6,12 @@ the same in every later release.
 
 import json
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import CWD, Entry, Part
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.rebasing import WORKSPACE, rebased
 from mcpglue_cli.declarations.sources import Source
@@ -19,7 +20,7 @@ from mcpglue_cli.storage.digests import sha256
 
 # Each part that decides what is started or contacted. Absent and default parts are left out.
 ConnectionParts = Mapping[Part, Any]
-_SCOPES = Part("oauth", "scopes")
+_TRANSPORT, _ARGS, _SCOPES = Part("transport"), Part("args"), Part("oauth", "scopes")
 
 
 def relative(template: Template) -> Template:
@@ -49,7 +50,7 @@ def connection(entry: Entry, origin: Source, target: Source | None = None) -> Co
     """How an entry of `origin` connects, in the terms of `target` or else in its own."""
     entry = rebased(entry, origin, target or origin)
     in_workspace = runs_in_workspace(entry)
-    found: dict[Part, Any] = {Part("transport"): entry.transport}
+    found: dict[Part, Any] = {_TRANSPORT: entry.transport}
     args = []
     for part, written in entry.texts():
         template = relative(written) if in_workspace else written
@@ -65,9 +66,9 @@ def connection(entry: Entry, origin: Source, target: Source | None = None) -> Co
         else:
             found[part.folded] = template
     if in_workspace:
-        found.pop(Part("cwd"), None)
+        found.pop(CWD, None)
     if args:
-        found[Part("args")] = tuple(args)
+        found[_ARGS] = tuple(args)
     found |= {Part("env", name): None for name, value in entry.env.items() if value is None}
     return found
 
@@ -79,13 +80,10 @@ def connections_of(*copies: Declaration) -> list[ConnectionParts]:
 
 def differing_parts(*connections: ConnectionParts) -> list[Part]:
     """The parts that are not the same in all of them."""
-    absent = object()
-    first = connections[0]
-    return [
-        part
-        for part in dict.fromkeys(part for each in connections for part in each)
-        if any(each.get(part, absent) != first.get(part, absent) for each in connections)
-    ]
+    absent, (first, *others) = object(), connections
+    parts = dict.fromkeys(chain(*connections))
+    unlike = {p for each in others for p in parts if each.get(p, absent) != first.get(p, absent)}
+    return [part for part in parts if part in unlike]
 
 
 def as_first_pinned(entry: Entry, copy: Declaration) -> Entry:

@@ -41,7 +41,8 @@ class Shape(NamedTuple):
             yield at, self
         elif self.item:
             for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-                yield from self.item.misfits(item, (*at, step))
+                if self.item.item or not self.item.admits(item):
+                    yield from self.item.misfits(item, (*at, step))
 
     def fits(self, value: Any) -> bool:
         """Whether plain data is right all the way down."""

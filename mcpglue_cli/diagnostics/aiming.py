@@ -29,7 +29,7 @@ def aimed(text: str, options: Sequence[tuple[str, str]]) -> str:
     return re.sub(_COMMAND, with_options, text) if options else text
 
 
-def unaimed(text: str, directory: Path) -> str:
+def unaimed(text: str, directory: Path | str) -> str:
     """The text without each suggested command's -C that names this directory."""
     if (option := f" -C {shlex.quote(str(directory))}") not in text:
         return text

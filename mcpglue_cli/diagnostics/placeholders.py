@@ -17,7 +17,7 @@ _FILL_IN = (
     r"|(?-i:CHANGE_?ME|REPLACE_?ME)|(?:[a-z]{2,6}[-_])?x{8,200}+"
 )
 # Every placeholder holds one of these. The full pattern takes milliseconds to compile.
-_SIGNS = "your|insert|replace|paste|here|change|xxxx|<|path.to"
+_SIGNS = re.compile("your|insert|replace|paste|here|change|xxxx|<|path.to")
 _PLACEHOLDER = (
     rf"(?i)(?<![\w-])(?:{_FILL_IN})(?![\w-])"
     r"|(?<![\w>)<])<[a-z][a-z_ -]{1,60}+>(?![\w<])"
@@ -27,10 +27,10 @@ _PLACEHOLDER = (
 
 def placeholder_in(text: str) -> str | None:
     """The first placeholder in a value, such as `YOUR_API_KEY`, `<token>` or `/path/to/`."""
-    # Markup has angle brackets of its own, and prose may say "your name".
-    if len(text) > 1000 or "</" in text or text.count(" ") > 7:
+    if len(text) > 1000 or not _SIGNS.search(text.lower()):
         return None
-    if not re.search(_SIGNS, text.lower()):
+    # Markup has angle brackets of its own, and prose may say "your name".
+    if "</" in text or text.count(" ") > 7:
         return None
     # The hyphen of `${K:-your-key}` joins no words.
     found = re.search(_PLACEHOLDER, text.replace(":-", ": "))

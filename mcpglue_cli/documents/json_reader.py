@@ -3,10 +3,11 @@
 import re
 import sys
 from functools import cache
-from json import JSONDecodeError, JSONDecoder, loads
+from json import JSONDecodeError, loads
 from typing import Any
 
 from mcpglue_cli.documents.partial import Skipped, wanted_below
+from mcpglue_cli.documents.plain_json import STRICT, has_few_lists, plain_tree
 from mcpglue_cli.documents.tree import (
     MAX_DEPTH,
     MAX_VALUES,
@@ -45,21 +46,15 @@ _JSON5_ESCAPE = r"(?s)\\(?:\r\n|u\w{4}|x\w{2}|0[0-9]|.)"
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?"
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _CLOSERS = {"{": "}", "[": "]"}
-# `int` raises for NaN and Infinity, which are not JSON. `len` lets go of each object at once.
-_STRICT = JSONDecoder(parse_constant=int, object_hook=len)
-# It has no such hook for lists, which take up to 45 times the memory of their text.
-_MOST_STRICT_LISTS = 10 * MAX_VALUES
 
 
 def read_json(
     source: SourceText, format: Format, kept: tuple[KeyPath, ...] | None = None
 ) -> Document:
     """Parse text of the JSON family. Raises `DocumentError`."""
+    if kept is None and (root := plain_tree(source.text)):
+        return Document(source, format, root)
     return _Parser(source, format, kept).document()._replace(kept=kept)
-
-
-def _has_few_lists(text: str) -> bool:
-    return len(text) < _MOST_STRICT_LISTS or text.count("[") < _MOST_STRICT_LISTS
 
 
 @cache
@@ -89,7 +84,7 @@ class _Parser:
         self.tokens = self.pattern.finditer(source.text)
         self.wanted = wanted_below(kept)
         # Each failure of the strict decoder costs a pass over the text, so only a few are risked.
-        self.strict_tries = 8 if kept is not None and _has_few_lists(source.text) else 0
+        self.strict_tries = 8 if kept is not None and has_few_lists(source.text) else 0
         # How many more values and comments may be read.
         self.room = sys.maxsize if kept is None else MAX_VALUES
         self.path: list[str | int] = []
@@ -196,7 +191,7 @@ class _Parser:
         end = None
         if self.strict_tries and self.token in _CLOSERS:
             try:
-                end = _STRICT.raw_decode(text, start)[1]
+                end = STRICT.raw_decode(text, start)[1]
                 self.tokens = self.pattern.finditer(text, end)
             except (ValueError, RecursionError):
                 self.strict_tries -= 1

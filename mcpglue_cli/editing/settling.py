@@ -16,7 +16,7 @@ from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.carrying import Terms, carry
 from mcpglue_cli.editing.encoding import Encoded
 from mcpglue_cli.editing.exclusions import missing_exclusions
-from mcpglue_cli.editing.parts import TRANSPORT, comparable, parts_of
+from mcpglue_cli.editing.parts import TRANSPORT
 
 
 class Settlement(NamedTuple):
@@ -38,7 +38,8 @@ def settlement(
     entry = in_own_words(rebased(right.entry, right.file.source, source), own)
     present, wanted = (meaning.connection(each, source) for each in (own, entry))
     # A header is written under the name that the file already has for it.
-    spelt = {comparable(part): part for c in (right, wrong) for part in parts_of(c.entry)}
+    headers = (Part("headers", name) for c in (right, wrong) for name in c.entry.headers)
+    spelt = {part.folded: part for part in headers}
     parts = [spelt.get(part, part) for part in meaning.differing_parts(wanted, present)]
     parts.sort(key=lambda part: part != TRANSPORT)
     entry, filters = missing_exclusions(wrong, entry, excluded)

@@ -5,7 +5,9 @@ import os
 import shlex
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -132,7 +134,7 @@ def declared_elsewhere(workspace: Workspace) -> set[str]:
 def glance_below(top: Path, options: ReadOptions, known: Container[Path]) -> Unchecked:
     """The first few workspaces below that are not `known`. It is bounded, so it may miss some."""
     found: list[Path] = []
-    if _is_bare_below(top, options):
+    if is_bare_below(top, options):
         return Unchecked(found)
     with suppress(Refusal):
         walk = _walk(top, options, _GLANCE_DIRECTORIES, _GLANCE_NAMES, with_top=False)
@@ -140,22 +142,26 @@ def glance_below(top: Path, options: ReadOptions, known: Container[Path]) -> Unc
     return Unchecked(found[:_MOST_MENTIONED], len(found) > _MOST_MENTIONED)
 
 
-def _is_bare_below(top: Path, options: ReadOptions) -> bool:
+def is_bare_below(top: Path, options: ReadOptions) -> bool:
     """Whether a few listings show that no workspace is below. They spare reading git's rules."""
-    may_declare = _declaring_names(options)
-    directories = [str(top)]
+    directories = [each.path for each in _listing(top, _GLANCE_NAMES)[1]]
+    may_declare = _declaring_names(options) if directories else bool
     for directory in directories:
         names, folders = _listing(directory, _GLANCE_NAMES)
         directories += (each.path for each in folders)
-        is_below = directory is not directories[0]
-        if len(directories) > _FEW_DIRECTORIES or (is_below and may_declare(names)):
+        if len(directories) >= _FEW_DIRECTORIES or may_declare(names):
             return False
     return True
 
 
 def _declaring_names(options: ReadOptions) -> Callable[[set[str]], bool]:
     """Tells from the names in a directory whether it may have a preset's file."""
-    firsts = {path.partition("/")[0] for each in options.presets for path in each.files}
+    return _starts_one_of(tuple([each.files for each in options.presets]))
+
+
+@lru_cache(maxsize=1)
+def _starts_one_of(files: tuple[tuple[str, ...], ...]) -> Callable[[set[str]], bool]:
+    firsts = {path.partition("/")[0] for each in files for path in each}
     has_pattern = "*" in "".join(firsts)
     return lambda names: has_pattern or not firsts.isdisjoint(names)
 
@@ -205,6 +211,6 @@ def _listing(directory: Path | str, most: int | None) -> tuple[set[str], list[os
         with os.scandir(directory) as listed:
             entries = list(islice(listed, most))
         folders = [e for e in entries if e.is_dir(follow_symlinks=False) and e.name != ".git"]
-        return {each.name for each in entries}, sorted(folders, key=lambda each: each.name)
+        return {each.name for each in entries}, sorted(folders, key=attrgetter("name"))
     except OSError:
         return set(), []

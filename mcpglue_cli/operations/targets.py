@@ -13,9 +13,14 @@ from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.aiming import aimed, reaching
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
-from mcpglue_cli.operations.discovery import covered_workspaces, is_workspace, workspaces_below
+from mcpglue_cli.operations.discovery import (
+    covered_workspaces,
+    is_bare_below,
+    is_workspace,
+    workspaces_below,
+)
 from mcpglue_cli.processes.workers import shared_map
-from mcpglue_cli.storage.fence import path_from, real_path
+from mcpglue_cli.storage.fence import path_from, real_path, real_path_below
 
 _TARGETS_PER_WORKER = 200
 
@@ -46,6 +51,7 @@ def find_targets(
 ) -> tuple[list[Target], list[Diagnostic]]:
     """Find each workspace once, and give an error for each path that names none."""
     known = [PurePosixPath(path).parts for preset in presets for path in preset.files]
+    here = real_path(directory)
     chosen: dict[Path, frozenset[str] | None] = {}
     teams: set[Path] = set()
     diagnostics = []
@@ -60,12 +66,14 @@ def find_targets(
         elif path.name == TEAM_FILE:
             chosen[real_path(path.parent)] = None
             teams.add(real_path(path.parent))
-        elif found := _within_workspace(path, directory, known):
+        elif found := _within_workspace(path, here, known):
             root, name = found
             others = chosen.get(root, frozenset())
             chosen[root] = None if others is None else others | {name}
         elif path.is_dir():
-            chosen[real_path(path)] = None
+            chosen[
+                real_path_below(here, here / given) if path is not given else real_path(path)
+            ] = None
         else:
             remedy = "See the files that are read: mcpglue presets list"
             diagnostics.append(
@@ -76,28 +84,31 @@ def find_targets(
 
 def with_workspaces_below(
     targets: Sequence[Target], options: ReadOptions, *, recursive: bool
-) -> list[Target]:
+) -> tuple[list[Target], set[Path]]:
     """Put the workspaces at and below a directory in its place, if there are any.
 
-    Without `recursive`, only for a directory that is no workspace itself.
+    Without `recursive`, only for a directory that is no workspace itself. Also gives the
+    directories that were found to have no workspace below them.
     """
 
-    def roots_below(target: Target) -> list[Path]:
+    def roots_below(target: Target) -> list[Path] | None:
+        if target.files is None and not recursive and is_bare_below(target.root, options):
+            return None
         widens = target.files is None and (recursive or not is_workspace(target.root, options))
         return workspaces_below(target.root, options) if widens else []
 
     chosen: dict[Path, Target] = {}
-    found = shared_map(roots_below, targets, _TARGETS_PER_WORKER)
-    for target, below in zip(targets, found, strict=True):
+    found = [*zip(targets, shared_map(roots_below, targets, _TARGETS_PER_WORKER), strict=True)]
+    for target, below in found:
         if target.is_team and not recursive:
             below = [
                 root for root in covered_workspaces(target.root, options) if root != target.root
             ]
             chosen[target.root] = target
-        for each in [*map(Target, below)] or [target]:
+        for each in [*map(Target, below or ())] or [target]:
             if each.files is None or each.root not in chosen:
                 chosen[each.root] = each
-    return list(chosen.values())
+    return list(chosen.values()), {target.root for target, below in found if below is None}
 
 
 class ViewFrom:
@@ -119,9 +130,9 @@ class ViewFrom:
         """With its places and commands restated. One that has no place gets the workspace."""
         if "mcpglue " in diagnostic.help:
             diagnostic = diagnostic.reworded(help=aimed(diagnostic.help, self._options))
-        related = tuple(map(self._place, diagnostic.related))
-        place = self._place(diagnostic.place or Place(""))
-        return diagnostic._replace(place=place, related=related)
+        code, severity, message, help, place, server, related, kind = diagnostic
+        place, related = self._place(place or Place("")), tuple(map(self._place, related))
+        return Diagnostic(code, severity, message, help, place, server, related, kind)
 
     @cached_property
     def _options(self) -> list[tuple[str, str]]:
@@ -150,5 +161,5 @@ def _within_workspace(
     if not (tails := sorted(matching, key=len, reverse=True)):
         return None
     found = [(real_path(Path(*parts[: -len(tail)])), "/".join(tail)) for tail in tails]
-    here = [each for each in found if each[0] == real_path(directory)]
+    here = [each for each in found if each[0] == directory]
     return (here or found)[0]

@@ -47,6 +47,8 @@ class Validation(NamedTuple):
 
     def seen_from(self, directory: Path) -> "Validation":
         """Make the paths relative to `directory`, in place of the workspace."""
+        if not (self.diagnostics or self.changes or self.notes):
+            return self
         view = ViewFrom(directory, self.workspace.root)
         path, moved = view.path, view.diagnostic
         files = (

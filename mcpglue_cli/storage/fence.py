@@ -59,6 +59,8 @@ def _first_name(path: str) -> str:
 
 def path_from(start: Path | str, path: Path | str) -> Path:
     """The way from `start` to `path`. There is none to another drive, so that path stays whole."""
+    if (text := str(path)).startswith(top := f"{start}{os.sep}") and f"{os.sep}.." not in text:
+        return Path(text.removeprefix(top).lstrip(os.sep))
     try:
         return Path(os.path.relpath(path, start))
     except ValueError:

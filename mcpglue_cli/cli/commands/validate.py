@@ -61,9 +61,9 @@ def run(
         if paths
         else ([Target(root)], [])
     )
-    named = targets
+    named, bare = targets, set[Path]()
     if paths or recursive:
-        targets = with_workspaces_below(named, request.options, recursive=recursive)
+        targets, bare = with_workspaces_below(named, request.options, recursive=recursive)
     is_single = len(targets) == 1 and not refused and not recursive and targets == named
     # An annotation finds its file from where the job runs, and an editor from where it was typed.
     is_placed = format in ("github", "sarif") or (format == "text" and bool(paths))
@@ -72,7 +72,7 @@ def run(
     has_own_json = format == "json" and (recursive or targets != named)
     glances = not recursive and scope == "project"
     roots = frozenset(each.root for each in targets) if glances else None
-    wanted = ReportNeeds(here if is_moved else None, format == "text", has_own_json, roots)
+    wanted = ReportNeeds(here if is_moved else None, format == "text", has_own_json, roots, bare)
     validator = Validator(request, settings, wanted)
     if paths and not is_moved:
         hints.aim_at(Path(shown_root(targets[0].root)))

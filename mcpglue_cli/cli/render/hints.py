@@ -1,5 +1,6 @@
 """The workspace and the presets that the commands suggested in the output must name."""
 
+import os
 import shlex
 from contextvars import ContextVar
 from itertools import chain
@@ -23,7 +24,7 @@ class _Aim(NamedTuple):
         return [(flag, mask_tokens(str(path))) for flag, path in paths.items() if path]
 
 
-_AIM: ContextVar[_Aim] = ContextVar("aim")
+_AIM = ContextVar("aim", default=_Aim())  # noqa: B039 (it is immutable)
 
 
 def start_aiming(directory: Path, presets: Path | None) -> None:
@@ -33,19 +34,19 @@ def start_aiming(directory: Path, presets: Path | None) -> None:
 
 def aim_at(directory: Path) -> None:
     """Say which workspace the diagnostics are about from here on, as a path from this directory."""
-    _AIM.set(_AIM.get(_Aim())._replace(subject=directory))
+    _AIM.set(_AIM.get()._replace(subject=directory))
 
 
 def hint(*words: str) -> str:
     """A command to suggest, aimed at the workspace that this one was given."""
-    aim = _AIM.get(_Aim())
+    aim = _AIM.get()
     return shlex.join(["mcpglue", *words, *chain(*aim.options(aim.given))])
 
 
 def runnable(text: str) -> str:
     """A remedy or a note, with commands that can be run as they stand."""
-    aim = _AIM.get(_Aim())
-    return aimed(text, aim.options(aim.subject))
+    aim = _AIM.get()
+    return text if "mcpglue " not in text else aimed(text, aim.options(aim.subject))
 
 
 def runnable_here(text: str) -> str:
@@ -53,9 +54,9 @@ def runnable_here(text: str) -> str:
 
     JSON and logs keep that -C, since they may be read anywhere.
     """
-    if _AIM.get(_Aim()).subject != _HERE or " -C " not in text:
+    if " -C " not in text or _AIM.get().subject != _HERE:
         return runnable(text)
     try:
-        return unaimed(runnable(text), Path.cwd())
+        return unaimed(runnable(text), os.getcwd())  # noqa: PTH109
     except OSError:  # The directory has been removed.
         return runnable(text)
