@@ -39,10 +39,9 @@ def read_file(source: Source, limit: int) -> Reading | None:
 
 def parse_file(source: Source, data: bytes | Refusal) -> Reading:
     """A source's file, from its bytes or from the reason why there are none."""
-    file = DeclarationFile(source, broken=True)
     if isinstance(data, Refusal):
-        return Reading(file, data.diagnostics)
-    file = file._replace(data=data)
+        return Reading(DeclarationFile(source, broken=True), data.diagnostics)
+    file = DeclarationFile(source, data, broken=True)
     try:
         read = parse if source.kept is None else _parse_shared
         return open_document(file, read(data, source.preset.format, source.kept))
@@ -80,11 +79,13 @@ def _bytes_of(source: Source, limit: int) -> bytes | None:
 
 def open_document(file: DeclarationFile, document: Document) -> Reading:
     """Find the tables of a parsed file."""
-    file = file._replace(content=document.source, document=document, broken=True)
+    file = DeclarationFile(file.source, file.data, document.source, document, broken=True)
     try:
         tables = _tables(file, document.root)
     except Refusal as refusal:
         return Reading(file, refusal.diagnostics)
+    if not document.duplicates:
+        return Reading(DeclarationFile(*file[:4], tables))
     stray = [
         twice
         for twice in document.duplicates
@@ -127,13 +128,11 @@ def declarations(file: DeclarationFile, paths: list[Keys]) -> list[Declaration]:
         name = path[-1]
         switched_on = (allowed is None or name in allowed) and name not in (excluded or ())
         declaration = decode(root.find(path) or root, file, path, switched_on=switched_on)
-        diagnostics = [
-            diagnostic.reworded(server=name) for diagnostic in (*allowed_errors, *excluded_errors)
-        ]
-        diagnostics += [
-            _duplicate_error(file, t, name) for t in repeated.get(path, [])[:MOST_DIAGNOSTICS]
-        ]
-        if diagnostics:
+        if allowed_errors or excluded_errors or path in repeated:
+            diagnostics = [each.reworded(server=name) for each in allowed_errors + excluded_errors]
+            diagnostics += [
+                _duplicate_error(file, t, name) for t in repeated.get(path, [])[:MOST_DIAGNOSTICS]
+            ]
             declaration = declaration._replace(diagnostics=(*diagnostics, *declaration.diagnostics))
         found.append(declaration)
     return found
@@ -156,7 +155,7 @@ def _tables(file: DeclarationFile, root: Node) -> tuple[Keys, ...]:
         raise Refusal(codes.INVALID_ROOT(message, remedy, file.place(root.span)))
     found = {path: node for path in file.source.servers_paths if (node := root.find(path))}
     # One table may lie inside another, unless it is simply a server of that name.
-    inner = {path for path in found if any(path[:end] in found for end in range(len(path)))}
+    inner = {path for path in found for end in range(len(path)) if path[:end] in found}
     outer = [path for path in found if path not in inner]
     if len(outer) > 1:
         first, second = (file.place(found[path].key or found[path].span) for path in outer[:2])

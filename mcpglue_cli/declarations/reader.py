@@ -51,11 +51,12 @@ class EntryReader:
         self.node = node
         self.file = file
         self.preset = file.preset.form_of(path[:-1], node)
-        present = {field for key in node.members for field in self.preset.fields_under.get(key, ())}
+        paths, under = self.preset.fields, self.preset.fields_under
+        present = {field for key in node.members if key in under for field in under[key]}
         self.fields = {
             field: written
-            for field, paths in self.preset.fields.items()
-            if field in present and (written := locate(node, paths))
+            for field in filter(present.__contains__, paths)
+            if (written := locate(node, paths[field]))
         }
         self.parts: dict[Part, Written] = {}
         self.diagnostics: list[Diagnostic] = []
@@ -114,7 +115,9 @@ class EntryReader:
 
     def members(self, field: str, code: Code) -> Iterator[tuple[str, Written]]:
         """The names and values in a field that is an object."""
-        is_null = field in self.fields and self.fields[field].node.value is None
+        if field not in self.fields:
+            return
+        is_null = self.fields[field].node.value is None
         if is_null and field in self.file.preset.client.nullable:
             return
         if written := self.field(field, code, _NAMED_VALUES):
@@ -123,7 +126,7 @@ class EntryReader:
 
     def items(self, field: str, code: Code) -> list[Written] | None:
         """The items of a field that is a list. None when there is no list."""
-        if not (written := self.field(field, code, TEXTS)):
+        if field not in self.fields or not (written := self.field(field, code, TEXTS)):
             return None
         return [
             Written((*written.path, index), node) for index, node in enumerate(written.node.items)

@@ -38,20 +38,22 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
     found: list[Range] = []
 
     def visit(node: Node, name: str, header: bool) -> None:
-        value = node.value
-        if node.key:
-            keys.append(node.key)
-        if isinstance(value, dict):
+        value, _, key_span = node
+        if key_span:
+            keys.append(key_span)
+        if type(value) is dict:
             for key, member in value.items():
                 label = _label(node, name) if key in ("value", "default") else key
                 visit(member, label, header or key in header_keys or key.lower() in _HEADER_KEYS)
-        elif isinstance(value, list):
-            values = [item.value for item in value]
+        elif type(value) is list:
+            values, inherited = [item.value for item in value], name if name != "args" else ""
             for index, item in enumerate(value):
-                visit(item, flag_before(values, index) or (name if name != "args" else ""), header)
+                visit(item, flag_before(values, index) or inherited, header)
         else:
             scalars.append(node)
-            found.extend(_scalar_ranges(text, node, name, header=header))
+            is_plain = value is None or type(value) is bool
+            if not is_plain and (ranges := secret_ranges(str(value), name, header=header)):
+                found.extend(_in_text(text, node, ranges))
 
     visit(root, "", False)
     if document.format == "yaml":
@@ -63,13 +65,10 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
     return sorted([*found, *private])
 
 
-def _scalar_ranges(text: str, node: Node, name: str, *, header: bool) -> list[Range]:
-    if node.value is None or isinstance(node.value, bool):
-        return []
-    if not (ranges := secret_ranges(value := str(node.value), name, header=header)):
-        return []
+def _in_text(text: str, node: Node, ranges: list[Range]) -> list[Range]:
+    """Where stretches of a value stand. In one that has escapes, that may be anywhere."""
     start, end = _unquoted(text, node.span)
-    return _shifted(ranges, start) if text[start:end] == value else [(start, end)]
+    return _shifted(ranges, start) if text[start:end] == str(node.value) else [(start, end)]
 
 
 def _anchored_ranges(text: str, scalars: list[Node], hidden: set[Range]) -> list[Range]:

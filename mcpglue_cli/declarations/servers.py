@@ -131,7 +131,7 @@ def build_server(
         if policy == "error":
             return server
     resolution = resolver.resolve(server.source)
-    return _pinned(server._replace(state=_state(agreeing, resolution), resolution=resolution))
+    return _pinned(server, _state(agreeing, resolution), resolution)
 
 
 def _connecting_alike(counting: list[Declaration], policy: ConflictPolicy) -> list[Declaration]:
@@ -201,7 +201,7 @@ def _idle_server(copies: Sequence[Declaration], resolver: Resolver) -> Server:
         return server
     # A disabled server keeps its fingerprint, so that its allowance outlasts the pause.
     env_file = resolver.resolve(source).env_file
-    return _pinned(server._replace(resolution=Resolution(env_file=env_file)))
+    return _pinned(server, "disabled", Resolution(env_file=env_file))
 
 
 def _server(
@@ -219,10 +219,11 @@ def _state(agreeing: list[Declaration], resolution: Resolution) -> State:
     return "unresolved" if lacking else "ready"
 
 
-def _pinned(server: Server) -> Server:
-    if server.resolution.diagnostics:
-        return server
-    return server._replace(pin=once(lambda: meaning.fingerprint(server.pinned)))
+def _pinned(server: Server, state: State, resolution: Resolution) -> Server:
+    pin = once(lambda: meaning.fingerprint(server._replace(resolution=resolution).pinned))
+    return server._replace(
+        state=state, resolution=resolution, pin=None if resolution.diagnostics else pin
+    )
 
 
 def _differences(copies: list[Declaration], parts: list[Part]) -> tuple[Difference, ...]:

@@ -149,7 +149,6 @@ def show(template: Template) -> str:
 def _scanner(syntaxes: tuple[str, ...]) -> tuple[re.Pattern[str], dict[int, str]]:
     """One pattern for all of `syntaxes`, and which of them each outer group stands for."""
     chosen = {name: source for name, (_, source) in SYNTAXES.items() if name in syntaxes}
-    pattern = re.compile(
-        "|".join(f"(?P<s{index}>{source})" for index, source in enumerate(chosen.values()))
-    )
+    any_one = "|".join(f"(?P<s{index}>{source})" for index, source in enumerate(chosen.values()))
+    pattern = re.compile(f"(?=[${{%])(?:{any_one})")
     return pattern, {pattern.groupindex[f"s{index}"]: name for index, name in enumerate(chosen)}

@@ -149,8 +149,9 @@ def load_workspace(root: Path, options: ReadOptions, *, briefly: bool = False) -
     """
     sources = (possible_sources if briefly else project_sources)(root, options.presets)
     workspace = read_sources(root, options, sources)
-    diagnostics = (*unfinished_edit(root), *workspace.file_diagnostics)
-    return workspace._replace(file_diagnostics=diagnostics)
+    if warning := unfinished_edit(root):
+        return workspace._replace(file_diagnostics=(*warning, *workspace.file_diagnostics))
+    return workspace
 
 
 def load_scopes(root: Path, options: ReadOptions, scopes: Sequence[Scope]) -> Workspace:
@@ -211,12 +212,11 @@ def assemble(
         if beyond:
             diagnostics.append(_too_many(declarations(file, beyond[:1])[0], len(beyond), options))
     resolver, policy = options.resolver(), options.conflict_policy
-    hashed = {server_id(name): name for name in copies if server_id(name) != name}
+    hashed = {id: name for name in copies if (id := server_id(name)) != name}
     servers = {
-        name: build_server([_unless_taken(copy, hashed) for copy in found], resolver, policy)
+        name: restricted(build_server(_unless_taken(found, hashed), resolver, policy), team)
         for name, found in copies.items()
     }
-    servers = {name: restricted(server, team) for name, server in servers.items()}
     looked_at = tuple(sources) or project_sources(root, options.presets)
     files = tuple(file for file, _ in readings)
     return Workspace(root, options, looked_at, files, servers, tuple(diagnostics), team)
@@ -231,10 +231,10 @@ def _too_many(first: Declaration, count: int, options: ReadOptions) -> Diagnosti
     )
 
 
-def _unless_taken(copy: Declaration, hashed: Mapping[str, str]) -> Declaration:
+def _unless_taken(copies: list[Declaration], hashed: Mapping[str, str]) -> list[Declaration]:
     """A name that is another server's id could receive that server's calls."""
-    if copy.name not in hashed:
-        return copy
-    message = f"this name is the id of the server '{hashed[copy.name]}'"
-    error = codes.INVALID_SERVER(message, "Rename it.", copy.origin, server=copy.name)
-    return copy._replace(diagnostics=(*copy.diagnostics, error))
+    if (name := copies[0].name) not in hashed:
+        return copies
+    message = f"this name is the id of the server '{hashed[name]}'"
+    errors = (codes.INVALID_SERVER(message, "Rename it.", c.origin, server=name) for c in copies)
+    return [copy._replace(diagnostics=(*copy.diagnostics, next(errors))) for copy in copies]

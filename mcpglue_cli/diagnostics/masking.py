@@ -130,7 +130,7 @@ def secret_ranges(value: str, name: str = "", *, header: bool = False) -> list[R
     """Where a value may hold a credential, given the key or the flag that it belongs to."""
     if is_secret_name(name) or (header and name.lower() not in _PLAIN_HEADERS):
         return _whole_value(value, 0)
-    if not (_SEPARATOR.search(value) or _LONG_WORD.search(value)):
+    if not (_SEPARATOR.search(value) or (len(value) >= 19 and _LONG_WORD.search(value))):
         return []
     whole = _WHOLE_ASSIGNMENT.fullmatch(value)
     if whole and is_secret_name(key := whole[1] or whole[2]):
@@ -165,8 +165,9 @@ def mask_tokens(text: str) -> str:
 def flag_before(args: Sequence[object], index: int) -> str:
     """The name that `args[index]` is the value of, as in `--token VALUE`."""
     previous = args[index - 1] if index else ""
-    is_flag = isinstance(previous, str) and previous.startswith("-") and "=" not in previous
-    return str(previous) if is_flag and not str(args[index]).startswith("--") else ""
+    if not isinstance(previous, str) or previous[:1] != "-" or "=" in previous:
+        return ""
+    return "" if str(args[index]).startswith("--") else previous
 
 
 def mask_args(args: Sequence[str]) -> list[str]:

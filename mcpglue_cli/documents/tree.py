@@ -53,12 +53,12 @@ class Node(NamedTuple):
         node = self
         for step in path:
             held = node.value
-            if (isinstance(held, dict) and step in held) or (
-                isinstance(held, list) and isinstance(step, int) and step < len(held)
-            ):
-                node = node.value[step]
-            else:
+            if type(held) is dict:
+                if step not in held:
+                    return None
+            elif not (type(held) is list and isinstance(step, int) and step < len(held)):
                 return None
+            node = held[step]
         return node
 
     def nearest(self, path: KeyPath) -> "Node":

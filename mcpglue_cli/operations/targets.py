@@ -157,7 +157,8 @@ def _within_workspace(
 ) -> tuple[Path, str] | None:
     # Links are not followed here: it is a file's name that says which client reads it.
     parts = Path(os.path.abspath(path)).parts  # noqa: PTH100
-    matching = [parts[-len(each) :] for each in known if ends_with(parts, each)]
+    similar = (each for each in known if each[-1] == parts[-1] or "*" in each[-1])
+    matching = [parts[-len(each) :] for each in similar if ends_with(parts, each)]
     if not (tails := sorted(matching, key=len, reverse=True)):
         return None
     found = [(real_path(Path(*parts[: -len(tail)])), "/".join(tail)) for tail in tails]
