@@ -140,7 +140,7 @@ def test_a_personal_file_is_not_counted_in_its_strings_and_comments():
 @pytest.mark.parametrize("item", ["{}", "[]"])
 def test_what_is_passed_over_in_a_personal_file_is_not_held(monkeypatch, item):
     monkeypatch.setattr("mcpglue_cli.documents.json_reader.MAX_VALUES", 50)
-    monkeypatch.setattr("mcpglue_cli.documents.json_reader._MOST_STRICT_LISTS", 500)
+    monkeypatch.setattr("mcpglue_cli.documents.plain_json._MOST_LISTS", 500)
     data = ('{"history": [' + f"{item}," * 100_000 + "0]}").encode()
     tracemalloc.start()
     try:

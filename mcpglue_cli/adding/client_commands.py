@@ -8,7 +8,7 @@ from mcpglue_cli.adding.offer import Offer, bad_source, excerpt
 from mcpglue_cli.adding.snippets import parse_snippet, read_data, read_snippet
 from mcpglue_cli.declarations.launchers import program_name
 from mcpglue_cli.declarations.launches import parse_launch
-from mcpglue_cli.declarations.preset_loading import Table, shipped
+from mcpglue_cli.declarations.shipped import Table, shipped
 
 _PAIRS = {"env": r"([^\s=-][^\s=]*)=(.*)", "headers": r"([\w-]+) *(?::(?!//)|=) *(.*)"}
 _LABEL = "the line's JSON"

@@ -8,7 +8,7 @@ from mcpglue_cli.adding.server_inputs import Fields, Inputs, Unusable, fields, o
 from mcpglue_cli.adding.snippets import read_data
 from mcpglue_cli.declarations.launchers import Launcher, launchers_of
 from mcpglue_cli.declarations.packages import Word, package_name, read_package
-from mcpglue_cli.declarations.preset_loading import Table, shipped
+from mcpglue_cli.declarations.shipped import Table, shipped
 from mcpglue_cli.declarations.templates import refs
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.editing.assignments import typed

@@ -55,7 +55,8 @@ def _stray_texts(declaration: Declaration) -> Iterator[Text]:
     for extra in (*declaration.extras, *unhonoured):
         for path, node in extra.node.walk(extra.path):
             if isinstance(node.value, str) and path[0] not in declaration.preset.labels:
-                yield Text(part := Part("", str(path[-1])), *part, node.value, Written(path, node))
+                part = Part("", str(path[-1]))
+                yield Text(part, *part, node.value, Written(path, node))
 
 
 def _holds_credential(declaration: Declaration, text: Text, name: str) -> bool:

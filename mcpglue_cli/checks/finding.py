@@ -10,8 +10,8 @@ from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.fields import NAMING_FIELDS, dotted
 from mcpglue_cli.declarations.launches import CommandLine
 from mcpglue_cli.declarations.packages import Word
-from mcpglue_cli.declarations.preset_loading import shipped
 from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.shipped import shipped
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Code, Diagnostic, Severity
 from mcpglue_cli.documents.tree import KeyPath, Span

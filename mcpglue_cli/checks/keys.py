@@ -9,8 +9,9 @@ from mcpglue_cli.checks.tables import is_entry
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, Written
 from mcpglue_cli.declarations.fields import OAUTH_FIELDS, dotted, unused_fields
-from mcpglue_cli.declarations.preset_loading import builtin_presets, shipped
+from mcpglue_cli.declarations.preset_loading import builtin_presets
 from mcpglue_cli.declarations.reader import MOST_DIAGNOSTICS
+from mcpglue_cli.declarations.shipped import shipped
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Severity
 from mcpglue_cli.diagnostics.suggestions import nearest

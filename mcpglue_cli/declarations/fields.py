@@ -1,5 +1,7 @@
 """The canonical fields, which a preset maps to its own keys, and the syntax of those keys."""
 
+from functools import lru_cache
+
 STDIO_FIELDS = ("command", "command_line", "args", "cwd", "env", "env_vars", "env_file")
 OAUTH_FIELDS = ("oauth_client_id", "oauth_client_secret", "oauth_scopes", "oauth_callback_port")
 REMOTE_FIELDS = (
@@ -27,6 +29,8 @@ def unused_fields(transport: str | None) -> tuple[str, ...]:
     return REMOTE_FIELDS if transport == "stdio" else STDIO_FIELDS
 
 
+# Each preset has the same few dozen.
+@lru_cache(maxsize=256)
 def split_path(path: str) -> tuple[str, ...]:
     """Keys from a dotted path or an RFC 6901 pointer. The empty path is the root."""
     if path.startswith("/"):

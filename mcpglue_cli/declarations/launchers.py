@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from mcpglue_cli.declarations.preset_loading import Table, shipped
+from mcpglue_cli.declarations.shipped import Table, shipped
 
 Ecosystem = Literal["npm", "pypi", "oci"]
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from functools import cache, partial
+from pathlib import PurePosixPath, PureWindowsPath
+from posixpath import normpath
 from typing import Any, get_args
-
-import tomli
 
 from mcpglue_cli.declarations import shapes
 from mcpglue_cli.declarations.clients import build_client
@@ -16,11 +15,10 @@ from mcpglue_cli.declarations.forms import FormCondition, build_condition
 from mcpglue_cli.declarations.personal_files import PersonalFile, build_personal_file
 from mcpglue_cli.declarations.presets import Keys, Preset, UnsupportedKey, canonical_id
 from mcpglue_cli.declarations.shapes import FLAG, TABLE, TEXT, TEXTS, ShapeError, check_table
+from mcpglue_cli.declarations.shipped import Table, shipped
 from mcpglue_cli.declarations.templates import INTERPOLATIONS, SYNTAXES
 from mcpglue_cli.diagnostics.suggestions import choices
 from mcpglue_cli.documents.tree import Format, KeyPath
-
-Table = Mapping[str, Any]
 
 
 def _is_inside(path: str) -> bool:
@@ -33,7 +31,7 @@ _FILES = 'a list of paths inside the workspace, relative and without "..", as ".
 _SHAPES = {
     **shapes.of_defaults(Preset._field_defaults),
     "id": shapes.Shape(
-        "a name of letters, digits, '-', '_' and '.'", (str,), re.compile(r"\w[\w.-]*").fullmatch
+        "a name of letters, digits, '-', '_' and '.'", (str,), partial(re.fullmatch, r"\w[\w.-]*")
     ),
     "order": shapes.COUNT,
     "extends": TEXT,
@@ -126,18 +124,6 @@ def add_presets(known: Iterable[Preset], tables: list[Table], at: KeyPath) -> tu
     return tuple(presets.values())
 
 
-@cache
-def shipped(folder: str) -> dict[str, Table]:
-    """Each file in a folder of `presets/`, which is inside a wheel's package and beside ours."""
-    package = Path(__file__).parent.parent
-    home = next(path for path in (package / "presets", package.parent / "presets") if path.is_dir())
-    return {
-        path.stem: tomli.loads(path.read_text(encoding="utf-8"))
-        for path in (home / folder).iterdir()
-        if path.suffix == ".toml"
-    }
-
-
 def _overlay(base: Table, table: Table) -> dict[str, Any]:
     merged = {key: {**base.get(key, {}), **table.get(key, {})} for key in _MERGED_KEYS}
     return {**base, **table, **merged}
@@ -183,11 +169,10 @@ def _syntaxes(table: Table) -> tuple[str, ...]:
 
 def _field_paths(table: Table) -> dict[str, tuple[Keys, ...]]:
     """A path that starts with `@oauth` continues wherever the `oauth` field is."""
-    written = {
-        field: [path for path in ([paths] if isinstance(paths, str) else paths) if path]
+    fields = {
+        field: tuple(map(split_path, filter(None, [paths] if isinstance(paths, str) else paths)))
         for field, paths in table["fields"].items()
     }
-    fields = {field: tuple(map(split_path, paths)) for field, paths in written.items()}
     for field in OAUTH_FIELDS:
         fields[field] = tuple(
             (*parent, *path[1:])
@@ -250,7 +235,7 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
     return Preset(
         id=table["id"],
         builtin=builtin,
-        files=tuple(dict.fromkeys(str(PurePosixPath(path)) for path in table.get("files", ()))),
+        files=tuple(dict.fromkeys(map(normpath, table.get("files", ())))),
         format=table["format"],
         servers_paths=tuple(dict.fromkeys(map(split_path, table["servers_paths"]))),
         allowed_path=split_path(table.get("allowed_path", "")) or None,
@@ -272,5 +257,5 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
         ),
         forms=tuple(_forms(table, at, builtin=builtin)),
         table=table,
-        **shapes.frozen({key: table[key] for key in Preset._field_defaults if key in table}),
+        **shapes.frozen({key: table[key] for key in table.keys() & Preset._field_defaults}),
     )

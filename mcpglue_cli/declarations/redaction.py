@@ -51,9 +51,7 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
                 visit(item, flag_before(values, index) or inherited, header)
         else:
             scalars.append(node)
-            is_plain = value is None or type(value) is bool
-            if not is_plain and (ranges := secret_ranges(str(value), name, header=header)):
-                found.extend(_in_text(text, node, ranges))
+            found.extend(_scalar_ranges(text, node, name, header=header))
 
     visit(root, "", False)
     if document.format == "yaml":
@@ -65,10 +63,13 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
     return sorted([*found, *private])
 
 
-def _in_text(text: str, node: Node, ranges: list[Range]) -> list[Range]:
-    """Where stretches of a value stand. In one that has escapes, that may be anywhere."""
+def _scalar_ranges(text: str, node: Node, name: str, *, header: bool) -> list[Range]:
+    if node.value is None or isinstance(node.value, bool):
+        return []
+    if not (ranges := secret_ranges(value := str(node.value), name, header=header)):
+        return []
     start, end = _unquoted(text, node.span)
-    return _shifted(ranges, start) if text[start:end] == str(node.value) else [(start, end)]
+    return _shifted(ranges, start) if text[start:end] == value else [(start, end)]
 
 
 def _anchored_ranges(text: str, scalars: list[Node], hidden: set[Range]) -> list[Range]:

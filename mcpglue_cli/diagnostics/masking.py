@@ -14,7 +14,7 @@ MASK = "****"
 Range = tuple[int, int]
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_ALPHANUMERIC = re.compile(r"[A-Za-z0-9]+")
+_ALPHANUMERIC = r"[A-Za-z0-9]+"
 _SECRET_ENDINGS = (
     *("token", "secret", "secrets", "password", "passwd", "passphrase", "credential"),
     *("credentials", "apikey", "accesskey", "secretkey", "privatekey", "authorization"),
@@ -39,7 +39,7 @@ _PLAIN_HEADERS = {
 
 # Each pattern starts at a boundary and cannot backtrack far, so a scan is linear in the text.
 # Those that few texts need are left for `re` to compile when one does.
-_REFERENCE = re.compile(
+_REFERENCE = (
     r"\$\{\w+:-(?P<default>[^{}]*)\}|\$\{[^{}:]*(?::(?!-)[^{}]*)?\}|\{(?:env|file):[^{}]*\}"
     r"|(?<![^ ])\$[A-Z_][A-Z0-9_]*$|^%\w+%$"
 )
@@ -48,7 +48,7 @@ _DEFAULT = r"\$\{(\w+):-([^{}]+)\}"
 # whatever else `secret_ranges` looks for has the second.
 _LONG_WORD = re.compile(r"[\w.-]{19}")
 _SEPARATOR = re.compile("[ :=]")
-_SCHEME = re.compile(r"(?i)(?:bearer|basic|token) +")
+_SCHEME = r"(?i)(?:bearer|basic|token) +"
 # How each known kind of token starts, and what follows.
 _TOKENS = {
     "gh[pousr]_ github_pat_ npm_ hf_ sbp_ ntn_ lin_api_ sk_live_ sk_test_ rk_live_ rk_test_": (
@@ -197,7 +197,8 @@ def known_ranges(text: str, secrets: Iterable[str]) -> list[Range]:
     escapable = [
         form
         for form in forms
-        if (runs := _ALPHANUMERIC.findall(form)) != [form] and all(run in text for run in runs[:8])
+        if (runs := re.findall(_ALPHANUMERIC, form)) != [form]
+        and all(run in text for run in runs[:8])
     ]
     if escapable:
         from mcpglue_cli.diagnostics.escapes import unescapings
@@ -247,7 +248,7 @@ def _occurrences(text: str, part: str) -> Iterator[Range]:
 
 def _whole_value(text: str, start: int) -> list[Range]:
     """People also paste a token where a variable's name belongs."""
-    scheme = _SCHEME.match(text, start)
+    scheme = re.compile(_SCHEME).match(text, start)
     literal = _literal_ranges(text, scheme.end() if scheme else start, len(text))
     return merged([*literal, *token_ranges(text)])
 
@@ -266,7 +267,7 @@ def _assigned_ranges(text: str) -> Iterator[Range]:
 def _literal_ranges(text: str, start: int, end: int) -> list[Range]:
     """The stretch without its references, and without the punctuation between them."""
     found, position = [], start
-    for match in _REFERENCE.finditer(text[start:end]):
+    for match in re.finditer(_REFERENCE, text[start:end]):
         found.append((position, start + match.start()))
         if match["default"]:
             found.append((start + match.start("default"), start + match.end("default")))

@@ -1,8 +1,9 @@
 import pytest
 
 from mcpglue_cli.declarations.fields import FIELDS
-from mcpglue_cli.declarations.preset_loading import build_builtin_presets, builtin_presets, shipped
+from mcpglue_cli.declarations.preset_loading import build_builtin_presets, builtin_presets
 from mcpglue_cli.declarations.shapes import FLAG, NAMED, TEXT, check_table, list_of, one_of
+from mcpglue_cli.declarations.shipped import shipped
 from tests.checks.workspaces import declare
 from tests.repository import CURSOR
 

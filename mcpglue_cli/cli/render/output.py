@@ -18,10 +18,10 @@ from mcpglue_cli.diagnostics.masking import mask_tokens, printable
 
 SCHEMA = 1
 # What a CI runner would take for a command of its own.
-_RUNNER_COMMAND = re.compile(r"^\s*+(?=::)|#(?=#\w{0,8}\[)")
+_RUNNER_COMMAND = r"^\s*+(?=::)|#(?=#\w{0,8}\[)"
 
 
-class Draft(StringIO):
+class HeldOutput(StringIO):
     """Collects what will be written to another stream later, in that stream's width and colours."""
 
     def __init__(self, stream: TextIO) -> None:
@@ -116,5 +116,5 @@ def _hanging(line: StyledLine) -> int:
 
 def _write(stream: TextIO, line: str) -> None:
     if "::" in line or "##" in line:
-        line = _RUNNER_COMMAND.sub(r"\g<0>\\", line)
+        line = re.sub(_RUNNER_COMMAND, r"\g<0>\\", line)
     stream.write(line + "\n")

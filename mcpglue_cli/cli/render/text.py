@@ -24,10 +24,10 @@ _ESCAPES: dict[Tone, str] = {
     "held": "35",
     "retrying": "38;5;214",
 }
-_WORD = re.compile(r"[^ ]+ *| +")
+_WORD = r"[^ ]+ *| +"
 # A suggested command follows a colon and runs to the end of its sentence, or is in backticks.
 _COMMAND = r"(?:(?<=: )mcpglue |(?<= it with: ))(?:'[^']*'|.)*?(?:\. (?=[A-Z])| (?=\(or )|$)"
-_COMMAND_OR_WORD = re.compile(rf"{_COMMAND}|\(?`[^`]+`[^ ]* *|{_WORD.pattern}")
+_COMMAND_OR_WORD = rf"{_COMMAND}|\(?`[^`]+`[^ ]* *|{_WORD}"
 
 
 def spelt_out(line: StyledLine) -> list[tuple[str, Tone]]:
@@ -84,7 +84,7 @@ def wrap(line: StyledLine, room: int, indent: int = 0, *, chop: bool = False) ->
     lines: list[list[tuple[str, Tone]]] = [[]]
     used = 0
     for text, tone in spelt_out(line):
-        for word in _chopped(text, room - indent) if chop else _COMMAND_OR_WORD.findall(text):
+        for word in _chopped(text, room - indent) if chop else re.findall(_COMMAND_OR_WORD, text):
             if used > indent and used + width_of(word.rstrip()) > room:
                 last, last_tone = lines[-1].pop()
                 lines[-1].append((last.rstrip(), last_tone))
@@ -107,7 +107,7 @@ def shown_state(value: str) -> str:
 
 
 def _chopped(text: str, room: int) -> Iterator[str]:
-    for word in _WORD.findall(text):
+    for word in re.findall(_WORD, text):
         yield from [word] if width_of(word.rstrip()) <= room else _chunks(word, room)
 
 

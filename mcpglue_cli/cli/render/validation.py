@@ -72,9 +72,9 @@ def _texts(result: Validation) -> Iterator[tuple[list[Diagnostic], str]]:
         is_conflict = diagnostic.code == DUPLICATE_SERVER.name
         server = result.workspace.get(diagnostic.server or "") if is_conflict else None
         details = [*difference_lines(server)] if server else []
-        draft = output.Draft(sys.stdout)
-        write_diagnostic(draft, diagnostic, None if details else excerpts, also, details=details)
-        yield [worded[each] for each in members], draft.getvalue() + "\n"
+        held = output.HeldOutput(sys.stdout)
+        write_diagnostic(held, diagnostic, None if details else excerpts, also, details=details)
+        yield [worded[each] for each in members], held.getvalue() + "\n"
 
 
 def without_repeats(sections: Iterable[ReportSection]) -> list[ReportSection]:

@@ -10,7 +10,7 @@ swapped after the check.
 import os
 import stat
 
-from .seccomp import Listener
+from .seccomp import WriteListener
 
 # The arguments of each call: a Path, the Directory that the next path starts from, a Text, the
 # Flags of an open or of a Link, or any other number.
@@ -28,7 +28,11 @@ class Broker:
     """Serves the processes whose calls a listener hears."""
 
     def __init__(
-        self, listener: Listener, guarded: list[bytes], free: list[bytes], protected: list[bytes]
+        self,
+        listener: WriteListener,
+        guarded: list[bytes],
+        free: list[bytes],
+        protected: list[bytes],
     ) -> None:
         """`free` are the writable paths where Landlock lets the server write by itself."""
         self._guarded = tuple(each.rstrip(b"/") + b"/" for each in guarded)

@@ -13,7 +13,7 @@ import posix
 import sys
 
 from .kernel import call
-from .seccomp import Listener
+from .seccomp import WriteListener
 
 # For `python -c`, with this directory's parent as its first argument. An import is compiled ahead.
 PROGRAM = "import sys; sys.path.append(sys.argv.pop(1)); from sandbox.inside import main; main()"
@@ -58,7 +58,7 @@ def main() -> None:
         try:
             if abi < _FIRST_ABI:
                 raise OSError(0, "it needs Linux 5.19 or later, with Landlock turned on")
-            writes = Listener()
+            writes = WriteListener()
         except OSError as error:
             control.send(_struct.pack(REPORT, UNGUARDED, 0))
             sys.exit(error.strerror)
@@ -85,7 +85,7 @@ def main() -> None:
         posix._exit(0)
 
 
-def _broker(writes: Listener, *paths: list[bytes]) -> None:
+def _broker(writes: WriteListener, *paths: list[bytes]) -> None:
     try:
         from .broker import Broker
 

@@ -23,7 +23,7 @@ _PTRACE_SCOPE = "/proc/sys/kernel/yama/ptrace_scope"
 _RECEIVE, _SEND, _SEND_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 
 
-class Listener:
+class WriteListener:
     """Holds up each such call of this process and its later children, until it is answered."""
 
     def __init__(self) -> None:
