@@ -12,7 +12,7 @@ _SELDOM_USED = (
     *("platform", "uuid:UUID", "difflib:get_close_matches", "shutil:get_terminal_size"),
     *("traceback:FrameSummary", "traceback:StackSummary"),
     *("tempfile:TemporaryFile", "tempfile:gettempdir"),
-    "typer.completion:get_completion_inspect_parameters",
+    *("typer.completion:get_completion_inspect_parameters", "gettext:gettext"),
 )
 
 

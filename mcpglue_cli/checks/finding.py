@@ -57,8 +57,9 @@ class Text(NamedTuple):
 
 def readers(file: DeclarationFile, form: Preset | None = None) -> list[ClientProfile]:
     """The real clients known to read a file, or one `form` of entry in it, the main one first."""
-    path, clients = file.path, () if file.is_dead else (form or file.preset).clients
-    return [each for each in clients if each.reads_file(path)]
+    source = file.source
+    clients = () if file.is_dead else (form or source.preset).clients
+    return [each for each in clients if each.reads_file(source.path)]
 
 
 def texts_of(declaration: Declaration) -> list[Text]:

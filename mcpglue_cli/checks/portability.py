@@ -15,6 +15,8 @@ from mcpglue_cli.diagnostics.codes.pinning import UNPINNED_IMAGE
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Diagnostic
 
+# Few texts hold the start of an absolute path, and only they need the long pattern.
+_ABSOLUTE = re.compile(r"/(?<![\w.]/)|\\")
 _LOCAL_PATH = (
     r"(?:/(?:home|Users)/(?!(?:node|vscode|linuxbrew|Shared)(?:/|$))[^/\s${%]|/root/|/Volumes/"
     r"|/Applications/|/opt/homebrew/|/var/www/|/mnt/[a-z]/|/[a-z]/Users/"
@@ -83,7 +85,7 @@ def unpinned(declaration: Declaration, package: PackageSpec) -> Diagnostic:
 
 
 def _is_local_path(text: Text, line: list[str], *, elsewhere: bool) -> bool:
-    if "/" not in text.value and "\\" not in text.value:
+    if not _ABSOLUTE.search(text.value):
         return False
     if text.value == "C:/" and launchers.program_name("".join(line[:1])) == "cmd":
         return False  # A mangled `/c`, which has its own finding.

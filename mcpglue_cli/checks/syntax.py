@@ -33,8 +33,7 @@ def check_syntax(file: DeclarationFile, document: Document) -> Iterator[Finding]
         "empty": (Span(0, 0),) if is_empty and not document.root.value else (),
     }
     for kind, spans in present.items():
-        refusing = [client for client in clients if kind in client.refuses]
-        if not spans or not refusing:
+        if not spans or not (refusing := [each for each in clients if kind in each.refuses]):
             continue
         code, called, remedy = _KINDS[kind]
         first, *others = refusing

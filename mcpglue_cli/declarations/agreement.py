@@ -120,6 +120,8 @@ def _alike(part: Part, first: Any, second: Any) -> bool:
 
 
 def _same_text(field: str, first: Template, second: Template) -> bool:
+    if first == second:
+        return True
     first, second = _one_path(first), _one_path(second)
     return len(first) == len(second) and all(
         one == other or (field in _VALUES and _is_prompt_and_variable(one, other))

@@ -17,7 +17,8 @@ from mcpglue_cli.storage.digests import sha256
 
 def place_in(path: str, source: SourceText, span: Span) -> Place:
     """The line and column of a span in a file's text."""
-    return Place(path, *source.position(span.start), max(span.end - span.start, 1))
+    start, end = span
+    return Place(path, *source.position(start), end - start if end > start else 1)
 
 
 class DeclarationFile(NamedTuple):
@@ -58,7 +59,7 @@ class DeclarationFile(NamedTuple):
     @property
     def is_dead(self) -> bool:
         """Whether no client reads it, although its preset names it."""
-        return self.path in self.preset.dead_files
+        return self.source.path in self.source.preset.dead_files
 
     @property
     def dead_file_remedy(self) -> str:

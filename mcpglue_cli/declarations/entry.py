@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain, count
+from itertools import count
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from mcpglue_cli.declarations.templates import Ref, Template
+from mcpglue_cli.declarations.templates import Template
 from mcpglue_cli.diagnostics.masking import flag_before
 
 Transport = Literal["stdio", "http", "sse"]
@@ -102,8 +102,10 @@ class Entry(NamedTuple):
     def has_references(self) -> bool:
         """Whether any template is more than text."""
         keyed = (*self.env.values(), *self.headers.values(), *self.oauth.values())
-        templates = (self.command, self.cwd, self.env_file, self.url, *self.args, *keyed)
-        return Ref in map(type, chain.from_iterable(filter(None, templates)))
+        for template in (self.command, self.cwd, self.env_file, self.url, *self.args, *keyed):
+            if template and (len(template) > 1 or type(template[0]) is not str):
+                return True
+        return False
 
     def mapped(self, change: Callable[[Template], Template]) -> "Entry":
         """The entry with `change` applied to each of its templates."""

@@ -26,6 +26,7 @@ class Launcher(NamedTuple):
     roles: Mapping[str, str]
 
 
+@cache
 def known() -> Table:
     """The data file as it is written."""
     return shipped("checks")["launchers"]
@@ -64,9 +65,16 @@ def program_name(command: str) -> str:
     return name.removesuffix(".exe").removesuffix(".cmd")
 
 
+@cache
+def _shells() -> frozenset[str]:
+    return frozenset(known()["shells"])
+
+
 def shell_of(line: Sequence[str]) -> tuple[str, int] | None:
     """The shell that is given a script, and the position in `line` from which it expands text."""
-    shells = known()["shells"]
+    shells = _shells()
+    if shells.isdisjoint(map(program_name, line[:64])):
+        return None
     for index, word in enumerate(line[:64]):
         if (name := program_name(word)) not in shells:
             continue
@@ -80,4 +88,4 @@ def shell_of(line: Sequence[str]) -> tuple[str, int] | None:
 
 def runs_elsewhere(line: Sequence[str]) -> bool:
     """Whether the arguments describe a container or another machine."""
-    return any(program_name(word) in known()["elsewhere"] for word in line[:3])
+    return any(map(known()["elsewhere"].__contains__, map(program_name, line[:3])))

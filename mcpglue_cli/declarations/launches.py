@@ -90,7 +90,7 @@ class CommandLine(NamedTuple):
 
 def line_of(entry: Entry) -> list[str]:
     """An entry's command and arguments, with references in the standard spelling."""
-    return [show(word) for word in (entry.command, *entry.args) if word is not None]
+    return [*map(show, entry.args if entry.command is None else (entry.command, *entry.args))]
 
 
 def launch_of(entry: Entry) -> CommandLine:

@@ -5,6 +5,7 @@ the same in every later release.
 """
 
 import json
+from collections import deque
 from collections.abc import Mapping
 from itertools import chain
 from pathlib import PurePosixPath
@@ -20,6 +21,7 @@ from mcpglue_cli.storage.digests import sha256
 
 # Each part that decides what is started or contacted. Absent and default parts are left out.
 ConnectionParts = Mapping[Part, Any]
+_recent: deque[tuple[Entry, Source, ConnectionParts]] = deque(maxlen=8)
 _TRANSPORT, _ARGS, _SCOPES = Part("transport"), Part("args"), Part("oauth", "scopes")
 
 
@@ -75,7 +77,19 @@ def connection(entry: Entry, origin: Source, target: Source | None = None) -> Co
 
 def connections_of(*copies: Declaration) -> list[ConnectionParts]:
     """How each copy connects, all in the terms of the first, so that they can be compared."""
-    return [connection(copy.entry, copy.file.source, copies[0].file.source) for copy in copies]
+    return [_connection_of(copy, copies[0].file.source) for copy in copies]
+
+
+def _connection_of(copy: Declaration, target: Source) -> ConnectionParts:
+    """A conflict has the same few copies compared many times."""
+    entry, origin = copy.entry, copy.file.source
+    if origin.base is not target.base and origin.base != target.base:
+        return connection(entry, origin, target)
+    for known, source, parts in tuple(_recent):
+        if known is entry and source is origin:
+            return parts
+    _recent.appendleft((entry, origin, parts := connection(entry, origin)))
+    return parts
 
 
 def differing_parts(*connections: ConnectionParts) -> list[Part]:

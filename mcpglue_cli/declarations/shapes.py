@@ -28,12 +28,12 @@ class Shape(NamedTuple):
     # What to call it in a message.
     described: str
     types: tuple[type, ...]
-    test: Callable[[Any], object] = lambda _: True
+    test: Callable[[Any], object] | None = None
     item: "Shape | None" = None
 
     def admits(self, value: Any) -> bool:
         """Whether the value itself is right, whatever it holds. It may be a node's value."""
-        return type(value) in self.types and bool(self.test(value))
+        return type(value) in self.types and (self.test is None or bool(self.test(value)))
 
     def misfits(self, value: Any, at: KeyPath = ()) -> Iterator[tuple[KeyPath, "Shape"]]:
         """The path of each wrong value in plain data, with the shape that it should have."""

@@ -39,5 +39,5 @@ def unaimed(text: str, directory: Path | str) -> str:
 
 def reaching(root: Path, directory: Path) -> list[tuple[str, str]]:
     """The option with which a command that is run in `directory` gets to a workspace."""
-    way = Path(os.path.relpath(root, directory)) if root.drive == directory.drive else root
-    return [] if root == directory else [("-C", way.as_posix())]
+    way = os.path.relpath(root, directory) if root.drive == directory.drive else str(root)
+    return [] if way == "." else [("-C", way.replace(os.sep, "/"))]

@@ -36,7 +36,7 @@ def settlement(
     source = wrong.file.source
     own = rebased(wrong.entry, source, source)
     entry = in_own_words(rebased(right.entry, right.file.source, source), own)
-    present, wanted = (meaning.connection(each, source) for each in (own, entry))
+    (present,), wanted = meaning.connections_of(wrong), meaning.connection(entry, source)
     # A header is written under the name that the file already has for it.
     headers = (Part("headers", name) for c in (right, wrong) for name in c.entry.headers)
     spelt = {part.folded: part for part in headers}

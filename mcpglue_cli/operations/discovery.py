@@ -1,6 +1,5 @@
 """Find workspaces: the one that encloses a directory, and those below it."""
 
-import heapq
 import os
 import shlex
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
@@ -175,6 +174,8 @@ def _walk(
     with_top: bool = True,
 ) -> Iterator[Path]:
     """A folder with few siblings comes early, so one huge folder cannot use up a bounded walk."""
+    import heapq
+
     from mcpglue_cli.storage import platforms
     from mcpglue_cli.storage.ignores import Ignores
 

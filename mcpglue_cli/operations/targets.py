@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -51,7 +52,8 @@ def find_targets(
 ) -> tuple[list[Target], list[Diagnostic]]:
     """Find each workspace once, and give an error for each path that names none."""
     known = [PurePosixPath(path).parts for preset in presets for path in preset.files]
-    here = real_path(directory)
+    here, names = real_path(directory), {"", "..", *(each[-1] for each in known)}
+    patterns = [each for each in names if "*" in each]
     chosen: dict[Path, frozenset[str] | None] = {}
     teams: set[Path] = set()
     diagnostics = []
@@ -66,7 +68,9 @@ def find_targets(
         elif path.name == TEAM_FILE:
             chosen[real_path(path.parent)] = None
             teams.add(real_path(path.parent))
-        elif found := _within_workspace(path, here, known):
+        elif (path.name in names or any(fnmatchcase(path.name, each) for each in patterns)) and (
+            found := _within_workspace(path, here, known)
+        ):
             root, name = found
             others = chosen.get(root, frozenset())
             chosen[root] = None if others is None else others | {name}
@@ -157,8 +161,7 @@ def _within_workspace(
 ) -> tuple[Path, str] | None:
     # Links are not followed here: it is a file's name that says which client reads it.
     parts = Path(os.path.abspath(path)).parts  # noqa: PTH100
-    similar = (each for each in known if each[-1] == parts[-1] or "*" in each[-1])
-    matching = [parts[-len(each) :] for each in similar if ends_with(parts, each)]
+    matching = [parts[-len(each) :] for each in known if ends_with(parts, each)]
     if not (tails := sorted(matching, key=len, reverse=True)):
         return None
     found = [(real_path(Path(*parts[: -len(tail)])), "/".join(tail)) for tail in tails]

@@ -120,7 +120,9 @@ def _checked(target: Target, request: ValidateOptions) -> Validation:
 
         findings += map(Finding, check_team(workspace, partial(declared_elsewhere, workspace)))
     findings = [each for each in findings if _counts(each.diagnostic, target, request)]
-    servers = workspace.servers.values()
+    servers = [*workspace.servers.values()]
+    if target.files is not None:
+        servers = [s for s in servers if any(target.includes(each.file.path) for each in s.copies)]
     # `in_file_order` keeps the files in the order in which it meets them.
     rank = {file.path: index for index, file in enumerate(workspace.files)}
     diagnostics = [each.diagnostic for each in findings]
@@ -128,7 +130,7 @@ def _checked(target: Target, request: ValidateOptions) -> Validation:
     return Validation(
         workspace,
         tuple(file for file in workspace.files if target.includes(file.path)),
-        sum(any(target.includes(copy.file.path) for copy in each.copies) for each in servers),
+        len(servers),
         tuple(in_file_order(diagnostics)),
         frozenset(each.diagnostic for each in findings if each.fix),
     )

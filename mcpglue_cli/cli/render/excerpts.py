@@ -1,6 +1,7 @@
 """The line of a file that a finding points at, with its credentials masked."""
 
 from bisect import bisect_left
+from operator import itemgetter
 from typing import NamedTuple
 
 from mcpglue_cli.cli.render.text import clip, paint, width_of
@@ -61,10 +62,10 @@ class Excerpts:
         )
 
     def _hidden(self, file: DeclarationFile | Team, text: str, line: Span) -> list[Range]:
-        from mcpglue_cli.declarations.redaction import document_ranges, line_ranges
-
         key = (file.path, 0 if file.document else line.start)
         if key not in self._ranges:
+            from mcpglue_cli.declarations.redaction import document_ranges, line_ranges
+
             preset = None if isinstance(file, Team) else file.preset
             self._ranges[key] = merged(
                 document_ranges(file.document, preset) if file.document else line_ranges(text, line)
@@ -78,7 +79,7 @@ def _cut(text: str, room: int) -> str:
 
 def _masked(text: str, start: int, end: int, hidden: list[Range]) -> str:
     shown, position = "", start
-    index = bisect_left(hidden, start + 1, key=lambda found: found[1])
+    index = bisect_left(hidden, start + 1, key=itemgetter(1))
     while start < end and index < len(hidden) and hidden[index][0] < end:
         shown += text[position : hidden[index][0]] + MASK
         position = hidden[index][1]

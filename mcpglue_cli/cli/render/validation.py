@@ -13,8 +13,6 @@ from mcpglue_cli.cli.render.diagnostics import (
     tally,
     write_diagnostic,
 )
-from mcpglue_cli.cli.render.differences import difference_lines
-from mcpglue_cli.cli.render.excerpts import Excerpts
 from mcpglue_cli.cli.render.hints import runnable
 from mcpglue_cli.cli.render.output import write_line, write_wrapped
 from mcpglue_cli.cli.render.text import Piece, counted
@@ -59,7 +57,10 @@ class ReportSection(NamedTuple):
 
 def _texts(result: Validation) -> Iterator[tuple[list[Diagnostic], str]]:
     """One that holds in several places of a workspace is shown once."""
-    excerpts = Excerpts(result.workspace)
+    from mcpglue_cli.cli.render.differences import difference_lines
+    from mcpglue_cli.cli.render.excerpts import Excerpts
+
+    excerpts, held = Excerpts(result.workspace), output.HeldOutput(sys.stdout)
     worded = {
         each.reworded(help=f"{each.help} (--fix does this.)")
         if each in result.fixable
@@ -72,7 +73,7 @@ def _texts(result: Validation) -> Iterator[tuple[list[Diagnostic], str]]:
         is_conflict = diagnostic.code == DUPLICATE_SERVER.name
         server = result.workspace.get(diagnostic.server or "") if is_conflict else None
         details = [*difference_lines(server)] if server else []
-        held = output.HeldOutput(sys.stdout)
+        held.seek(held.truncate(0))
         write_diagnostic(held, diagnostic, None if details else excerpts, also, details=details)
         yield [worded[each] for each in members], held.getvalue() + "\n"
 
@@ -116,7 +117,7 @@ def print_text(report: Report) -> None:
     for diagnostic in report.refused:
         write_diagnostic(sys.stdout, diagnostic)
         output.print_out()
-    sys.stdout.writelines(text for result in report.results for _, text in result.texts)
+    sys.stdout.write("".join(text for result in report.results for _, text in result.texts))
     output.print_out(_summary(report, per_variable(report.diagnostics)))
 
 
