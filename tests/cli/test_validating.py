@@ -57,3 +57,11 @@ def test_repairs_are_never_left_to_a_worker(repo, delivered, monkeypatch):
     monkeypatch.setattr(validating, "WORKSPACES_PER_WORKER", 2)
     assert "Fixed 4" in repo.run("validate", "--presets", "presets.toml", "--fix", *NAMES).out
     assert not delivered
+
+
+def test_a_team_files_error_is_printed_once_for_all_its_workspaces(repo, delivered, monkeypatch):
+    repo.write(".git/HEAD", "")
+    repo.write(".mcpglue.toml", "[")
+    monkeypatch.setattr(validating, "WORKSPACES_PER_WORKER", 2)
+    out = repo.run("validate", *NAMES).out
+    assert (out.count("INVALID_TEAM_FILE"), out.count("MISSING_TYPE"), len(delivered)) == (1, 4, 1)

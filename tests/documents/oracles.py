@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from mcpglue_cli.documents.parse import parse
+from mcpglue_cli.documents.plain_json import plain_tree
 from mcpglue_cli.documents.tree import DocumentError
 from mcpglue_cli.documents.yaml_events import yaml_events
 
@@ -125,3 +126,11 @@ def check_yaml(text):
         theirs = _yaml_events(YAML(typ="safe", pure=True).parse(text))
         assert _yaml_events(yaml_events(text)) == theirs, text
     return parsed(text, "yaml")
+
+
+def check_plain_json(text):
+    """Whether the quick reader takes the text. A comment sends it to the full one."""
+    if root := plain_tree(text):
+        whole = parse(f"{text}//".encode(), "jsonc")
+        assert (repr(root), whole.duplicates, whole.trailing_commas) == (repr(whole.root), (), ())
+    return bool(root)

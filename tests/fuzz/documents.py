@@ -28,6 +28,7 @@ def read(text, format):
         return oracles.check_json5(text)
     if format == "jsonc":
         oracles.check_json(text)
+        oracles.check_plain_json(text)
     try:
         return oracles.check_yaml(text) if format == "yaml" else oracles.parsed(text, format)
     except RecursionError:

@@ -1,10 +1,11 @@
+import os
 import sys
 from pathlib import Path
 
 import pytest
 
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.storage.fence import read_regular
+from mcpglue_cli.storage.fence import may_have, read_regular, real_path_below
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs a file that hides its size")
@@ -15,3 +16,22 @@ def test_a_file_that_is_longer_than_it_says_is_read_whole_and_within_the_limit()
     assert read_regular(file, "x", len(data)) == data
     with pytest.raises(Refusal, match="larger than the limit"):
         read_regular(file, "x", len(data) - 1)
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["", "a", "a/file", "a/none/x", "out", "out/x", "a/up", "a/up/a", "a/../a", "../root2", "loop"],
+)
+def test_a_path_below_a_canonical_root_is_resolved_as_any_other(tmp_path, path):
+    (root := tmp_path.resolve() / "root").joinpath("a").mkdir(parents=True)
+    (root / "a/file").touch()
+    for link, target in {"out": tmp_path, "a/up": "..", "loop": "loop", "../root2": "root"}.items():
+        (root / link).symlink_to(target)
+    assert real_path_below(root, root / path) == Path(os.path.realpath(root / path))
+
+
+def test_a_listing_rules_out_only_what_cannot_be_there(tmp_path):
+    (tmp_path / ".VSCode").mkdir()
+    paths = (".vscode/mcp.json", "*.json", "é/mcp.json", ".cursor/mcp.json", ".mcp.json")
+    assert [*map(may_have(tmp_path), paths)] == [True, True, True, False, False]
+    assert may_have(tmp_path / "unreadable")(".mcp.json")
