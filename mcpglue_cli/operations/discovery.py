@@ -143,12 +143,12 @@ def glance_below(top: Path, options: ReadOptions, known: Container[Path]) -> Unc
 
 def is_bare_below(top: Path, options: ReadOptions) -> bool:
     """Whether a few listings show that no workspace is below. They spare reading git's rules."""
-    directories = [each.path for each in _listing(top, _GLANCE_NAMES)[1]]
-    may_declare = _declaring_names(options) if directories else bool
+    may_declare, directories = _declaring_names(options), [str(top)]
     for directory in directories:
         names, folders = _listing(directory, _GLANCE_NAMES)
         directories += (each.path for each in folders)
-        if len(directories) >= _FEW_DIRECTORIES or may_declare(names):
+        is_much = len(directories) > _FEW_DIRECTORIES or len(names) == _GLANCE_NAMES
+        if is_much or (directory is not directories[0] and may_declare(names)):
             return False
     return True
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -52,13 +51,12 @@ def find_targets(
 ) -> tuple[list[Target], list[Diagnostic]]:
     """Find each workspace once, and give an error for each path that names none."""
     known = [PurePosixPath(path).parts for preset in presets for path in preset.files]
-    here, names = real_path(directory), {"", "..", *(each[-1] for each in known)}
-    patterns = [each for each in names if "*" in each]
+    here = real_path(directory)
     chosen: dict[Path, frozenset[str] | None] = {}
     teams: set[Path] = set()
     diagnostics = []
     for given in paths:
-        path = next(filter(os.path.lexists, (directory / given, given)), None)
+        path = next(filter(os.path.lexists, (here / given, given)), None)
         place = Place(given.as_posix())
         if path is None:
             remedy = "Give a workspace's directory or one of its declaration files."
@@ -68,16 +66,12 @@ def find_targets(
         elif path.name == TEAM_FILE:
             chosen[real_path(path.parent)] = None
             teams.add(real_path(path.parent))
-        elif (path.name in names or any(fnmatchcase(path.name, each) for each in patterns)) and (
-            found := _within_workspace(path, here, known)
-        ):
+        elif found := _within_workspace(path, here, known):
             root, name = found
             others = chosen.get(root, frozenset())
             chosen[root] = None if others is None else others | {name}
         elif path.is_dir():
-            chosen[
-                real_path_below(here, here / given) if path is not given else real_path(path)
-            ] = None
+            chosen[real_path_below(here, path)] = None
         else:
             remedy = "See the files that are read: mcpglue presets list"
             diagnostics.append(
@@ -92,7 +86,7 @@ def with_workspaces_below(
     """Put the workspaces at and below a directory in its place, if there are any.
 
     Without `recursive`, only for a directory that is no workspace itself. Also gives the
-    directories that were found to have no workspace below them.
+    directories that were found to have no workspace below them, which need no second look.
     """
 
     def roots_below(target: Target) -> list[Path] | None:
@@ -161,7 +155,8 @@ def _within_workspace(
 ) -> tuple[Path, str] | None:
     # Links are not followed here: it is a file's name that says which client reads it.
     parts = Path(os.path.abspath(path)).parts  # noqa: PTH100
-    matching = [parts[-len(each) :] for each in known if ends_with(parts, each)]
+    similar = [each for each in known if each[-1] == parts[-1] or "*" in each[-1]]
+    matching = [parts[-len(each) :] for each in similar if ends_with(parts, each)]
     if not (tails := sorted(matching, key=len, reverse=True)):
         return None
     found = [(real_path(Path(*parts[: -len(tail)])), "/".join(tail)) for tail in tails]

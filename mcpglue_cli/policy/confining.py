@@ -46,17 +46,14 @@ def protected_paths(snapshot: Snapshot, rights: SandboxRights) -> list[Path]:
         return []
     root, workspace, presets = snapshot.root, snapshot.workspace, snapshot.settings.presets
     # Clients and git look in the directories above the workspace too.
-    tops = [
-        root,
-        *(each for each in root.parents if any(each == x or is_above(x, each) for x in write)),
-    ]
+    tops = [root, *(each for each in root.parents if any(map(each.is_relative_to, write)))]
     own = [source.path for source in workspace.sources]
     files = [top / name for name in {*own, *_client_files(presets)} for top in tops]
     files += _git_paths(root, tops)
     personal = (each for p in presets for f in p.personal for each in (f.path, *f.instead))
     paths = {
         *files,
-        *(_hidden_folder(file, top) for file in files for top in tops),
+        *(_hidden_folder(file, tops) for file in files),
         *(path for each in personal for path in expand_path(each, root)),
         *(top / TEAM_FILE for top in tops),
         *team_locations(root),
@@ -72,11 +69,13 @@ def _overlaps(path: Path, write: Iterable[Path]) -> bool:
     return any(is_above(each, path) or is_above(path, each) or each == path for each in write)
 
 
-def _hidden_folder(file: Path, top: Path) -> Path:
-    """The hidden directory of `top` that holds a file, or else the file. git must write its own."""
-    name = file.parts[len(top.parts)] if is_above(top, file) else ""
+def _hidden_folder(file: Path, tops: Iterable[Path]) -> Path:
+    """The hidden directory that holds a file, in the nearest of `tops`, or else the file."""
+    top = next((each for each in tops if is_above(each, file)), None)
+    name = file.parts[len(top.parts)] if top else ""
+    # git must write its own, and all programs share the other.
     is_whole = name.startswith(".") and name not in ("..", ".git", ".config")
-    return top / name if is_whole else file
+    return top / name if top and is_whole else file
 
 
 def _client_files(presets: Iterable[Preset]) -> Iterator[str]:

@@ -210,3 +210,11 @@ def test_an_ignore_rule_in_another_script_holds_in_an_ascii_locale(project):
     project.variables |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     listed = project.run("scan", "--recursive", "--json").stdout
     assert ("/tea" in listed, "/caf" in listed) == (True, False)
+
+
+def test_a_workspace_is_found_among_more_names_than_a_glance_reads(repo, monkeypatch):
+    for number in range(200):
+        repo.write(f"many/{number}", "")
+    repo.write("many/web/.mcp.json", '{"mcpServers": {"web": {"command": "server"}}}')
+    monkeypatch.setattr("mcpglue_cli.operations.discovery._GLANCE_NAMES", 1)
+    assert "Checked 1 server" in repo.ok("validate", str(repo.root / "many")).out

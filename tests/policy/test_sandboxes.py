@@ -281,3 +281,11 @@ def test_a_writable_home_keeps_the_users_own_clients_and_git(repo):
     paths = protected_paths(repo.snapshot(), SandboxRights(write=(str(Path.home()),)))
     names = (".gitconfig", ".claude.json", ".cursor/mcp.json")
     assert {Path.home() / name for name in names} <= {*paths}
+
+
+def test_a_workspace_in_a_hidden_directory_is_not_protected_whole(repo):
+    repo.write(".src/web/.mcp.json", "{}")
+    snapshot = load_snapshot(repo.root / ".src/web")
+    paths = protected_paths(snapshot, SandboxRights(write=(str(repo.root),)))
+    assert repo.root / ".src/web/.cursor" in paths
+    assert repo.root / ".src" not in paths

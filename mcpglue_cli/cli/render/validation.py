@@ -61,21 +61,23 @@ def _texts(result: Validation) -> Iterator[tuple[list[Diagnostic], str]]:
     from mcpglue_cli.cli.render.excerpts import Excerpts
 
     excerpts, held = Excerpts(result.workspace), output.HeldOutput(sys.stdout)
-    worded = {
-        each.reworded(help=f"{each.help} (--fix does this.)")
-        if each in result.fixable
-        else each: each
-        for each in result.diagnostics
-    }
+    worded = {_as_shown(each, result): each for each in result.diagnostics}
     for members in alike(worded):
         diagnostic, also = as_one(members)
         # A conflict's excerpts may end before the copies begin to differ.
         is_conflict = diagnostic.code == DUPLICATE_SERVER.name
         server = result.workspace.get(diagnostic.server or "") if is_conflict else None
         details = [*difference_lines(server)] if server else []
-        held.seek(held.truncate(0))
+        held.seek(0)
+        held.truncate()
         write_diagnostic(held, diagnostic, None if details else excerpts, also, details=details)
         yield [worded[each] for each in members], held.getvalue() + "\n"
+
+
+def _as_shown(diagnostic: Diagnostic, result: Validation) -> Diagnostic:
+    if diagnostic not in result.fixable:
+        return diagnostic
+    return diagnostic.reworded(help=f"{diagnostic.help} (--fix does this.)")
 
 
 def without_repeats(sections: Iterable[ReportSection]) -> list[ReportSection]:

@@ -7,8 +7,7 @@ kernel, which does. It acts on its own copy of a path and on an open directory, 
 swapped after the check.
 """
 
-import os
-import stat
+import posix
 
 from .seccomp import WriteListener
 
@@ -21,41 +20,41 @@ _ARGUMENTS = {
     **{"rename": "PP", "renameat": "DPDP", "renameat2": "DPDP-"},
 }
 _AT_CWD, _AT_FOLLOW = -100, 0x400
+_LINK, _PIPE = 0o120000, 0o010000
 _MOST_LINKS, _PATH_BYTES = 40, 4096
 
 
 class Broker:
-    """Serves the processes whose calls a listener hears."""
+    """Serves this process's later children. Raises `OSError` on a system where it cannot."""
 
-    def __init__(
-        self,
-        listener: WriteListener,
-        guarded: list[bytes],
-        free: list[bytes],
-        protected: list[bytes],
-    ) -> None:
+    def __init__(self, guarded: list[bytes], free: list[bytes], protected: list[bytes]) -> None:
         """`free` are the writable paths where Landlock lets the server write by itself."""
         self._guarded = tuple(each.rstrip(b"/") + b"/" for each in guarded)
         self._free = tuple(each + b"/" for each in free)
         self._protected = [*map(_names, protected)]
         self._opened: list[int] = []
-        self._listener = listener
+        self._listener = WriteListener()
 
     def serve(self) -> None:
-        """Answer one call after another."""
-        while True:
-            key, thread, name, arguments = self._listener.receive()
-            try:
-                self._repeat(key, b"/proc/%d" % thread, name, arguments)
-            except (OSError, OverflowError, ValueError):
-                self._listener.answer(key, None)
-            while self._opened:
-                os.close(self._opened.pop())
+        """Answer one call after another. A bug ends the sandbox, or every call would hang."""
+        try:
+            while True:
+                self._answer(*self._listener.receive())
+        finally:
+            posix._exit(1)
+
+    def _answer(self, key: int, thread: int, name: str, arguments: list[int]) -> None:
+        try:
+            self._repeat(key, b"/proc/%d" % thread, name, arguments)
+        except (OSError, OverflowError, ValueError):
+            self._listener.answer(key, None)
+        while self._opened:
+            posix.close(self._opened.pop())
 
     def _repeat(self, key: int, caller: bytes, name: str, given: list[int]) -> None:
         length = given[1] if name == "truncate" else None
         if name in ("creat", "truncate"):
-            flags = os.O_WRONLY | (os.O_CREAT | os.O_TRUNC if name == "creat" else 0)
+            flags = posix.O_WRONLY | (posix.O_CREAT | posix.O_TRUNC if name == "creat" else 0)
             name, given = "openat", [_AT_CWD, given[0], flags, given[1]]
         by_kind = dict(zip(_ARGUMENTS[name], given, strict=False))
         result = self._listener.make(name, *self._own_arguments(caller, name, given, by_kind))
@@ -66,16 +65,16 @@ class Broker:
         if length is None:
             self._listener.answer_with_file(key, result, by_kind["F"])
         else:
-            os.ftruncate(result, length)
+            posix.ftruncate(result, length)
             self._listener.answer(key, 0)
 
     def _own_arguments(
         self, caller: bytes, name: str, given: list[int], by_kind: dict[str, int]
     ) -> list[int | bytes]:
         """The same call, with paths that have been checked, and that lead through no link."""
-        memory = self._open(caller + b"/mem", os.O_RDONLY)
+        memory = self._open(caller + b"/mem", posix.O_RDONLY)
         is_open, flags = "F" in by_kind, by_kind.get("F", 0)
-        stays = flags & os.O_NOFOLLOW or (flags & os.O_CREAT and flags & os.O_EXCL)
+        stays = flags & posix.O_NOFOLLOW or (flags & posix.O_CREAT and flags & posix.O_EXCL)
         follows = not stays if is_open else by_kind.get("L", 0) & _AT_FOLLOW
         # These cannot put anything else in the place of a directory above a protected path.
         only_makes = is_open or "mkdir" in name
@@ -85,16 +84,16 @@ class Broker:
             if kind == "D":
                 start = (value + 2**31) % 2**32 - 2**31
             if kind in "TP":
-                text = os.pread(memory, _PATH_BYTES, value).partition(b"\0")[0]
+                text = posix.pread(memory, _PATH_BYTES, value).partition(b"\0")[0]
             if kind == "P":
                 origin = caller + (b"/cwd" if start == _AT_CWD else b"/fd/%d" % start)
                 text = self._place(caller, origin, text, follows=bool(follows))
                 self._check(text, is_open=is_open, only_makes=only_makes)
                 follows = False
-            changed = {"F": value | os.O_NOFOLLOW, "L": value & ~_AT_FOLLOW}
+            changed = {"F": value | posix.O_NOFOLLOW, "L": value & ~_AT_FOLLOW}
             own.append(text if kind in "TP" else changed.get(kind, value))
         if only_makes:
-            os.umask(int(self._read(caller + b"/status").partition(b"\nUmask:")[2][:5], 8))
+            posix.umask(int(self._read(caller + b"/status").partition(b"\nUmask:")[2][:5], 8))
         return own
 
     def _place(self, caller: bytes, origin: bytes, path: bytes, *, follows: bool) -> bytes:
@@ -105,39 +104,47 @@ class Broker:
             name = path[path.rstrip(b"/").rfind(b"/") + 1 :]
             if not name.strip(b"/"):
                 break
-            folder = os.path.join(origin, path.removesuffix(name))
-            origin = b"/proc/self/fd/%d" % self._open(folder, os.O_PATH | os.O_DIRECTORY)
-            if not (follows and os.path.islink(place := origin + b"/" + name)):
+            folder = path.removesuffix(name)
+            folder = folder if folder.startswith(b"/") else origin + b"/" + folder
+            origin = b"/proc/self/fd/%d" % self._open(folder, posix.O_PATH | posix.O_DIRECTORY)
+            if not follows or _kind(origin + b"/" + name) != _LINK:
                 return origin + b"/" + name
-            path = os.readlink(place)
+            path = posix.readlink(origin + b"/" + name)
             if path.endswith(b" (deleted)"):  # It is a descriptor's, and names nothing.
                 break
         raise FileNotFoundError
 
     def _check(self, place: bytes, *, is_open: bool, only_makes: bool) -> None:
-        origin, name = os.path.split(place.rstrip(b"/"))
-        path = os.path.join(os.readlink(origin), name) + b"/"
+        origin, _, name = place.rstrip(b"/").rpartition(b"/")
+        path = b"%s/%s/" % (posix.readlink(origin).rstrip(b"/"), name)
         names = _names(path)
         if (
             not path.startswith(self._guarded)
             or path.startswith(self._free)
             or any(_touches(names, each, or_above=not only_makes) for each in self._protected)
             # Opening a named pipe would hold up every other call.
-            or (is_open and os.path.lexists(place) and stat.S_ISFIFO(os.lstat(place).st_mode))
+            or (is_open and _kind(place) == _PIPE)
         ):
             raise PermissionError
 
     def _open(self, path: bytes, flags: int) -> int:
-        self._opened.append(os.open(path, flags))
+        self._opened.append(posix.open(path, flags))
         return self._opened[-1]
 
     def _read(self, path: bytes) -> bytes:
-        return os.read(self._open(path, os.O_RDONLY), _PATH_BYTES)
+        return posix.read(self._open(path, posix.O_RDONLY), _PATH_BYTES)
+
+
+def _kind(path: bytes) -> int:
+    try:
+        return posix.lstat(path).st_mode & 0o170000
+    except OSError:
+        return 0
 
 
 def _names(path: bytes) -> list[str]:
     """Some file systems ignore case."""
-    return [each for each in os.fsdecode(path).casefold().split("/") if each]
+    return [each for each in path.decode(errors="surrogateescape").casefold().split("/") if each]
 
 
 def _touches(names: list[str], protected: list[str], *, or_above: bool) -> bool:
@@ -148,10 +155,9 @@ def _touches(names: list[str], protected: list[str], *, or_above: bool) -> bool:
     if names[: len(folder)] != folder:
         return False
     name = names[len(folder)]
-    if "*" in last and name != last:
-        from fnmatch import fnmatchcase
-
-        return fnmatchcase(name, last)
+    if "*" in last:  # Its fixed ends are enough, since to match too much is safe.
+        fixed = last.translate(dict.fromkeys(b"?[]", "*")).split("*")
+        return name.startswith(fixed[0]) and name.endswith(fixed[-1])
     # A file is saved by renaming a draft, which the server could have opened in the meantime.
     is_akin = last != "head" and name.startswith((f"{last}.", f".{last}."))
     return name == last or (is_akin and (name == f"{last}.lock" or "tmp." in f"{name}."))

@@ -2,6 +2,7 @@
 
 bubblewrap's own would hide the server's pid, and report a death by signal as an exit code. Of
 mcpglue only this directory exists there, and the imports are few because each start waits for them.
+Nothing is imported once the server runs, since it may be able to move the files.
 """
 
 import _signal  # type: ignore[import-not-found]
@@ -12,8 +13,8 @@ import marshal
 import posix
 import sys
 
+from .broker import Broker
 from .kernel import call
-from .seccomp import WriteListener
 
 # For `python -c`, with this directory's parent as its first argument. An import is compiled ahead.
 PROGRAM = "import sys; sys.path.append(sys.argv.pop(1)); from sandbox.inside import main; main()"
@@ -53,12 +54,12 @@ def main() -> None:
     rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, _struct.pack("i", listener.fileno()))
     control.sendmsg([_struct.pack(REPORT, LISTENING, 0)], [rights])
     listener.close()
-    abi, writes = call("syscall", _CREATE_RULESET, 0, 0, 1), None
+    abi, broker = call("syscall", _CREATE_RULESET, 0, 0, 1), None
     if plan["guarded"]:
         try:
             if abi < _FIRST_ABI:
                 raise OSError(0, "it needs Linux 5.19 or later, with Landlock turned on")
-            writes = WriteListener()
+            broker = Broker(plan["guarded"], plan["free"], plan["protected"])
         except OSError as error:
             control.send(_struct.pack(REPORT, UNGUARDED, 0))
             sys.exit(error.strerror)
@@ -72,10 +73,8 @@ def main() -> None:
     for descriptor in (0, 1, 2, report_failure):
         posix.close(descriptor)
     control.send(_struct.pack(REPORT, EXECUTED, int(posix.read(failure, 16) or 0)))
-    if writes:
-        _thread.start_new_thread(
-            _broker, (writes, plan["guarded"], plan["free"], plan["protected"])
-        )
+    if broker:
+        _thread.start_new_thread(broker.serve, ())
     try:
         while True:
             pid, status = posix.wait()
@@ -83,15 +82,6 @@ def main() -> None:
                 control.send(_struct.pack(REPORT, EXITED, posix.waitstatus_to_exitcode(status)))
     finally:
         posix._exit(0)
-
-
-def _broker(writes: WriteListener, *paths: list[bytes]) -> None:
-    try:
-        from .broker import Broker
-
-        Broker(writes, *paths).serve()
-    finally:  # Every later write would wait for ever.
-        posix._exit(1)
 
 
 def _execute(line: list[bytes], environment: dict[bytes, bytes], report_failure: int) -> None:
@@ -124,7 +114,6 @@ def _restrict(abi: int, free: list[bytes]) -> None:
     ruleset = landlock(_CREATE_RULESET, attributes, len(attributes), 0)
     for path in free:
         allowed = writing if posix.access(path + b"/", posix.F_OK) else on_files
-        landlock(
-            _ADD_RULE, ruleset, 1, _struct.pack("=Qi", allowed, posix.open(path, posix.O_PATH)), 0
-        )
+        rule = _struct.pack("=Qi", allowed, posix.open(path, posix.O_PATH))
+        landlock(_ADD_RULE, ruleset, 1, rule, 0)
     landlock(_RESTRICT_SELF, ruleset, 0)
