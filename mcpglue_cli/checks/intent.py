@@ -8,7 +8,7 @@ from mcpglue_cli.checks.finding import Finding, Fix, Text, at_text, readers
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.launchers import known, program_name, shell_of
 from mcpglue_cli.declarations.launches import CommandLine
-from mcpglue_cli.declarations.templates import Ref, spell
+from mcpglue_cli.declarations.templates import Ref, show, spell
 from mcpglue_cli.diagnostics.codes import launching as codes
 from mcpglue_cli.diagnostics.masking import is_secret_name, mask
 from mcpglue_cli.diagnostics.placeholders import placeholder_in
@@ -41,7 +41,7 @@ def check_intent(
         at = int(text.key) + 1 if text.field == "args" else 0
         is_script = bool(shell and at >= shell[1])
         if placeholder := placeholder_in(text.value):
-            yield _placeholder(declaration, line, text, placeholder)
+            yield _placeholder(declaration, text, placeholder)
         elif _SIGNS.isdisjoint(text.value):
             continue
         elif re.match(r"[A-Za-z]:(?! )[^\x00-\x1f]*[\b\t\f\r\n]\w", text.value):
@@ -54,8 +54,8 @@ def check_intent(
             yield from _for_a_shell(declaration, line, text, at)
 
 
-def _placeholder(declaration: Declaration, line: CommandLine, text: Text, found: str) -> Finding:
-    name = text.part.name_in(line.line[1:])
+def _placeholder(declaration: Declaration, text: Text, found: str) -> Finding:
+    name = text.part.name_in([*map(show, declaration.entry.args)])
     is_secret = is_secret_name(name) or is_secret_name(found.strip("<>"))
     remedy = from_variable(declaration, text) if is_secret else "Fill it in."
     if re.search(rf":-[^}}]*{re.escape(found)}", text.value):

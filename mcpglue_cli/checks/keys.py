@@ -50,6 +50,7 @@ def _own_keys(declaration: Declaration, client: ClientProfile) -> dict[str, str]
 
 def _passed_over(declaration: Declaration, client: ClientProfile) -> list[Written]:
     fields, paths = declaration.fields, declaration.preset.fields
+    # Most entries have only such keys, and need no list of all that the client knows.
     read = {paths[field][0] for field in fields if field in client.fields}
     found = [
         Written((k,), node) for k, node in declaration.node.members.items() if (k,) not in read

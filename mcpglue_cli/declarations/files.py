@@ -85,7 +85,7 @@ def open_document(file: DeclarationFile, document: Document) -> Reading:
     except Refusal as refusal:
         return Reading(file, refusal.diagnostics)
     if not document.duplicates:
-        return Reading(DeclarationFile(*file[:4], tables))
+        return Reading(DeclarationFile(file.source, file.data, document.source, document, tables))
     stray = [
         twice
         for twice in document.duplicates

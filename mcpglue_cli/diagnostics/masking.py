@@ -111,6 +111,7 @@ def credential_ranges(text: str) -> list[Range]:
     found = token_ranges(text)
     if not _SEPARATOR.search(text):
         return merged(found) if found else found
+    # Each pattern is tried only on text with something that it cannot match without.
     if "PRIVATE KEY" in text:
         found += [match.span(1) for match in re.finditer(_PRIVATE_KEY, text)]
     for pattern in (_URL_PASSWORD, _URL_TOKEN) if "@" in text else ():

@@ -66,15 +66,10 @@ class Diagnostic(NamedTuple):
 
     def reworded(self, *, message: str = "", help: str = "", server: str | None = None) -> Self:
         """Replace the texts that are given. Unlike `_replace`, it masks them."""
-        return type(self)(
-            self.code,
-            self.severity,
-            mask_tokens(message) if message else self.message,
-            mask_tokens(help) if help else self.help,
-            self.place,
-            self.server if server is None else mask_tokens(server),
-            self.related,
-            self.kind,
+        return self._replace(
+            message=mask_tokens(message) if message else self.message,
+            help=mask_tokens(help) if help else self.help,
+            server=self.server if server is None else mask_tokens(server),
         )
 
     def without_server(self) -> Self:

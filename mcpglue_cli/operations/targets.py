@@ -56,7 +56,7 @@ def find_targets(
     teams: set[Path] = set()
     diagnostics = []
     for given in paths:
-        path = next(filter(os.path.lexists, (here / given, given)), None)
+        path = next(filter(os.path.lexists, (directory / given, given)), None)
         place = Place(given.as_posix())
         if path is None:
             remedy = "Give a workspace's directory or one of its declaration files."
@@ -71,7 +71,8 @@ def find_targets(
             others = chosen.get(root, frozenset())
             chosen[root] = None if others is None else others | {name}
         elif path.is_dir():
-            chosen[real_path_below(here, path)] = None
+            root = real_path(path) if path is given else real_path_below(here, here / given)
+            chosen[root] = None
         else:
             remedy = "See the files that are read: mcpglue presets list"
             diagnostics.append(
@@ -128,9 +129,9 @@ class ViewFrom:
         """With its places and commands restated. One that has no place gets the workspace."""
         if "mcpglue " in diagnostic.help:
             diagnostic = diagnostic.reworded(help=aimed(diagnostic.help, self._options))
-        code, severity, message, help, place, server, related, kind = diagnostic
-        place, related = self._place(place or Place("")), tuple(map(self._place, related))
-        return Diagnostic(code, severity, message, help, place, server, related, kind)
+        related = tuple(map(self._place, diagnostic.related))
+        place = self._place(diagnostic.place or Place(""))
+        return diagnostic._replace(place=place, related=related)
 
     @cached_property
     def _options(self) -> list[tuple[str, str]]:

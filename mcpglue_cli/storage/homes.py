@@ -25,7 +25,7 @@ def state_home() -> Path:
 
 @cache
 def _usual_home(kind: str, *_decided_by: str | None) -> Path:
-    """Each of a thousand workspaces may ask."""
+    """Each of a thousand workspaces may ask. The variables count only as the cache's key."""
     import platformdirs
 
     find = platformdirs.user_config_path if kind == "config" else platformdirs.user_state_path

@@ -65,3 +65,17 @@ def test_a_team_files_error_is_printed_once_for_all_its_workspaces(repo, deliver
     monkeypatch.setattr(validating, "WORKSPACES_PER_WORKER", 2)
     out = repo.run("validate", *NAMES).out
     assert (out.count("INVALID_TEAM_FILE"), out.count("MISSING_TYPE"), len(delivered)) == (1, 4, 1)
+
+
+def test_a_file_is_known_by_the_name_of_a_linked_directory(repo):
+    repo.write("settings/mcp.json", file_text("vscode", {"a": local()}))
+    (repo.root / ".vscode").symlink_to("settings")
+    assert "1 server" in repo.ok("validate", "-C", str(repo.root / ".vscode"), "mcp.json").out
+
+
+@pytest.mark.parametrize("command", [{}, {"command": 5}, {"command": ""}], ids=str)
+def test_arguments_are_judged_without_a_command(repo, command):
+    args = ["-v", "/home/me/x", "a b", "~/x", "&&", "${A}", "'./x'", "--token", "<token>"]
+    repo.declare(a={"type": "stdio", **command, "args": args})
+    result = repo.run("validate")
+    assert (result.code, "PLACEHOLDER_VALUE" in result.out) == (1, True)

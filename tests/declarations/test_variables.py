@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 
 from mcpglue_cli.declarations import spec
+from mcpglue_cli.declarations.clients import EXPANDABLE
+from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.templates import Ref
 from tests.repository import GEMINI, ROOT, VSCODE
 
 
@@ -116,3 +119,15 @@ def test_looking_and_editing_expand_no_launch(repo, monkeypatch, command):
     assert (server.state, built) == ("ready", [])
     assert server.spec is server.spec
     assert [fields["secrets"] for fields in built] == [{"hunter2-hunter2"}]
+
+
+@pytest.mark.parametrize("field", EXPANDABLE)
+def test_a_reference_is_noticed_in_every_field(field):
+    for template, expected in (
+        ((Ref("env", "A"),), True),
+        (("a", Ref("home")), True),
+        (("a",), False),
+    ):
+        default = Entry._field_defaults[field]
+        value = template if default is None else (template,) if default == () else {"k": template}
+        assert Entry(**{field: value}).has_references == expected

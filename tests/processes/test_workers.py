@@ -1,6 +1,7 @@
 """Jobs that are shared with other processes. A job here is a Python expression."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -117,3 +118,12 @@ def test_an_interruption_ends_the_workers(tmp_path):
 def test_a_short_list_gets_no_worker(monkeypatch):
     monkeypatch.setattr(forking, "forked", None)
     assert shared_map(eval, [PID] * 3, 4) == [os.getpid()] * 3
+
+
+def test_workers_run_where_the_launcher_ignores_their_ends():
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        assert shared_map(eval, ["1", "2"], 1) == [1, 2]
+        assert signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN
+    finally:
+        signal.signal(signal.SIGCHLD, before)

@@ -3,7 +3,7 @@
 import os
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import Thread
 from typing import IO
 
@@ -17,22 +17,29 @@ def spare_cores() -> int:
 @contextmanager
 def forked(job: Callable[[IO[bytes]], None]) -> Iterator[IO[bytes]]:
     """Give what `job` writes, for the caller to close. The copy ends with the block, or with us."""
-    (output, written), (lifeline, held) = os.pipe(), os.pipe()
-    if (pid := os.fork()) == 0:
-        try:
-            os.close(held)
-            Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
-            job(os.fdopen(written, "wb"))
-        finally:
-            os._exit(0)
-    try:
-        os.close(written)
-        os.close(lifeline)
-        yield os.fdopen(output, "rb")
-    finally:
-        os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
-        os.close(held)
+    with ExitStack() as stack:
+        # If our launcher has it ignored, an ended copy's pid is given to another process.
+        stack.callback(signal.signal, signal.SIGCHLD, signal.signal(signal.SIGCHLD, signal.SIG_DFL))
+        (output, written), (lifeline, held) = _pipe(), _pipe()
+        for each in (written, lifeline, held):
+            stack.enter_context(each)
+        if (pid := os.fork()) == 0:
+            try:
+                output.close()
+                held.close()
+                Thread(target=_end_with_parent, args=(lifeline.fileno(),), daemon=True).start()
+                job(written)
+            finally:
+                os._exit(0)
+        stack.callback(os.waitpid, pid, 0)
+        stack.callback(os.kill, pid, signal.SIGKILL)
+        written.close()
+        yield output
+
+
+def _pipe() -> tuple[IO[bytes], IO[bytes]]:
+    reading, writing = os.pipe()
+    return os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
 
 
 def _end_with_parent(lifeline: int) -> None:
