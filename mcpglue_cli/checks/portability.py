@@ -7,11 +7,9 @@ from mcpglue_cli.checks.finding import Finding, Text, at_text, found_in, readers
 from mcpglue_cli.declarations import launchers
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.launches import CommandLine, launch_of
-from mcpglue_cli.declarations.manifest import is_installed, project_dependencies
 from mcpglue_cli.declarations.packages import PackageSpec
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes import checking as codes
-from mcpglue_cli.diagnostics.codes.pinning import UNPINNED_IMAGE
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Diagnostic
 
@@ -59,6 +57,8 @@ def check_portability(
 
 def installed_notes(workspace: Workspace) -> set[Diagnostic]:
     """What `check_portability` says of packages that do not float, as package.json has them."""
+    from mcpglue_cli.declarations.manifest import is_installed, project_dependencies
+
     dependencies = project_dependencies(workspace)
     servers = workspace.servers.values() if dependencies else ()
     return {
@@ -75,6 +75,8 @@ def unpinned(declaration: Declaration, package: PackageSpec) -> Diagnostic:
     name = mask(package.name)[:100]
     place = declaration.place_of(package.word.part)
     if package.registry == "oci":
+        from mcpglue_cli.diagnostics.codes.pinning import UNPINNED_IMAGE
+
         message = f"{package.runner} uses whichever image of {name} was pulled last"
         remedy = f"Write {name}:TAG, or {name}@sha256:DIGEST."
         return UNPINNED_IMAGE(message, remedy, place, server=declaration.name)

@@ -199,8 +199,9 @@ def _implied_client(table: Table, fields: Mapping[str, tuple[Keys, ...]]) -> Tab
 
 def _personal_file(table: Table, client: Table, at: KeyPath) -> PersonalFile:
     file = build_personal_file(table, at)
-    if file.client:
-        build_client({**client, **file.client}, (*at, "client"))
+    if not file.client:
+        return file
+    build_client({**client, **file.client}, (*at, "client"))
     return file._replace(client=shapes.frozen(file.client))
 
 

@@ -16,7 +16,6 @@ from mcpglue_cli.declarations.summary import label, shown_parts
 from mcpglue_cli.declarations.superseding import settled
 from mcpglue_cli.declarations.team import Team
 from mcpglue_cli.diagnostics.codes import reading as codes
-from mcpglue_cli.diagnostics.codes.sandboxing import SANDBOX_UNSUPPORTED
 from mcpglue_cli.diagnostics.masking import mask_tokens
 from mcpglue_cli.diagnostics.model import Diagnostic, Place
 
@@ -174,6 +173,7 @@ def _with_sandbox(server: Server, team: Team) -> Server:
 def sandbox_obstacle(server: Server, place: Place | None = None) -> Diagnostic | None:
     """Why no sandbox can hold a server, or give it what the repository asks for."""
     from mcpglue_cli.declarations.launches import launch_of
+    from mcpglue_cli.diagnostics.codes.sandboxing import SANDBOX_UNSUPPORTED
 
     remedy = "Ask for no sandbox, and lift the one in your grant with `allow --no-sandbox`."
     if server.entry.transport != "stdio":

@@ -64,6 +64,13 @@ def ends_with(path: tuple[str, ...], file: tuple[str, ...]) -> bool:
     return tail[:-1] == file[:-1] and fnmatchcase(tail[-1], file[-1])
 
 
+def any_file_name(presets: Iterable[Preset]) -> Callable[[str], bool]:
+    """Tells at once whether `ends_with` may hold for a path with this last name."""
+    names = {"", "..", *(path.rpartition("/")[2] for each in presets for path in each.files)}
+    patterns = [each for each in names if "*" in each]
+    return lambda name: name in names or any(fnmatchcase(name, each) for each in patterns)
+
+
 def _files(
     root: Path, presets: Iterable[Preset], is_wanted: Callable[[str], bool] | None = None
 ) -> Iterator[tuple[Preset, str]]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.merging import merged
 
 
 def settled(copies: Sequence[Declaration]) -> Sequence[Declaration]:
@@ -33,6 +32,8 @@ def merged_into(copy: Declaration, copies: Sequence[Declaration]) -> list[Declar
 
 def _merged(copies: list[Declaration]) -> list[Declaration]:
     """The strongest whole entry takes the meaning of all."""
+    if len(copies) == 1:
+        return copies
     # A preset lists a project's files weakest first, and personal ones strongest first.
     layers = copies if copies[0].file.source.scope == "project" else copies[::-1]
     whole = [each for each in layers if each.usable]
@@ -41,6 +42,8 @@ def _merged(copies: list[Declaration]) -> list[Declaration]:
     is_read = all(each.preset.client.reads_file(each.file.path) for each in layers)
     if not (is_sound and is_read and layers[0].preset.merges_entries):
         return copies
+    from mcpglue_cli.declarations.merging import merged
+
     switched = [each for each in layers if each.fields.keys() & {"enabled", "disabled"}]
     enabled = switched[-1].entry.enabled if switched else True
     joined = merged(whole[::-1])

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.presets import Preset
-from mcpglue_cli.declarations.sources import ends_with
+from mcpglue_cli.declarations.sources import any_file_name, ends_with
 from mcpglue_cli.declarations.team import TEAM_FILE
 from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.aiming import aimed, reaching
@@ -51,7 +51,7 @@ def find_targets(
 ) -> tuple[list[Target], list[Diagnostic]]:
     """Find each workspace once, and give an error for each path that names none."""
     known = [PurePosixPath(path).parts for preset in presets for path in preset.files]
-    here = real_path(directory)
+    here, may_be_file = real_path(directory), any_file_name(presets)
     chosen: dict[Path, frozenset[str] | None] = {}
     teams: set[Path] = set()
     diagnostics = []
@@ -66,7 +66,7 @@ def find_targets(
         elif path.name == TEAM_FILE:
             chosen[real_path(path.parent)] = None
             teams.add(real_path(path.parent))
-        elif found := _within_workspace(path, here, known):
+        elif may_be_file(path.name) and (found := _within_workspace(path, here, known)):
             root, name = found
             others = chosen.get(root, frozenset())
             chosen[root] = None if others is None else others | {name}
@@ -156,8 +156,7 @@ def _within_workspace(
 ) -> tuple[Path, str] | None:
     # Links are not followed here: it is a file's name that says which client reads it.
     parts = Path(os.path.abspath(path)).parts  # noqa: PTH100
-    similar = [each for each in known if each[-1] == parts[-1] or "*" in each[-1]]
-    matching = [parts[-len(each) :] for each in similar if ends_with(parts, each)]
+    matching = [parts[-len(each) :] for each in known if ends_with(parts, each)]
     if not (tails := sorted(matching, key=len, reverse=True)):
         return None
     found = [(real_path(Path(*parts[: -len(tail)])), "/".join(tail)) for tail in tails]

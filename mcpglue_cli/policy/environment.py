@@ -3,10 +3,13 @@
 import os
 import re
 from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
 
-from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.diagnostics.masking import credential_ranges, is_secret_name
 from mcpglue_cli.processes.platforms import conventions
+
+if TYPE_CHECKING:
+    from mcpglue_cli.declarations.spec import ServerSpec
 
 # Wider than the test for masking: a variable withheld in error can be passed by `pass_env`.
 _SECRET_NAME = re.compile(
@@ -32,7 +35,7 @@ def is_withheld(name: str, value: str) -> bool:
 
 
 def child_environment(
-    spec: ServerSpec, pass_env: Collection[str] = (), environ: Mapping[str, str] = os.environ
+    spec: "ServerSpec", pass_env: Collection[str] = (), environ: Mapping[str, str] = os.environ
 ) -> dict[str, str]:
     """What the entry declares, over the user's environment less its credentials."""
     key = conventions.variable_key

@@ -74,7 +74,7 @@ class Settings(NamedTuple):
     def __repr__(self) -> str:
         return "Settings(...)"  # Inputs may be secrets.
 
-    def read_options(self) -> ReadOptions:
+    def read_options(self, *, with_stored: bool = True) -> ReadOptions:
         """What reading a workspace needs of these settings and of the environment."""
 
         def stored(root: Path) -> "Mapping[str, StoredValue]":
@@ -82,9 +82,10 @@ class Settings(NamedTuple):
 
             return stored_values(self.variable_commands, root)
 
+        environ = conventions.variables(os.environ)
         return ReadOptions(
             tuple(preset for preset in self.presets if preset.enabled),
-            Surroundings(conventions.variables(os.environ), self.inputs, self.pass_env, stored),
+            Surroundings(environ, self.inputs, self.pass_env, stored if with_stored else None),
             self.conflict_policy,
             self.limits.file_bytes,
             self.limits.servers,

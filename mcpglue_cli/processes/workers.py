@@ -7,7 +7,7 @@ must change nothing, and its exception is raised here, in order.
 The pools of the standard library are not used, since their workers outlive a killed parent.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import IO, Any, TypeVar
@@ -18,8 +18,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_WORKERS = 7
-# How many results a worker sends at a time.
-_BATCH = 4
+# How many results a worker sends at a time, and how many bytes give their size.
+_BATCH, _HEADER = 4, 8
 
 
 def shared_map(
@@ -29,37 +29,20 @@ def shared_map(
 
     A worker is started for each `per_worker` items, as far as there are cores for them.
     """
+    wanted = min(len(items) // per_worker, _MOST_WORKERS)
+    count = wanted and min(wanted, platforms.forking.spare_cores())
     delivered: dict[int, Result] = {}
+    results, deliveries = [], []
     with ExitStack() as stack:
-        if wanted := min(len(items) // per_worker, _MOST_WORKERS):
-            count = min(wanted, platforms.forking.spare_cores())
-            shares = (range(len(items))[-1 - number :: -count] for number in range(count))
-            _start([partial(_serve, work, items, each) for each in shares], delivered, stack)
-        return [
-            delivered[index] if index in delivered else work(item)
-            for index, item in enumerate(items)
-        ]
-
-
-def _start(
-    workers: list[Callable[[IO[bytes]], None]], delivered: dict[int, Any], stack: ExitStack
-) -> None:
-    import pickle
-    from threading import Thread
-
-    def receive(results: IO[bytes]) -> None:
-        with results, suppress(OSError, EOFError, pickle.UnpicklingError):
-            while True:
-                delivered.update(pickle.load(results))
-
-    # No thread starts before the last copy is made, and each ends after its worker.
-    threads, pipes = stack.enter_context(ExitStack()), []
-    with suppress(OSError):  # No more processes can be started.
-        for worker in workers:
-            pipes.append(stack.enter_context(platforms.forking.forked(worker)))
-    for pipe in pipes:
-        (thread := Thread(target=receive, args=(pipe,), daemon=True)).start()
-        threads.callback(thread.join)
+        with suppress(OSError):  # No more processes can be started.
+            for number in range(count):
+                job = partial(_serve, work, items, range(len(items))[-1 - number :: -count])
+                deliveries.append(_deliveries(stack.enter_context(platforms.forking.forked(job))))
+        for index, item in enumerate(items):
+            for each in () if index in delivered else deliveries:
+                delivered |= next(each)
+            results.append(delivered[index] if index in delivered else work(item))
+    return results
 
 
 def _serve(
@@ -68,5 +51,20 @@ def _serve(
     import pickle
 
     for start in range(0, len(share), _BATCH):
-        pickle.dump({each: work(items[each]) for each in share[start : start + _BATCH]}, results)
+        batch = pickle.dumps({each: work(items[each]) for each in share[start : start + _BATCH]})
+        results.write(len(batch).to_bytes(_HEADER) + batch)
         results.flush()
+
+
+def _deliveries(arrived: Callable[[], bytes]) -> Iterator[dict[int, Any]]:
+    """At each step, the results that a worker has sent since the last."""
+    import pickle
+
+    pending = bytearray()
+    while True:
+        pending += arrived()
+        found: dict[int, Any] = {}
+        while len(pending) >= (end := _HEADER + int.from_bytes(pending[:_HEADER])):
+            found |= pickle.loads(pending[_HEADER:end])
+            del pending[:end]
+        yield found

@@ -29,14 +29,15 @@ def delivered(repo, monkeypatch):
         repo.write(f"{name}/team.json", file_text("root", servers))
         repo.write(f"{name}/.cursor/mcp.json", file_text("cursor", {"b": local("other")}))
     repo.write("w3/below/.mcp.json", file_text("root", {"d": local()}))
-    found, start = [], workers._start
+    found, deliveries = [], workers._deliveries
 
-    def awaited(jobs, results, stack):
-        start(jobs, results, stack)
-        wait_until(lambda: 0 in results)
+    def awaited(arrived):
+        results, each = {}, deliveries(arrived)
+        wait_until(lambda: results.update(next(each)) or 0 in results)
         found.append(results)
+        yield results
 
-    monkeypatch.setattr(workers, "_start", awaited)
+    monkeypatch.setattr(workers, "_deliveries", awaited)
     monkeypatch.setattr(forking, "spare_cores", lambda: 1)
     monkeypatch.chdir(repo.root)
     return found

@@ -127,3 +127,10 @@ def test_workers_run_where_the_launcher_ignores_their_ends():
         assert signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN
     finally:
         signal.signal(signal.SIGCHLD, before)
+
+
+def test_a_result_may_be_larger_than_a_pipe(tmp_path):
+    done = tmp_path / "done"
+    jobs = [*["0"] * 100, f"{touching(done)} or ('x' * 300_000, {PID})"]
+    text, pid = shared_map(after(done), jobs, 1)[-1]
+    assert (len(text), pid != os.getpid()) == (300_000, True)

@@ -24,9 +24,8 @@ _WRITERS = {
 
 def run(
     common: Common,
-    paths: list[Path] | None = typer.Argument(
+    paths: list[str] | None = typer.Argument(
         None,
-        readable=False,
         metavar="[PATH]...",
         help="Workspaces or declaration files. [default: the workspace]",
         show_default=False,
@@ -53,11 +52,11 @@ def run(
     format = "json" if common.as_json else format
     ignored = _codes(ignore or [])
     root, settings = workspace_root(common.directory), load_settings(common.presets)
-    request = ValidateOptions(
-        settings.read_options(), common.presets, ignored, check_env, fix, dry_run, scope
-    )
+    # Only these two tell which variables have values.
+    options = settings.read_options(with_stored=check_env or format == "json")
+    request = ValidateOptions(options, common.presets, ignored, check_env, fix, dry_run, scope)
     targets, refused = (
-        find_targets(paths, common.directory, request.options.presets)
+        find_targets(map(Path, paths), common.directory, request.options.presets)
         if paths
         else ([Target(root)], [])
     )
@@ -94,7 +93,7 @@ def run(
         output.report_notes(validation.NOTHING_CHECKED)
     if glances:
         hints.aim_at(common.directory)
-        again = hints.hint("validate", *map(str, paths or ()), "--recursive")
+        again = hints.hint("validate", *(paths or ()), "--recursive")
         report_unchecked([each.unchecked for each in outcomes], again)
     failing = ("error", "warning") if strict else ("error",)
     raise typer.Exit(any(each.severity in failing for each in report.diagnostics))

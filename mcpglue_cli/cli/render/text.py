@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
-from unicodedata import category, east_asian_width
 
 from mcpglue_cli.diagnostics.masking import printable
 
@@ -52,6 +51,8 @@ def width_of(text: str) -> int:
     """Count the terminal cells that printable text takes."""
     if text.isascii():
         return len(text)
+    from unicodedata import category, east_asian_width
+
     return sum(
         2 if east_asian_width(character) in "WF" else 1
         for character in text

@@ -15,14 +15,15 @@ def spare_cores() -> int:
 
 
 @contextmanager
-def forked(job: Callable[[IO[bytes]], None]) -> Iterator[IO[bytes]]:
-    """Give what `job` writes, for the caller to close. The copy ends with the block, or with us."""
+def forked(job: Callable[[IO[bytes]], None]) -> Iterator[Callable[[], bytes]]:
+    """Gives a function for what `job` has written since its last call, which never waits.
+
+    The copy ends with the block, or with this process.
+    """
     with ExitStack() as stack:
         # If our launcher has it ignored, an ended copy's pid is given to another process.
         stack.callback(signal.signal, signal.SIGCHLD, signal.signal(signal.SIGCHLD, signal.SIG_DFL))
-        (output, written), (lifeline, held) = _pipe(), _pipe()
-        for each in (written, lifeline, held):
-            stack.enter_context(each)
+        output, written, lifeline, held = map(stack.enter_context, (*_pipe(), *_pipe()))
         if (pid := os.fork()) == 0:
             try:
                 output.close()
@@ -34,7 +35,8 @@ def forked(job: Callable[[IO[bytes]], None]) -> Iterator[IO[bytes]]:
         stack.callback(os.waitpid, pid, 0)
         stack.callback(os.kill, pid, signal.SIGKILL)
         written.close()
-        yield output
+        os.set_blocking(output.fileno(), False)
+        yield lambda: output.read() or b""
 
 
 def _pipe() -> tuple[IO[bytes], IO[bytes]]:

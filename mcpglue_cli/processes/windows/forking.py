@@ -10,6 +10,6 @@ def spare_cores() -> int:
     return 0
 
 
-def forked(job: Callable[[IO[bytes]], None]) -> AbstractContextManager[IO[bytes]]:
+def forked(job: Callable[[IO[bytes]], None]) -> AbstractContextManager[Callable[[], bytes]]:
     """Raises `OSError`."""
     raise OSError("Windows cannot copy a process")
