@@ -23,7 +23,7 @@ class HiddenFile(NamedTuple):
 
 def hidden_files(workspace: Workspace) -> Iterator[HiddenFile]:
     """Each hidden file that says something which the other file does not."""
-    for file in workspace.files:
+    for file in workspace.files if len(workspace.files) > 1 else ():
         before = file.preset.files_before(file.path)
         if by := next((each for each in workspace.files if each.path in before), None):
             lost = tuple(

@@ -34,26 +34,23 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
         return sorted([*guessed, *private])
     header_keys = {path[-1] for path in preset.fields.get("headers", ())} if preset else set()
     scalars: list[Node] = []
-    keys: list[Span] = []
     found: list[Range] = []
-
-    def visit(node: Node, name: str, header: bool) -> None:
-        value, _, key_span = node
-        if key_span:
-            keys.append(key_span)
-        if type(value) is dict:
+    # Each value, the name that it goes under, and whether it is a header's. The list grows.
+    values = [(root, "", False)]
+    for node, name, header in values:
+        if type(value := node.value) is dict:
             for key, member in value.items():
                 label = _label(node, name) if key in ("value", "default") else key
-                visit(member, label, header or key in header_keys or key.lower() in _HEADER_KEYS)
+                is_header = header or key in header_keys or key.lower() in _HEADER_KEYS
+                values.append((member, label, is_header))
         elif type(value) is list:
-            values, inherited = [item.value for item in value], name if name != "args" else ""
+            items, inherited = [item.value for item in value], name if name != "args" else ""
             for index, item in enumerate(value):
-                visit(item, flag_before(values, index) or inherited, header)
+                values.append((item, flag_before(items, index) or inherited, header))
         else:
             scalars.append(node)
-            found.extend(_scalar_ranges(text, node, name, header=header))
-
-    visit(root, "", False)
+            found += _scalar_ranges(text, node, name, header=header)
+    keys = [node.key for node, _, _ in values if node.key]
     if document.format == "yaml":
         found += _anchored_ranges(text, scalars, set(found))
     for start, end in keys if token_ranges(" ".join([text[a:b] for a, b in keys])) else ():

@@ -38,14 +38,14 @@ def is_kept(document: Document, path: KeyPath) -> bool:
 
 def kept_root(document: Document) -> Node:
     """The tree without the members that are not kept."""
+    return _pruned(document.root, wanted_below(document.kept))
 
-    def pruned(node: Node, wanted: KeyTree) -> Node:
-        if wanted is None:
-            return node
-        members = node.members.items()
-        return node._replace(value={k: pruned(m, wanted[k]) for k, m in members if k in wanted})
 
-    return pruned(document.root, wanted_below(document.kept))
+def _pruned(node: Node, wanted: KeyTree) -> Node:
+    if wanted is None:
+        return node
+    members = node.members.items()
+    return node._replace(value={k: _pruned(m, wanted[k]) for k, m in members if k in wanted})
 
 
 def private_spans(document: Document) -> list[Span]:

@@ -4,7 +4,7 @@ Only the parts that are asked for are touched. The document editor then writes o
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.declaration import Declaration
@@ -87,17 +87,6 @@ class _Encoder:
         self._bridged = bridged_names(entry)
         self.unwritable: list[Unwritable] = []
         self.notes: list[str] = []
-        self._writers: dict[str, Callable[[Part, Any], None]] = {
-            "transport": self._transport,
-            "url": self._url,
-            "command": self._command,
-            "args": self._args,
-            "env": self._env,
-            "headers": self._header,
-            "oauth": self._oauth,
-            "enabled": self._enabled,
-            "unsupported": self._unsupported,
-        }
         # A string that already says the right thing stays as its author spelt it.
         self._as_written = {
             (part.field, self._canonical(template)): old.parts[part].node.value
@@ -112,8 +101,8 @@ class _Encoder:
             self.data.remove(field, *_HOLDERS[field])
         elif field in TIMEOUT_FIELDS:
             self._timeout(part, value)
-        elif writer := self._writers.get(field):
-            writer(part, value)
+        elif writer := self._WRITERS.get(field):
+            writer(self, part, value)
         elif value is ABSENT or (
             field == "cwd" and self.in_workspace and not self.preset.honours(field)
         ):
@@ -343,3 +332,15 @@ class _Encoder:
             self.data.table[known[0]] = value
         else:
             self._refuse(part, "it protects the server in a way that cannot be translated")
+
+    _WRITERS: ClassVar[dict[str, Callable[[Any, Part, Any], None]]] = {
+        "transport": _transport,
+        "url": _url,
+        "command": _command,
+        "args": _args,
+        "env": _env,
+        "headers": _header,
+        "oauth": _oauth,
+        "enabled": _enabled,
+        "unsupported": _unsupported,
+    }
