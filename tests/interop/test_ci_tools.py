@@ -13,7 +13,8 @@ from tests.checks.workspaces import URL, file_text, local
 from tests.repository import CODEX, GEMINI, ROOT, VSCODE
 
 PROJECT = Path(__file__).parents[2]
-PUBLISHED = ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml", "mcpglue_cli", "presets")
+PUBLISHED = ("pyproject.toml", "hatch_build.py", "README.md", ".pre-commit-hooks.yaml")
+PUBLISHED += ("mcpglue_cli", "presets")
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from mcpglue_cli.declarations.shipped import read_sources
 from tests.gateway.projects import Project
 from tests.plugins.models import deciding
 from tests.repository import CODEX
@@ -82,8 +83,11 @@ def test_the_main_job(installer, source, python, sources, clone, program, tmp_pa
 def check_files(clone, environment):
     """Every committed file of the package is installed: presets, locales and templates too."""
     (package,) = {path.resolve() for path in environment.glob("**/site-packages/mcpglue_cli")}
-    committed = run("git", "ls-files", "mcpglue_cli", "presets", cwd=clone).splitlines()
-    assert {"presets/checks/launchers.toml", "mcpglue_cli/py.typed"} < set(committed)
+    presets = json.loads((package / "presets.json").read_bytes())
+    assert "launchers" in presets["checks"]
+    assert repr(presets) == repr(read_sources(clone / "presets"))
+    committed = run("git", "ls-files", "mcpglue_cli", cwd=clone).splitlines()
+    assert "mcpglue_cli/py.typed" in committed
     for name in committed:
         installed = package / name.removeprefix("mcpglue_cli/")
         assert installed.read_bytes() == (clone / name).read_bytes(), name
