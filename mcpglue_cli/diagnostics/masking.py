@@ -59,8 +59,13 @@ _TOKENS = {
     "AIza": r"[\w-]{30,}",
     "eyJ": r"[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
 }
-# Far quicker to look for than the whole.
-_TOKEN_START = re.compile("|".join(" ".join(_TOKENS).split()))
+_STARTS = " ".join(_TOKENS).split()
+# Far quicker to look for than the whole: a start, found by its last character and the 16 after it.
+_TOKEN_START = re.compile(
+    f"[{re.escape(''.join(each[-1] for each in _STARTS))}]"
+    r"(?=[\w.-]{16})"
+    f"(?:{'|'.join(f'(?<={each})' for each in _STARTS)})"
+)
 _TOKEN = (
     # An escape such as `\n` or `%20` ends in a letter or a digit, and is a boundary all the same.
     r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=\\u[0-9A-Fa-f]{4}))(?:"

@@ -193,7 +193,14 @@ def test_a_large_input_is_scanned_in_one_pass(unit):
     assert mask(f"{body} {GITHUB}", "TOKEN").endswith("****")
 
 
-@pytest.mark.parametrize(("prefix", "length"), [("hf_", 16), ("sk-", 16), ("eyJ12345678.1234", 4)])
+@pytest.mark.parametrize(
+    ("prefix", "length"),
+    [
+        *((each, 16) for each in ("hf_", "ghp_", "github_pat_", "sk-", "xoxb-", "AKIA", "ASIA")),
+        ("AIza", 30),
+        ("eyJ12345678.1234", 4),
+    ],
+)
 def test_the_shortest_tokens_are_hidden(prefix, length):
     token = prefix + "1" * length + "." * prefix.startswith("eyJ")
     assert mask(token) == mask_tokens(token) == "****"
