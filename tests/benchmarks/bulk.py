@@ -14,6 +14,8 @@ from tests.benchmarks.documents import MIB
 
 COPIES = 10
 ROUNDS = 5
+# Work on two cores varies more than work on one.
+SHARED_ROUNDS = 31
 
 
 def many_workspaces(corpus):
@@ -31,7 +33,7 @@ def many_workspaces(corpus):
     if BASELINE:
         lines["baseline validate PATH..."] = [BASELINE, "validate", *names]
     jobs = {name: partial(timed, words, top, statuses=(0, 1)) for name, words in lines.items()}
-    figures = {name: seconds for name, (seconds, _) in interleaved(jobs, ROUNDS).items()}
+    figures = {name: seconds for name, (seconds, _) in interleaved(jobs, SHARED_ROUNDS).items()}
     agnix = min(figures["agnix ."], figures["agnix PATH..."])
     baseline = figures.get("baseline validate PATH...")
     print(f"{f'{len(names)} workspaces':36}{'ms':>6}{'/ agnix':>9}{'/ baseline':>12}")
