@@ -1,7 +1,8 @@
 """Find the credentials in a file's own text, so that excerpts and diffs can be shown."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.diagnostics.masking import Range, flag_before, secret_ranges, token_ranges
@@ -19,10 +20,13 @@ _HARMLESS_KEYS = ("command", "type", "cwd", "envFile")
 _HARMLESS_WORDS = ("-", "true", "false", "null", "//", "#", "/*", "*/")
 
 
-def document_ranges(document: Document, preset: Preset | None = None) -> list[Range]:
+def document_ranges(
+    document: Document, preset: Preset | None = None, shown: Sequence[Span] = ()
+) -> list[Range]:
     """Every stretch of a parsed file that may be a credential, in or out of a server's entry.
 
     Of a personal file, that is also all that lies outside the server tables and their switches.
+    Given the lines that are `shown`, in order, it may leave out what touches none of them.
     """
     text, root = document.source.text, kept_root(document)
     private = private_spans(document)
@@ -35,6 +39,10 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
     header_keys = {path[-1] for path in preset.fields.get("headers", ())} if preset else set()
     scalars: list[Node] = []
     found: list[Range] = []
+    # What a YAML alias hides may stand on any line.
+    starts, ends = zip(
+        *(shown if shown and document.format != "yaml" else [(0, len(text))]), strict=True
+    )
     # Each value, the name that it goes under, and whether it is a header's. The list grows.
     values = [(root, "", False)]
     for node, name, header in values:
@@ -49,7 +57,9 @@ def document_ranges(document: Document, preset: Preset | None = None) -> list[Ra
                 values.append((item, flag_before(items, index) or inherited, header))
         else:
             scalars.append(node)
-            found += _scalar_ranges(text, node, name, header=header)
+            line = bisect_left(ends, node.span.start)
+            if line < len(starts) and starts[line] <= node.span.end:
+                found += _scalar_ranges(text, node, name, header=header)
     keys = [node.key for node, _, _ in values if node.key]
     if document.format == "yaml":
         found += _anchored_ranges(text, scalars, set(found))

@@ -1,5 +1,7 @@
 """Credentials in a file's own text."""
 
+import re
+
 import pytest
 
 from mcpglue_cli.declarations.redaction import document_ranges, line_ranges
@@ -61,3 +63,24 @@ def test_escapes_blocks_and_overwritten_values_are_covered(format, text):
 def test_a_line_that_does_not_parse_keeps_only_its_keys(text):
     line = text.replace("§", "hunter2")
     assert mask_ranges(line, line_ranges(line, Span(0, len(line)))) == text.replace("§", "****")
+
+
+@pytest.mark.parametrize(
+    ("format", "text"),
+    [
+        ("json", '{"args": ["--token",\n"hunter2"],\r\n"TOKEN":\n"hunter2"\n}'),
+        ("toml", 'a = 1\nTOKEN = """\nhunter2\n\nhunter2"""\nb = 2'),
+        ("yaml", "shared: &t hunter2\nenv:\n  TOKEN: *t\n"),
+    ],
+)
+def test_a_line_that_is_shown_alone_is_masked_as_in_the_whole_file(format, text):
+    document = parse(text.encode(), format)
+
+    def hidden(line, shown):
+        ranges = document_ranges(document, shown=shown)
+        return {at for each in ranges for at in range(*each)} & {*range(*line)}
+
+    lines = [Span(*each.span()) for each in re.finditer(r"[^\r\n]+", text)]
+    for line in lines:
+        assert hidden(line, [line]) == hidden(line, sorted({lines[0], line})) == hidden(line, ())
+        assert hidden(line, [line]) or "hunter2" not in text[slice(*line)]

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 from mcpglue_cli.cli.render import output
@@ -43,7 +43,7 @@ def grouped(diagnostics: Iterable[Diagnostic]) -> dict[Diagnostic, list[Place]]:
     return dict(map(as_one, alike(diagnostics)))
 
 
-def alike(diagnostics: Iterable[Diagnostic]) -> Iterable[list[Diagnostic]]:
+def alike(diagnostics: Iterable[Diagnostic]) -> Collection[list[Diagnostic]]:
     """The sets that differ only in their place.
 
     A missing variable is one thing to do, however many servers name it. So is a cause that is in

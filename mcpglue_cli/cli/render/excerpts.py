@@ -1,6 +1,8 @@
 """The line of a file that a finding points at, with its credentials masked."""
 
 from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -9,8 +11,8 @@ from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.team import Team
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.masking import MASK, Range, merged, printable
-from mcpglue_cli.diagnostics.model import Place
-from mcpglue_cli.documents.tree import Span
+from mcpglue_cli.diagnostics.model import Diagnostic, Place
+from mcpglue_cli.documents.tree import SourceText, Span
 
 # A minified file is one line, so only this much is shown on each side of the place.
 _CONTEXT = 100
@@ -35,25 +37,28 @@ class Excerpt(NamedTuple):
 
 
 class Excerpts:
-    """Gives excerpts of a workspace's files, and finds each one's credentials only once."""
+    """Gives the excerpts of some diagnostics, and finds each file's credentials only once."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, diagnostics: Iterable[Diagnostic]) -> None:
         files: list[DeclarationFile | Team] = [workspace.team, *workspace.files]
         self._files = {file.path: file for file in files}
         self._ranges: dict[tuple[str, int], list[Range]] = {}
+        # Credentials are sought only on these lines, so no other may be shown.
+        self._lines: dict[str, dict[int | None, Span]] = defaultdict(dict)
+        for diagnostic in diagnostics:
+            for path, line, _, _ in filter(None, (diagnostic.place, *diagnostic.related)):
+                if line and (file := self._files.get(path)) and file.content:
+                    self._lines[path][line] = _line_span(file.content, line)
 
     def at(self, place: Place) -> Excerpt | None:
         """The excerpt at a place, or None for one without a line and a column."""
-        file = self._files.get(place.path)
-        if not (file and file.content and place.line and place.column):
+        file, line = self._files.get(place.path), self._lines[place.path].get(place.line)
+        if not (file and file.content and line and place.column):
             return None
-        text, starts = file.content.text, file.content.line_starts
-        first = starts[place.line - 1]
-        last = starts[place.line] - 1 if place.line < len(starts) else len(text)
-        last -= text.endswith("\r", first, last)
+        text, (first, last) = file.content.text, line
         start = min(first + place.column - 1, last)
         end = min(start + min(place.width, _CONTEXT), last)
-        hidden = self._hidden(file, text, Span(first, last))
+        hidden = self._hidden(file, text, line)
         left, right = max(first, start - _CONTEXT), min(last, end + _CONTEXT)
         return Excerpt(
             "..." * (left > first) + _masked(text, left, start, hidden).lstrip(),
@@ -67,10 +72,19 @@ class Excerpts:
             from mcpglue_cli.declarations.redaction import document_ranges, line_ranges
 
             preset = None if isinstance(file, Team) else file.preset
+            shown = sorted(self._lines[file.path].values()) if file.document else ()
             self._ranges[key] = merged(
-                document_ranges(file.document, preset) if file.document else line_ranges(text, line)
+                document_ranges(file.document, preset, shown)
+                if file.document
+                else line_ranges(text, line)
             )
         return self._ranges[key]
+
+
+def _line_span(content: SourceText, line: int) -> Span:
+    text, starts = content.text, content.line_starts
+    first, last = starts[line - 1], starts[line] - 1 if line < len(starts) else len(text)
+    return Span(first, last - text.endswith("\r", first, last))
 
 
 def _cut(text: str, room: int) -> str:

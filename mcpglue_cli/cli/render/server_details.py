@@ -46,13 +46,15 @@ def print_server(snapshot: Snapshot, server: Server) -> None:
     if server.differences:
         print_out()
         overview.print_differences(server)
-    excerpts = Excerpts(snapshot.workspace)
-    for diagnostic in snapshot.diagnostics:
-        if diagnostic.server in (None, server.shown_name) and (
-            diagnostic.code != codes.DUPLICATE_SERVER.name
-        ):
-            print_out()
-            write_diagnostic(sys.stdout, diagnostic, excerpts)
+    own = [
+        each
+        for each in snapshot.diagnostics
+        if each.server in (None, server.shown_name) and each.code != codes.DUPLICATE_SERVER.name
+    ]
+    excerpts = Excerpts(snapshot.workspace, own)
+    for diagnostic in own:
+        print_out()
+        write_diagnostic(sys.stdout, diagnostic, excerpts)
 
 
 def _enforcers(server: Server, field: str) -> str:

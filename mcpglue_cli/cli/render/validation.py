@@ -60,9 +60,10 @@ def _texts(result: Validation) -> Iterator[tuple[list[Diagnostic], str]]:
     from mcpglue_cli.cli.render.differences import difference_lines
     from mcpglue_cli.cli.render.excerpts import Excerpts
 
-    excerpts, held = Excerpts(result.workspace), output.HeldOutput(sys.stdout)
     worded = {_as_shown(each, result): each for each in result.diagnostics}
-    for members in alike(worded):
+    sets, held = alike(worded), output.HeldOutput(sys.stdout)
+    excerpts = Excerpts(result.workspace, [members[0] for members in sets])
+    for members in sets:
         diagnostic, also = as_one(members)
         # A conflict's excerpts may end before the copies begin to differ.
         is_conflict = diagnostic.code == DUPLICATE_SERVER.name
