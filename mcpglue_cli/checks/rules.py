@@ -34,13 +34,13 @@ def check_workspace(workspace: Workspace, *, check_env: bool = False) -> list[Fi
     for server in workspace.servers.values():
         for copy in server.copies:
             declared[copy.file.source].append(copy)
-    names = Counter(file.real_path for file in workspace.files)
+    names = Counter(str(file.real_path) for file in workspace.files)
     found: list[Finding] = []
     for file in workspace.files:
         own = list(_check_file(file, declared[file.source], workspace))
         # A repair for one reader of a linked file may break another. Of a key that is written
         # twice, there is no telling which to repair.
-        is_delicate = names[file.real_path] > 1 or (file.document and file.document.duplicates)
+        is_delicate = names[str(file.real_path)] > 1 or (file.document and file.document.duplicates)
         found += map(_with_syntax_fixes_only, own) if is_delicate else own
     found += check_unread(workspace)
     found += check_copies(workspace)

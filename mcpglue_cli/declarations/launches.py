@@ -104,7 +104,7 @@ def parse_launch(line: Sequence[str]) -> CommandLine:
 
 
 # The copies of a server have the same line.
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _parsed(line: tuple[str, ...]) -> CommandLine:
     shell, words = _behind_shell(line)
     stages: list[Stage] = []

@@ -15,7 +15,7 @@ _VERBS = (
 )
 # Quoted words are taken whole, so that nothing is ever put inside a name that is quoted.
 _QUOTED = r"""'[^']*'|"'\""""
-_COMMAND = rf"(?<![\w/.'-])(mcpglue (?:{_VERBS}))(?![\w-])((?:{_QUOTED}|(?!mcpglue )[^`'])*+)"
+_COMMAND = rf"(mcpglue (?<![\w/.'-]mcpglue )(?:{_VERBS}))(?![\w-])((?:{_QUOTED}|(?!mcpglue )[^`'])*+)"
 
 
 def aimed(text: str, options: Sequence[tuple[str, str]]) -> str:
