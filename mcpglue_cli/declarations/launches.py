@@ -103,7 +103,7 @@ def parse_launch(line: Sequence[str]) -> CommandLine:
     return _parsed(tuple(line))
 
 
-# The copies of a server have the same line.
+# The copies of a server have the same line, and so do many workspaces.
 @lru_cache(maxsize=64)
 def _parsed(line: tuple[str, ...]) -> CommandLine:
     shell, words = _behind_shell(line)

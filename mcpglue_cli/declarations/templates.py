@@ -1,8 +1,8 @@
 """Strings with variable references, held apart from any client's way of spelling them."""
 
 import re
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 RefKind = Literal[
@@ -123,10 +123,12 @@ def literal(template: Template) -> str | None:
     return None if refs(template) else "".join(map(str, template))
 
 
-def spell(ref: Ref, syntaxes: Sequence[str]) -> str | None:
+# The copies of a server have the same references.
+@lru_cache(maxsize=32)
+def spell(ref: Ref, syntaxes: tuple[str, ...]) -> str | None:
     """Write a reference in the first of `syntaxes` that can say it."""
     if ref.kind == "foreign":
-        return ref.name if spellings(ref.name, tuple(syntaxes)) else None
+        return ref.name if spellings(ref.name, syntaxes) else None
     for syntax in syntaxes:
         if SYNTAXES[syntax][0] == ref.kind and ("DEFAULT" in syntax) == (ref.default is not None):
             before, _, after = syntax.partition("NAME")

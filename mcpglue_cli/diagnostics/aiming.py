@@ -15,7 +15,9 @@ _VERBS = (
 )
 # Quoted words are taken whole, so that nothing is ever put inside a name that is quoted.
 _QUOTED = r"""'[^']*'|"'\""""
-_COMMAND = rf"(mcpglue (?<![\w/.'-]mcpglue )(?:{_VERBS}))(?![\w-])((?:{_QUOTED}|(?!mcpglue )[^`'])*+)"
+# The boundary is checked after the name, since a pattern that starts with text is found faster.
+_NAME = r"mcpglue (?<![\w/.'-]mcpglue )"
+_COMMAND = rf"({_NAME}(?:{_VERBS}))(?![\w-])((?:{_QUOTED}|(?!mcpglue )[^`'])*+)"
 
 
 def aimed(text: str, options: Sequence[tuple[str, str]]) -> str:
