@@ -83,7 +83,8 @@ def _tables_of(client: ClientProfile, file: DeclarationFile) -> tuple[Keys, ...]
 
 def is_entry(node: Node, preset: Preset) -> bool:
     """Whether a value that stands in the wrong place is a server in some client's form."""
-    return any(key in node.members and not node.members[key].members for key in preset.entry_keys)
+    members = node.members
+    return any(not members[key].members for key in preset.entry_keys if key in members)
 
 
 def _candidates(
