@@ -13,7 +13,7 @@ from tests.benchmarks.commands import BASELINE, LARGE_FILES, interleaved, large_
 from tests.benchmarks.documents import MIB
 
 COPIES = 10
-ROUNDS = 5
+ROUNDS = 9
 # Work on two cores varies more than work on one.
 SHARED_ROUNDS = 31
 
