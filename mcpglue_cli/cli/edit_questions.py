@@ -13,7 +13,7 @@ from mcpglue_cli.adding.shell_words import COMMAND_OUTPUT, split_line
 from mcpglue_cli.cli.prompts import ask
 from mcpglue_cli.cli.render.output import print_err, print_out, write_wrapped
 from mcpglue_cli.declarations.declaration import DeclarationFile
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import ARGS, COMMAND, TRANSPORT, Entry, Part
 from mcpglue_cli.declarations.summary import shown_parts
 from mcpglue_cli.declarations.values import is_header_name, is_variable_name
 from mcpglue_cli.diagnostics.masking import MASK, mask_tokens
@@ -26,14 +26,12 @@ from mcpglue_cli.editing.parts import (
     ABSENT,
     LOCAL_PARTS,
     REMOTE_PARTS,
-    TRANSPORT,
     comparable,
     value_of,
     with_part,
 )
 
 _REMOVE, _AS_TEXT = "-", "e"
-_COMMAND, _ARGS = Part("command"), Part("args")
 
 
 def shown_values(entry: Entry) -> dict[Part, str]:
@@ -90,8 +88,8 @@ class Answers:
             print_err(_("Answer stdio, http or sse."))
         self._take({TRANSPORT: transport} if transport else {})
         if self._entry.transport == "stdio":
-            self._ask(_COMMAND, _("Command"), _command_line)
-            self._ask(_ARGS, _("Arguments"), lambda text: {_ARGS: _arguments(_words(text))})
+            self._ask(COMMAND, _("Command"), _command_line)
+            self._ask(ARGS, _("Arguments"), lambda text: {ARGS: _arguments(_words(text))})
             self._ask(Part("cwd"), _("Working directory"))
             self._ask_table("env", _("Variable to add (Enter for none)"), is_variable_name)
         else:
@@ -141,7 +139,7 @@ class Answers:
 def _command_line(text: str) -> dict[Part, Any]:
     """A program alone, or a whole line as a shell takes it: variables, program and arguments."""
     if len(text.split()) == 1 or os.path.isfile(text):  # noqa: PTH113 (a long paste is no error)
-        return {_COMMAND: typed(text)}
+        return {COMMAND: typed(text)}
     words = _words(text.removeprefix("$ "))
     variables = list(takewhile(lambda word: re.match(r"[A-Za-z_]\w*=", word), words))
     if not (line := words[len(variables) :]):
@@ -149,8 +147,8 @@ def _command_line(text: str) -> dict[Part, Any]:
     if read_client_command(line):
         raise bad_source("it is a client's own line, which `mcpglue add` takes", "Give it there.")
     pairs = (each.split("=", 1) for each in variables)
-    parts: dict[Part, Any] = {_COMMAND: typed(line[0])}
-    parts |= {_ARGS: _arguments(line[1:])} if line[1:] else {}
+    parts: dict[Part, Any] = {COMMAND: typed(line[0])}
+    parts |= {ARGS: _arguments(line[1:])} if line[1:] else {}
     return parts | {Part("env", name): typed(value) for name, value in pairs}
 
 

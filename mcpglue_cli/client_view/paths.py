@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mcpglue_cli.client_view.stack import Stack
 from mcpglue_cli.client_view.view import ViewedServer
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Part
+from mcpglue_cli.declarations.entry import COMMAND, argument_part
 from mcpglue_cli.declarations.launchers import known, program_name, runs_elsewhere
 from mcpglue_cli.declarations.launches import launch_of
 from mcpglue_cli.declarations.summary import masked
@@ -69,7 +69,7 @@ def _words(entry: Declaration) -> Iterator[_PathWord]:
         yield _PathWord(
             f"{entry.file.source.base}{text}" if anchored else text,
             shown["args"][index - 1] if index else shown["command"],
-            entry.place_of(Part("args", str(index - 1)) if index else Part("command")),
+            entry.place_of(argument_part(index - 1) if index else COMMAND),
             is_command=not index,
             is_script=index == 1 and interprets and bool(_SCRIPT.fullmatch(text)),
         )

@@ -33,6 +33,7 @@ class Part(NamedTuple):
 COMMAND, CWD, ENV_FILE, URL = _SINGLE_TEXTS = tuple(
     map(Part, ("command", "cwd", "env_file", "url"))
 )
+TRANSPORT, ARGS = Part("transport"), Part("args")
 
 
 @lru_cache(maxsize=64)

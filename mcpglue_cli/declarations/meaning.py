@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import CWD, Entry, Part
+from mcpglue_cli.declarations.entry import ARGS, CWD, TRANSPORT, Entry, Part
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.rebasing import WORKSPACE, rebased
 from mcpglue_cli.declarations.sources import Source
@@ -22,7 +22,7 @@ from mcpglue_cli.storage.digests import sha256
 # Each part that decides what is started or contacted. Absent and default parts are left out.
 ConnectionParts = Mapping[Part, Any]
 _recent: deque[tuple[Entry, Source, ConnectionParts]] = deque(maxlen=8)
-_TRANSPORT, _ARGS, _SCOPES = Part("transport"), Part("args"), Part("oauth", "scopes")
+_SCOPES = Part("oauth", "scopes")
 
 
 def relative(template: Template) -> Template:
@@ -52,7 +52,7 @@ def connection(entry: Entry, origin: Source, target: Source | None = None) -> Co
     """How an entry of `origin` connects, in the terms of `target` or else in its own."""
     entry = rebased(entry, origin, target or origin)
     in_workspace = runs_in_workspace(entry)
-    found: dict[Part, Any] = {_TRANSPORT: entry.transport}
+    found: dict[Part, Any] = {TRANSPORT: entry.transport}
     args = []
     for part, written in entry.texts():
         template = relative(written) if in_workspace else written
@@ -70,7 +70,7 @@ def connection(entry: Entry, origin: Source, target: Source | None = None) -> Co
     if in_workspace:
         found.pop(CWD, None)
     if args:
-        found[_ARGS] = tuple(args)
+        found[ARGS] = tuple(args)
     found |= {Part("env", name): None for name, value in entry.env.items() if value is None}
     return found
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from mcpglue_cli.declarations.entry import Part
+from mcpglue_cli.declarations.entry import COMMAND, Part, argument_part
 from mcpglue_cli.declarations.launchers import Ecosystem
 
 # Paths, URLs, archives, scripts and names with a reference in them do not match.
@@ -35,7 +35,7 @@ class Word(NamedTuple):
     @property
     def part(self) -> Part:
         """The command or the argument that holds it."""
-        return Part("args", str(self.at - 1)) if self.at else Part("command")
+        return argument_part(self.at - 1) if self.at else COMMAND
 
 
 class PackageSpec(NamedTuple):

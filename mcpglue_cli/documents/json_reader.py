@@ -7,7 +7,7 @@ from json import JSONDecodeError, loads
 from typing import Any
 
 from mcpglue_cli.documents.partial import Skipped, wanted_below
-from mcpglue_cli.documents.plain_json import STRICT, has_few_lists, plain_tree
+from mcpglue_cli.documents.plain_json import CONSTANTS, STRICT, has_few_lists, plain_tree
 from mcpglue_cli.documents.tree import (
     MAX_DEPTH,
     MAX_VALUES,
@@ -44,7 +44,6 @@ _JSON5_TOKEN = _TOKEN.format(
 )
 _JSON5_ESCAPE = r"(?s)\\(?:\r\n|u\w{4}|x\w{2}|0[0-9]|.)"
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?"
-_CONSTANTS = {"true": True, "false": False, "null": None}
 _CLOSERS = {"{": "}", "[": "]"}
 
 
@@ -127,8 +126,8 @@ class _Parser:
             return node_of((self.string(), self.here(), key))
         if self.token in _CLOSERS:
             return self.container(key)
-        if self.token in _CONSTANTS:
-            return Node(_CONSTANTS[self.token], self.here(), key)
+        if self.token in CONSTANTS:
+            return Node(CONSTANTS[self.token], self.here(), key)
         if self.kind != _WORD:
             raise self.unexpected("a value is missing", "Write a value here.")
         if number := re.fullmatch(_NUMBER, self.token):

@@ -16,7 +16,7 @@ _MOST_LISTS = 10 * MAX_VALUES
 _TEXT = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 # A value or a bracket, after its key if it has one.
 _ITEM = re.compile(rf"[\s,]*+(?:({_TEXT})\s*+:\s*+)?({_TEXT}|[][{{}}]|[\w.+-]++)")
-_CONSTANTS = {"true": True, "false": False, "null": None}
+CONSTANTS = {"true": True, "false": False, "null": None}
 
 
 def has_few_lists(text: str) -> bool:
@@ -51,8 +51,8 @@ def plain_tree(text: str) -> Node | None:
             continue
         elif token in "}]":
             value, (children, name, key, start) = children, holders.pop()
-        elif token in _CONSTANTS:
-            value = _CONSTANTS[token]
+        elif token in CONSTANTS:
+            value = CONSTANTS[token]
         else:
             value = integer(token) if token.lstrip("-").isdigit() else float(token)
         node = node_of((value, span_of((start, end)), key))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.agreement import as_declarable
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
-from mcpglue_cli.declarations.entry import Entry
+from mcpglue_cli.declarations.entry import TRANSPORT, Entry
 from mcpglue_cli.declarations.kept_clients import is_left_out
 from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.superseding import merged_into
@@ -19,7 +19,6 @@ from mcpglue_cli.editing.exclusions import excluding
 from mcpglue_cli.editing.parts import (
     ENABLED,
     FILTER_PARTS,
-    TRANSPORT,
     field_name,
     parts_of,
     value_of,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from mcpglue_cli.declarations import templates
 from mcpglue_cli.declarations.declaration import Declaration
 from mcpglue_cli.declarations.decoding import LONGEST_TIMEOUT_SECONDS
-from mcpglue_cli.declarations.entry import Part
+from mcpglue_cli.declarations.entry import TRANSPORT, Part
 from mcpglue_cli.declarations.fields import OAUTH_FIELDS, TIMEOUT_FIELDS, dotted
 from mcpglue_cli.declarations.templates import Ref, Template
 from mcpglue_cli.diagnostics.masking import mask
@@ -19,7 +19,6 @@ from mcpglue_cli.editing.parts import (
     CALL_TIMEOUT,
     ENABLED,
     STARTUP_TIMEOUT,
-    TRANSPORT,
     field_name,
 )
 

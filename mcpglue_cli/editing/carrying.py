@@ -14,7 +14,7 @@ from mcpglue_cli.declarations.agreement import (
 )
 from mcpglue_cli.declarations.copies import counted, entry_in_force, filter_holders
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import TRANSPORT, Entry, Part
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.templates import Ref
@@ -30,7 +30,6 @@ from mcpglue_cli.editing.parts import (
     LOCAL_PARTS,
     REMOTE_PARTS,
     STARTUP_TIMEOUT,
-    TRANSPORT,
     field_name,
     in_removal_order,
     parts_of,

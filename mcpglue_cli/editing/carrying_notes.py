@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import Entry, argument_part
 from mcpglue_cli.declarations.launches import bridged_names, launch_of
 from mcpglue_cli.declarations.templates import show
 from mcpglue_cli.declarations.values import ends_in_sse
@@ -21,7 +21,7 @@ def behaviour_notes(source: Declaration, entry: Entry, target: DeclarationFile) 
                 f"the entry does not declare it. Run: {declaring(source, word.text)}"
             )
     for index, names in bridged_names(entry).items():
-        written = source.parts.get(Part("args", str(index)))
+        written = source.parts.get(argument_part(index))
         for name in (n for n in names if written and f"${{{n}}}" not in written.node.value):
             yield f"mcp-remote will take {name} from the 'env' of '{source.name}', not yours"
     is_sse = entry.transport == "http" and ends_in_sse(show(entry.url or ()))

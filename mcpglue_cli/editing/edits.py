@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations.agreement import disagreements
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import TRANSPORT, Entry, Part
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.rebasing import rebased
@@ -26,7 +26,6 @@ from mcpglue_cli.editing.parts import (
     ENABLED,
     LOCAL_PARTS,
     REMOTE_PARTS,
-    TRANSPORT,
     field_name,
     in_removal_order,
     parts_of,

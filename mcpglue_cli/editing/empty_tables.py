@@ -9,11 +9,10 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Part
+from mcpglue_cli.declarations.entry import TRANSPORT, Part
 from mcpglue_cli.declarations.presets import Keys
 from mcpglue_cli.documents.edit import EditError, Operation, Set, edit
 from mcpglue_cli.documents.tree import Document
-from mcpglue_cli.editing.parts import TRANSPORT
 
 
 class MadeTables(NamedTuple):

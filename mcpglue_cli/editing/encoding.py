@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import Entry, Part, argument_part
 from mcpglue_cli.declarations.fields import (
     NAMING_FIELDS,
     OAUTH_FIELDS,
@@ -190,7 +190,7 @@ class _Encoder:
         field, skip = self._args_holder()
         written = self.data.items(field)
         if not part.key:
-            written[skip:] = [self._text(Part("args", str(i)), arg) for i, arg in enumerate(args)]
+            written[skip:] = [self._text(argument_part(i), arg) for i, arg in enumerate(args)]
         else:
             index = int(part.key)
             written[skip + index : skip + index + 1] = [self._text(part, args[index])]

@@ -11,7 +11,7 @@ from mcpglue_cli.declarations.summary import label
 # Stands for a part that is not there, since None is a value of `env`.
 ABSENT: Any = object()
 
-TRANSPORT, ENABLED = Part("transport"), Part("enabled")
+ENABLED = Part("enabled")
 CALL_TIMEOUT, STARTUP_TIMEOUT = Part("call_timeout"), Part("startup_timeout")
 LOCAL_PARTS = ("command", "args", "cwd", "env", "env_file")
 REMOTE_PARTS = ("url", "headers", "oauth")

@@ -7,7 +7,7 @@ from mcpglue_cli.declarations import meaning
 from mcpglue_cli.declarations.agreement import disagreements, in_own_words
 from mcpglue_cli.declarations.copies import counted
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Part
+from mcpglue_cli.declarations.entry import TRANSPORT, Part
 from mcpglue_cli.declarations.hints import edit_command, free_name
 from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.servers import Server
@@ -16,7 +16,6 @@ from mcpglue_cli.diagnostics.model import Diagnostic
 from mcpglue_cli.editing.carrying import Terms, carry
 from mcpglue_cli.editing.encoding import Encoded
 from mcpglue_cli.editing.exclusions import missing_exclusions
-from mcpglue_cli.editing.parts import TRANSPORT
 
 
 class Settlement(NamedTuple):
