@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from mcpglue_cli.checks.finding import Finding, Text, at_text, found_in, naming_keys, readers
 from mcpglue_cli.declarations.declaration import Declaration, Written
-from mcpglue_cli.declarations.entry import Part
+from mcpglue_cli.declarations.entry import URL, Part
 from mcpglue_cli.declarations.templates import SYNTAXES, Ref, show, spell, spellings
 from mcpglue_cli.declarations.values import is_loopback
 from mcpglue_cli.diagnostics.codes import checking as codes
@@ -45,8 +45,7 @@ def check_credentials(declaration: Declaration, texts: list[Text]) -> Iterator[F
             message = f"{text.label} holds a credential, which everyone who can read this file has"
             remedy = f"{from_variable(declaration, text)} If it was ever committed, revoke it."
             yield at_text(declaration, text, codes.INLINE_CREDENTIAL, message, remedy)
-    if declaration.entry.url:
-        yield from _in_the_clear(declaration)
+    yield from _in_the_clear(declaration)
 
 
 def _stray_texts(declaration: Declaration) -> Iterator[Text]:
@@ -100,8 +99,8 @@ def from_variable(declaration: Declaration, text: Text) -> str:
 
 
 def _in_the_clear(declaration: Declaration) -> Iterator[Finding]:
-    entry, written = declaration.entry, declaration.parts.get(Part("url"))
-    address = show(entry.url or ())
+    entry, written = declaration.entry, declaration.parts.get(URL)
+    address = show(entry.url) if entry.url else ""
     if not written or not address.lower().startswith(("http://", "ws://")):
         return
     try:

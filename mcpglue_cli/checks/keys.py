@@ -57,7 +57,7 @@ def _passed_over(declaration: Declaration, client: ClientProfile) -> list[Writte
     ]
     # Within `oauth` each client has settings of its own, so only the common ones are judged.
     if "oauth" in client.fields:
-        found += map(fields.__getitem__, filter(fields.__contains__, OAUTH_FIELDS))
+        found += [fields[field] for field in OAUTH_FIELDS if field in fields]
     if not found:
         return found
     known = {*_own_keys(declaration, client), *client.exclusive}

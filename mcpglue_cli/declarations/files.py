@@ -84,8 +84,6 @@ def open_document(file: DeclarationFile, document: Document) -> Reading:
         tables = _tables(file, document.root)
     except Refusal as refusal:
         return Reading(file, refusal.diagnostics)
-    if not document.duplicates:
-        return Reading(DeclarationFile(file.source, file.data, document.source, document, tables))
     stray = [
         twice
         for twice in document.duplicates

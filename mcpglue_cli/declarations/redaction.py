@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.diagnostics.masking import Range, flag_before, secret_ranges, token_ranges
@@ -40,9 +41,7 @@ def document_ranges(
     scalars: list[Node] = []
     found: list[Range] = []
     # What a YAML alias hides may stand on any line.
-    starts, ends = zip(
-        *(shown if shown and document.format != "yaml" else [(0, len(text))]), strict=True
-    )
+    is_all_sought = not shown or document.format == "yaml"
     # Each value, the name that it goes under, and whether it is a header's. The list grows.
     values = [(root, "", False)]
     for node, name, header in values:
@@ -57,8 +56,7 @@ def document_ranges(
                 values.append((item, flag_before(items, index) or inherited, header))
         else:
             scalars.append(node)
-            line = bisect_left(ends, node.span.start)
-            if line < len(starts) and starts[line] <= node.span.end:
+            if is_all_sought or _touches(node.span, shown):
                 found += _scalar_ranges(text, node, name, header=header)
     keys = [node.key for node, _, _ in values if node.key]
     if document.format == "yaml":
@@ -68,6 +66,11 @@ def document_ranges(
     if document.comments or private or not document.format.startswith("json"):
         found += _comment_ranges(text, [*(node.span for node in scalars), *private, *keys])
     return sorted([*found, *private])
+
+
+def _touches(span: Span, lines: Sequence[Span]) -> bool:
+    index = bisect_left(lines, span.start, key=attrgetter("end"))
+    return index < len(lines) and lines[index].start <= span.end
 
 
 def _scalar_ranges(text: str, node: Node, name: str, *, header: bool) -> list[Range]:

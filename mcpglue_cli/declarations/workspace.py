@@ -236,5 +236,8 @@ def _unless_taken(copies: list[Declaration], hashed: Mapping[str, str]) -> list[
     if (name := copies[0].name) not in hashed:
         return copies
     message = f"this name is the id of the server '{hashed[name]}'"
-    errors = (codes.INVALID_SERVER(message, "Rename it.", c.origin, server=name) for c in copies)
-    return [copy._replace(diagnostics=(*copy.diagnostics, next(errors))) for copy in copies]
+    marked = []
+    for copy in copies:
+        error = codes.INVALID_SERVER(message, "Rename it.", copy.origin, server=name)
+        marked.append(copy._replace(diagnostics=(*copy.diagnostics, error)))
+    return marked
