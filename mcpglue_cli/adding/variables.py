@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.adding.offer import Offer, bad_source, with_variable
 from mcpglue_cli.adding.shell_words import COMMAND_OUTPUT
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import Entry, Part, name_in
 from mcpglue_cli.declarations.launches import launch_of
 from mcpglue_cli.declarations.templates import STANDARD, Ref, Template, refs, show, spellings
 from mcpglue_cli.diagnostics.masking import (
@@ -49,7 +49,7 @@ def with_references(offer: Offer) -> tuple[Entry, list[Needed]]:
     entry = namer.outside_containers(offer.entry)
     args = [show(arg) for arg in entry.args]
     for part, template in entry.texts():
-        key = part.name_in(args)
+        key = name_in(args, *part)
         entry = with_part(entry, part, namer.referenced(part, template, key))
     for part in inline_credentials(entry, [Part("unsupported", key) for key in entry.unsupported]):
         message = f"'{field_name(part)}' holds a credential, and cannot take a variable"

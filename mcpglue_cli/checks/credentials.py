@@ -5,11 +5,12 @@ Masking hides whatever might be a secret. A finding needs more: that it very lik
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from mcpglue_cli.checks.finding import Finding, Text, at_text, found_in, naming_keys, readers
 from mcpglue_cli.declarations.declaration import Declaration, Written
-from mcpglue_cli.declarations.entry import URL, Part
+from mcpglue_cli.declarations.entry import URL, name_in
 from mcpglue_cli.declarations.templates import SYNTAXES, Ref, show, spell, spellings
 from mcpglue_cli.declarations.values import is_loopback
 from mcpglue_cli.diagnostics.codes import checking as codes
@@ -37,29 +38,33 @@ _SURE_NAME = (
 
 def check_credentials(declaration: Declaration, texts: list[Text]) -> Iterator[Finding]:
     """Find an entry's inline credentials, and any that it sends unencrypted."""
-    args = [*map(show, declaration.entry.args)]
-    has_strays = declaration.extras or declaration.entry.unsupported
+    entry, syntaxes = declaration.entry, declaration.preset.syntaxes
+    args, has_strays = [*map(show, entry.args)], declaration.extras or entry.unsupported
     for text in (*texts, *_stray_texts(declaration)) if has_strays else texts:
-        name = text.part.name_in(args)
-        if text.field not in ("cwd", "env_file") and _holds_credential(declaration, text, name):
+        field, key, value, _ = text
+        if field in ("cwd", "env_file"):
+            continue
+        if _holds_credential(value, name_in(args, field, key), syntaxes):
             message = f"{text.label} holds a credential, which everyone who can read this file has"
             remedy = f"{from_variable(declaration, text)} If it was ever committed, revoke it."
             yield at_text(declaration, text, codes.INLINE_CREDENTIAL, message, remedy)
-    yield from _in_the_clear(declaration)
+    if entry.url:
+        yield from _in_the_clear(declaration, show(entry.url))
 
 
 def _stray_texts(declaration: Declaration) -> Iterator[Text]:
     """A secret is no safer under a key that nothing reads."""
     unhonoured = [each for (field, _), each in declaration.parts.items() if field == "unsupported"]
     for extra in (*declaration.extras, *unhonoured):
-        for path, node in extra.node.walk(extra.path):
-            if isinstance(node.value, str) and path[0] not in declaration.preset.labels:
-                part = Part("", str(path[-1]))
-                yield Text(part, *part, node.value, Written(path, node))
+        if extra.path[0] not in declaration.preset.labels:
+            for path, node in extra.node.walk(extra.path):
+                if isinstance(node.value, str):
+                    yield Text("", str(path[-1]), node.value, Written(path, node))
 
 
-def _holds_credential(declaration: Declaration, text: Text, name: str) -> bool:
-    value = text.value
+# The copies of a server have the same texts, and most servers start with the same few words.
+@lru_cache(maxsize=128)
+def _holds_credential(value: str, name: str, syntaxes: tuple[str, ...]) -> bool:
     ranges = credential_ranges(value)
     if not (ranges or is_secret_name(name)):
         return False
@@ -68,7 +73,7 @@ def _holds_credential(declaration: Declaration, text: Text, name: str) -> bool:
         is_sure = re.search(_SURE_NAME, name)
         pieces = (value[start:end] for start, end in secret_ranges(value, name))
         # The text around a reference, as in `user:${TOKEN}`, is seldom the secret.
-        is_whole = not spellings(value, declaration.preset.syntaxes)
+        is_whole = not spellings(value, syntaxes)
         found += [each for each in pieces if (is_sure and is_whole) or _looks_random(each)]
     return any(map(_is_real, found))
 
@@ -98,9 +103,8 @@ def from_variable(declaration: Declaration, text: Text) -> str:
     return "Let the server read it from its environment."
 
 
-def _in_the_clear(declaration: Declaration) -> Iterator[Finding]:
+def _in_the_clear(declaration: Declaration, address: str) -> Iterator[Finding]:
     entry, written = declaration.entry, declaration.parts.get(URL)
-    address = show(entry.url) if entry.url else ""
     if not written or not address.lower().startswith(("http://", "ws://")):
         return
     try:

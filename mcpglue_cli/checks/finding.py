@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from functools import cache
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile, Written
-from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.fields import NAMING_FIELDS, dotted
 from mcpglue_cli.declarations.launches import CommandLine
 from mcpglue_cli.declarations.packages import Word
@@ -16,7 +16,7 @@ from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Code, Diagnostic, Severity
 from mcpglue_cli.documents.tree import KeyPath, Span
 
-_NAMING = [field for group in NAMING_FIELDS.values() for field in group]
+_NAMING = frozenset(chain(*NAMING_FIELDS.values()))
 
 
 class Fix(NamedTuple):
@@ -43,7 +43,6 @@ class Finding(NamedTuple):
 class Text(NamedTuple):
     """A string of an entry as it was typed, under its canonical field and its key there."""
 
-    part: Part
     field: str
     key: str
     value: str
@@ -64,14 +63,14 @@ def readers(file: DeclarationFile, form: Preset | None = None) -> list[ClientPro
 
 def texts_of(declaration: Declaration) -> list[Text]:
     """Each string of an entry in which a client might expand variables."""
-    fields = declaration.fields
-    naming = [fields[each].path for each in _NAMING if each in fields]
-    return [
-        Text(part, *part, written.node.value, written)
-        for part, written in declaration.parts.items()
-        if isinstance(written.node.value, str) and part.field != "unsupported"
-        if not (naming and any(written.path[: len(path)] == path for path in naming))
-    ]
+    texts, fields = [], declaration.fields
+    for (field, key), written in declaration.parts.items():
+        if type(value := written.node.value) is str and field != "unsupported":
+            texts.append(Text(field, key, value, written))
+    for naming in _NAMING.intersection(fields):
+        path = fields[naming].path
+        texts = [each for each in texts if each.written.path[: len(path)] != path]
+    return texts
 
 
 def naming_keys(declaration: Declaration, client: ClientProfile, field: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from mcpglue_cli.checks.credentials import from_variable
 from mcpglue_cli.checks.finding import Finding, Fix, Text, at_text, readers
 from mcpglue_cli.declarations.declaration import Declaration
+from mcpglue_cli.declarations.entry import name_in
 from mcpglue_cli.declarations.launchers import known, program_name, shell_of
 from mcpglue_cli.declarations.launches import CommandLine
 from mcpglue_cli.declarations.templates import Ref, show, spell
@@ -14,7 +15,7 @@ from mcpglue_cli.diagnostics.masking import is_secret_name, mask
 from mcpglue_cli.diagnostics.placeholders import placeholder_in
 
 # Most text has none of these, and so needs no pattern.
-_SIGNS = frozenset("${`~&|>\"'\b\t\f\r\n")
+_SIGNS = re.compile("[${`~&|>\"'\b\t\f\r\n]")
 _NAME = r"[A-Z][A-Z0-9_]*+"
 # Each starts a word: inside one, such signs are as likely to be a piece of a password.
 _NEAR_MISS = (
@@ -34,28 +35,25 @@ def check_intent(
     """Find placeholders, near-miss references and shell syntax in an entry that is enabled."""
     if not declaration.entry.enabled:
         return
-    shell = shell_of(line.line)
     for text in texts:
-        if len(text.value) > 1000:
-            continue
-        at = int(text.key) + 1 if text.field == "args" else 0
-        is_script = bool(shell and at >= shell[1])
-        if placeholder := placeholder_in(text.value):
+        if placeholder := placeholder_in(value := text.value):
             yield _placeholder(declaration, text, placeholder)
-        elif _SIGNS.isdisjoint(text.value):
+        elif not _SIGNS.search(value) or len(value) > 1000:
             continue
-        elif re.match(r"[A-Za-z]:(?! )[^\x00-\x1f]*[\b\t\f\r\n]\w", text.value):
+        elif re.match(r"[A-Za-z]:(?! )[^\x00-\x1f]*[\b\t\f\r\n]\w", value):
             message = f"a backslash in {text.label} was read as an escape, such as a tab"
             yield at_text(
                 declaration, text, codes.GARBLED_PATH, message, "Write / between its names."
             )
-        elif not is_script:
-            yield from _near_miss(declaration, text)
-            yield from _for_a_shell(declaration, line, text, at)
+        else:
+            at = int(text.key) + 1 if text.field == "args" else 0
+            if not (shell := shell_of(line.line)) or at < shell[1]:
+                yield from _near_miss(declaration, text)
+                yield from _for_a_shell(declaration, line, text, at)
 
 
 def _placeholder(declaration: Declaration, text: Text, found: str) -> Finding:
-    name = text.part.name_in([*map(show, declaration.entry.args)])
+    name = name_in([*map(show, declaration.entry.args)], text.field, text.key)
     is_secret = is_secret_name(name) or is_secret_name(found.strip("<>"))
     remedy = from_variable(declaration, text) if is_secret else "Fill it in."
     if re.search(rf":-[^}}]*{re.escape(found)}", text.value):

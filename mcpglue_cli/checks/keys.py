@@ -15,6 +15,7 @@ from mcpglue_cli.declarations.shipped import shipped
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Severity
 from mcpglue_cli.diagnostics.suggestions import nearest
+from mcpglue_cli.documents.tree import KeyPath, Node
 
 _HERE = (".", "./", "${workspaceFolder}")
 
@@ -49,19 +50,19 @@ def _own_keys(declaration: Declaration, client: ClientProfile) -> dict[str, str]
 
 
 def _passed_over(declaration: Declaration, client: ClientProfile) -> list[Written]:
-    fields, paths = declaration.fields, declaration.preset.fields
-    # Most entries have only such keys, and need no list of all that the client knows.
-    read = {paths[field][0] for field in fields if field in client.fields}
-    found = [
-        Written((k,), node) for k, node in declaration.node.members.items() if (k,) not in read
-    ]
+    fields, paths, honoured = declaration.fields, declaration.preset.fields, client.fields
+    found: dict[KeyPath, Node] = {(key,): node for key, node in declaration.node.members.items()}
+    for field in fields:
+        if field in honoured:
+            found.pop(paths[field][0], None)
     # Within `oauth` each client has settings of its own, so only the common ones are judged.
-    if "oauth" in client.fields:
-        found += [fields[field] for field in OAUTH_FIELDS if field in fields]
+    if "oauth" in honoured:
+        found.update(filter(None, map(fields.get, OAUTH_FIELDS)))
+    # Most entries have no key left, and need no list of all that the client knows.
     if not found:
-        return found
+        return []
     known = {*_own_keys(declaration, client), *client.exclusive}
-    return list({each.path: each for each in found if dotted(each.path) not in known}.values())
+    return [Written(path, node) for path, node in found.items() if dotted(path) not in known]
 
 
 @cache

@@ -1,7 +1,7 @@
 """Entries that work for their author and not for the rest of the team."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mcpglue_cli.checks.finding import Finding, Text, at_text, found_in, readers
 from mcpglue_cli.declarations import launchers
@@ -32,24 +32,22 @@ def check_portability(
     """Find paths and commands of one machine or system, and packages that float."""
     if declaration.entry.transport != "stdio":
         return
-    line = list(launch.line)
-    elsewhere = launchers.runs_elsewhere(line)
-    is_for_windows = bool(line) and _is_for_windows(line[0])
     for text in texts:
-        if text.field == "command":
+        field, _, value, _ = text
+        if field == "command" and not value.isalnum():
             yield from _shell_syntax(declaration, text)
-        if _is_local_path(text, line, elsewhere=elsewhere):
+        if _ABSOLUTE.search(value) and _is_local_path(text, launch.line):
             message = (
                 f"{text.label} holds a path of one machine, which other checkouts will not have"
             )
             remedy = "Use a path relative to the workspace, a program on the PATH, or a variable."
             yield at_text(declaration, text, codes.MACHINE_PATH, message, remedy)
-        elif text.field == "command" and _is_for_windows(text.value):
+        elif field == "command" and _is_for_windows(value):
             message = "this command runs only on Windows, so the server fails on Linux and macOS"
             remedy = "Name a program that every platform has, such as npx, uv or node."
             yield at_text(declaration, text, codes.WINDOWS_ONLY, message, remedy)
-        elif text.field in ("args", "cwd") and "\\" in text.value and not is_for_windows:
-            yield from _backslashes(declaration, text)
+        elif "\\" in value and not _is_for_windows("".join(launch.line[:1])):
+            yield from _backslashes(declaration, text) if field in ("args", "cwd") else ()
     for package in launch.packages if declaration.entry.enabled else ():
         if package.floats and package.registry != "oci":
             yield Finding(unpinned(declaration, package))
@@ -86,15 +84,13 @@ def unpinned(declaration: Declaration, package: PackageSpec) -> Diagnostic:
     return codes.UNPINNED_PACKAGE(message, remedy, place, server=declaration.name)
 
 
-def _is_local_path(text: Text, line: list[str], *, elsewhere: bool) -> bool:
-    if not _ABSOLUTE.search(text.value):
-        return False
+def _is_local_path(text: Text, line: Sequence[str]) -> bool:
     if text.value == "C:/" and launchers.program_name("".join(line[:1])) == "cmd":
         return False  # A mangled `/c`, which has its own finding.
     if text.field == "cwd" and re.match(r"/(?!$|tmp\b|workspaces?\b|app\b)", text.value):
         return True
     start = r"(?:^|[\s=;,\"']|file://)"
-    if elsewhere and text.field in ("args", "env"):
+    if text.field in ("args", "env") and launchers.runs_elsewhere(line):
         # Of a container's paths, only the source of a mount is on this machine.
         before = line[int(text.key)] if text.field == "args" and int(text.key) < len(line) else ""
         is_mount = before in ("-v", "--volume", "--env-file")
@@ -121,8 +117,6 @@ def _is_for_windows(command: str) -> bool:
 
 
 def _shell_syntax(declaration: Declaration, text: Text) -> Iterator[Finding]:
-    if text.value.isalnum():
-        return
     client = next(iter(readers(declaration.file)), None)
     is_sure = bool(client and client.no_shell)
     first, *rest = re.sub(r"\{[^{}]*\}", "", text.value).split() or [""]

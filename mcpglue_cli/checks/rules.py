@@ -126,11 +126,13 @@ def _with_syntax_fixes_only(finding: Finding) -> Finding:
     return finding if is_syntax else finding._replace(fix=None)
 
 
-def _first_few(findings: Iterable[Finding]) -> Iterator[Finding]:
+def _first_few(found: Iterable[Finding]) -> list[Finding]:
     """Every finding that has a fix is kept, so that one run of --fix settles them all."""
-    counts: dict[tuple[str, str], int] = defaultdict(int)
-    for finding in findings:
+    kept = []
+    counts: dict[tuple[str, str], int] = {}
+    for finding in found:
         kind = finding.diagnostic.code, finding.diagnostic.severity
-        counts[kind] += not finding.fix
+        counts[kind] = counts.get(kind, 0) + (not finding.fix)
         if finding.fix or counts[kind] <= MOST_DIAGNOSTICS:
-            yield finding
+            kept.append(finding)
+    return kept

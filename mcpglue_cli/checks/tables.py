@@ -39,7 +39,7 @@ def _findings(file: DeclarationFile, document: Document) -> Iterator[tuple[Findi
     read = _tables_of(client, file)
     wanted = read[0]
     strays = [path for path in _candidates(root, client, preset, read) if path not in read]
-    is_free = not any(root.find(path) for path in read if path) and len(strays) == 1
+    is_free = len(strays) == 1 and not any(root.find(path) for path in read if path)
     for path in strays:
         table = root.find(path) or root
         entries = {name: node for name, node in table.members.items() if is_entry(node, preset)}
@@ -65,8 +65,7 @@ def _findings(file: DeclarationFile, document: Document) -> Iterator[tuple[Findi
         yield Finding(diagnostic, fix), [(*path, name) for name in entries]
         for entry in () if path in file.tables else hidden:
             yield from ((finding, []) for finding in check_credentials(entry, texts_of(entry)))
-    has_text = bool(document.source.text.strip())
-    if client.needs_table and has_text and not strays and not root.find(wanted):
+    if client.needs_table and not (strays or root.find(wanted)) and document.source.text.strip():
         message = f"the file has no '{dotted(wanted)}', so {client.name} reports it as invalid"
         remedy = f'Add "{dotted(wanted)}": {{}}, or remove the file.'
         place = file.place(root.span._replace(end=root.span.start + 1))
@@ -84,7 +83,7 @@ def _tables_of(client: ClientProfile, file: DeclarationFile) -> tuple[Keys, ...]
 def is_entry(node: Node, preset: Preset) -> bool:
     """Whether a value that stands in the wrong place is a server in some client's form."""
     members = node.members
-    return any(not members[key].members for key in preset.entry_keys if key in members)
+    return not all(members[key].members for key in members.keys() & preset.entry_keys)
 
 
 def _candidates(
@@ -118,11 +117,13 @@ def _is_table_name(key: str, preset: Preset) -> bool:
 
 def with_lookalikes(document: Document, preset: Preset) -> Node:
     """The tree, with what reading a personal file passed over under a name like a table's."""
-    members = document.root.members.items() if document.kept else ()
+    if not document.kept:
+        return document.root
+    members = document.root.members.items()
     skipped = (key for key, node in members if isinstance(node.value, Skipped))
     if not (more := [(key,) for key in skipped if _is_table_name(key, preset)]):
         return document.root
-    return parse_source(document.source, document.format, (*(document.kept or ()), *more)).root
+    return parse_source(document.source, document.format, (*document.kept, *more)).root
 
 
 def _would_load(entry: Declaration, client: ClientProfile) -> bool:

@@ -29,32 +29,33 @@ _CALLED = {"stdio": "stdio", "http": "Streamable HTTP", "sse": "SSE", "ws": "Web
 
 def check_transport(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
     """Find a name, a `type` or a key of another transport that the client rejects."""
-    yield from _name(declaration, client)
-    if declaration.entry.transport is None and "transport" not in declaration.fields:
+    if finding := _name(declaration, client):
+        yield finding
+    transport, written = declaration.entry.transport, declaration.fields.get("transport")
+    if written:
+        yield from [*_type(declaration, client, written)] or _other_readers(declaration, written)
+    elif transport:
+        yield from _untyped(declaration, client)
+    else:
         yield from _without_transport(declaration, client)
         return
-    written = declaration.fields.get("transport")
-    about_type = list(
-        _type(declaration, client, written) if written else _untyped(declaration, client)
-    )
-    yield from about_type or _other_readers(declaration, written)
-    yield from _other_transports_keys(declaration, client)
-    has_args = "args" in declaration.fields or declaration.entry.transport != "stdio"
-    if client.needs_args and not has_args:
+    if client.exclusive or client.prefers == "url":
+        yield from _other_transports_keys(declaration, client)
+    if client.needs_args and transport == "stdio" and "args" not in declaration.fields:
         message = f"some releases of {client.name} have no default for 'args'"
         yield found_in(declaration, None, codes.MISSING_ARGS, message, 'Add "args": [].')
 
 
-def _name(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
+def _name(declaration: Declaration, client: ClientProfile) -> Finding | None:
     name = declaration.name
     if name in client.reserved_names:
         message = f"the name '{name}' is reserved, so {rejection(declaration, client)}"
     elif declaration.entry.enabled and (stray := client.stray_character(name)):
         message = f"{client.name} lists this server but never starts it: its name has {stray!r}"
     else:
-        return
+        return None
     remedy = f"Rename it: {edit_command(declaration, '--rename', free_name(name, ()))}"
-    yield found_in(declaration, None, codes.REJECTED_NAME, message, remedy)
+    return found_in(declaration, None, codes.REJECTED_NAME, message, remedy)
 
 
 def _without_transport(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
@@ -147,11 +148,11 @@ def _type(declaration: Declaration, client: ClientProfile, written: Written) -> 
     )
 
 
-def _other_readers(declaration: Declaration, written: Written | None) -> Iterator[Finding]:
+def _other_readers(declaration: Declaration, written: Written) -> Iterator[Finding]:
     transport = declaration.entry.transport or "stdio"
-    clients = readers(declaration.file) if written else []
+    clients = readers(declaration.file)
     lacking = [client.name for client in clients[1:] if transport not in client.types]
-    if written and lacking:
+    if lacking:
         yield found_in(
             declaration,
             written.node.span,
@@ -164,16 +165,14 @@ def _other_readers(declaration: Declaration, written: Written | None) -> Iterato
 
 
 def _other_transports_keys(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
-    if not (client.exclusive or client.prefers == "url"):
-        return
     is_local = declaration.entry.transport == "stdio"
-    ambiguous = any(
+    ambiguous = declaration.diagnostics and any(
         each.code == reading.AMBIGUOUS_TRANSPORT.name for each in declaration.diagnostics
     )
     if ambiguous or declaration.entry.transport is None:
         return
     fields, unused = declaration.fields, unused_fields(declaration.entry.transport)
-    keys = {str(fields[field].path[0]): field for field in unused if field in fields}
+    keys = {str(fields[field].path[0]): field for field in filter(fields.get, unused)}
     for key in dict.fromkeys([*keys, *(client.remote_keys if is_local else ())]):
         node = declaration.node.members.get(key)
         if node and key in client.exclusive:

@@ -20,18 +20,20 @@ from mcpglue_cli.declarations.reader import kind_of, quotes_would_do
 from mcpglue_cli.declarations.shapes import NAMED, NUMBER, OBJECT, TEXT, Shape, one_of
 from mcpglue_cli.diagnostics.codes import checking as codes
 from mcpglue_cli.diagnostics.model import Severity
-from mcpglue_cli.documents.tree import KeyPath
+from mcpglue_cli.documents.tree import KeyPath, Node
 
 
 def check_values(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
     """Find the values that the client rejects, by the shapes in its preset."""
     if "values" in client.unverified:
         return
-    yield from _timeout_range(declaration, client)
-    yield from _twin_timeouts(declaration, client)
+    if client.longest_timeout:
+        yield from _timeout_range(declaration, client, client.longest_timeout)
+    if client.twin_timeouts:
+        yield from _twin_timeouts(declaration, client)
     env = declaration.fields.get("env")
-    for path, shape in _shapes(declaration, client).items():
-        if not (node := declaration.node.find(path)) or shape == "any":
+    for path, (node, shape) in _shapes(declaration, client).items():
+        if shape == "any":
             continue
         if shape == "never":
             message = f"{quoted(path)} is not allowed, so {rejection(declaration, client)}"
@@ -41,9 +43,7 @@ def check_values(declaration: Declaration, client: ClientProfile) -> Iterator[Fi
         whole = NAMED[shape] if isinstance(shape, str) else one_of(shape, quote="")
         if env and path == env.path and whole.item is TEXT:
             whole = _env_shape(whole, client.env_numbers, client.env_null)
-        if whole.item is None and whole.admits(node.value):
-            continue
-        for at, wanted in whole.misfits(node.data()):
+        for at, wanted in () if whole.fits_plainly(node) else whole.misfits(node.data()):
             written = Written((*path, *at), node.find(at) or node)
             maps = filter(None, map(declaration.fields.get, ("env", "headers")))
             is_sent = any(each.path == path for each in maps)
@@ -56,9 +56,9 @@ def _env_shape(whole: Shape, numbers: bool, null: bool) -> Shape:
     return whole._replace(item=TEXT._replace(types=(str, *taken)))
 
 
-def _timeout_range(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
-    written, most = declaration.fields.get("timeout_seconds"), client.longest_timeout
-    if not (written and most and NUMBER.admits(written.node.value)):
+def _timeout_range(declaration: Declaration, client: ClientProfile, most: int) -> Iterator[Finding]:
+    written = declaration.fields.get("timeout_seconds")
+    if not (written and NUMBER.admits(written.node.value)):
         return
     if not 1 <= written.node.value <= most:
         finding = found_in(
@@ -72,8 +72,6 @@ def _timeout_range(declaration: Declaration, client: ClientProfile) -> Iterator[
 
 
 def _twin_timeouts(declaration: Declaration, client: ClientProfile) -> Iterator[Finding]:
-    if not client.twin_timeouts:
-        return
     start, call = (declaration.preset.fields[f][0] for f in ("startup_timeout_ms", "timeout_ms"))
     table = declaration.node.find(call[:-1])
     given = table.data() if table and table.members else None
@@ -88,19 +86,22 @@ def _twin_timeouts(declaration: Declaration, client: ClientProfile) -> Iterator[
         )
 
 
-def _shapes(declaration: Declaration, client: ClientProfile) -> dict[KeyPath, str | list[str]]:
-    transport = declaration.entry.transport
+def _shapes(
+    declaration: Declaration, client: ClientProfile
+) -> dict[KeyPath, tuple[Node, str | list[str]]]:
+    """Each value that the client reads, with the shape that it wants there."""
+    transport, read = declaration.entry.transport, client.fields
     unused = () if declaration.has_base else unused_fields(transport)
-    shapes: dict[KeyPath, str | list[str]] = {
-        written.path: facts_of(field).get("shape", "any")
-        for field, written in declaration.fields.items()
-        if field in client.fields and field not in unused
-        if written.node.value is not None or field not in client.nullable
-    }
+    shapes = {}
+    for field, (path, node) in declaration.fields.items():
+        is_absent = node.value is None and field in client.nullable
+        if field in read and field not in unused and not is_absent:
+            shapes[path] = node, facts_of(field).get("shape", "any")
     members = declaration.node.members
     for key, shape in client.keys_for(transport).items():
-        if key in members or ("." in key and key.partition(".")[0] in members):
-            shapes[split_path(key)] = shape
+        may_be_there = key in members or ("." in key and key.partition(".")[0] in members)
+        if may_be_there and (found := declaration.node.find(path := split_path(key))):
+            shapes[path] = found, shape
     return shapes
 
 

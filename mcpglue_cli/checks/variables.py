@@ -34,7 +34,9 @@ _WORD_ENDS = " \t:=/,;\"'([{}"
 def defined_inputs(file: DeclarationFile, client: ClientProfile) -> frozenset[str]:
     """The ids of the inputs that a file defines."""
     listed = file.document.root.find(split_path(client.inputs_path)) if file.document else None
-    ids = (item.members.get("id") for item in (listed.items if listed else ()))
+    if not (listed and listed.items):
+        return frozenset()
+    ids = (item.members.get("id") for item in listed.items)
     return frozenset(str(each.value) for each in ids if each)
 
 
@@ -42,7 +44,7 @@ def check_variables(
     declaration: Declaration, texts: list[Text], client: ClientProfile, inputs: Collection[str]
 ) -> Iterator[Finding]:
     """Find the references that the client leaves, cuts or has no value for."""
-    if client.drops_env:
+    if client.drops_env and declaration.entry.env:
         yield from _dropped(declaration, client)
     # How a key is spelt inside is no matter when the client ignores the key.
     marked = [

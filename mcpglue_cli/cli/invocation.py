@@ -101,7 +101,7 @@ def _workspace(named: Directory | None, given: dict[str, Any], nearest: bool) ->
     if found is None:
         return HERE
     output.print_err((f"Using the workspace {found}", "faint"))
-    return path_from(".", found)
+    return Path(path_from(".", found))
 
 
 def _add_server_argument(shown: dict[str, Parameter]) -> Parameter | None:

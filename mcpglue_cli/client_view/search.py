@@ -187,7 +187,7 @@ class _Reader:
             fence = Path(folder.anchor) if is_above else folder
         return source._replace(
             root=fence,
-            path=path_from(stack.directory, source.location).as_posix(),
+            path=path_from(stack.directory, source.location),
             base=stack.directory if stack.rules.starts_in == "directory" else source.base,
         )
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from mcpglue_cli.declarations.clients import ClientProfile
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import TRANSPORT, Entry, Part
 from mcpglue_cli.declarations.fields import NAMING_FIELDS
 from mcpglue_cli.declarations.meaning import connections_of, differing_parts
 from mcpglue_cli.declarations.templates import Ref, Template, refs
@@ -26,15 +26,19 @@ def disagreements(*copies: Declaration) -> list[Part]:
     lack a value that the others take from a variable, when its client has no variables. A
     plain URL agrees with SSE where that is the only way to declare it.
     """
-    if all(copy is copies[0] for copy in copies):
+    if len({*map(id, copies)}) < 2:
         return []
     connections = connections_of(*copies)
     unlike, gaps = [], []
     for part in differing_parts(*connections):
-        values = list(dict.fromkeys(each[part] for each in connections if part in each))
-        lacking = [copy for copy, each in zip(copies, connections, strict=True) if part not in each]
+        values, lacking = [], []
+        for copy, connection in zip(copies, connections, strict=True):
+            if part not in connection:
+                lacking.append(copy)
+            elif connection[part] not in values:
+                values.append(connection[part])
         is_alike = all(_alike(part, *pair) for pair in combinations(values, 2))
-        if part == Part("transport") and set(values) == {"http", "sse"}:
+        if part == TRANSPORT and set(values) == {"http", "sse"}:
             is_alike = all(
                 c.entry.transport == "sse" or _finds_sse(c.preset.client) for c in copies
             )
@@ -134,8 +138,8 @@ def _is_prompt_and_variable(*pieces: str | Ref) -> bool:
 
 
 def _one_path(text: Template) -> Template:
-    match = re.fullmatch(_DRIVE_PATH, text[0]) if text and isinstance(text[0], str) else None
-    if not match:
+    start = text[0] if text and isinstance(text[0], str) else ""
+    if ":" not in start or not (match := re.fullmatch(_DRIVE_PATH, start)):
         return text
     pieces = (f"{match[1]}{match[2].upper()}:/{match[3]}", *text[1:])
     return tuple(each.replace("\\", "/") if isinstance(each, str) else each for each in pieces)

@@ -38,16 +38,18 @@ def filter_holders(chosen: Declaration, copies: Iterable[Declaration]) -> list[D
 
 def entry_in_force(chosen: Sequence[Declaration], copies: Iterable[Declaration]) -> Entry:
     """Merge the `chosen` copies, which agree, under the strictest filter that `copies` hold."""
-    entry = chosen[0].entry
-    for other in (copy.entry for copy in chosen[1:]):
-        entry = entry._replace(
-            required=entry.required or other.required,
-            call_timeout=entry.call_timeout or other.call_timeout,
-            startup_timeout=entry.startup_timeout or other.startup_timeout,
-            unsupported={**other.unsupported, **entry.unsupported},
-        )
-    for holder in (*chosen[1:], *filter_holders(chosen[0], copies)):
-        entry = entry._replace(tools=entry.tools.strictest(_filter_of(holder)))
+    entry, others = chosen[0].entry, chosen[1:]
+    for copy in others:
+        if (other := copy.entry) != entry:
+            entry = entry._replace(
+                required=entry.required or other.required,
+                call_timeout=entry.call_timeout or other.call_timeout,
+                startup_timeout=entry.startup_timeout or other.startup_timeout,
+                unsupported={**other.unsupported, **entry.unsupported},
+            )
+    for holder in (*others, *filter_holders(chosen[0], copies)):
+        if (tools := _filter_of(holder)) != _NO_FILTER:
+            entry = entry._replace(tools=entry.tools.strictest(tools))
     return entry
 
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterator
 from typing import cast, get_args
 
 from mcpglue_cli.declarations import values
@@ -60,11 +59,7 @@ def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) 
             "Make it an object with a command or a URL.",
             node.span,
         )
-    other = unused_fields(entry.transport) if entry.transport else ()
-    used = {written.path for field, written in reader.fields.items() if field not in other}
-    for key in entry.unsupported:
-        used.add(tuple(key.split(".")))
-    extras = tuple(_extras(node, (), used))
+    extras = _extras(node, (), _used_paths(reader, entry))
     return Declaration(
         path[-1],
         file,
@@ -73,7 +68,7 @@ def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) 
         entry,
         reader.fields,
         reader.parts,
-        extras,
+        tuple(extras),
         tuple(reader.diagnostics),
         reader.preset,
         sandbox=_sandbox(reader, entry.transport),
@@ -82,7 +77,8 @@ def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) 
 
 def is_stub(node: Node, client: ClientProfile) -> bool:
     """Whether an entry only adjusts a server of the user's own config, or of an extension."""
-    return bool(node.members) and all(key in client.stub_keys for key in node.members)
+    keys = client.stub_keys
+    return bool(keys and node.members) and all(key in keys for key in node.members)
 
 
 def _entry(reader: EntryReader, switched_on: bool) -> Entry:
@@ -97,17 +93,22 @@ def _entry(reader: EntryReader, switched_on: bool) -> Entry:
         entry = _stdio(reader, entry)
     elif transport:
         entry = _remote(reader, transport, entry)
-    other = unused_fields(transport) if transport else ()
-    for field, written in reader.fields.items():
-        if field in other and field not in OAUTH_FIELDS and written.node.value:
-            reader.report(
-                codes.UNUSED_FIELD,
-                f"'{dotted(written.path)}' has no effect on this {transport} server",
-                "Remove it.",
-                written.node.key,
-            )
-    unhonoured = {p.key: w.node.data() for p, w in reader.parts.items() if p.field == "unsupported"}
-    return entry._replace(unsupported=unhonoured) if unhonoured else entry
+    return entry._replace(unsupported=reader.unsupported) if reader.unsupported else entry
+
+
+def _used_paths(reader: EntryReader, entry: Entry) -> set[KeyPath]:
+    """The keys that add to the entry's meaning. Those of the other transport are reported."""
+    used: set[KeyPath] = set()
+    other = unused_fields(entry.transport) if entry.transport else ()
+    for field, (path, node) in reader.fields.items():
+        if field not in other:
+            used.add(path)
+        elif field not in OAUTH_FIELDS and node.value:
+            message = f"'{dotted(path)}' has no effect on this {entry.transport} server"
+            reader.report(codes.UNUSED_FIELD, message, "Remove it.", node.key)
+    for key in entry.unsupported:
+        used.add(tuple(key.split(".")))
+    return used
 
 
 def _settings(reader: EntryReader, switched_on: bool) -> Entry:
@@ -123,15 +124,13 @@ def _settings(reader: EntryReader, switched_on: bool) -> Entry:
     )
 
 
-def _extras(node: Node, at: KeyPath, used: set[KeyPath]) -> Iterator[Written]:
+def _extras(node: Node, at: KeyPath, used: set[KeyPath]) -> list[Written]:
+    extras = []
     for key, member in node.members.items():
-        path = (*at, key)
-        if path in used:
-            continue
-        if any(other[: len(path)] == path for other in used):
-            yield from _extras(member, path, used)
-        else:
-            yield Written(path, member)
+        if (path := (*at, key)) not in used:
+            is_holder = any(other[: len(path)] == path for other in used)
+            extras += _extras(member, path, used) if is_holder else [Written(path, member)]
+    return extras
 
 
 def _transport(reader: EntryReader, enabled: bool) -> Transport | None:
@@ -181,7 +180,9 @@ def _is_honoured(reader: EntryReader, transport: str | None, rule: UnsupportedKe
 def _unsupported(reader: EntryReader, transport: str | None) -> None:
     members, fields = reader.node.members, reader.fields.values()
     document = reader.file.document if transport == "stdio" else None
-    for rule in reader.preset.unsupported:
+    keys = reader.preset.unsupported_under
+    has_none = keys.isdisjoint(members) and (not document or keys.isdisjoint(document.root.members))
+    for rule in () if has_none else reader.preset.unsupported:
         if rule.whole_file:
             node = document.root.find(rule.path) if document else None
         elif rule.path[0] in members and all(rule.path != each.path for each in fields):
@@ -192,7 +193,7 @@ def _unsupported(reader: EntryReader, transport: str | None) -> None:
             continue
         if _is_honoured(reader, transport, rule):
             # It stays a part: fingerprints hold it, and no migration may leave it behind.
-            reader.parts[Part("unsupported", dotted(rule.path))] = Written(rule.path, node)
+            reader.keep_verbatim(Written(rule.path, node))
         else:
             _cannot_honour(reader, Written(rule.path, node), rule.does)
     if transport == "ws":
@@ -202,7 +203,7 @@ def _unsupported(reader: EntryReader, transport: str | None) -> None:
 
 def _cannot_honour(reader: EntryReader, written: Written, does: str) -> None:
     key = dotted(written.path)
-    reader.parts[Part("unsupported", key)] = written
+    reader.keep_verbatim(written)
     reader.report(
         codes.UNSUPPORTED_AUTH_OR_POLICY,
         f"'{key}' {does}; mcpglue cannot honour that, and will not start this server",
@@ -244,24 +245,26 @@ def _tool_filter(reader: EntryReader) -> ToolFilter:
 
 
 def _stdio(reader: EntryReader, entry: Entry) -> Entry:
-    if "command_line" in reader.fields:
+    fields = reader.fields
+    if "command_line" in fields:
         line = reader.items("command_line", codes.INVALID_COMMAND)
         command, args = (line[0], line[1:]) if line else (None, [])
         missing = line == []
     else:
-        command, args = reader.fields.get("command"), reader.items("args", codes.INVALID_ARGS) or []
+        command, args = fields.get("command"), reader.items("args", codes.INVALID_ARGS) or []
         missing = command is None
     if missing:
         reader.report(codes.INVALID_COMMAND, "this stdio server has no command", "Add one.")
+    has_env = "env" in fields or "env_vars" in fields
     return entry._replace(
         transport="stdio",
         command=reader.text(COMMAND, command),
         args=tuple(
             [reader.text(argument_part(index), arg) or () for index, arg in enumerate(args)]
         ),
-        cwd=reader.text(CWD, reader.fields.get("cwd")),
-        env={**_forwarded(reader), **_env(reader)},
-        env_file=reader.text(ENV_FILE, reader.fields.get("env_file")),
+        cwd=reader.text(CWD, fields.get("cwd")),
+        env={**_forwarded(reader), **_env(reader)} if has_env else {},
+        env_file=reader.text(ENV_FILE, fields.get("env_file")),
     )
 
 
@@ -360,6 +363,8 @@ def _header_variable(reader: EntryReader, written: Written, prefix: str) -> Temp
 
 
 def _oauth(reader: EntryReader) -> dict[str, Template]:
+    if reader.fields.keys().isdisjoint(("oauth", *OAUTH_FIELDS)):
+        return {}
     table, switch = (
         reader.field("oauth", codes.INVALID_OAUTH, _OAUTH),
         reader.preset.oauth_switch,

@@ -1,12 +1,12 @@
 """What an entry means, whichever client's file it stands in. Nothing here is expanded."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import count
+from itertools import chain
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from mcpglue_cli.declarations.templates import Template
+from mcpglue_cli.declarations.templates import Ref, Template
 from mcpglue_cli.diagnostics.masking import flag_before
 
 Transport = Literal["stdio", "http", "sse"]
@@ -25,14 +25,13 @@ class Part(NamedTuple):
         """The part as copies are compared: header names ignore letter case."""
         return Part(self.field, self.key.lower()) if self.field == "headers" else self
 
-    def name_in(self, args: Sequence[str]) -> str:
-        """What its value goes under: its key or, for one of these arguments, the flag before it."""
-        return flag_before(args, int(self.key)) if self.field == "args" else self.key
+
+def name_in(args: Sequence[str], field: str, key: str) -> str:
+    """What a part's value goes under: its key or, for one of `args`, the flag before it."""
+    return flag_before(args, int(key)) if field == "args" else key
 
 
-COMMAND, CWD, ENV_FILE, URL = _SINGLE_TEXTS = tuple(
-    map(Part, ("command", "cwd", "env_file", "url"))
-)
+COMMAND, CWD, ENV_FILE, URL = map(Part, ("command", "cwd", "env_file", "url"))
 TRANSPORT, ARGS = Part("transport"), Part("args")
 
 
@@ -91,22 +90,29 @@ class Entry(NamedTuple):
 
     def texts(self) -> list[tuple[Part, Template]]:
         """Every template, under its field and its key or index there."""
-        single = (self.command, self.cwd, self.env_file, self.url)
-        found = [each for each in zip(_SINGLE_TEXTS, single, strict=True) if each[1] is not None]
-        found += zip(map(argument_part, count()), self.args, strict=False)
+        found = []
+        command, cwd, env_file, url = self.command, self.cwd, self.env_file, self.url
+        for part, text in ((COMMAND, command), (CWD, cwd), (ENV_FILE, env_file), (URL, url)):
+            if text is not None:
+                found.append((part, text))
+        for index, text in enumerate(self.args):
+            found.append((argument_part(index), text))
         for field, table in (("env", self.env), ("headers", self.headers), ("oauth", self.oauth)):
             if table:
                 found += [(Part(field, k), text) for k, text in table.items() if text is not None]
-        return found  # type: ignore[return-value]
+        return found
+
+    @property
+    def pieces(self) -> Iterator[str | Ref]:
+        """The texts and the references of all its templates."""
+        keyed = (*self.env.values(), *self.headers.values(), *self.oauth.values())
+        single = (self.command, self.cwd, self.env_file, self.url)
+        return chain.from_iterable(filter(None, (*single, *self.args, *keyed)))
 
     @property
     def has_references(self) -> bool:
         """Whether any template is more than text."""
-        keyed = (*self.env.values(), *self.headers.values(), *self.oauth.values())
-        for template in (self.command, self.cwd, self.env_file, self.url, *self.args, *keyed):
-            if template and (len(template) > 1 or type(template[0]) is not str):
-                return True
-        return False
+        return Ref in map(type, self.pieces)
 
     def mapped(self, change: Callable[[Template], Template]) -> "Entry":
         """The entry with `change` applied to each of its templates."""

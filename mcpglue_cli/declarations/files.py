@@ -41,12 +41,11 @@ def parse_file(source: Source, data: bytes | Refusal) -> Reading:
     """A source's file, from its bytes or from the reason why there are none."""
     if isinstance(data, Refusal):
         return Reading(DeclarationFile(source, broken=True), data.diagnostics)
-    file = DeclarationFile(source, data, broken=True)
     try:
         read = parse if source.kept is None else _parse_shared
-        return open_document(file, read(data, source.preset.format, source.kept))
+        return open_document(source, data, read(data, source.preset.format, source.kept))
     except DocumentError as error:
-        file = file._replace(content=error.source, parse_error=error.kind)
+        file = DeclarationFile(source, data, error.source, broken=True, parse_error=error.kind)
         related = (file.place(error.related),) if error.related else ()
         place = file.place(error.span)
         if source.kept is not None:
@@ -77,13 +76,16 @@ def _bytes_of(source: Source, limit: int) -> bytes | None:
     return read_regular(source.real_path, source.path, limit)
 
 
-def open_document(file: DeclarationFile, document: Document) -> Reading:
+def open_document(source: Source, data: bytes | None, document: Document) -> Reading:
     """Find the tables of a parsed file."""
-    file = DeclarationFile(file.source, file.data, document.source, document, broken=True)
+    file = DeclarationFile(source, data, document.source, document, broken=True)
     try:
         tables = _tables(file, document.root)
     except Refusal as refusal:
         return Reading(file, refusal.diagnostics)
+    sound = DeclarationFile(source, data, document.source, document, tables)
+    if not document.duplicates:
+        return Reading(sound)
     stray = [
         twice
         for twice in document.duplicates
@@ -92,7 +94,7 @@ def open_document(file: DeclarationFile, document: Document) -> Reading:
     # A table written twice hides the servers of the first, so none of them is taken on trust.
     broken = any(table[: len(twice.path)] == twice.path for twice in stray for table in tables)
     diagnostics = tuple(_duplicate_error(file, twice, None) for twice in stray[:MOST_DIAGNOSTICS])
-    return Reading(file._replace(tables=() if broken else tables, broken=broken), diagnostics)
+    return Reading(file if broken else sound, diagnostics)
 
 
 def entry_paths(file: DeclarationFile) -> list[Keys]:
@@ -152,6 +154,8 @@ def _tables(file: DeclarationFile, root: Node) -> tuple[Keys, ...]:
         remedy = f"Put the servers in an object under '{dotted(file.source.servers_paths[0])}'."
         raise Refusal(codes.INVALID_ROOT(message, remedy, file.place(root.span)))
     found = {path: node for path in file.source.servers_paths if (node := root.find(path))}
+    if len(found) == 1 and isinstance(next(iter(found.values())).value, dict):
+        return tuple(found)
     # One table may lie inside another, unless it is simply a server of that name.
     inner = {path for path in found for end in range(len(path)) if path[:end] in found}
     outer = [path for path in found if path not in inner]

@@ -58,25 +58,26 @@ class CommandLine(NamedTuple):
 
     line: tuple[str, ...]
     # The shell that the line goes through, such as `cmd`.
-    shell: str | None = None
-    stages: tuple[Stage, ...] = ()
+    shell: str | None
+    stages: tuple[Stage, ...]
     # The server's own arguments.
-    args: tuple[Word, ...] = ()
-
-    @property
-    def packages(self) -> list[PackageSpec]:
-        """The packages, or the image, that it fetches from a registry."""
-        return [package for stage in self.stages for package in stage.packages]
+    args: tuple[Word, ...]
+    # The packages, or the image, that it fetches from a registry.
+    packages: tuple[PackageSpec, ...]
 
     @property
     def container(self) -> Stage | None:
         """The `docker run` or its like."""
-        return next((stage for stage in self.stages if stage.launcher.runs == "image"), None)
+        return self._last("image")
 
     @property
     def bridge(self) -> Stage | None:
         """The mcp-remote, whose operand is the server's URL."""
-        return next((stage for stage in self.stages if stage.launcher.runs == "url"), None)
+        return self._last("url")
+
+    def _last(self, runs: str) -> Stage | None:
+        """No stage follows an image or a URL."""
+        return self.stages[-1] if self.stages and self.stages[-1].launcher.runs == runs else None
 
     @property
     def args_with_next(self) -> list[tuple[Word, str]]:
@@ -120,7 +121,8 @@ def _parsed(line: tuple[str, ...]) -> CommandLine:
         bridges = (each.runs == "url" for _, each in launchers_of(program))
         if stage.launcher.runs == "package" and not any(bridges):
             break
-    return CommandLine(line, shell, tuple(stages), tuple(words[1:]))
+    packages = tuple(package for stage in stages for package in stage.packages)
+    return CommandLine(line, shell, tuple(stages), tuple(words[1:]), packages)
 
 
 def bridged_names(entry: Entry) -> dict[int, list[str]]:

@@ -55,12 +55,12 @@ def connection(entry: Entry, origin: Source, target: Source | None = None) -> Co
     found: dict[Part, Any] = {TRANSPORT: entry.transport}
     args = []
     for part, written in entry.texts():
-        template = relative(written) if in_workspace else written
-        if part.field == "args":
+        field, template = part.field, relative(written) if in_workspace else written
+        if field == "args":
             args.append(template)
-        elif part.field in ("cwd", "env_file"):
+        elif field in ("cwd", "env_file"):
             found[part] = _path(template)
-        elif part.field == "command" and "/" in (literal(template) or ""):
+        elif field == "command" and "/" in (literal(template) or ""):
             path = PurePosixPath(str(template[0]))
             found[part] = (str(path) if path.is_absolute() else f"./{path}",)
         elif part == _SCOPES and (scopes := literal(template)):
@@ -71,13 +71,16 @@ def connection(entry: Entry, origin: Source, target: Source | None = None) -> Co
         found.pop(CWD, None)
     if args:
         found[ARGS] = tuple(args)
-    found |= {Part("env", name): None for name, value in entry.env.items() if value is None}
+    for name, value in entry.env.items():
+        if value is None:
+            found[Part("env", name)] = None
     return found
 
 
 def connections_of(*copies: Declaration) -> list[ConnectionParts]:
     """How each copy connects, all in the terms of the first, so that they can be compared."""
-    return [_connection_of(copy, copies[0].file.source) for copy in copies]
+    target = copies[0].file.source
+    return [_connection_of(copy, target) for copy in copies]
 
 
 def _connection_of(copy: Declaration, target: Source) -> ConnectionParts:

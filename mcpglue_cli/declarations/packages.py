@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.declarations.entry import COMMAND, Part, argument_part
 from mcpglue_cli.declarations.launchers import Ecosystem
+from mcpglue_cli.declarations.templates import may_refer
 
 # Paths, URLs, archives, scripts and names with a reference in them do not match.
 _SPECS = {
@@ -61,12 +62,12 @@ class PackageSpec(NamedTuple):
     @property
     def is_variable(self) -> bool:
         """Whether a variable chooses the version."""
-        return bool(re.search(r"[$%{]", self.version))
+        return may_refer(self.version)
 
     @property
     def floats(self) -> bool:
         """Whether the registry chooses the version, at each start."""
-        return not self.is_exact and not self.is_variable
+        return not (self.is_variable or is_exact(self.version, self.registry))
 
     def spelt(self, version: str) -> str:
         """The package at an exact version, as its launcher takes it."""

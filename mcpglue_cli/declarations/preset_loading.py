@@ -228,10 +228,14 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
     for key, rule in table["unsupported"].items():
         check_table(rule, _UNSUPPORTED_SHAPES, (*at, "unsupported", key), needs=("does",))
     fields = _field_paths(table)
-    fields_under: dict[str, list[str]] = {}
-    for field, paths in fields.items():
+    fields_under: dict[str, list[tuple[int, str]]] = {}
+    for position, (field, paths) in enumerate(fields.items()):
         for path in paths:
-            fields_under.setdefault(path[0], []).append(field)
+            fields_under.setdefault(path[0], []).append((position, field))
+    unsupported = tuple(
+        UnsupportedKey(split_path(key), **shapes.frozen(rule))
+        for key, rule in table["unsupported"].items()
+    )
     clients = table.get("clients") or [_implied_client(table, fields)]
     return Preset(
         id=table["id"],
@@ -245,10 +249,8 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
         fields_under=fields_under,
         types=table["types"],
         syntaxes=_syntaxes(table),
-        unsupported=tuple(
-            UnsupportedKey(split_path(key), **shapes.frozen(rule))
-            for key, rule in table["unsupported"].items()
-        ),
+        unsupported=unsupported,
+        unsupported_under=frozenset(key for rule in unsupported for key in rule.path[:1]),
         clients=tuple(
             build_client(client, (*at, "clients", index)) for index, client in enumerate(clients)
         ),

@@ -40,12 +40,14 @@ class Preset(NamedTuple):
     excluded_path: Keys | None
     # Each canonical field's paths within an entry. The first is the one that is written.
     fields: Mapping[str, tuple[Keys, ...]]
-    # The fields that may lie under each key of an entry.
-    fields_under: Mapping[str, list[str]]
+    # The fields that may lie under each key of an entry, each with its position in `fields`.
+    fields_under: Mapping[str, list[tuple[int, str]]]
     # From each spelling of `type` to a transport.
     types: Mapping[str, str]
     syntaxes: tuple[str, ...]
     unsupported: tuple[UnsupportedKey, ...]
+    # The keys that their paths start with.
+    unsupported_under: frozenset[str]
     # The programs that read this file. Entries are written for the first.
     clients: tuple[ClientProfile, ...]
     # The main client's user, local and system files, strongest first.

@@ -1,14 +1,15 @@
 """Typed access to one entry's fields, collecting every error instead of stopping at the first."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import Any
 
 from mcpglue_cli.declarations import templates, values
 from mcpglue_cli.declarations.declaration import DeclarationFile, Written
 from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.fields import dotted
-from mcpglue_cli.declarations.presets import Keys
+from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.declarations.shapes import FLAG, LIST, NULL, NUMBER, OBJECT, TEXT, TEXTS, Shape
-from mcpglue_cli.declarations.templates import Template
+from mcpglue_cli.declarations.templates import Ref, Template
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Code, Diagnostic
@@ -32,8 +33,6 @@ def quotes_would_do(node: Node, wanted: Shape) -> bool:
 
 def locate(entry: Node, paths: tuple[Keys, ...]) -> Written | None:
     """The first path that holds a value. Further paths count only when they hold no objects."""
-    if len(paths) == 1:
-        return Written(paths[0], node) if (node := entry.find(paths[0])) else None
     found = [Written(path, node) for path in paths if (node := entry.find(path))]
     for written in found:
         holds_another = any(other.path[:-1] == written.path for other in found)
@@ -41,6 +40,22 @@ def locate(entry: Node, paths: tuple[Keys, ...]) -> Written | None:
         if not holds_another and (written.path == paths[0] or not holds_objects):
             return written
     return None
+
+
+def _fields_in(entry: Node, preset: Preset) -> dict[str, Written]:
+    """Where each canonical field stands, in the preset's order."""
+    members, under = entry.members, preset.fields_under
+    possible: list[tuple[int, str]] = []
+    for key in members:
+        possible += under.get(key, ())
+    fields = {}
+    for _, field in sorted(possible):
+        paths = preset.fields[field]
+        if len(paths) == 1 == len(paths[0]):
+            fields[field] = Written(paths[0], members[paths[0][0]])
+        elif written := locate(entry, paths):
+            fields[field] = written
+    return fields
 
 
 class EntryReader:
@@ -51,14 +66,9 @@ class EntryReader:
         self.node = node
         self.file = file
         self.preset = file.preset.form_of(path[:-1], node)
-        paths, under = self.preset.fields, self.preset.fields_under
-        present = {field for key in node.members if key in under for field in under[key]}
-        self.fields = {
-            field: written
-            for field in filter(present.__contains__, paths)
-            if (written := locate(node, paths[field]))
-        }
+        self.fields = _fields_in(node, self.preset)
         self.parts: dict[Part, Written] = {}
+        self.unsupported: dict[str, Any] = {}
         self.diagnostics: list[Diagnostic] = []
 
     def report(self, code: Code, message: str, remedy: str, span: Span | None = None) -> None:
@@ -92,13 +102,17 @@ class EntryReader:
         """Parse a string in which variables are expanded, and note where it stands."""
         if written is None:
             return None
-        field, preset, value = part[0], self.preset, written.node.value
+        field, value = part.field, written.node.value
         if type(value) is not str:
             self.expect(values.CODES[field], written, TEXT)
             return None
         self.parts[part] = written
-        template = templates.parse(value, preset.syntaxes, escapes=field in preset.escapes)
-        references = templates.refs(template) if template != (value,) else ()
+        template: Template = (value,) if value else ()
+        references: Sequence[Ref] = ()
+        if templates.may_refer(value):
+            syntaxes, escapes = self.preset.syntaxes, field in self.preset.escapes
+            template = templates.parse(value, syntaxes, escapes=escapes)
+            references = templates.refs(template)
         if problem := values.text_problem(field, value, whole=not references):
             code, reason, remedy = problem
             self.report(code, f"'{dotted(written.path)}' {reason}", remedy, written.node.span)
@@ -113,24 +127,28 @@ class EntryReader:
                 )
         return template
 
-    def members(self, field: str, code: Code) -> Iterator[tuple[str, Written]]:
+    def keep_verbatim(self, written: Written) -> None:
+        """Make a key for authentication or isolation a part of the entry, as plain data."""
+        key = dotted(written.path)
+        self.parts[Part("unsupported", key)] = written
+        self.unsupported[key] = written.node.data()
+
+    def members(self, field: str, code: Code) -> list[tuple[str, Written]]:
         """The names and values in a field that is an object."""
-        if field not in self.fields:
-            return
-        is_null = self.fields[field].node.value is None
-        if is_null and field in self.file.preset.client.nullable:
-            return
-        if written := self.field(field, code, _NAMED_VALUES):
-            for key, node in written.node.members.items():
-                yield key, Written((*written.path, key), node)
+        if not (written := self.fields.get(field)):
+            return []
+        path, table = written
+        is_absent = table.value is None and field in self.file.preset.client.nullable
+        if is_absent or not self.expect(code, written, _NAMED_VALUES):
+            return []
+        return [(key, Written((*path, key), node)) for key, node in table.value.items()]
 
     def items(self, field: str, code: Code) -> list[Written] | None:
         """The items of a field that is a list. None when there is no list."""
-        if field not in self.fields or not (written := self.field(field, code, TEXTS)):
+        if not ((written := self.fields.get(field)) and self.expect(code, written, TEXTS)):
             return None
-        return [
-            Written((*written.path, index), node) for index, node in enumerate(written.node.items)
-        ]
+        path, listed = written
+        return [Written((*path, index), node) for index, node in enumerate(listed.value)]
 
     def names(self, field: str, code: Code) -> tuple[str, ...] | None:
         """The strings in a field that is a list. None when there is no list."""

@@ -10,11 +10,12 @@ from mcpglue_cli.declarations.templates import Ref, Template, joined
 from mcpglue_cli.storage.fence import path_from
 
 WORKSPACE, _SEPARATOR, _CONFIG_DIR = Ref("workspace"), Ref("separator"), Ref("config_dir")
+_PLACE_BOUND = frozenset((_SEPARATOR, _CONFIG_DIR))
 
 
 def portable(template: Template, source: Source) -> Template:
     """The template without the references whose value the file's own place decides."""
-    if _SEPARATOR not in template and _CONFIG_DIR not in template:
+    if _PLACE_BOUND.isdisjoint(template):
         return template
     config_dir = (WORKSPACE, _way(source.base, source.location.parent))
     known: dict[str | Ref, Template] = {_SEPARATOR: ("/",), _CONFIG_DIR: config_dir}
@@ -23,7 +24,7 @@ def portable(template: Template, source: Source) -> Template:
 
 def rebased(entry: Entry, origin: Source, target: Source) -> Entry:
     """An entry of `origin` in the terms of `target`. It gets a cwd if the default one differs."""
-    if entry.has_references:
+    if not _PLACE_BOUND.isdisjoint(entry.pieces):
         entry = entry.mapped(partial(portable, source=origin))
     if origin.base is target.base or origin.base == target.base:
         return entry
@@ -54,5 +55,5 @@ def _moved(template: Template, origin: Path, target: Path) -> Template:
 
 def _way(start: Path, end: Path) -> str:
     """What to append to `start` to reach `end`."""
-    way = path_from(start, end).as_posix()
+    way = path_from(start, end)
     return "" if way == "." else f"/{way}"

@@ -2,8 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Callable, Iterator, Sequence
 
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.diagnostics.masking import Range, flag_before, secret_ranges, token_ranges
@@ -37,40 +36,59 @@ def document_ranges(
         lines = re.finditer(r"[^\n]+", text)
         guessed = (found for line in lines for found in line_ranges(text, Span(*line.span())))
         return sorted([*guessed, *private])
-    header_keys = {path[-1] for path in preset.fields.get("headers", ())} if preset else set()
+    # What a YAML alias hides may stand on any line.
+    is_shown = _on_lines(shown) if shown and document.format != "yaml" else None
+    # Without comments, JSON has nothing between its values, and each holds all that is below it.
+    is_plain = document.format.startswith("json") and not (document.comments or private)
+    values = _values(root, preset, is_shown if is_plain else None)
     scalars: list[Node] = []
     found: list[Range] = []
-    # What a YAML alias hides may stand on any line.
-    is_all_sought = not shown or document.format == "yaml"
-    # Each value, the name that it goes under, and whether it is a header's. The list grows.
-    values = [(root, "", False)]
     for node, name, header in values:
-        if type(value := node.value) is dict:
-            for key, member in value.items():
-                label = _label(node, name) if key in ("value", "default") else key
-                is_header = header or key in header_keys or key.lower() in _HEADER_KEYS
-                values.append((member, label, is_header))
-        elif type(value) is list:
-            items, inherited = [item.value for item in value], name if name != "args" else ""
-            for index, item in enumerate(value):
-                values.append((item, flag_before(items, index) or inherited, header))
-        else:
+        if type(node.value) not in (dict, list):
             scalars.append(node)
-            if is_all_sought or _touches(node.span, shown):
+            if is_plain or not is_shown or is_shown(node):
                 found += _scalar_ranges(text, node, name, header=header)
     keys = [node.key for node, _, _ in values if node.key]
     if document.format == "yaml":
         found += _anchored_ranges(text, scalars, set(found))
     for start, end in keys if token_ranges(" ".join([text[a:b] for a, b in keys])) else ():
         found += _shifted(token_ranges(text[start:end]), start)
-    if document.comments or private or not document.format.startswith("json"):
+    if not is_plain:
         found += _comment_ranges(text, [*(node.span for node in scalars), *private, *keys])
     return sorted([*found, *private])
 
 
-def _touches(span: Span, lines: Sequence[Span]) -> bool:
-    index = bisect_left(lines, span.start, key=attrgetter("end"))
-    return index < len(lines) and lines[index].start <= span.end
+def _values(
+    root: Node, preset: Preset | None, is_wanted: Callable[[Node], bool] | None
+) -> list[tuple[Node, str, bool]]:
+    """Each value, the name that it goes under, and whether it is a header's."""
+    header_keys = {path[-1] for path in preset.fields.get("headers", ())} if preset else set()
+    values = [(root, "", False)]
+    for node, name, header in values:  # The list grows.
+        if type(held := node.value) is dict:
+            for key, member in held.items():
+                if not is_wanted or is_wanted(member):
+                    label = _label(node, name) if key in ("value", "default") else key
+                    is_header = header or key in header_keys or key.lower() in _HEADER_KEYS
+                    values.append((member, label, is_header))
+        elif type(held) is list:
+            items, inherited = [item.value for item in held], name if name != "args" else ""
+            for index, item in enumerate(held):
+                if not is_wanted or is_wanted(item):
+                    values.append((item, flag_before(items, index) or inherited, header))
+    return values
+
+
+def _on_lines(lines: Sequence[Span]) -> Callable[[Node], bool]:
+    """Tells whether a node, from its key to its end, touches one of these lines."""
+    starts, ends = zip(*lines, strict=True)
+
+    def touches(node: Node) -> bool:
+        _, (start, end), key = node
+        index = bisect_left(ends, key.start if key else start)
+        return index < len(ends) and starts[index] <= end
+
+    return touches
 
 
 def _scalar_ranges(text: str, node: Node, name: str, *, header: bool) -> list[Range]:

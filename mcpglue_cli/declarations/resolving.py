@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, cast
 
 from mcpglue_cli.declarations import values
 from mcpglue_cli.declarations.declaration import Declaration
-from mcpglue_cli.declarations.entry import Part, Transport
+from mcpglue_cli.declarations.entry import Part, Transport, name_in
 from mcpglue_cli.declarations.summary import label, masked
 from mcpglue_cli.declarations.templates import Ref, refs, show
 from mcpglue_cli.diagnostics.codes import reading as codes
@@ -243,7 +243,7 @@ class _Expansion:
         taken = [(name, environ.get(name, "")) for name in self._surroundings.pass_env]
         for part, template in self._declaration.entry.texts():
             text = texts[part]
-            name = part.name_in(args)
+            name = name_in(args, *part)
             ranges = secret_ranges(text, name, header=part.field == "headers")
             yield from (text[start:end] for start, end in ranges if end - start >= _SHORTEST_SECRET)
             for ref in map(self._followed, refs(template)):

@@ -63,10 +63,12 @@ class Server(NamedTuple):
     @property
     def repository_diagnostics(self) -> tuple[Diagnostic, ...]:
         """What is wrong on any machine. The resolution holds what is missing on this one."""
-        written = (each for copy in self.copies for each in copy.diagnostics)
+        found: tuple[Diagnostic, ...] = ()
+        for copy in self.copies:
+            found += copy.diagnostics
         # A broken team file is the workspace's to report, and only once.
         own = self.held_back if self.state == "unsupported" else None
-        return (*written, *filter(None, [self.conflict, own]), *self.resolution.diagnostics)
+        return (*found, *filter(None, (self.conflict, own)), *self.resolution.diagnostics)
 
     @property
     def shown_name(self) -> str:
@@ -104,9 +106,7 @@ class Server(NamedTuple):
     @property
     def pinned(self) -> meaning.ConnectionParts:
         """The parts that its fingerprint covers."""
-        entry = meaning.as_first_pinned(self.entry, self.source)
-        variables = self.resolution.env_file.pinned if self.resolution.env_file else None
-        return meaning.pinned_parts(entry, self.source.file.source, variables)
+        return _pinned(self.source, self.entry, self.resolution)
 
 
 def build_server(
@@ -122,15 +122,17 @@ def build_server(
     # Under another policy the winner stays the one that is pinned, however alike the others are.
     if not is_exact and not differing and policy == "error":
         agreeing = fullest_first(counting)
-    server = _server("conflict", copies, agreeing[0], entry_in_force(agreeing, copies))
-    if differing:
-        differences = _differences(counting, differing)
-        conflict = _conflict(counting, agreeing[0], differences, policy)
-        server = server._replace(differences=differences, conflict=conflict)
-        if policy == "error":
-            return server
-    resolution = resolver.resolve(server.source)
-    return _pinned(server, _state(agreeing, resolution), resolution)
+    source, entry = agreeing[0], entry_in_force(agreeing, copies)
+    if differing and policy == "error":
+        server = _server("conflict", copies, source, entry)
+    else:
+        resolution = resolver.resolve(source)
+        server = _server(_state(agreeing, resolution), copies, source, entry, resolution)
+    if not differing:
+        return server
+    differences = _differences(counting, differing)
+    conflict = _conflict(counting, source, differences, policy)
+    return server._replace(differences=differences, conflict=conflict)
 
 
 def _connecting_alike(counting: list[Declaration], policy: ConflictPolicy) -> list[Declaration]:
@@ -196,34 +198,44 @@ def _idle_server(copies: Sequence[Declaration], resolver: Resolver) -> Server:
         state: State = "unsupported" if all(copy.valid for copy in enabled) else "invalid"
         return _server(state, copies, enabled[0], enabled[0].entry)
     source = next((copy for copy in copies if copy.usable), copies[0])
-    server = _server("disabled", copies, source, source.entry)
     if not source.usable:
-        return server
+        return _server("disabled", copies, source, source.entry)
     # A disabled server keeps its fingerprint, so that its allowance outlasts the pause.
     env_file = resolver.resolve(source).env_file
-    return _pinned(server, "disabled", Resolution(env_file=env_file))
+    return _server("disabled", copies, source, source.entry, Resolution(env_file=env_file))
 
 
 def _server(
-    state: State, copies: Sequence[Declaration], source: Declaration, entry: Entry
+    state: State,
+    copies: Sequence[Declaration],
+    source: Declaration,
+    entry: Entry,
+    resolution: Resolution | None = None,
 ) -> Server:
-    return Server(source.name, server_id(source.name), state, tuple(copies), source, entry)
+    """Only one that is resolved has a fingerprint."""
+    name, pin = source.name, None
+    if resolution and not resolution.diagnostics:
+        pin = once(lambda: meaning.fingerprint(_pinned(source, entry, resolution)))
+    resolved = resolution or Resolution()
+    return Server(name, server_id(name), state, tuple(copies), source, entry, pin, resolved)
 
 
 def _state(agreeing: list[Declaration], resolution: Resolution) -> State:
-    lacking = {each.kind for each in resolution.machine_diagnostics}
-    if "unsupported" in lacking | {each.kind for copy in agreeing for each in copy.diagnostics}:
+    for copy in agreeing:
+        if copy.diagnostics and any(each.kind == "unsupported" for each in copy.diagnostics):
+            return "unsupported"
+    if not (lacking := resolution.machine_diagnostics):
+        return "invalid" if resolution.diagnostics else "ready"
+    kinds = {each.kind for each in lacking}
+    if "unsupported" in kinds:
         return "unsupported"
-    if resolution.diagnostics or "invalid" in lacking:
-        return "invalid"
-    return "unresolved" if lacking else "ready"
+    return "invalid" if resolution.diagnostics or "invalid" in kinds else "unresolved"
 
 
-def _pinned(server: Server, state: State, resolution: Resolution) -> Server:
-    pin = once(lambda: meaning.fingerprint(server._replace(resolution=resolution).pinned))
-    return server._replace(
-        state=state, resolution=resolution, pin=None if resolution.diagnostics else pin
-    )
+def _pinned(source: Declaration, entry: Entry, resolution: Resolution) -> meaning.ConnectionParts:
+    variables = resolution.env_file.pinned if resolution.env_file else None
+    pinned = meaning.as_first_pinned(entry, source)
+    return meaning.pinned_parts(pinned, source.file.source, variables)
 
 
 def _differences(copies: list[Declaration], parts: list[Part]) -> tuple[Difference, ...]:

@@ -39,15 +39,11 @@ class Source(NamedTuple):
         return f"Source({self.scope!r}, {self.preset.id!r}, {self.path!r})"
 
 
-def project_sources(root: Path, presets: Iterable[Preset]) -> tuple[Source, ...]:
-    """A source for each file of each preset, in order."""
-    return tuple(project_source(root, preset, path) for preset, path in _files(root, presets))
-
-
-def possible_sources(root: Path, presets: Iterable[Preset]) -> list[Source]:
-    """Those of `project_sources` that have anything on their way. Most have not."""
-    files = _files(root, presets, may_have(root))
-    return [project_source(root, preset, path) for preset, path in files]
+def project_sources(
+    root: Path, presets: Iterable[Preset], is_wanted: Callable[[str], bool] | None = None
+) -> tuple[Source, ...]:
+    """A source for each file of each preset, in order, or for those whose path `is_wanted`."""
+    return tuple(project_source(root, *each) for each in _files(root, presets, is_wanted))
 
 
 def existing_files(root: Path, presets: Iterable[Preset]) -> Iterator[tuple[Preset, str]]:

@@ -33,6 +33,9 @@ class TeamServer(NamedTuple):
     sandbox: SandboxRights | None = None
 
 
+_UNMENTIONED = TeamServer()
+
+
 class TeamVariable(NamedTuple):
     """What a variable is for, and where to get a value."""
 
@@ -58,7 +61,7 @@ class Team(NamedTuple):
 
     def server(self, name: str) -> TeamServer:
         """What it says of a server, which may be nothing."""
-        return self.servers.get(name, TeamServer())
+        return self.servers.get(name, _UNMENTIONED)
 
     def place(self, *keys: str | int) -> Place:
         """Where a key stands, or the nearest table above it that is there."""

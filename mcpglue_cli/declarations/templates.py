@@ -120,7 +120,7 @@ def refs(template: Template) -> list[Ref]:
 
 def literal(template: Template) -> str | None:
     """The text of a template that has no reference."""
-    return None if refs(template) else "".join(map(str, template))
+    return None if Ref in map(type, template) else "".join(map(str, template))
 
 
 # The copies of a server have the same references.

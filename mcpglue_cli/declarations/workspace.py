@@ -1,6 +1,6 @@
 """Everything that one directory declares, broken entries too."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -12,13 +12,13 @@ from mcpglue_cli.declarations.parents import completed
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.resolving import Resolver, Surroundings
 from mcpglue_cli.declarations.servers import ConflictPolicy, Server, build_server, restricted
-from mcpglue_cli.declarations.sources import Scope, Source, possible_sources, project_sources
+from mcpglue_cli.declarations.sources import Scope, Source, project_sources
 from mcpglue_cli.declarations.team import Team, load_team
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.codes.settings import PRESET_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
-from mcpglue_cli.storage.fence import real_path
+from mcpglue_cli.storage.fence import may_have, real_path
 from mcpglue_cli.storage.unfinished import unfinished_edit
 
 # The remedy wherever a workspace turns out to be empty.
@@ -59,6 +59,8 @@ class Workspace(NamedTuple):
     file_diagnostics: tuple[Diagnostic, ...]
     # The team file that covers the project's servers. It is already applied to `servers`.
     team: Team = Team()
+    # Which paths are worth a look, if the directory was listed when it was read.
+    listing: Callable[[str], bool] | None = None
 
     @property
     def scopes(self) -> tuple[Scope, ...]:
@@ -147,11 +149,10 @@ def load_workspace(root: Path, options: ReadOptions, *, briefly: bool = False) -
     `briefly` is quicker, and leaves sources with no file out of `sources`. That will do for
     checking the files, but not for editing or watching them.
     """
-    sources = (possible_sources if briefly else project_sources)(root, options.presets)
-    workspace = read_sources(root, options, sources)
-    if warning := unfinished_edit(root):
-        return workspace._replace(file_diagnostics=(*warning, *workspace.file_diagnostics))
-    return workspace
+    listing = may_have(root) if briefly else None
+    workspace = read_sources(root, options, project_sources(root, options.presets, listing))
+    diagnostics = (*unfinished_edit(root), *workspace.file_diagnostics)
+    return workspace._replace(file_diagnostics=diagnostics, listing=listing)
 
 
 def load_scopes(root: Path, options: ReadOptions, scopes: Sequence[Scope]) -> Workspace:

@@ -3,7 +3,6 @@
 A rule words its remedy for the workspace's own directory, as in "Run: mcpglue pin".
 """
 
-import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -23,12 +22,14 @@ _COMMAND = rf"({_NAME}(?:{_VERBS}))(?![\w-])((?:{_QUOTED}|(?!mcpglue )[^`'])*+)"
 def aimed(text: str, options: Sequence[tuple[str, str]]) -> str:
     """The text with these flags and values in each suggested command that lacks them."""
 
-    def with_options(command: re.Match[str]) -> str:
-        given = re.sub(_QUOTED, "", command[2]).split()
-        added = (f" {flag} {shlex.quote(value)}" for flag, value in options if flag not in given)
-        return command[1] + "".join(added) + command[2]
+    def with_options(match: re.Match[str]) -> str:
+        command, rest = match.groups()
+        given = re.sub(_QUOTED, "", rest).split() if rest else []
+        for flag, value in options:
+            command += "" if flag in given else f" {flag} {shlex.quote(value)}"
+        return command + rest
 
-    return re.sub(_COMMAND, with_options, text) if options else text
+    return re.sub(_COMMAND, with_options, text) if options and "mcpglue " in text else text
 
 
 def unaimed(text: str, directory: Path | str) -> str:
@@ -39,7 +40,6 @@ def unaimed(text: str, directory: Path | str) -> str:
     return re.sub(_COMMAND, lambda command: pattern.sub(r"\1", command[0]), text)
 
 
-def reaching(root: Path, directory: Path) -> list[tuple[str, str]]:
-    """The option with which a command that is run in `directory` gets to a workspace."""
-    way = os.path.relpath(root, directory) if root.drive == directory.drive else str(root)
-    return [] if way == "." else [("-C", way.replace(os.sep, "/"))]
+def reaching(way: str) -> list[tuple[str, str]]:
+    """The option with which a command gets to the workspace at this path."""
+    return [] if way == "." else [("-C", way)]

@@ -56,7 +56,8 @@ _TOKENS = {
     ),
     "sk- glpat- xox[a-z]- tvly- pplx- ctx7sk-": r"[\w-]{16,}",
     "AKIA ASIA": "[A-Z0-9]{16}",
-    "AIza": r"[\w-]{30,}",
+    # Google's start with AIza. It is cut short, since prose is slow to search for an "a".
+    "AIz": r"a[\w-]{30,}",
     "eyJ": r"[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
 }
 _STARTS = " ".join(_TOKENS).split()

@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 from typing import Any, Literal, NamedTuple
 
 Format = Literal["json", "jsonc", "json5", "toml", "yaml"]
@@ -118,7 +119,8 @@ class SourceText:
             from array import array
 
             return array("q", map(re.Match.end, re.finditer(r"(?m)^", self.text)))
-        return [0, *accumulate([len(line) + 1 for line in self.text.split("\n")[:-1]])]
+        without_breaks = accumulate(map(len, self.text.split("\n")[:-1]))
+        return [0, *map(add, without_breaks, count(1))]
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of an offset, both from 1."""

@@ -3,7 +3,7 @@
 import re
 
 from mcpglue_cli.declarations import templates
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import Entry, Part, name_in
 from mcpglue_cli.diagnostics.masking import secret_ranges
 from mcpglue_cli.diagnostics.placeholders import is_placeholder
 from mcpglue_cli.editing.parts import comparable
@@ -31,7 +31,7 @@ def inline_credentials(entry: Entry, written: list[Part]) -> list[Part]:
             is_placeholder(text[start:end])
             for start, end in secret_ranges(
                 text,
-                part.name_in(args),
+                name_in(args, *part),
                 header=part.field == "headers" and not _LABEL.fullmatch(text),
             )
         )

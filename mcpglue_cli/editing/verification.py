@@ -32,8 +32,7 @@ def foresee(workspace: Workspace, changes: ChangeSet) -> Workspace:
     readings = []
     for source in workspace.sources:
         if change := changed.get(source.real_path):
-            file = DeclarationFile(source, change.new_bytes)
-            readings.append(open_document(file, change.after))
+            readings.append(open_document(source, change.new_bytes, change.after))
         elif source in known:
             readings.append(Reading(known[source]))
     return assemble(workspace.root, workspace.options, readings, workspace.sources, workspace.team)

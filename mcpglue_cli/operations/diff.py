@@ -8,7 +8,7 @@ from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.codes.team import UNREADABLE_AT_REVISION
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.operations.discovery import declared_elsewhere, workspaces_below
-from mcpglue_cli.operations.targets import diagnostic_seen_from, path_seen_from
+from mcpglue_cli.operations.targets import ViewFrom
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.review.change import ReviewedChange, merged
 from mcpglue_cli.review.lock import Locked, lock_changes, lock_of
@@ -57,11 +57,11 @@ def diff(directory: Path, presets_file: Path | None, name: str, *, recursive: bo
 def joined_reviews(reviews: Sequence[Review], directory: Path) -> Review:
     """Several workspaces as one, with paths from `directory`. A shared team file counts once."""
     changes = (
-        each._replace(files=tuple(path_seen_from(directory, root, path) for path in each.files))
+        each._replace(files=tuple(map(ViewFrom(directory, root).path, each.files)))
         for root, found, _ in reviews
         for each in found
     )
-    moved = (diagnostic_seen_from(directory, r.root, d) for r in reviews for d in r.diagnostics)
+    moved = (ViewFrom(directory, r.root).diagnostic(d) for r in reviews for d in r.diagnostics)
     return Review(directory, merged(changes), list(dict.fromkeys(moved)))
 
 

@@ -17,7 +17,7 @@ from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.editing.changes import ChangeSet, FileChange
 from mcpglue_cli.editing.plan import Plan, no_file
 from mcpglue_cli.operations.discovery import covered_workspaces, is_about_servers
-from mcpglue_cli.operations.targets import diagnostic_seen_from
+from mcpglue_cli.operations.targets import ViewFrom
 from mcpglue_cli.operations.transaction import transaction
 
 _NO_CLIENTS = (
@@ -43,7 +43,7 @@ def init(
         roots = covered_workspaces(own.root, own.options)
         workspaces = [own, *(load_workspace(r, own.options) for r in roots if r != own.root)]
         if unread := [
-            diagnostic_seen_from(own.root, each.root, diagnostic)
+            ViewFrom(own.root, each.root).diagnostic(diagnostic)
             for each in workspaces
             for path in each.unread_paths
             for diagnostic in each.diagnostics_of(path)

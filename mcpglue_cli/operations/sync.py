@@ -2,12 +2,10 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 from mcpglue_cli.declarations.presets import find_preset
 from mcpglue_cli.declarations.sources import project_sources
-from mcpglue_cli.diagnostics.aiming import aimed, reaching
 from mcpglue_cli.diagnostics.codes import editing as codes
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.editing.carrying import Terms
@@ -15,7 +13,7 @@ from mcpglue_cli.editing.changes import ChangeSet
 from mcpglue_cli.editing.plan import Plan
 from mcpglue_cli.editing.syncing import Sync, SyncPlan, plan_sync
 from mcpglue_cli.operations.discovery import workspaces_below
-from mcpglue_cli.operations.targets import diagnostic_seen_from, path_seen_from
+from mcpglue_cli.operations.targets import ViewFrom
 from mcpglue_cli.operations.transaction import transaction
 from mcpglue_cli.policy.settings import load_settings
 from mcpglue_cli.storage.fence import workspace_root
@@ -75,7 +73,7 @@ def sync_below(
         try:
             return sync_one(root, dry)
         except Refusal as refusal:
-            moved = (diagnostic_seen_from(Path.cwd(), root, each) for each in refusal.diagnostics)
+            moved = map(ViewFrom(Path.cwd(), root).diagnostic, refusal.diagnostics)
             raise Refusal(*moved) from None
 
     plans = [attempt(root, True) for root in chosen]
@@ -86,13 +84,13 @@ def sync_below(
 
 def joined(plans: Sequence[SyncPlan], directory: Path) -> tuple[ChangeSet, list[Diagnostic]]:
     """The changes and the omissions of several workspaces, with paths from `directory`."""
-    files, notes, skipped = [], [], []
+    files, notes = [], []
+    skipped: list[Diagnostic] = []
     for plan, left in plans:
-        path = partial(path_seen_from, directory, plan.before.root)
-        files += [change._replace(path=path(change.path)) for change in plan.changes.files]
-        where = reaching(plan.before.root, directory)
-        notes += [f"{path('')}: {aimed(note, where)}" for note in plan.changes.notes]
-        skipped += [diagnostic_seen_from(directory, plan.before.root, each) for each in left]
+        view = ViewFrom(directory, plan.before.root)
+        files += [change._replace(path=view.path(change.path)) for change in plan.changes.files]
+        notes += [f"{view.path('')}: {view.text(note)}" for note in plan.changes.notes]
+        skipped += map(view.diagnostic, left)
     return ChangeSet(tuple(files), tuple(notes)), skipped
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -57,9 +56,9 @@ def find_targets(
     diagnostics = []
     for given in paths:
         path = next(filter(os.path.lexists, (directory / given, given)), None)
-        place = Place(given.as_posix())
         if path is None:
             remedy = "Give a workspace's directory or one of its declaration files."
+            place = Place(given.as_posix())
             diagnostics.append(
                 codes.PATH_NOT_FOUND("there is no such file or directory", remedy, place)
             )
@@ -75,6 +74,7 @@ def find_targets(
             chosen[root] = None
         else:
             remedy = "See the files that are read: mcpglue presets list"
+            place = Place(given.as_posix())
             diagnostics.append(
                 codes.UNKNOWN_FILE("no enabled preset reads this file", remedy, place)
             )
@@ -114,8 +114,8 @@ class ViewFrom:
     """Restates what is said of the workspace `root`, for a reader in another directory."""
 
     def __init__(self, directory: Path, root: Path) -> None:
-        self._directory, self._root = directory, root
         self._way = path_from(directory, root)
+        self._options = reaching(self._way)
         self._paths: dict[str, str] = {}
 
     def path(self, path: str) -> str:
@@ -125,30 +125,20 @@ class ViewFrom:
             self._paths[path] = joined.replace(os.sep, "/")
         return self._paths[path]
 
+    def text(self, text: str) -> str:
+        """A remedy or a note, with commands that get to the workspace."""
+        return aimed(text, self._options)
+
     def diagnostic(self, diagnostic: Diagnostic) -> Diagnostic:
         """With its places and commands restated. One that has no place gets the workspace."""
-        if "mcpglue " in diagnostic.help:
-            diagnostic = diagnostic.reworded(help=aimed(diagnostic.help, self._options))
-        related = tuple(map(self._place, diagnostic.related))
-        place = self._place(diagnostic.place or Place(""))
-        return diagnostic._replace(place=place, related=related)
-
-    @cached_property
-    def _options(self) -> list[tuple[str, str]]:
-        return reaching(self._root, self._directory)
+        if (help := self.text(diagnostic.help)) != diagnostic.help:
+            diagnostic = diagnostic.reworded(help=help)
+        related = diagnostic.related and tuple(map(self._place, diagnostic.related))
+        return diagnostic.at(self._place(diagnostic.place or Place("")), related)
 
     def _place(self, place: Place) -> Place:
-        return Place(self.path(place.path), *place[1:])
-
-
-def path_seen_from(directory: Path, root: Path, path: str) -> str:
-    """A path within the workspace `root`, restated from another directory."""
-    return ViewFrom(directory, root).path(path)
-
-
-def diagnostic_seen_from(directory: Path, root: Path, diagnostic: Diagnostic) -> Diagnostic:
-    """A diagnostic of the workspace `root`, restated from another directory."""
-    return ViewFrom(directory, root).diagnostic(diagnostic)
+        path, line, column, width = place
+        return Place(self.path(path), line, column, width)
 
 
 def _within_workspace(

@@ -9,7 +9,6 @@ from mcpglue_cli.checks.rules import check_workspace
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_scopes, load_workspace
-from mcpglue_cli.diagnostics.aiming import aimed, reaching
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal, in_file_order
 from mcpglue_cli.operations.discovery import declared_elsewhere
 from mcpglue_cli.operations.targets import Target, ViewFrom
@@ -60,7 +59,7 @@ class Validation(NamedTuple):
             fixable=frozenset(map(moved, self.fixable)),
             fixed=tuple(map(moved, self.fixed)),
             changes=tuple(change._replace(path=path(change.path)) for change in self.changes),
-            notes=tuple(aimed(n, reaching(self.workspace.root, directory)) for n in self.notes),
+            notes=tuple(map(view.text, self.notes)),
         )
 
 

@@ -103,7 +103,7 @@ class Revision:
         return self._blob(self._path(real), shown, limit) if real and self.has(real) else None
 
     def _path(self, location: Path) -> str:
-        return path_from(self.top, location).as_posix()
+        return path_from(self.top, location)
 
     def _blob(self, path: str, shown: str, limit: int) -> bytes:
         data = self._output("cat-file", "blob", self.paths[path][1], limit=limit)

@@ -149,7 +149,7 @@ def _env_files(
     for file in dict.fromkeys(Path(os.path.normpath(each)) for each in files):
         if not is_committed(file):
             continue
-        path = path_from(root, file).as_posix()
+        path = path_from(root, file)
         try:
             data = [side.read(path, options.file_bytes) or b"" for side in (before, after)]
             texts = {each.decode(errors="surrogateescape"): None for each in data}

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -44,10 +45,10 @@ def has_name(directory: Path | str, path: str) -> bool:
 def may_have(directory: Path) -> Callable[[str], bool]:
     """Tells from one listing which paths are worth a look. Most that are sought are not there."""
     try:
-        names = {*map(str.casefold, os.listdir(directory)), ".", ".."}  # noqa: PTH208
+        names = {*map(str.casefold, os.listdir(directory)), "", ".", ".."}  # noqa: PTH208
     except OSError:
         return lambda _: True
-    return lambda path: (first := _first_name(path)) in names or not first
+    return lambda path: _first_name(path) in names
 
 
 @cache
@@ -57,14 +58,14 @@ def _first_name(path: str) -> str:
     return name if name.isascii() and not {"*", "\\"} & {*name} else ""
 
 
-def path_from(start: Path | str, path: Path | str) -> Path:
-    """The way from `start` to `path`. There is none to another drive, so that path stays whole."""
-    if (text := str(path)).startswith(top := f"{start}{os.sep}") and f"{os.sep}.." not in text:
-        return Path(text.removeprefix(top).lstrip(os.sep))
-    try:
-        return Path(os.path.relpath(path, start))
-    except ValueError:
-        return Path(path)
+def path_from(start: Path | str, path: Path | str) -> str:
+    """The way from `start` to `path`, with slashes. To another drive it is the whole path."""
+    if (way := str(path)).startswith(top := f"{start}{os.sep}") and f"{os.sep}.." not in way:
+        way = os.path.normpath(way.removeprefix(top).lstrip(os.sep))
+    else:
+        with suppress(ValueError):
+            way = os.path.relpath(path, start)
+    return way.replace(os.sep, "/")
 
 
 def workspace_root(directory: Path) -> Path:

@@ -16,10 +16,10 @@ _POINTER_BYTES, _FILE_BYTES = 8192, 2**20
 def git_root(directory: Path) -> Path | None:
     """The nearest directory, at or above this one, that holds `.git`. None outside git."""
     # Text, since pathlib takes longer to make a path than the system to look at it.
-    path, levels = str(directory).rstrip(os.sep), 0
+    path, levels, depth = str(directory).rstrip(os.sep), 0, len(directory.parts)
     while not os.access(f"{path}{os.sep}.git", os.F_OK):
         path, levels = path.rpartition(os.sep)[0], levels + 1
-        if levels >= len(directory.parts):
+        if levels >= depth:
             return None
     return directory.parents[levels - 1] if levels else directory
 

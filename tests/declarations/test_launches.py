@@ -54,7 +54,7 @@ def test_a_version_is_put_in_where_the_launcher_takes_it(line, pinned, own):
     ],
 )
 def test_what_is_not_plainly_on_a_registry_is_no_package(line):
-    assert parse_launch(shlex.split(line)).packages == []
+    assert parse_launch(shlex.split(line)).packages == ()
 
 
 @pytest.mark.parametrize(

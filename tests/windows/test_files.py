@@ -88,8 +88,8 @@ def test_the_fence_ignores_case_and_nothing_else(declared):
 
 
 def test_there_is_no_relative_way_to_another_drive():
-    assert path_from("C:\\a\\b", "c:\\A\\x") == Path("..\\x")
-    assert path_from("C:\\a", "D:\\x") == Path("D:\\x")
+    assert path_from("C:\\a\\b", "c:\\A\\x") == "../x"
+    assert path_from("C:\\a", "D:\\x") == "D:/x"
 
 
 def test_grants_are_private_and_an_edit_keeps_who_may_read(declared):

@@ -68,7 +68,7 @@ def _scan_below(top: Snapshot, name: str | None, common: Common) -> None:
     """With a name, only the workspaces that have that server are shown."""
     from mcpglue_cli.cli.render import empty, workspaces
     from mcpglue_cli.operations.discovery import workspaces_below
-    from mcpglue_cli.operations.targets import diagnostic_seen_from
+    from mcpglue_cli.operations.targets import ViewFrom
 
     options = top.workspace.options
     found = [load_workspace(root, options) for root in workspaces_below(top.root, options)]
@@ -79,7 +79,7 @@ def _scan_below(top: Snapshot, name: str | None, common: Common) -> None:
     shown = [(top._replace(workspace=w), None if name is None else w.get(name)) for w in found]
     if common.as_json:
         diagnostics = [
-            diagnostic_json(diagnostic_seen_from(Path.cwd(), snapshot.root, each))
+            diagnostic_json(ViewFrom(Path.cwd(), snapshot.root).diagnostic(each))
             for snapshot, chosen in shown
             for each in _diagnostics(snapshot, chosen)
         ]

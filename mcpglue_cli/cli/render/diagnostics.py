@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.hints import runnable, runnable_here
-from mcpglue_cli.cli.render.output import write_line, write_wrapped
+from mcpglue_cli.cli.render.output import wrapped, write_lines
 from mcpglue_cli.cli.render.text import Piece, StyledLine, counted, width_of
 from mcpglue_cli.diagnostics.codes.reading import (
     MISSING_ENVIRONMENT_VARIABLE,
@@ -54,7 +54,7 @@ def alike(diagnostics: Iterable[Diagnostic]) -> Collection[list[Diagnostic]]:
         is_common = each.code == MISSING_ENVIRONMENT_VARIABLE.name or each.place is None
         shared = each.without_server() if is_common else each
         is_limit = each.code == SERVER_LIMIT_EXCEEDED.name
-        sets.setdefault(each.code if is_limit else shared._replace(place=None), []).append(each)
+        sets.setdefault(each.code if is_limit else shared.at(None, each.related), []).append(each)
     return sets.values()
 
 
@@ -89,27 +89,28 @@ def write_diagnostic(
 
     `also` are the other places of which the same is true. `details` go above the help.
     """
-    place, severity = diagnostic.place, diagnostic.severity
+    place, severity, room = diagnostic.place, diagnostic.severity, output.columns(stream)
     where: list[Piece] = [(f"{place}:", "strong"), " "] if place else []
     named = diagnostic.server is not None and f"'{diagnostic.server}'" not in diagnostic.message
     subject = f"{diagnostic.server}: " if named else ""
     heading = (f"{severity} {diagnostic.code}", severity)
-    write_wrapped(stream, [*where, heading, f": {subject}{diagnostic.message}"], 2)
+    lines = wrapped([*where, heading, f": {subject}{diagnostic.message}"], room, 2)
     for each in (place, *diagnostic.related) if place and excerpts else ():
         if each is not place:
-            write_line(stream, [(f"  and {each}", "faint")])
+            lines.append([(f"  and {each}", "faint")])
         if excerpts and (excerpt := excerpts.at(each)):
             gutter = f"{each.line:>5} | "
-            if room := output.columns(stream):
+            if room:
                 excerpt = excerpt.within(room - len(gutter))
-            write_line(stream, [(gutter, "faint"), "".join(excerpt)])
-            carets = " " * width_of(excerpt.before) + "^" * max(width_of(excerpt.marked), 1)
-            write_line(stream, [("| ".rjust(len(gutter)), "faint"), (carets, severity)])
+            carets = " " * width_of(excerpt.before) + "^" * (width_of(excerpt.marked) or 1)
+            lines.append([(gutter, "faint"), *excerpt])
+            lines.append([("| ".rjust(len(gutter)), "faint"), (carets, severity)])
     for line in details:
-        write_wrapped(stream, line, 6)
+        lines += wrapped(line, room, 6)
     if also:
-        write_wrapped(stream, [(f"  {also_label}: ", "note"), ", ".join(map(str, also))], 8)
-    write_wrapped(stream, [("  help: ", "note"), runnable_here(diagnostic.help)], 8)
+        lines += wrapped([(f"  {also_label}: ", "note"), ", ".join(map(str, also))], room, 8)
+    lines += wrapped([("  help: ", "note"), runnable_here(diagnostic.help)], room, 8)
+    write_lines(stream, lines)
 
 
 def tally(diagnostics: Sequence[Diagnostic]) -> str:

@@ -8,7 +8,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from io import StringIO
 from typing import Any, TextIO
 
@@ -63,7 +63,7 @@ def print_verbatim(*pieces: Piece) -> None:
 
 def print_out_with_tabs(line: str) -> None:
     """Write a line to stdout, keeping its tabs as layout."""
-    _write(sys.stdout, "\t".join(map(printable, line.split("\t"))))
+    _write(sys.stdout, ["\t".join(map(printable, line.split("\t")))])
 
 
 def print_json(body: Mapping[str, Any]) -> None:
@@ -90,14 +90,23 @@ def report_notes(*notes: str) -> None:
 
 def write_line(stream: TextIO, line: StyledLine) -> None:
     """Write one line, in colour if the stream takes it."""
-    _write(stream, paint(line, colour=has_colour(stream)))
+    write_lines(stream, [line])
+
+
+def write_lines(stream: TextIO, lines: Iterable[StyledLine]) -> None:
+    """Write lines as they are, in colour if the stream takes it."""
+    colour = has_colour(stream)
+    _write(stream, [paint(line, colour=colour) for line in lines])
 
 
 def write_wrapped(stream: TextIO, line: StyledLine, indent: int = 0) -> None:
     """Write a line that is broken between words on a terminal, and whole anywhere else."""
-    room = columns(stream)
-    for each in [line] if room is None else wrap(line, room, indent):
-        write_line(stream, each)
+    write_lines(stream, wrapped(line, columns(stream), indent))
+
+
+def wrapped(line: StyledLine, room: int | None, indent: int) -> list[StyledLine]:
+    """A line as it is written to a stream with that many `columns`."""
+    return [line] if room is None else wrap(line, room, indent)
 
 
 def wrapped_text(stream: TextIO, text: str) -> str:
@@ -114,7 +123,8 @@ def _hanging(line: StyledLine) -> int:
     return len(text) - len(text.lstrip(" ")) + 2
 
 
-def _write(stream: TextIO, line: str) -> None:
-    if "::" in line or "##" in line:
-        line = re.sub(_RUNNER_COMMAND, r"\g<0>\\", line)
-    stream.write(line + "\n")
+def _write(stream: TextIO, lines: list[str]) -> None:
+    text = "\n".join([*lines, ""])
+    if "::" in text or "##" in text:
+        text = "".join(re.sub(_RUNNER_COMMAND, r"\g<0>\\", line) + "\n" for line in lines)
+    stream.write(text)

@@ -12,7 +12,7 @@ from mcpglue_cli.storage.fence import path_from
 
 def shown_root(root: Path) -> str:
     """A workspace's path from the current directory."""
-    return path_from(".", root).as_posix()
+    return path_from(".", root)
 
 
 def print_heading(root: Path, *, is_first: bool) -> None:
@@ -30,7 +30,7 @@ def workspaces_json(bodies: Iterable[tuple[Path, Mapping[str, Any]]]) -> dict[st
 
 def aimed_json(root: Path, body: Mapping[str, Any]) -> dict[str, Any]:
     """One of `workspaces`, with commands that work from the current directory."""
-    where = reaching(root, Path.cwd())
+    where = reaching(shown_root(root))
     diagnostics = [{**each, "help": aimed(each["help"], where)} for each in body["diagnostics"]]
     notes = {"notes": [aimed(each, where) for each in body["notes"]]} if "notes" in body else {}
     return {"workspace": str(root), **body, "diagnostics": diagnostics, **notes}
