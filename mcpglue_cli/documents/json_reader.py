@@ -3,11 +3,11 @@
 import re
 import sys
 from functools import cache
-from json import JSONDecodeError, loads
+from json import JSONDecodeError, JSONDecoder, loads
 from typing import Any
 
 from mcpglue_cli.documents.partial import Skipped, wanted_below
-from mcpglue_cli.documents.plain_json import CONSTANTS, STRICT, has_few_lists, plain_tree
+from mcpglue_cli.documents.plain_json import has_few_lists, plain_tree
 from mcpglue_cli.documents.tree import (
     MAX_DEPTH,
     MAX_VALUES,
@@ -44,6 +44,9 @@ _JSON5_TOKEN = _TOKEN.format(
 )
 _JSON5_ESCAPE = r"(?s)\\(?:\r\n|u\w{4}|x\w{2}|0[0-9]|.)"
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?"
+_CONSTANTS = {"true": True, "false": False, "null": None}
+# `int` raises for NaN and Infinity, which are not JSON. `len` lets go of each object at once.
+_STRICT = JSONDecoder(parse_constant=int, object_hook=len)
 _CLOSERS = {"{": "}", "[": "]"}
 
 
@@ -126,8 +129,8 @@ class _Parser:
             return node_of((self.string(), self.here(), key))
         if self.token in _CLOSERS:
             return self.container(key)
-        if self.token in CONSTANTS:
-            return Node(CONSTANTS[self.token], self.here(), key)
+        if self.token in _CONSTANTS:
+            return Node(_CONSTANTS[self.token], self.here(), key)
         if self.kind != _WORD:
             raise self.unexpected("a value is missing", "Write a value here.")
         if number := re.fullmatch(_NUMBER, self.token):
@@ -190,7 +193,7 @@ class _Parser:
         end = None
         if self.strict_tries and self.token in _CLOSERS:
             try:
-                end = STRICT.raw_decode(text, start)[1]
+                end = _STRICT.raw_decode(text, start)[1]
                 self.tokens = self.pattern.finditer(text, end)
             except (ValueError, RecursionError):
                 self.strict_tries -= 1
