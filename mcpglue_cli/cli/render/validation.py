@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TextIO
 
 from mcpglue_cli.cli.render import output
@@ -86,12 +87,12 @@ def without_repeats(sections: Iterable[ReportSection]) -> list[ReportSection]:
     seen: set[Diagnostic] = set()
     kept = []
     for section in sections:
-        own = tuple(each for each in section.diagnostics if each not in seen)
-        if len(own) < len(section.diagnostics):
+        if not seen.isdisjoint(section.diagnostics):
+            own = tuple(each for each in section.diagnostics if each not in seen)
             texts = [(members, text) for members, text in section.texts if not seen >= {*members}]
             section = section._replace(diagnostics=own, texts=texts)
         kept.append(section)
-        seen.update(own)
+        seen.update(section.diagnostics)
     return kept
 
 
@@ -106,7 +107,7 @@ class Report(NamedTuple):
     @property
     def diagnostics(self) -> list[Diagnostic]:
         """Every diagnostic, in the order in which they are shown."""
-        return [*self.refused, *(each for result in self.results for each in result.diagnostics)]
+        return [*chain(self.refused, *(result.diagnostics for result in self.results))]
 
     @property
     def notes(self) -> list[str]:
