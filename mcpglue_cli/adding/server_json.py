@@ -9,7 +9,6 @@ from mcpglue_cli.adding.snippets import read_data
 from mcpglue_cli.declarations.launchers import Launcher, launchers_of
 from mcpglue_cli.declarations.packages import Word, package_name, read_package
 from mcpglue_cli.declarations.shipped import Table, shipped
-from mcpglue_cli.declarations.templates import refs
 from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.editing.assignments import typed
 
@@ -56,7 +55,7 @@ def read_server_json(data: object, *, remote: bool) -> Offer:
 
 def _without_variables(offer: Offer) -> Offer:
     """The entry is read as some client would, and that may be one with `{env:X}` or `%X%`."""
-    if any(ref.kind != "input" for _, text in offer.entry.texts() for ref in refs(text)):
+    if any(ref.kind != "input" for ref in offer.entry.references()):
         raise Unusable("a value refers to a variable of yours")
     return offer
 

@@ -68,7 +68,7 @@ class _Namer:
     def __init__(self, offer: Offer) -> None:
         self._offer = offer
         self._prefix = _capitals(offer.name) or "MCP"
-        self._taken = {ref.name for _, text in offer.entry.texts() for ref in refs(text)}
+        self._taken = {ref.name for ref in offer.entry.references()}
         self._taken |= set(offer.entry.env)
         self._by_input: dict[str, str] = {}
         self.reasons: dict[str, str] = {}

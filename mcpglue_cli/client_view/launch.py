@@ -17,7 +17,6 @@ from mcpglue_cli.declarations.launches import launch_of
 from mcpglue_cli.declarations.resolving import Resolver, Surroundings
 from mcpglue_cli.declarations.spec import ServerSpec
 from mcpglue_cli.declarations.summary import masked
-from mcpglue_cli.declarations.templates import refs
 from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.codes import loading as codes
 from mcpglue_cli.diagnostics.codes import reading
@@ -95,7 +94,7 @@ class LaunchChecker:
             named |= set(re.findall(r"\$\{?(\w+)", " ".join(command.line)))
         stem = re.sub(r"\W", "_", entry.name).upper() + "_"
         declares_secret = any(map(is_secret_name, entry.entry.env))
-        given = {*entry.entry.env, *(ref.name for _, t in entry.entry.texts() for ref in refs(t))}
+        given = {*entry.entry.env, *(ref.name for ref in entry.entry.references())}
         for name in self._environment:
             is_likely = name.startswith(stem) and is_secret_name(name) and not declares_secret
             if (name in named or is_likely) and name not in given and keeps_back(client, name):

@@ -80,7 +80,7 @@ def fullest_first(copies: Iterable[Declaration]) -> list[Declaration]:
 
     def rank(copy: Declaration) -> tuple[bool, int, int]:
         entry = copy.entry
-        prompts = sum(ref.kind == "input" for _, text in entry.texts() for ref in refs(text))
+        prompts = sum(ref.kind == "input" for ref in entry.references())
         return entry.transport != "sse", -len(entry.env) - len(entry.headers), prompts
 
     return sorted(copies, key=rank)

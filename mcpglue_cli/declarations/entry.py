@@ -1,12 +1,12 @@
 """What an entry means, whichever client's file it stands in. Nothing here is expanded."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from mcpglue_cli.declarations.templates import Ref, Template
+from mcpglue_cli.declarations.templates import Ref, Template, refs
 from mcpglue_cli.diagnostics.masking import flag_before
 
 Transport = Literal["stdio", "http", "sse"]
@@ -102,17 +102,11 @@ class Entry(NamedTuple):
                 found += [(Part(field, k), text) for k, text in table.items() if text is not None]
         return found
 
-    @property
-    def pieces(self) -> Iterator[str | Ref]:
-        """The texts and the references of all its templates."""
+    def references(self) -> list[Ref]:
+        """Those in all its templates, in the order of `texts`."""
         keyed = (*self.env.values(), *self.headers.values(), *self.oauth.values())
         single = (self.command, self.cwd, self.env_file, self.url)
-        return chain.from_iterable(filter(None, (*single, *self.args, *keyed)))
-
-    @property
-    def has_references(self) -> bool:
-        """Whether any template is more than text."""
-        return Ref in map(type, self.pieces)
+        return refs(chain.from_iterable(filter(None, (*single, *self.args, *keyed))))
 
     def mapped(self, change: Callable[[Template], Template]) -> "Entry":
         """The entry with `change` applied to each of its templates."""

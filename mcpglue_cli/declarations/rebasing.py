@@ -24,7 +24,7 @@ def portable(template: Template, source: Source) -> Template:
 
 def rebased(entry: Entry, origin: Source, target: Source) -> Entry:
     """An entry of `origin` in the terms of `target`. It gets a cwd if the default one differs."""
-    if not _PLACE_BOUND.isdisjoint(entry.pieces):
+    if not _PLACE_BOUND.isdisjoint(entry.references()):
         entry = entry.mapped(partial(portable, source=origin))
     if origin.base is target.base or origin.base == target.base:
         return entry

@@ -94,7 +94,7 @@ class Resolver:
     def resolve(self, declaration: Declaration) -> Resolution:
         """Check that each reference has a usable value. No expanded text is kept."""
         expansion = _Expansion(declaration, self.surroundings)
-        if not (declaration.entry.env_file or declaration.entry.has_references):
+        if not (declaration.entry.env_file or declaration.entry.references()):
             return Resolution(once(partial(expansion.spec, {})))
         texts = expansion.texts()
         path = texts.get(Part("env_file"))

@@ -113,7 +113,7 @@ def joined(parts: Iterable[str | Ref]) -> Template:
     return tuple(part for part in [*template, "".join(run)] if part != "")
 
 
-def refs(template: Template) -> list[Ref]:
+def refs(template: Iterable[str | Ref]) -> list[Ref]:
     """A template's references, in order."""
     return [part for part in template if isinstance(part, Ref)]
 

@@ -132,8 +132,8 @@ def carry(
         encoded.notes.append(
             f"{client.name} finds SSE by itself, so '{source.name}' is a plain URL"
         )
-    defaults = any(ref.default for _, text in entry.texts() for ref in templates.refs(text))
-    if defaults and source.preset.default_when_empty != target.preset.default_when_empty:
+    defaults_differ = source.preset.default_when_empty != target.preset.default_when_empty
+    if defaults_differ and any(ref.default for ref in entry.references()):
         eager = source.preset if source.preset.default_when_empty else target.preset
         encoded.notes.append(
             f"only {eager.client.name} takes a default for a variable that is empty"

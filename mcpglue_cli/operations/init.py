@@ -8,7 +8,6 @@ import tomlkit
 
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.team import TEAM_FILE, VERSION, Team
-from mcpglue_cli.declarations.templates import refs
 from mcpglue_cli.declarations.workspace import Workspace, load_workspace
 from mcpglue_cli.diagnostics.codes.team import TEAM_FILE_EXISTS
 from mcpglue_cli.diagnostics.masking import mask_tokens
@@ -92,7 +91,7 @@ def _left_out(
 
 def _variables(workspaces: Sequence[Workspace]) -> list[str]:
     copies = (copy for each in workspaces for s in each.servers.values() for copy in s.copies)
-    found = (ref for copy in copies for _, text in copy.entry.texts() for ref in refs(text))
+    found = (ref for copy in copies for ref in copy.entry.references())
     return sorted({r.name for r in found if r.kind == "env" and mask_tokens(r.name) == r.name})
 
 

@@ -10,7 +10,6 @@ from mcpglue_cli.declarations.entry import Part, ToolFilter
 from mcpglue_cli.declarations.fields import dotted, split_path
 from mcpglue_cli.declarations.rebasing import rebased
 from mcpglue_cli.declarations.summary import label, shown_parts
-from mcpglue_cli.declarations.templates import refs
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.editing.parts import ABSENT, CALL_TIMEOUT, STARTUP_TIMEOUT, field_name, value_of
 from mcpglue_cli.review.change import (
@@ -166,7 +165,7 @@ def _prompts(old: Declaration, new: Declaration) -> Iterator[FieldDifference]:
 
 
 def _inputs(copy: Declaration) -> dict[str, Any]:
-    used = {r.name for _, text in copy.entry.texts() for r in refs(text) if r.kind == "input"}
+    used = {ref.name for ref in copy.entry.references() if ref.kind == "input"}
     document, key = copy.file.document, copy.preset.client.inputs_path
     found = document.root.find(split_path(key)) if used and document and key else None
     tables = (item.data() for item in (found.items if found else ()) if item.members)

@@ -8,7 +8,6 @@ from mcpglue_cli.cli.render.sandbox import sandbox_lines
 from mcpglue_cli.cli.render.text import StyledLine
 from mcpglue_cli.declarations.servers import Server
 from mcpglue_cli.declarations.summary import masked, target
-from mcpglue_cli.declarations.templates import refs
 from mcpglue_cli.diagnostics.masking import MASK, mask_tokens
 from mcpglue_cli.diagnostics.translation import _
 from mcpglue_cli.policy.allowances import changes
@@ -94,7 +93,7 @@ def _facts(snapshot: Snapshot, server: Server) -> Iterator[tuple[str, str]]:
         yield _("header"), f"{name}: {value}"
     for name, value in fields.get("oauth", {}).items():
         yield "OAuth", f"{name}={value}"
-    taken = [ref for _part, template in entry.texts() for ref in refs(template)]
+    taken = entry.references()
     variables = [ref.name for ref in taken if ref.kind == "env"]
     if entry.transport == "stdio":
         variables += snapshot.settings.pass_env
