@@ -12,7 +12,7 @@ def weight(value: Any) -> int:
     total, level = 0, [value]
     for item in level:
         if type(item) is str:
-            total += len(item)
+            total += len(item if item.isascii() else item.encode(errors="surrogatepass"))
         elif type(item) is dict:
             level += item
             level += item.values()

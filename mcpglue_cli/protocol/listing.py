@@ -82,7 +82,7 @@ async def read_pages(
             break
         size += weight(page)
         if cursor in cursors or len(cursors) + 1 >= MAX_PAGES or size > MAX_LIST_BYTES:
-            note(f"the pages of {method} never end; stopped after {len(cursors) + 1}")
+            note(f"{method} has too many pages; stopped after {len(cursors) + 1}")
             break
         cursors.add(cursor)
         params = {"cursor": cursor}

@@ -45,4 +45,4 @@ async def test_a_list_of_large_pages_stops_at_its_bound_and_says_so():
         return {"prompts": [{"name": name, "description": text}], "nextCursor": name}
 
     assert len(await read_pages("prompts/list", fetch, notes.append)) == 8
-    assert notes == ["the pages of prompts/list never end; stopped after 8"]
+    assert notes == ["prompts/list has too many pages; stopped after 8"]

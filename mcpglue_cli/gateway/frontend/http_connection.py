@@ -44,10 +44,14 @@ class HttpConnection(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         """Parse, and refuse once too much has come without a result."""
-        self._held += len(data)
-        super().data_received(data)
-        if self._held > MAX_HEAD_BYTES and not self.transport.is_closing():
-            self.send_400_response(f"The headers are over {MAX_HEAD_BYTES >> 10} KiB.")
+        while data and not self.transport.is_closing():
+            if not (room := MAX_HEAD_BYTES - self._held):
+                self.send_400_response(f"The headers are over {MAX_HEAD_BYTES >> 10} KiB.")
+                return
+            # No more than there is room for: headers that end in it would reset the count.
+            piece, data = data[:room], data[room:]
+            self._held += len(piece)
+            super().data_received(piece)
 
     def on_headers_complete(self) -> None:
         """Hand the request to the application."""

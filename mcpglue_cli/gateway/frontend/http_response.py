@@ -78,10 +78,9 @@ class HttpExchange:
         body, more, counted = bytearray(), True, 0
         declared = int(self.headers.get("content-length", "0").partition(",")[0])
         try:
-            while more:
-                if max(declared, len(body)) > jsonrpc.MAX_MESSAGE_BYTES:
-                    limit = jsonrpc.MAX_MESSAGE_BYTES >> 20
-                    raise Rejection(413, f"The message is over {limit} MiB")
+            while max(declared, len(body)) <= jsonrpc.MAX_MESSAGE_BYTES:
+                if not more:
+                    return body.decode(errors="replace").removeprefix("\ufeff")
                 if len(body) > PIECE_BYTES:  # Stalled uploads never keep a short message out.
                     if not self._bodies.take(len(body) - counted):
                         raise Rejection(503, "Too many large messages are arriving at once")
@@ -93,7 +92,7 @@ class HttpExchange:
                 more = event.get("more_body", False)
         finally:
             self._bodies.give_back(counted)
-        return body.decode(errors="replace").removeprefix("\ufeff")
+        raise Rejection(413, f"The message is over {jsonrpc.MAX_MESSAGE_BYTES >> 20} MiB")
 
     async def reply(self, status: int, message: Json | None = None) -> None:
         """Respond with a status and at most one message."""

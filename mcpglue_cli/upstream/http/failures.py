@@ -113,7 +113,7 @@ def backlog(spec: ServerSpec, limit: int) -> CallFailed:
 
 def redirect_loop(spec: ServerSpec, status: int) -> CallFailed:
     """The redirects lead nowhere."""
-    message = f"the server redirects in a loop (HTTP {status})"
+    message = f"the server redirects too many times (HTTP {status})"
     return CallFailed(diagnose(spec, codes.HTTP_ERROR, message, "Check the entry's URL."))
 
 

@@ -114,3 +114,17 @@ def test_headers_that_never_end_are_refused(served, start):
         connection.sendall(start.ljust(64 * 1024 + 1, b"a"))
         assert b"over 64 KiB" in connection.makefile("rb").read()
     assert client.status("POST", PING) == 200
+
+
+@pytest.mark.parametrize(("size", "status"), [(2**16, b"401"), (2**16 + 1, b"400")])
+def test_headers_that_come_at_once_are_bounded_to_the_byte(served, size, status):
+    start = b"GET /mcp HTTP/1.1\r\nhost: localhost\r\nx-long: "
+    with socket.create_connection(("127.0.0.1", served[1].port), timeout=30) as connection:
+        connection.sendall(start.ljust(size - 4, b"a") + b"\r\n\r\n")
+        assert connection.makefile("rb").readline().split()[1] == status
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(("size", "status"), [(2**26, 200), (2**26 + 1, 413)])
+def test_a_chunked_body_is_bounded_to_the_byte(served, size, status):
+    assert served[1].status("POST", iter([json.dumps(PING).encode().ljust(size)])) == status

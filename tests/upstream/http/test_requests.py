@@ -97,7 +97,7 @@ async def test_a_401_gives_the_servers_words_masked(body, headers):
 async def test_a_redirect_to_itself_ends_at_once_and_shows_no_url():
     async with wire() as server, connected(url_spec(f"{server.url}?k={SECRET}")) as connection:
         server.always["tools/call"] = status(307, headers={"Location": f"/mcp?k={SECRET}"})
-        with pytest.raises(CallFailed, match="loop") as caught:
+        with pytest.raises(CallFailed, match="too many times") as caught:
             await call(connection, "echo")
         assert len(server.of("tools/call")) == 1
         assert SECRET not in str(caught.value.diagnostic)
@@ -106,7 +106,7 @@ async def test_a_redirect_to_itself_ends_at_once_and_shows_no_url():
 async def test_endless_redirects_end():
     async with wire() as server, connected(url_spec(server.url)) as connection:
         server.always["tools/call"] = lambda r: r.reply(307, headers={"Location": r.path + "x"})
-        with pytest.raises(CallFailed, match="loop"):
+        with pytest.raises(CallFailed, match="too many times"):
             await call(connection, "echo")
         assert len(server.of("tools/call")) == 6
 
