@@ -23,6 +23,7 @@ from mcpglue_cli.editing.diffs import value_spans
 from mcpglue_cli.editing.edits import EntryChange, Retyping, text_of
 from mcpglue_cli.operations.edit import (
     EditRequest,
+    chosen_presets,
     current_copy,
     edit,
     file_choices,
@@ -43,7 +44,6 @@ def run_form(request: EditRequest, *, dry_run: bool) -> bool:
             if (saved := form.attempt()) is not None:
                 return saved
         except KeyboardInterrupt:
-            print_out()
             if not form.has_work or _discards():
                 raise
 
@@ -59,7 +59,9 @@ class _Form:
         self._request, self._dry_run = request, dry_run
         with usage_errors():
             self._copy = current_copy(request)
-        self._answers = Answers(self._copy.entry if self._copy else Entry())
+        entry = self._copy.entry if self._copy else Entry()
+        presets = [self._copy.preset] if self._copy else chosen_presets(request)
+        self._answers = Answers(entry, takes_cwd=all(each.honours("cwd") for each in presets))
         self._editor = find_editor()
         self._text: bytes | None = None
         print_out((_("Enter keeps the value in brackets, and - removes it."), "faint"))

@@ -61,8 +61,8 @@ def ask_files(files: Sequence[DeclarationFile], *, is_new: bool) -> list[str]:
 class Answers:
     """An entry as it stands with the answers so far. Only what is answered gets written."""
 
-    def __init__(self, entry: Entry) -> None:
-        self._entry = entry
+    def __init__(self, entry: Entry, *, takes_cwd: bool) -> None:
+        self._entry, self._takes_cwd = entry, takes_cwd
         self.given: dict[Part, Any] = {}
 
     def rebase(self, entry: Entry) -> None:
@@ -90,7 +90,8 @@ class Answers:
         if self._entry.transport == "stdio":
             self._ask(COMMAND, _("Command"), _command_line)
             self._ask(ARGS, _("Arguments"), lambda text: {ARGS: _arguments(_words(text))})
-            self._ask(Part("cwd"), _("Working directory"))
+            if self._takes_cwd or self._entry.cwd:
+                self._ask(Part("cwd"), _("Working directory"))
             self._ask_table("env", _("Variable to add (Enter for none)"), is_variable_name)
         else:
             self._ask(Part("url"), "URL")

@@ -34,7 +34,8 @@ def ask(question: str, *, hidden: bool = False) -> str:
             _load_line_editing()
             answer = input(prompt)
         size = len(answer.encode())
-    except EOFError:
+    except (EOFError, KeyboardInterrupt):
+        sys.stderr.write("\n")  # The cursor still stands after the question.
         raise KeyboardInterrupt from None
     except UnicodeError:
         raise typer.BadParameter("what was typed is not in the terminal's encoding") from None

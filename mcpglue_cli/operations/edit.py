@@ -10,7 +10,7 @@ from mcpglue_cli.checks.rules import check_entry
 from mcpglue_cli.checks.variables import defined_inputs
 from mcpglue_cli.declarations.declaration import Declaration, DeclarationFile
 from mcpglue_cli.declarations.preset_loading import builtin_presets
-from mcpglue_cli.declarations.presets import Preset
+from mcpglue_cli.declarations.presets import Preset, find_presets
 from mcpglue_cli.declarations.sources import Scope
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.codes.checking import INLINE_CREDENTIAL, REJECTED_NAME
@@ -108,6 +108,12 @@ def file_choices(request: EditRequest) -> list[DeclarationFile]:
         elif copies_differ(server := workspace.find(request.server)):
             files = list({copy.preset.id: copy.file for copy in server.copies}.values())
         return files
+
+
+def chosen_presets(request: EditRequest) -> list[Preset]:
+    """The presets that the request names."""
+    enabled = load_settings(request.presets_file).read_options().presets
+    return find_presets(enabled, request.preset_ids)
 
 
 def current_copy(request: EditRequest) -> Declaration | None:

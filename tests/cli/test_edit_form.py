@@ -12,6 +12,7 @@ from tests.servers.launch import is_running, recorded, wait_until
 from tests.supervisor.project import Project
 
 BEFORE = {"command": "uvx", "args": ["db"]}
+NO_MORE = ("Variable to add", "\n")
 
 
 @pytest.fixture
@@ -47,12 +48,13 @@ def test_a_failed_save_keeps_the_answers(project):
     viewer = Viewer(project, "edit", "--server", "db")
     viewer.answer(
         *(("Transport", "\n"), ("Command [uvx]", "npx\n"), ("Arguments [db]", "\n")),
-        *(("Working directory", "sub\n"), ("Variable to add", "\n")),
+        *(("Variable to add", "KEY\n"), ("KEY (hidden)", "${input:key}\n"), NO_MORE),
         *(("Transport", "\n"), ("Command [npx]", "\n"), ("Arguments [db]", "\n")),
-        *(("Working directory [sub]", "-\n"), ("Variable to add", "\n"), ("Save?", "\n")),
+        *(("KEY (hidden) [****]", "-\n"), NO_MORE, ("Save?", "\n")),
     )
     assert viewer.process.wait() == 0
-    assert b"would ignore it" in viewer.raw
+    assert b"has no way to write" in viewer.raw
+    assert b"Working directory" not in viewer.raw  # Claude Code has no such field.
     assert saved(project) == {**BEFORE, "command": "npx"}
 
 
@@ -76,7 +78,6 @@ def test_connect_saves_and_then_connects_without_granting(project):
     assert [server["access"] for server in servers] == ["unauthorized"] * 2
 
 
-REST = (("Working directory", "\n"), ("Variable to add", "\n"))
 EDITOR = """\
 import json, os, pathlib, sys, time
 here, file = pathlib.Path(__file__).parent, pathlib.Path(sys.argv[-1])
@@ -111,7 +112,7 @@ def test_a_pasted_command_line_is_split(project):
     viewer.press(f"\x1b[200~{line}\x1b[201~\n")
     viewer.answer(
         ("Arguments [-y 'my pkg' ${HOME}/data ${ROOT}]", "\n"),
-        *(REST[0], ("MODE (hidden)", "\n"), REST[1], ("Save?", "\n")),
+        *(("MODE (hidden)", "\n"), NO_MORE, ("Save?", "\n")),
     )
     assert viewer.process.wait() == 0
     args = ["-y", "my pkg", "${HOME}/data", "${ROOT}"]
@@ -126,7 +127,8 @@ def test_a_new_server_goes_into_the_file_that_is_chosen(project):
     viewer.sees("a name from the list")
     viewer.press("codex\n")
     viewer.answer(
-        *(("Transport", "\n"), ("Command", "wiki\n"), ("Arguments", "\n"), *REST, ("Save?", "\n")),
+        *(("Transport", "\n"), ("Command", "wiki\n"), ("Arguments", "\n")),
+        *(("Working directory", "\n"), NO_MORE, ("Save?", "\n")),
     )
     assert viewer.process.wait() == 0
     text = (project.root / ".codex/config.toml").read_text()
@@ -147,9 +149,9 @@ def test_no_value_of_env_or_headers_is_shown_even_in_the_diff(project):
     project.write(".mcp.json", json.dumps({"mcpServers": servers}))
     viewer = Viewer(project, "edit", "db")
     viewer.answer(
-        *(("Transport", "\n"), ("Command", "\n"), ("Arguments", "\n"), REST[0]),
+        *(("Transport", "\n"), ("Command", "\n"), ("Arguments", "\n")),
         *(("PLAIN (hidden) [****]", "canary3\n"), ("Variable to add", "MORE\n")),
-        *(("MORE (hidden)", "canary4\n"), REST[1], ("Save?", "\n")),
+        *(("MORE (hidden)", "canary4\n"), NO_MORE, ("Save?", "\n")),
     )
     assert viewer.process.wait() == 0
     assert b'"MORE": "****"' in viewer.raw and b"canary" not in viewer.raw
@@ -158,14 +160,14 @@ def test_no_value_of_env_or_headers_is_shown_even_in_the_diff(project):
 
 def test_a_stale_save_shows_the_current_values_and_keeps_the_answers(project):
     viewer = Viewer(project, "edit", "db")
-    viewer.answer(("Transport", "\n"), ("Command", "npx\n"), ("Arguments", "\n"), *REST)
+    viewer.answer(("Transport", "\n"), ("Command", "npx\n"), ("Arguments", "\n"), NO_MORE)
     viewer.sees("Save?")
     project.declare(db={"command": "theirs", "args": ["pulled"]})
     viewer.press("\n")
     viewer.sees("command: theirs")
     viewer.sees("answers are kept")
     viewer.press("\n")
-    viewer.answer(("Command [npx]", "\n"), ("Arguments [pulled]", "\n"), *REST, ("Save?", "\n"))
+    viewer.answer(("Command [npx]", "\n"), ("Arguments [pulled]", "\n"), NO_MORE, ("Save?", "\n"))
     assert viewer.process.wait() == 0
     assert saved(project) == {"command": "npx", "args": ["pulled"]}
 

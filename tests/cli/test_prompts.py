@@ -14,7 +14,6 @@ def test_an_answer_can_be_edited_and_an_earlier_one_recalled(tmp_path):
         ("Transport", "\n"),
         ("Command", f"oe{LEFT}d{START}n\n"),
         ("Arguments", f"{UP}.js\n"),
-        ("Working directory", "\n"),
         ("Variable to add", "\n"),
         ("Save? [Y/n]", "sure\n"),
         ("Answer y or n.", "Y\n"),

@@ -211,15 +211,21 @@ def key_hint(member: SupervisedServer) -> str:
     return _("Press r to try again.")
 
 
-def _event(change: StateChange, name_width: int) -> StyledLine:
-    status, words = change.status, cause(change.status.diagnostic)
+def event_words(status: Status) -> str:
+    """What the list of events says after a state."""
+    words = cause(status.diagnostic)
     if status.selected and status.diagnostic and status.diagnostic.severity == "error":
         words += ": " + status.diagnostic.message.removeprefix("the server ")
+    return words
+
+
+def _event(change: StateChange, name_width: int) -> StyledLine:
+    status = change.status
     return (
         (time.strftime("%H:%M:%S  ", time.localtime(change.time)), "faint"),
         fit(mask_tokens(status.server), min(name_width, 16)) + "  ",
         (fit(state_word(status.state), 14), LOOKS[status.state][1]),
-        (words, "faint"),
+        (event_words(status), "faint"),
     )
 
 

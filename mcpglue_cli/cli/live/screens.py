@@ -5,7 +5,7 @@ from functools import partial
 import anyio
 
 from mcpglue_cli.cli.live import panels
-from mcpglue_cli.cli.live.dashboard import dashboard, is_changed, key_hint
+from mcpglue_cli.cli.live.dashboard import dashboard, event_words, is_changed, key_hint
 from mcpglue_cli.cli.live.forms import open_form
 from mcpglue_cli.cli.live.pages import MOVES, KeyHints, Notice, Page, Screen
 from mcpglue_cli.cli.live.questions import ask_about_trust, ask_to_allow, ask_to_connect
@@ -208,8 +208,7 @@ class ToolsScreen:
 
 
 def _gist(status: Status) -> object:
-    diagnostic = status.diagnostic
-    return status._replace(diagnostic=None), diagnostic and (diagnostic.code, diagnostic.message)
+    return status._replace(diagnostic=None), event_words(status)
 
 
 def _needs_consent(member: SupervisedServer) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -111,7 +112,7 @@ def test_an_edit_grants_nothing(project):
     viewer = Viewer(project, "connect")
     viewer.answer(
         *(("1/1 connected", "e"), ("Transport", "\n"), ("Command", "\n"), ("Arguments", "\n")),
-        *(("Working directory", "\n"), ("Variable to add", "MODE\n"), ("(hidden)", "fast\n")),
+        *(("Variable to add", "MODE\n"), ("(hidden)", "fast\n")),
         *(("Variable to add", "\n"), ("Save?", "\n"), ("Press Enter", "\n")),
     )
     viewer.sees("changed since it was allowed: env.MODE")
@@ -135,6 +136,17 @@ def test_what_is_pasted_is_added_and_selected(project, pasted, name, entry):
     viewer.sees("❯ wiki", "not allowed")
     saved = json.loads((project.root / ".mcp.json").read_text())["mcpServers"]["wiki"]
     assert {key: saved[key] for key in saved if key != "type"} == entry
+
+
+def test_a_new_server_is_one_event(project):
+    project.declare(db={"command": "x"})
+    viewer = Viewer(project, "connect")
+    viewer.sees("n new")
+    project.declare(db={"command": "x"}, wiki={"command": "w"})
+    viewer.sees("0/2 connected")
+    project.declare(db={"command": "x"}, wiki={"command": "w"}, last={"command": "l"})
+    viewer.sees("0/3 connected")
+    assert len(re.findall(r"\d\d:\d\d  wiki", viewer.text())) == 1
 
 
 def test_read_only_mode_opens_no_form(project):
