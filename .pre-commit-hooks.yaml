@@ -9,6 +9,7 @@
     (?x)(^|/)(
       \.mcp\.json
       | \.mcpglue\.toml
+      | mcpglue\.lock
       | \.(vscode|cursor|github|roo|kiro/settings|amazonq)/mcp\.json
       | \.codex/config\.toml
       | \.(gemini|zed)/settings\.json

@@ -21,7 +21,7 @@ _TABLES = ("mcpServers", "servers", "mcp.servers")
 def misplaced_files(workspace: Workspace) -> Iterator[Diagnostic]:
     """Look where people put servers by mistake. Only a file that speaks of them is parsed."""
     read = {source.path for source in workspace.sources if source.scope == "project"}
-    is_possible = workspace.listing or may_have(workspace.root)
+    is_possible = workspace.is_possible or may_have(workspace.root)
     for preset in workspace.options.presets if read else ():
         for path in filter(is_possible, preset.client.mistaken_files):
             if path not in read and has_name(workspace.root, path):

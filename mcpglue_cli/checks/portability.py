@@ -32,9 +32,10 @@ def check_portability(
     """Find paths and commands of one machine or system, and packages that float."""
     if declaration.entry.transport != "stdio":
         return
+    program = launch.line[0] if launch.line else ""
     for text in texts:
         field, _, value, _ = text
-        if field == "command" and not value.isalnum():
+        if field == "command":
             yield from _shell_syntax(declaration, text)
         if _ABSOLUTE.search(value) and _is_local_path(text, launch.line):
             message = (
@@ -46,8 +47,8 @@ def check_portability(
             message = "this command runs only on Windows, so the server fails on Linux and macOS"
             remedy = "Name a program that every platform has, such as npx, uv or node."
             yield at_text(declaration, text, codes.WINDOWS_ONLY, message, remedy)
-        elif "\\" in value and not _is_for_windows("".join(launch.line[:1])):
-            yield from _backslashes(declaration, text) if field in ("args", "cwd") else ()
+        elif "\\" in value and field in ("args", "cwd") and not _is_for_windows(program):
+            yield from _backslashes(declaration, text)
     for package in launch.packages if declaration.entry.enabled else ():
         if package.floats and package.registry != "oci":
             yield Finding(unpinned(declaration, package))
@@ -85,6 +86,7 @@ def unpinned(declaration: Declaration, package: PackageSpec) -> Diagnostic:
 
 
 def _is_local_path(text: Text, line: Sequence[str]) -> bool:
+    """For a text in which `_ABSOLUTE` finds something."""
     if text.value == "C:/" and launchers.program_name("".join(line[:1])) == "cmd":
         return False  # A mangled `/c`, which has its own finding.
     if text.field == "cwd" and re.match(r"/(?!$|tmp\b|workspaces?\b|app\b)", text.value):
@@ -117,6 +119,8 @@ def _is_for_windows(command: str) -> bool:
 
 
 def _shell_syntax(declaration: Declaration, text: Text) -> Iterator[Finding]:
+    if text.value.isalnum():
+        return
     client = next(iter(readers(declaration.file)), None)
     is_sure = bool(client and client.no_shell)
     first, *rest = re.sub(r"\{[^{}]*\}", "", text.value).split() or [""]

@@ -43,7 +43,9 @@ def check_values(declaration: Declaration, client: ClientProfile) -> Iterator[Fi
         whole = NAMED[shape] if isinstance(shape, str) else one_of(shape, quote="")
         if env and path == env.path and whole.item is TEXT:
             whole = _env_shape(whole, client.env_numbers, client.env_null)
-        for at, wanted in () if whole.fits_plainly(node) else whole.misfits(node.data()):
+        if whole.item is None and whole.admits(node.value):
+            continue
+        for at, wanted in whole.misfits(node.data()):
             written = Written((*path, *at), node.find(at) or node)
             maps = filter(None, map(declaration.fields.get, ("env", "headers")))
             is_sent = any(each.path == path for each in maps)

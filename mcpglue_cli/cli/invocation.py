@@ -13,6 +13,7 @@ from typer.models import ArgumentInfo
 from mcpglue_cli.cli.options import HERE, Common, Directory, Nearest, argument
 from mcpglue_cli.cli.parsing import CheckedCommand
 from mcpglue_cli.cli.render import hints, output
+from mcpglue_cli.diagnostics.model import Refusal
 from mcpglue_cli.storage.fence import path_from, real_path
 from mcpglue_cli.storage.unfinished import unfinished_edit
 
@@ -59,13 +60,20 @@ def with_common(command: Callable[..., None]) -> Callable[..., None]:
         named = given["directory"] or before.get("directory")
         nearest = bool(given.pop("nearest", False) or before.get("nearest"))
         given["directory"] = _workspace(named, given, nearest) if moves else Path(named or HERE)
-        hints.start_aiming(given["directory"], given.get("presets"))
+        where = given["directory"], given.get("presets")
+        is_project = not any(given.get(key) in ("user", "local") for key in ("scope", "from_scope"))
+        hints.start_aiming(*where)
         if given.get("recursive") or given.get("paths"):
             hints.aim_at(HERE)  # Each of several workspaces aims its own diagnostics.
         if name not in _NOT_WARNED or given.get("scope", "project") != "project":
             _warn_of_unfinished_edit(given["directory"])
         common = [Common(*map(given.pop, Common._fields))] if takes_common else []
-        command(*common, **given)
+        try:
+            command(*common, **given)
+        except Refusal as refusal:
+            from mcpglue_cli.cli.render.empty import with_nearest
+
+            raise (with_nearest(refusal, *where) if is_project else refusal) from None
 
     context = _parameter("invocation", typer.Context, Parameter.empty)
     keywords = (each.replace(kind=Parameter.KEYWORD_ONLY) for each in shown.values())

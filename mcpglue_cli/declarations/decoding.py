@@ -2,7 +2,8 @@
 
 import math
 import re
-from typing import cast, get_args
+from collections.abc import Mapping
+from typing import Literal, cast, get_args
 
 from mcpglue_cli.declarations import values
 from mcpglue_cli.declarations.clients import ClientProfile
@@ -59,7 +60,7 @@ def decode(node: Node, file: DeclarationFile, path: Keys, *, switched_on: bool) 
             "Make it an object with a command or a URL.",
             node.span,
         )
-    extras = _extras(node, (), _used_paths(reader, entry))
+    extras = _extras(node, (), _used_paths(reader.fields, entry))
     return Declaration(
         path[-1],
         file,
@@ -93,19 +94,23 @@ def _entry(reader: EntryReader, switched_on: bool) -> Entry:
         entry = _stdio(reader, entry)
     elif transport:
         entry = _remote(reader, transport, entry)
+    if transport:
+        _report_unused(reader, transport)
     return entry._replace(unsupported=reader.unsupported) if reader.unsupported else entry
 
 
-def _used_paths(reader: EntryReader, entry: Entry) -> set[KeyPath]:
-    """The keys that add to the entry's meaning. Those of the other transport are reported."""
-    used: set[KeyPath] = set()
-    other = unused_fields(entry.transport) if entry.transport else ()
-    for field, (path, node) in reader.fields.items():
-        if field not in other:
-            used.add(path)
-        elif field not in OAUTH_FIELDS and node.value:
-            message = f"'{dotted(path)}' has no effect on this {entry.transport} server"
+def _report_unused(reader: EntryReader, transport: str) -> None:
+    for field in filter(unused_fields(transport).__contains__, reader.fields):
+        path, node = reader.fields[field]
+        if field not in OAUTH_FIELDS and node.value:
+            message = f"'{dotted(path)}' has no effect on this {transport} server"
             reader.report(codes.UNUSED_FIELD, message, "Remove it.", node.key)
+
+
+def _used_paths(fields: Mapping[str, Written], entry: Entry) -> set[KeyPath]:
+    """The keys that add to the entry's meaning."""
+    other = unused_fields(entry.transport) if entry.transport else ()
+    used = {written.path for field, written in fields.items() if field not in other}
     for key in entry.unsupported:
         used.add(tuple(key.split(".")))
     return used
@@ -181,8 +186,9 @@ def _unsupported(reader: EntryReader, transport: str | None) -> None:
     members, fields = reader.node.members, reader.fields.values()
     document = reader.file.document if transport == "stdio" else None
     keys = reader.preset.unsupported_under
-    has_none = keys.isdisjoint(members) and (not document or keys.isdisjoint(document.root.members))
-    for rule in () if has_none else reader.preset.unsupported:
+    if keys.isdisjoint(members) and (not document or keys.isdisjoint(document.root.members)):
+        return
+    for rule in reader.preset.unsupported:
         if rule.whole_file:
             node = document.root.find(rule.path) if document else None
         elif rule.path[0] in members and all(rule.path != each.path for each in fields):
@@ -196,9 +202,6 @@ def _unsupported(reader: EntryReader, transport: str | None) -> None:
             reader.keep_verbatim(Written(rule.path, node))
         else:
             _cannot_honour(reader, Written(rule.path, node), rule.does)
-    if transport == "ws":
-        message = "mcpglue does not speak WebSocket, and will not connect this server"
-        reader.report(codes.UNSUPPORTED_TRANSPORT, message, _OWN_CLIENT)
 
 
 def _cannot_honour(reader: EntryReader, written: Written, does: str) -> None:
@@ -255,7 +258,6 @@ def _stdio(reader: EntryReader, entry: Entry) -> Entry:
         missing = command is None
     if missing:
         reader.report(codes.INVALID_COMMAND, "this stdio server has no command", "Add one.")
-    has_env = "env" in fields or "env_vars" in fields
     return entry._replace(
         transport="stdio",
         command=reader.text(COMMAND, command),
@@ -263,7 +265,7 @@ def _stdio(reader: EntryReader, entry: Entry) -> Entry:
             [reader.text(argument_part(index), arg) or () for index, arg in enumerate(args)]
         ),
         cwd=reader.text(CWD, fields.get("cwd")),
-        env={**_forwarded(reader), **_env(reader)} if has_env else {},
+        env={**_forwarded(reader), **_env(reader)},
         env_file=reader.text(ENV_FILE, fields.get("env_file")),
     )
 
@@ -309,7 +311,10 @@ def _is_bare_name(name: object) -> bool:
     return isinstance(name, str) and bool(re.fullmatch(r"[A-Za-z_][\w.()-]*", name, re.ASCII))
 
 
-def _remote(reader: EntryReader, transport: Transport, entry: Entry) -> Entry:
+def _remote(reader: EntryReader, transport: Transport | Literal["ws"], entry: Entry) -> Entry:
+    if transport == "ws":
+        message = "mcpglue does not speak WebSocket, and will not connect this server"
+        reader.report(codes.UNSUPPORTED_TRANSPORT, message, _OWN_CLIENT)
     url = reader.fields.get("http_url") or reader.fields.get("url")
     if url is None:
         reader.report(codes.INVALID_URL, f"this {transport} server has no URL", "Add one.")
@@ -363,8 +368,6 @@ def _header_variable(reader: EntryReader, written: Written, prefix: str) -> Temp
 
 
 def _oauth(reader: EntryReader) -> dict[str, Template]:
-    if reader.fields.keys().isdisjoint(("oauth", *OAUTH_FIELDS)):
-        return {}
     table, switch = (
         reader.field("oauth", codes.INVALID_OAUTH, _OAUTH),
         reader.preset.oauth_switch,

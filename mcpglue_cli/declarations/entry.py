@@ -103,7 +103,7 @@ class Entry(NamedTuple):
         return found
 
     def references(self) -> list[Ref]:
-        """Those in all its templates, in the order of `texts`."""
+        """The references in all its templates, in the order of `texts`."""
         keyed = (*self.env.values(), *self.headers.values(), *self.oauth.values())
         single = (self.command, self.cwd, self.env_file, self.url)
         return refs(chain.from_iterable(filter(None, (*single, *self.args, *keyed))))

@@ -6,12 +6,12 @@ from collections.abc import Collection
 from mcpglue_cli.declarations.packages import PackageSpec
 from mcpglue_cli.declarations.workspace import Workspace
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.storage.fence import has_name, read_inside
+from mcpglue_cli.storage.fence import read_inside
 
 
 def project_dependencies(workspace: Workspace) -> set[str]:
     """Their names. There are none for personal servers, which start in other projects too."""
-    if workspace.is_personal or not has_name(workspace.root, "package.json"):
+    if workspace.is_personal or not workspace.has_name("package.json"):
         return set()
     try:
         data = read_inside(workspace.root, "package.json", workspace.options.file_bytes)

@@ -67,7 +67,7 @@ class PackageSpec(NamedTuple):
     @property
     def floats(self) -> bool:
         """Whether the registry chooses the version, at each start."""
-        return not (self.is_variable or is_exact(self.version, self.registry))
+        return not self.is_exact and not self.is_variable
 
     def spelt(self, version: str) -> str:
         """The package at an exact version, as its launcher takes it."""

@@ -227,6 +227,8 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
     check_table(table, _SHAPES, at, needs=(*needs, "format", "servers_paths"))
     for key, rule in table["unsupported"].items():
         check_table(rule, _UNSUPPORTED_SHAPES, (*at, "unsupported", key), needs=("does",))
+        if not key:
+            raise ShapeError((*at, "unsupported", key), "the key is empty", "Name an entry's key.")
     fields = _field_paths(table)
     fields_under: dict[str, list[tuple[int, str]]] = {}
     for position, (field, paths) in enumerate(fields.items()):
@@ -250,7 +252,7 @@ def _build(table: Table, at: KeyPath, *, builtin: bool) -> Preset:
         types=table["types"],
         syntaxes=_syntaxes(table),
         unsupported=unsupported,
-        unsupported_under=frozenset(key for rule in unsupported for key in rule.path[:1]),
+        unsupported_under=frozenset(rule.path[0] for rule in unsupported),
         clients=tuple(
             build_client(client, (*at, "clients", index)) for index, client in enumerate(clients)
         ),

@@ -1,6 +1,5 @@
 """Typed access to one entry's fields, collecting every error instead of stopping at the first."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from mcpglue_cli.declarations import templates, values
@@ -9,7 +8,7 @@ from mcpglue_cli.declarations.entry import Part
 from mcpglue_cli.declarations.fields import dotted
 from mcpglue_cli.declarations.presets import Keys, Preset
 from mcpglue_cli.declarations.shapes import FLAG, LIST, NULL, NUMBER, OBJECT, TEXT, TEXTS, Shape
-from mcpglue_cli.declarations.templates import Ref, Template
+from mcpglue_cli.declarations.templates import Template
 from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.diagnostics.model import Code, Diagnostic
@@ -33,6 +32,8 @@ def quotes_would_do(node: Node, wanted: Shape) -> bool:
 
 def locate(entry: Node, paths: tuple[Keys, ...]) -> Written | None:
     """The first path that holds a value. Further paths count only when they hold no objects."""
+    if len(paths) == 1:
+        return Written(paths[0], node) if (node := entry.find(paths[0])) else None
     found = [Written(path, node) for path in paths if (node := entry.find(path))]
     for written in found:
         holds_another = any(other.path[:-1] == written.path for other in found)
@@ -44,16 +45,12 @@ def locate(entry: Node, paths: tuple[Keys, ...]) -> Written | None:
 
 def _fields_in(entry: Node, preset: Preset) -> dict[str, Written]:
     """Where each canonical field stands, in the preset's order."""
-    members, under = entry.members, preset.fields_under
     possible: list[tuple[int, str]] = []
-    for key in members:
-        possible += under.get(key, ())
+    for key in entry.members:
+        possible += preset.fields_under.get(key, ())
     fields = {}
     for _, field in sorted(possible):
-        paths = preset.fields[field]
-        if len(paths) == 1 == len(paths[0]):
-            fields[field] = Written(paths[0], members[paths[0][0]])
-        elif written := locate(entry, paths):
+        if written := locate(entry, preset.fields[field]):
             fields[field] = written
     return fields
 
@@ -102,17 +99,13 @@ class EntryReader:
         """Parse a string in which variables are expanded, and note where it stands."""
         if written is None:
             return None
-        field, value = part.field, written.node.value
+        field, preset, value = part.field, self.preset, written.node.value
         if type(value) is not str:
             self.expect(values.CODES[field], written, TEXT)
             return None
         self.parts[part] = written
-        template: Template = (value,) if value else ()
-        references: Sequence[Ref] = ()
-        if templates.may_refer(value):
-            syntaxes, escapes = self.preset.syntaxes, field in self.preset.escapes
-            template = templates.parse(value, syntaxes, escapes=escapes)
-            references = templates.refs(template)
+        template = templates.parse(value, preset.syntaxes, escapes=field in preset.escapes)
+        references = templates.refs(template) if template != (value,) else ()
         if problem := values.text_problem(field, value, whole=not references):
             code, reason, remedy = problem
             self.report(code, f"'{dotted(written.path)}' {reason}", remedy, written.node.span)

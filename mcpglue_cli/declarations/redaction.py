@@ -46,7 +46,7 @@ def document_ranges(
     for node, name, header in values:
         if type(node.value) not in (dict, list):
             scalars.append(node)
-            if is_plain or not is_shown or is_shown(node):
+            if not is_shown or is_shown(node):
                 found += _scalar_ranges(text, node, name, header=header)
     keys = [node.key for node, _, _ in values if node.key]
     if document.format == "yaml":

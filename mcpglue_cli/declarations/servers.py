@@ -221,15 +221,12 @@ def _server(
 
 
 def _state(agreeing: list[Declaration], resolution: Resolution) -> State:
-    for copy in agreeing:
-        if copy.diagnostics and any(each.kind == "unsupported" for each in copy.diagnostics):
-            return "unsupported"
-    if not (lacking := resolution.machine_diagnostics):
-        return "invalid" if resolution.diagnostics else "ready"
-    kinds = {each.kind for each in lacking}
-    if "unsupported" in kinds:
+    lacking = {each.kind for each in resolution.machine_diagnostics}
+    if "unsupported" in lacking | {each.kind for copy in agreeing for each in copy.diagnostics}:
         return "unsupported"
-    return "invalid" if resolution.diagnostics or "invalid" in kinds else "unresolved"
+    if resolution.diagnostics or "invalid" in lacking:
+        return "invalid"
+    return "unresolved" if lacking else "ready"
 
 
 def _pinned(source: Declaration, entry: Entry, resolution: Resolution) -> meaning.ConnectionParts:

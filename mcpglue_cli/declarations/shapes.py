@@ -7,7 +7,7 @@ from types import NoneType
 from typing import Any, NamedTuple, TypeVar
 
 from mcpglue_cli.diagnostics.suggestions import choices
-from mcpglue_cli.documents.tree import KeyPath, Node
+from mcpglue_cli.documents.tree import KeyPath
 
 T = TypeVar("T")
 
@@ -34,16 +34,6 @@ class Shape(NamedTuple):
     def admits(self, value: Any) -> bool:
         """Whether the value itself is right, whatever it holds. It may be a node's value."""
         return type(value) in self.types and (self.test is None or bool(self.test(value)))
-
-    def fits_plainly(self, node: Node) -> bool:
-        """Whether the types alone show that a node fits, which is quick to see."""
-        held, item = node.value, self.item
-        if item is None:
-            return self.admits(held)
-        if type(held) not in self.types or self.test or item.test or item.item:
-            return False
-        children = held.values() if type(held) is dict else held
-        return all(type(each.value) in item.types for each in children)
 
     def misfits(self, value: Any, at: KeyPath = ()) -> Iterator[tuple[KeyPath, "Shape"]]:
         """The path of each wrong value in plain data, with the shape that it should have."""

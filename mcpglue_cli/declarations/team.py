@@ -18,6 +18,8 @@ from mcpglue_cli.storage.fence import inside, read_regular
 from mcpglue_cli.storage.git import enclosing_directories
 
 TEAM_FILE = ".mcpglue.toml"
+# The other file of mcpglue's own that a team commits. `policy/lock.py` reads it.
+LOCK_NAME = "mcpglue.lock"
 VERSION = 1
 
 Level = Literal["error", "warning", "note", "off"]

@@ -18,7 +18,7 @@ from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.codes.settings import PRESET_NOT_FOUND
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.diagnostics.suggestions import choices
-from mcpglue_cli.storage.fence import may_have, real_path
+from mcpglue_cli.storage.fence import has_name, may_have, real_path
 from mcpglue_cli.storage.unfinished import unfinished_edit
 
 # The remedy wherever a workspace turns out to be empty.
@@ -60,7 +60,7 @@ class Workspace(NamedTuple):
     # The team file that covers the project's servers. It is already applied to `servers`.
     team: Team = Team()
     # Which paths are worth a look, if the directory was listed when it was read.
-    listing: Callable[[str], bool] | None = None
+    is_possible: Callable[[str], bool] | None = None
 
     @property
     def scopes(self) -> tuple[Scope, ...]:
@@ -112,6 +112,10 @@ class Workspace(NamedTuple):
         """Files that may declare anything, since they could not be read."""
         return list(dict.fromkeys(file.path for file in self.files if file.broken))
 
+    def has_name(self, path: str) -> bool:
+        """Whether anything stands at a path from its root."""
+        return (not self.is_possible or self.is_possible(path)) and has_name(self.root, path)
+
     def diagnostics_of(self, path: str) -> list[Diagnostic]:
         """What is wrong with one file as a whole."""
         return [each for each in self.file_diagnostics if each.place and each.place.path == path]
@@ -149,10 +153,10 @@ def load_workspace(root: Path, options: ReadOptions, *, briefly: bool = False) -
     `briefly` is quicker, and leaves sources with no file out of `sources`. That will do for
     checking the files, but not for editing or watching them.
     """
-    listing = may_have(root) if briefly else None
-    workspace = read_sources(root, options, project_sources(root, options.presets, listing))
+    is_possible = may_have(root) if briefly else None
+    workspace = read_sources(root, options, project_sources(root, options.presets, is_possible))
     diagnostics = (*unfinished_edit(root), *workspace.file_diagnostics)
-    return workspace._replace(file_diagnostics=diagnostics, listing=listing)
+    return workspace._replace(file_diagnostics=diagnostics, is_possible=is_possible)
 
 
 def load_scopes(root: Path, options: ReadOptions, scopes: Sequence[Scope]) -> Workspace:

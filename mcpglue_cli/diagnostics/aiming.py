@@ -26,7 +26,8 @@ def aimed(text: str, options: Sequence[tuple[str, str]]) -> str:
         command, rest = match.groups()
         given = re.sub(_QUOTED, "", rest).split() if rest else []
         for flag, value in options:
-            command += "" if flag in given else f" {flag} {shlex.quote(value)}"
+            if flag not in given:
+                command += f" {flag} {shlex.quote(value)}"
         return command + rest
 
     return re.sub(_COMMAND, with_options, text) if options and "mcpglue " in text else text

@@ -72,11 +72,6 @@ class Diagnostic(NamedTuple):
             server=self.server if server is None else mask_tokens(server),
         )
 
-    def at(self, place: Place | None, related: tuple[Place, ...]) -> "Diagnostic":
-        """The same, said of other places."""
-        code, severity, message, help, _, server, _, kind = self
-        return Diagnostic(code, severity, message, help, place, server, related, kind)
-
     def without_server(self) -> Self:
         """The same, naming no server."""
         return self._replace(server=None)

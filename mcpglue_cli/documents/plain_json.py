@@ -1,6 +1,6 @@
 """The tree of strict JSON. The standard library reads the values, so only places are left to find.
 
-Most files are such, and are read this way in a third of the time.
+Most files are such, and this is much quicker than `json_reader`.
 """
 
 import re
@@ -13,7 +13,7 @@ from mcpglue_cli.documents.tree import MAX_DEPTH, MAX_VALUES, Node, Span, intege
 
 # `int` raises for NaN and Infinity, which are not JSON.
 _DECODER = JSONDecoder(parse_constant=int, parse_int=integer)
-# Lists take up to 45 times the memory of their text.
+# Lists take up to 45 times the memory of their text, and the decoder has no hook to drop them.
 _MOST_LISTS = 10 * MAX_VALUES
 # A string, a bracket or a word, and all that lies before the next.
 _TOKEN = re.compile(r"""("[^"\\]*+(?:\\.[^"\\]*+)*+"|[][{}]|[\w.+-]++)([\s,:]*+)""")
@@ -28,10 +28,13 @@ def has_few_lists(text: str) -> bool:
 def plain_tree(text: str) -> Node | None:
     """None for text with anything to report: a comment, an error, a repeated key, deep nesting."""
     try:
-        if not has_few_lists(text) or type(data := _DECODER.decode(text)) not in _NESTED:
+        if not has_few_lists(text):
             return None
+        if type(data := _DECODER.decode(text)) not in _NESTED:
+            return Node(data, Span(len(text) - len(text.lstrip()), len(text.rstrip())))
         lengths = map(len, chain.from_iterable(_TOKEN.findall(text)))
         offsets = accumulate(lengths, initial=len(text) - len(text.lstrip()))
+        # Tokens and gaps alternate, so each pair of offsets is one token.
         spans = map(span_of, zip(offsets, offsets, strict=False))
         root = _nested(data, None, next(spans), spans, 1)
     except (ValueError, RecursionError):
@@ -43,7 +46,7 @@ def plain_tree(text: str) -> Node | None:
 def _nested(data: Any, key: Span | None, opener: Span, spans: Iterator[Span], depth: int) -> Node:
     """An object or a list. `spans` are those of the tokens after its opening bracket."""
     if depth > MAX_DEPTH:
-        raise RecursionError
+        raise RecursionError  # As the decoder does, at a greater depth.
     is_object = type(data) is dict
     # Each value of the data gives way to its node.
     for step, value in data.items() if is_object else enumerate(data):

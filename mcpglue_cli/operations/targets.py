@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.declarations.sources import any_file_name, ends_with
-from mcpglue_cli.declarations.team import TEAM_FILE
+from mcpglue_cli.declarations.team import LOCK_NAME, TEAM_FILE
 from mcpglue_cli.declarations.workspace import ReadOptions
 from mcpglue_cli.diagnostics.aiming import aimed, reaching
 from mcpglue_cli.diagnostics.codes import checking as codes
@@ -62,9 +62,10 @@ def find_targets(
             diagnostics.append(
                 codes.PATH_NOT_FOUND("there is no such file or directory", remedy, place)
             )
-        elif path.name == TEAM_FILE:
-            chosen[real_path(path.parent)] = None
-            teams.add(real_path(path.parent))
+        elif path.name in (TEAM_FILE, LOCK_NAME):
+            chosen[root := real_path(path.parent)] = None
+            if path.name == TEAM_FILE:
+                teams.add(root)
         elif may_be_file(path.name) and (found := _within_workspace(path, here, known)):
             root, name = found
             others = chosen.get(root, frozenset())
@@ -134,7 +135,8 @@ class ViewFrom:
         if (help := self.text(diagnostic.help)) != diagnostic.help:
             diagnostic = diagnostic.reworded(help=help)
         related = diagnostic.related and tuple(map(self._place, diagnostic.related))
-        return diagnostic.at(self._place(diagnostic.place or Place("")), related)
+        place = self._place(diagnostic.place or Place(""))
+        return diagnostic._replace(place=place, related=related)
 
     def _place(self, place: Place) -> Place:
         path, line, column, width = place

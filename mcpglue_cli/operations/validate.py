@@ -8,6 +8,7 @@ from mcpglue_cli.checks.finding import Finding
 from mcpglue_cli.checks.rules import check_workspace
 from mcpglue_cli.declarations.declaration import DeclarationFile
 from mcpglue_cli.declarations.sources import Scope
+from mcpglue_cli.declarations.team import LOCK_NAME
 from mcpglue_cli.declarations.workspace import ReadOptions, Workspace, load_scopes, load_workspace
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal, in_file_order
 from mcpglue_cli.operations.discovery import declared_elsewhere
@@ -118,6 +119,11 @@ def _checked(target: Target, request: ValidateOptions) -> Validation:
         from mcpglue_cli.checks.team import check_team
 
         findings += map(Finding, check_team(workspace, partial(declared_elsewhere, workspace)))
+    if target.files is None and not workspace.is_personal and workspace.has_name(LOCK_NAME):
+        from mcpglue_cli.policy.lock import load_lock
+
+        if (lock := load_lock(workspace.root, personal=False)) and lock.error:
+            findings.append(Finding(lock.error))
     findings = [each for each in findings if _counts(each.diagnostic, target, request)]
     servers = [*workspace.servers.values()]
     if target.files is not None:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcpglue_cli.declarations.meaning import digest
+from mcpglue_cli.declarations.team import LOCK_NAME
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.policy.catalogue import Catalogue
 from mcpglue_cli.storage.fence import inside, read_regular, real_path
 from mcpglue_cli.storage.homes import config_home
 
-LOCK_NAME = "mcpglue.lock"
 LARGEST_LOCK = 16 * 1024 * 1024
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from mcpglue_cli.declarations.team import LOCK_NAME
 from mcpglue_cli.diagnostics.masking import mask
 from mcpglue_cli.policy.catalogue import Catalogue, CatalogueChange, canonical_json, differences
-from mcpglue_cli.policy.lock import LARGEST_LOCK, LOCK_NAME
+from mcpglue_cli.policy.lock import LARGEST_LOCK
 from mcpglue_cli.review.change import SET, Judgement, ReviewedChange, change, high, low
 from mcpglue_cli.review.sides import Side
 

@@ -38,14 +38,15 @@ def test_what_translates_arrives_without_a_finding(repo, meaning):
     for target in PRESETS.keys() - {source}:
         result = repo.run("migrate", "--all", "--copy", "--from", source, "--to", target)
         results[target] = {0: "yes", 1: "-"}[result.code]
-    assert dict(zip(ROWS["Meaning"], ROWS[meaning], strict=True)) == results
+    by_column = {PRESETS[id].shown_id: result for id, result in results.items()}
+    assert dict(zip(ROWS["Meaning"], ROWS[meaning], strict=True)) == by_column
     assert {each["path"] for each in findings(repo)} <= {*PRESETS[source].files}
 
 
 def test_each_preset_is_listed_with_its_client_and_files():
     for preset in PRESETS.values():
         files = ", ".join(f"`{path}`" for path in preset.files)
-        assert ROWS[f"`{preset.id}`"][:2] == [preset.client.name, files]
+        assert ROWS[f"`{preset.shown_id}`"][:2] == [preset.client.name, files]
 
 
 def test_the_releases_said_to_be_run_are_the_pinned_ones():
@@ -57,6 +58,6 @@ def test_the_releases_said_to_be_run_are_the_pinned_ones():
         "opencode": "opencode-ai",
         "copilot": "@github/copilot",
     }
-    evidence = {name: ROWS[f"`{name}`"][-1] for name in PRESETS}
+    evidence = {name: ROWS[f"`{each.shown_id}`"][-1] for name, each in PRESETS.items()}
     assert {name for name, text in evidence.items() if "Run" in text} == packages.keys()
     assert all(pinned[package] in evidence[name] for name, package in packages.items())

@@ -77,6 +77,7 @@ def test_a_presets_file_sets_nothing_else(repo):
         ('file = ["x.json"]', "files"),
         ('files = ["x.json"]\nfields = { comand = "a" }', "command"),
         ('files = ["x.json"]\ndialect = "zed"', "gemini"),
+        ('files = ["x.json"]\nunsupported = { "" = { does = "x" } }', "the key is empty"),
         ('files = ["x.json"]\ntypes = { pipe = "carrier" }', "stdio"),
         ('files = ["x.json"]\nfields = { oauth = "", oauth_scopes = "/" }\nformat = 1', "format"),
     ],

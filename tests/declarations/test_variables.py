@@ -130,4 +130,4 @@ def test_a_reference_is_noticed_in_every_field(field):
     ):
         default = Entry._field_defaults[field]
         value = template if default is None else (template,) if default == () else {"k": template}
-        assert Entry(**{field: value}).has_references == expected
+        assert bool(Entry(**{field: value}).references()) == expected

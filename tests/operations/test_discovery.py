@@ -46,6 +46,22 @@ def test_without_a_team_file_nothing_moves_and_the_hint_names_the_nearest(deep):
     assert names(deep.ok("scan", "--json")) == []
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("scan web", "tools web", "call web echo", "allow web", "allow --all", "edit web --arg x"),
+        *("migrate web --to zed", "connect web", "log", "log web", "lock web", "lock --check"),
+    ],
+)
+def test_a_command_that_finds_nothing_names_the_nearest_once(deep, line):
+    assert deep.run(*line.split()).err.count(f"Add: -C {deep.root / WEB}\n") == 1
+
+
+def test_a_personal_server_is_not_sought_in_the_nearest(deep):
+    err = deep.run("scan", "web", "--scope", "user").err
+    assert "SERVER_NOT_FOUND" in err and "nearest" not in err
+
+
 @pytest.mark.parametrize("words", [("scan", "--nearest"), ("--nearest", "scan")])
 def test_nearest_moves_and_says_where(deep, words):
     result = deep.ok(*words, "--json")

@@ -223,7 +223,7 @@ def test_refusals_change_nothing(machine, monkeypatch):
     before = own_files(machine), machine.repo.contents()
     for words, said in [
         (["claude"], "--scope local --remove"),
-        (["claude", "-C", "sub"], "add --nearest"),
+        (["claude", "-C", "sub"], "The nearest workspace is above"),
         (["cursor"], "Mend it by hand"),
         (["codex"], "also one of this workspace's"),
         (["clod"], "PRESET_NOT_FOUND"),
@@ -273,7 +273,7 @@ def test_doctor_gives_a_cause_once_with_all_its_places(machine):
 
 def test_a_hint_names_the_workspace_only_from_outside_it(machine, monkeypatch):
     machine.claude()
-    assert "allow: mcpglue allow --all\n" in setup(machine, "claude").err
+    assert "Review: mcpglue allow --all\n" in setup(machine, "claude").err
     doctor = ("doctor", "db", "--client", "claude")
     assert "allow it: mcpglue allow --server db\n" in machine.repo.ok(*doctor).out
     (found,) = machine.repo.ok(*doctor, "--json").json["diagnostics"]
@@ -286,6 +286,6 @@ def test_a_run_that_changes_nothing_says_only_what_is_left_to_do(machine):
     machine.claude()
     assert "old names" in setup(machine, "claude").err
     (note,) = setup(machine, "claude", "--json").json["notes"]
-    assert note.startswith("to do: the gateway may not start 'db', 'wiki'")
+    assert note.startswith("to do: the gateway is not yet allowed to start 'db', 'wiki'")
     machine.repo.ok("allow", "--all")
     assert setup(machine, "claude").text.strip() == "Nothing to change."

@@ -131,10 +131,22 @@ def test_sarif_is_alone_on_stdout_even_while_fixing(repo):
 def test_the_commit_hooks_match_exactly_the_presets_files():
     hooks = YAML(typ="safe").load(Path(__file__).parents[2] / ".pre-commit-hooks.yaml")
     files = [path for preset in PRESETS.values() for path in preset.files]
+    files += [".mcpglue.toml", "mcpglue.lock"]
     others = ["mcp.json", "x.mcp.json", ".vscode/settings.json", ".mcp.json.bak", "config.toml"]
     for hook in hooks:
         paths = [*files, *(f"app/{path}" for path in files)]
         assert [path for path in (*paths, *others) if re.search(hook["files"], path)] == paths
+
+
+@pytest.mark.parametrize("paths", [(), (".",), ("mcpglue.lock",), (ROOT, "mcpglue.lock")])
+def test_a_lock_that_cannot_be_read_is_an_error(repo, paths):
+    repo.declare(a=local())
+    repo.write("mcpglue.lock", "version = 1\n")
+    assert repo.ok("validate", *paths).out == "Checked 1 server in 1 file: no findings.\n"
+    repo.write("mcpglue.lock", "version = 1\n<<<<<<< HEAD\n")
+    code, out, _ = repo.run("validate", *paths)
+    assert code == 1 and out.startswith("mcpglue.lock:2:1: error INVALID_LOCK: the lock is broken")
+    repo.ok("validate", ROOT)
 
 
 def test_checking_loads_neither_the_editor_nor_a_heavy_library(repo):

@@ -29,6 +29,13 @@ def team(repo):
     return repo
 
 
+def test_in_a_subdirectory_no_change_is_not_the_last_word(team, monkeypatch):
+    team.ok("edit", "db", "--command", "bash")
+    team.write("src/main.py", "")
+    monkeypatch.chdir(team.root / "src")
+    assert f"Add: -C {team.root}\n" in team.ok("diff", "--check").err
+
+
 def test_a_token_that_goes_to_a_new_host_is_shown_once_and_stops_the_check(team):
     team.ok("edit", "api", "--url", "https://b.example.com/mcp")
     before = team.contents()

@@ -7,6 +7,7 @@ import typer
 
 from mcpglue_cli.cli.options import RECURSIVE, Common, argument, switch
 from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.empty import report_nearest
 from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.cli.render.review import print_markdown, print_text, review_json
 from mcpglue_cli.cli.render.workspaces import report_unchecked, workspaces_json
@@ -42,8 +43,11 @@ def run(
     else:
         (print_markdown if format == "markdown" else print_text)(review, name)
     if not recursive:
-        below = glance_below(review.root, load_settings(common.presets).read_options(), ())
+        options = load_settings(common.presets).read_options()
+        below = glance_below(review.root, options, ())
         report_unchecked([below], hint("diff", name, "--recursive"))
+        if not review.changes:
+            report_nearest(review.root, options)
     is_risky = any(each.judgement.risk == "high" for each in review.changes)
     is_unread = any(each.severity == "error" for each in review.diagnostics)
     raise typer.Exit(is_unread or (check and is_risky))

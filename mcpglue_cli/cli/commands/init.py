@@ -17,7 +17,7 @@ _PRE_COMMIT = (
     "      entry: {validate}",
     "      language: system",
     "      pass_filenames: false",
-    r"      files: \.(jsonc?|toml)$",
+    r"      files: (\.jsonc?|\.toml|mcpglue\.lock)$",
 )
 
 

@@ -8,6 +8,7 @@ from mcpglue_cli.cli.options import Common, option, switch
 from mcpglue_cli.cli.render import output
 from mcpglue_cli.cli.render.catalogue_changes import print_catalogue_changes
 from mcpglue_cli.cli.render.diagnostics import diagnostic_json, report_diagnostics
+from mcpglue_cli.cli.render.empty import report_servers_elsewhere
 from mcpglue_cli.cli.render.hints import hint
 from mcpglue_cli.cli.render.spinner import spinner
 from mcpglue_cli.cli.render.text import counted
@@ -38,6 +39,7 @@ def run(
 
     snapshot = load_snapshot(common.directory, common.presets)
     only = tuple(granted_server(snapshot, name, output.warn).name for name in servers or ())
+    report_servers_elsewhere(snapshot.workspace)
     with spinner() as show:
         outcome = (check_lock if check else write_lock)(snapshot, only, show, personal=personal)
     changes = outcome.changes

@@ -8,6 +8,7 @@ import typer
 
 from mcpglue_cli.cli.options import Common, option, switch
 from mcpglue_cli.cli.render import output
+from mcpglue_cli.cli.render.empty import report_nearest
 from mcpglue_cli.cli.render.tables import print_facts, print_table
 from mcpglue_cli.cli.render.text import Piece, Tone
 from mcpglue_cli.operations.log import (
@@ -51,6 +52,7 @@ def run(
     # A server that is no longer declared still has its history.
     if server is not None and not any(read_log(snapshot.root, server, 0)):
         snapshot.workspace.find(server)
+    report_nearest(snapshot.root, snapshot.workspace.options)
     log = read_log(snapshot.root, server, start, follow=follow)
     if stats:
         uses = tool_use(log)

@@ -54,7 +54,7 @@ def alike(diagnostics: Iterable[Diagnostic]) -> Collection[list[Diagnostic]]:
         is_common = each.code == MISSING_ENVIRONMENT_VARIABLE.name or each.place is None
         shared = each.without_server() if is_common else each
         is_limit = each.code == SERVER_LIMIT_EXCEEDED.name
-        sets.setdefault(each.code if is_limit else shared.at(None, each.related), []).append(each)
+        sets.setdefault(each.code if is_limit else shared._replace(place=None), []).append(each)
     return sets.values()
 
 

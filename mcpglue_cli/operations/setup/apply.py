@@ -18,7 +18,7 @@ from mcpglue_cli.editing.changes import ChangeSet
 from mcpglue_cli.editing.encoding import encode
 from mcpglue_cli.editing.parts import ABSENT, field_name, parts_of, value_of, with_part
 from mcpglue_cli.editing.plan import Plan, Planner
-from mcpglue_cli.operations.discovery import enclosing_workspace, is_workspace
+from mcpglue_cli.operations.discovery import is_workspace
 from mcpglue_cli.operations.setup.entry import gateway_entry
 from mcpglue_cli.operations.setup.notes import can_serve, setup_notes
 from mcpglue_cli.operations.setup.record import SetupRecord, save_record, shared_settings
@@ -73,11 +73,8 @@ def set_up(
 
 
 def _require_workspace(snapshot: Snapshot) -> None:
-    options = snapshot.workspace.options
-    if not is_workspace(snapshot.root, options):
-        above = enclosing_workspace(snapshot.root, options)
-        remedy = f"To use {above}, add --nearest." if above else _NOTHING_HERE
-        raise Refusal(SERVER_NOT_FOUND(f"{snapshot.root} declares no server", remedy))
+    if not is_workspace(snapshot.root, snapshot.workspace.options):
+        raise Refusal(SERVER_NOT_FOUND(f"{snapshot.root} declares no server", _NOTHING_HERE))
 
 
 def _require_no_other(target: SetupTarget, view: ClientView) -> None:

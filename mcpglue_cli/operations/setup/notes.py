@@ -39,7 +39,7 @@ def setup_notes(
         yield f"the gateway cannot serve {_listed(stuck)}; `mcpglue scan` says why"
     if waiting := [s.name for s in served if snapshot.access(s) in ("unauthorized", "changed")]:
         allow = shlex.join(["mcpglue", "allow", "--all", "-C", str(snapshot.root)])
-        yield f"to do: the gateway may not start {_listed(waiting)} yet. Review and allow: {allow}"
+        yield f"to do: the gateway is not yet allowed to start {_listed(waiting)}. Review: {allow}"
     known = [view.servers[server.name] for server in served if server.name in view.servers]
     left = [each for each in known if each.name not in switched_off]
     # What waits only for the client's trust in the folder will load as soon as it has that.
