@@ -37,6 +37,8 @@ def missing_exclusions(
     copy: Declaration, entry: Entry, excluded: Sequence[str]
 ) -> tuple[Entry, list[Part]]:
     """`entry` with the copy's filter and the exclusions that it lacks, and the parts to write."""
+    if not excluded:
+        return entry, []
     found = excluding(entry._replace(tools=copy.entry.tools), excluded, copy.preset)
     return (found.entry, found.parts) if found.is_enforced and found.parts else (entry, [])
 

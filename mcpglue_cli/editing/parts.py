@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mcpglue_cli.declarations import meaning
-from mcpglue_cli.declarations.entry import Entry, Part
+from mcpglue_cli.declarations.entry import ARGS, Entry, Part
 from mcpglue_cli.declarations.sources import Source
 from mcpglue_cli.declarations.summary import label
 
@@ -79,7 +79,7 @@ def facts(entry: Entry, source: Source) -> dict[Part, Any]:
 
 def comparable(part: Part) -> Part:
     """The part as `facts` keys it: the arguments are compared as a whole."""
-    return Part("args") if part.field == "args" else part.folded
+    return ARGS if part.field == "args" else part.folded
 
 
 def _key_in(table: Mapping[str, Any], part: Part) -> str:

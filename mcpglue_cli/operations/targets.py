@@ -55,7 +55,7 @@ def find_targets(
     teams: set[Path] = set()
     diagnostics = []
     for given in paths:
-        path = next(filter(os.path.lexists, (directory / given, given)), None)
+        path = next(filter(os.path.lexists, (here / given, given)), None)
         if path is None:
             remedy = "Give a workspace's directory or one of its declaration files."
             place = Place(given.as_posix())
@@ -66,12 +66,14 @@ def find_targets(
             chosen[root := real_path(path.parent)] = None
             if path.name == TEAM_FILE:
                 teams.add(root)
-        elif may_be_file(path.name) and (found := _within_workspace(path, here, known)):
+        elif may_be_file(given.name) and (
+            found := _within_workspace(given if path is given else directory / given, here, known)
+        ):
             root, name = found
             others = chosen.get(root, frozenset())
             chosen[root] = None if others is None else others | {name}
         elif path.is_dir():
-            root = real_path(path) if path is given else real_path_below(here, here / given)
+            root = real_path(path) if path is given else real_path_below(here, path)
             chosen[root] = None
         else:
             remedy = "See the files that are read: mcpglue presets list"
