@@ -61,7 +61,7 @@ def with_common(command: Callable[..., None]) -> Callable[..., None]:
         nearest = bool(given.pop("nearest", False) or before.get("nearest"))
         given["directory"] = _workspace(named, given, nearest) if moves else Path(named or HERE)
         where = given["directory"], given.get("presets")
-        is_project = not any(given.get(key) in ("user", "local") for key in ("scope", "from_scope"))
+        is_personal = any(given.get(key) in ("user", "local") for key in ("scope", "from_scope"))
         hints.start_aiming(*where)
         if given.get("recursive") or given.get("paths"):
             hints.aim_at(HERE)  # Each of several workspaces aims its own diagnostics.
@@ -71,9 +71,11 @@ def with_common(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(*common, **given)
         except Refusal as refusal:
+            if is_personal or given.get("recursive"):
+                raise
             from mcpglue_cli.cli.render.empty import with_nearest
 
-            raise (with_nearest(refusal, *where) if is_project else refusal) from None
+            raise with_nearest(refusal, *where) from None
 
     context = _parameter("invocation", typer.Context, Parameter.empty)
     keywords = (each.replace(kind=Parameter.KEYWORD_ONLY) for each in shown.values())

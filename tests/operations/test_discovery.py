@@ -57,8 +57,10 @@ def test_a_command_that_finds_nothing_names_the_nearest_once(deep, line):
     assert deep.run(*line.split()).err.count(f"Add: -C {deep.root / WEB}\n") == 1
 
 
-def test_a_personal_server_is_not_sought_in_the_nearest(deep):
-    err = deep.run("scan", "web", "--scope", "user").err
+@pytest.mark.parametrize("flag", ["--scope=user", "--recursive"])
+def test_a_server_that_is_sought_elsewhere_gets_no_such_hint(deep, flag):
+    deep.declare(f"{WEB}/src/lib/.mcp.json", lib=local())
+    err = deep.run("scan", "web", flag).err
     assert "SERVER_NOT_FOUND" in err and "nearest" not in err
 
 
