@@ -51,6 +51,9 @@ def with_references(offer: Offer) -> tuple[Entry, list[Needed]]:
     for part, template in entry.texts():
         key = name_in(args, *part)
         entry = with_part(entry, part, namer.referenced(part, template, key))
+    # With a variable in place of the text before it, one that was nested has come to light.
+    if any(ref.kind == "input" for ref in entry.references()):
+        raise bad_source("a value has one reference inside another", "Write just one there.")
     for part in inline_credentials(entry, [Part("unsupported", key) for key in entry.unsupported]):
         message = f"'{field_name(part)}' holds a credential, and cannot take a variable"
         raise bad_source(message, "Take it out, and send the token with --header.")

@@ -4,8 +4,10 @@ A walk over the draft notes which statements go and where new ones belong; the s
 made once for each section. Arrays are edited as brackets are in JSON.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from mcpglue_cli.documents.draft import Draft
@@ -130,14 +132,14 @@ class TomlEditor(Editor):
 
     def _add_members(self, draft: Draft, slot: Slot) -> None:
         table = slot.nodes[-1]
-        home, before = self.index.home(table)
+        home, first = self.index.home(table)
         in_braces = home is not None and self.index.is_inline(home)
         beside_values = not all(map(_is_table, draft.value.values()))
         homeless: list[New] = []
         sections: list[Addition] = []
+        followed = self._pairs_followed(draft, home, first)
         for key, child in draft.children():
             if child.node is not None:
-                before = max(before, self.index.last_pair(home, child.node))
                 continue
             at, data = slot.child(key), child.data()
             form = self.writer.form(data, at, beside_values, self.writer.form_of(table))
@@ -149,12 +151,27 @@ class TomlEditor(Editor):
                 homeless += self.writer.pairs(data, at, form, slot.depth)
                 continue
             base = slot.depth - self.index.levels_below(home, table)
-            added = self.changes[home].added.setdefault(before, [])
+            added = self.changes[home].added.setdefault(followed[key], [])
             added += self.writer.pairs(data, at, form, base)
         if homeless:
             sections.insert(0, self.writer.section(homeless, slot))
         if sections:
             self._add_sections(self.index.last_section(table), sections)
+
+    def _pairs_followed(self, draft: Draft, home: int | None, first: int) -> dict[str | int, int]:
+        """For each member, the pair after which it would be written if it were new."""
+        ends = {
+            key: self.index.last_pair(home, child.node) if child.node else HEADER
+            for key, child in draft.children()
+        }
+        followed = dict(zip(ends, accumulate(ends.values(), max, initial=first), strict=False))
+        # The dotted keys of an earlier member may go on below a later one.
+        latest = sys.maxsize
+        for key in reversed(ends):
+            followed[key] = min(followed[key], latest)
+            if ends[key] != HEADER:
+                latest = min(latest, ends[key] - 1)
+        return followed
 
     def _add_sections(self, before: int, sections: Iterable[Addition]) -> None:
         self.added_sections.setdefault(before, []).extend(sections)

@@ -20,7 +20,10 @@ def segments_of(pattern: str) -> list[str] | None:
         classes = (each[1] for each in re.finditer(_MEMBER, token["members"] or ""))
         if token[0] in ("[", "\\") or any(each not in (None, *_CLASSES) for each in classes):
             return None
-        if token[0] in ("/", "\\/"):
+        if token[0] == "\\/" and segments[-1] == ["**"]:
+            # Before an escaped slash, git's `**` stands for at least one name.
+            segments[-1:] = [["*"], ["**"], []]
+        elif token[0] in ("/", "\\/"):
             segments.append([])
         else:
             segments[-1].append("**" if token[0].startswith("**") else token[0])

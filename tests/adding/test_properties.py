@@ -21,6 +21,10 @@ def test_any_text_gives_entries_or_a_refusal(frame, pieces):
     check(frame.replace("§", "".join(pieces)))
 
 
+def test_a_prompt_inside_an_unclosed_reference_is_not_left_in_the_entry():
+    check("gemini mcp add a x ?key=P${K:-${input:i}")
+
+
 @quick
 @given(words)
 def test_a_quoted_line_splits_into_its_words(given_words):

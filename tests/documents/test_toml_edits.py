@@ -183,3 +183,10 @@ def test_new_text_stays_within_toml_1_0():
 def test_a_lone_surrogate_is_refused():
     with pytest.raises(EditError, match="invalid escape"):
         edited("", "toml", Set(("a",), "\ud800"))
+
+
+def test_a_new_key_keeps_its_place_among_dotted_keys_that_are_spread_out():
+    before = "[s]\nenv.A = 1\nargs = 2\nenv.B = 3\n"
+    value = {"env": {"A": 1, "B": 3}, "cwd": 4, "args": 2, "url": 5}
+    after = "[s]\nenv.A = 1\ncwd = 4\nargs = 2\nenv.B = 3\nurl = 5\n"
+    assert edited(before, "toml", Set(("s",), value)) == after

@@ -236,3 +236,9 @@ def test_a_workspace_is_found_among_more_names_than_a_glance_reads(repo, monkeyp
     repo.write("many/web/.mcp.json", '{"mcpServers": {"web": {"command": "server"}}}')
     monkeypatch.setattr("mcpglue_cli.operations.discovery._GLANCE_NAMES", 1)
     assert "Checked 1 server" in repo.ok("validate", str(repo.root / "many")).out
+
+
+def test_stars_before_an_escaped_slash_stand_for_at_least_one_folder(mono):
+    mono.write(".gitignore", "node_modules\n**\\/web\n")
+    mono.declare("web/.mcp.json", top=local())
+    assert roots(mono, mono.ok("scan", "--recursive", "--json")) == ["", API, "web"]
