@@ -15,7 +15,11 @@ RAISE_LIMIT = "Make it smaller, or raise the limit: mcpglue config set limits.fi
 
 def real_path(path: Path) -> Path:
     """Unlike `Path.resolve`, this does not raise on a loop of links."""
-    real = os.path.realpath(path)
+    real, seen = os.path.realpath(path), {str(path)}
+    # At a loop `realpath` gives up, so of `loop/../link` it would leave the link unresolved.
+    while real not in seen:
+        seen.add(real)
+        real = os.path.realpath(real)
     return path if real == str(path) and isinstance(path, Path) else Path(real)
 
 

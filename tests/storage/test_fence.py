@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.storage.fence import may_have, read_regular, real_path_below
+from mcpglue_cli.storage.fence import may_have, read_inside, read_regular, real_path_below
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs a file that hides its size")
@@ -35,3 +35,15 @@ def test_a_listing_rules_out_only_what_cannot_be_there(tmp_path):
     paths = (".vscode/mcp.json", "*.json", "é/mcp.json", ".cursor/mcp.json", ".mcp.json")
     assert [*map(may_have(tmp_path), paths)] == [True, True, True, False, False]
     assert may_have(tmp_path / "unreadable")(".mcp.json")
+
+
+@pytest.mark.parametrize("start", ["loop/../out", "none/../loop/../out", "loop/../again", "ring"])
+def test_a_loop_of_links_is_no_way_out(tmp_path, start):
+    (root := tmp_path.resolve() / "root").mkdir()
+    (tmp_path / "private").write_text("not the repository's")
+    links = {"loop": "loop", "out": "../private", "again": "loop/../out", "file": start}
+    for link, target in {**links, "ring": "loop/../file"}.items():
+        (root / link).symlink_to(target)
+    for path in (start, "file"):
+        with pytest.raises(Refusal):
+            read_inside(root, path, 100)
