@@ -122,7 +122,7 @@ def _other(field: str) -> str:
 
 
 def _with_members(entry: Declaration, members: dict[str, Node]) -> Declaration:
-    return decode(entry.node._replace(value=members), entry.file, entry.path, switched_on=True)
+    return decode(entry.node.holding(members), entry.file, entry.path, switched_on=True)
 
 
 def _mixed_transports(entry: Declaration) -> Diagnostic | None:

@@ -394,5 +394,5 @@ def _oauth_text(reader: EntryReader, key: str, written: Written) -> Template | N
     if key == "callback_port":
         return (str(value),) if reader.expect(codes.INVALID_OAUTH, written, _PORT) else None
     if key == "scopes" and isinstance(value, list) and all(isinstance(v, str) for v in value):
-        written = Written(written.path, written.node._replace(value=" ".join(value)))
+        written = Written(written.path, written.node.holding(" ".join(value)))
     return reader.text(Part("oauth", key), written)

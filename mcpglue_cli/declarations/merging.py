@@ -40,7 +40,7 @@ def _beneath(weak: Node, strong: Node) -> Node:
     members = dict(weak.members)
     for key, member in strong.members.items():
         members[key] = _beneath(members[key], member) if key in members else member
-    return strong._replace(value=members)
+    return strong.holding(members)
 
 
 def _moved(node: Node, by: int) -> Node:

@@ -104,8 +104,11 @@ class EntryReader:
             self.expect(values.CODES[field], written, TEXT)
             return None
         self.parts[part] = written
-        template = templates.parse(value, preset.syntaxes, escapes=field in preset.escapes)
-        references = templates.refs(template) if template != (value,) else ()
+        template: Template = (value,) if value else ()
+        references = []
+        if templates.may_refer(value):
+            template = templates.parse(value, preset.syntaxes, escapes=field in preset.escapes)
+            references = templates.refs(template)
         if problem := values.text_problem(field, value, whole=not references):
             code, reason, remedy = problem
             self.report(code, f"'{dotted(written.path)}' {reason}", remedy, written.node.span)

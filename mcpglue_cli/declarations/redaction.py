@@ -84,9 +84,8 @@ def _on_lines(lines: Sequence[Span]) -> Callable[[Node], bool]:
     starts, ends = zip(*lines, strict=True)
 
     def touches(node: Node) -> bool:
-        _, (start, end), key = node
-        index = bisect_left(ends, key.start if key else start)
-        return index < len(ends) and starts[index] <= end
+        index = bisect_left(ends, (node.key or node.span).start)
+        return index < len(ends) and starts[index] <= node.span.end
 
     return touches
 

@@ -20,7 +20,6 @@ from mcpglue_cli.documents.tree import (
     SourceText,
     Span,
     integer,
-    node_of,
     span_of,
     too_deep,
     too_many,
@@ -126,7 +125,7 @@ class _Parser:
 
     def value(self, key: Span | None) -> Node:
         if self.kind == _STRING:
-            return node_of((self.string(), self.here(), key))
+            return Node(self.string(), self.here(), key)
         if self.token in _CLOSERS:
             return self.container(key)
         if self.token in _CONSTANTS:
@@ -162,7 +161,7 @@ class _Parser:
                     self.trailing_comma(Span(*comma.span(_MARK)))
             elif self.token != closer:
                 raise self.missing_separator(opener, closer)
-        return node_of((children, span_of((opener.start, self.match.end())), key))
+        return Node(children, span_of((opener.start, self.match.end())), key)
 
     def item(self, items: list[Node]) -> None:
         self.path.append(len(items))

@@ -45,7 +45,7 @@ def _pruned(node: Node, wanted: KeyTree) -> Node:
     if wanted is None:
         return node
     members = node.members.items()
-    return node._replace(value={k: _pruned(m, wanted[k]) for k, m in members if k in wanted})
+    return node.holding({k: _pruned(m, wanted[k]) for k, m in members if k in wanted})
 
 
 def private_spans(document: Document) -> list[Span]:

@@ -9,7 +9,7 @@ from itertools import accumulate, chain
 from json import JSONDecoder
 from typing import Any
 
-from mcpglue_cli.documents.tree import MAX_DEPTH, MAX_VALUES, Node, Span, integer, node_of, span_of
+from mcpglue_cli.documents.tree import MAX_DEPTH, MAX_VALUES, Node, Span, integer, span_of
 
 # `int` raises for NaN and Infinity, which are not JSON.
 _DECODER = JSONDecoder(parse_constant=int, parse_int=integer)
@@ -54,5 +54,5 @@ def _nested(data: Any, key: Span | None, opener: Span, spans: Iterator[Span], de
         if type(value) in _NESTED:
             data[step] = _nested(value, name, next(spans), spans, depth + 1)
         else:
-            data[step] = node_of((value, next(spans), name))
-    return node_of((data, span_of((opener.start, next(spans).end)), key))
+            data[step] = Node(value, next(spans), name)
+    return Node(data, span_of((opener.start, next(spans).end)), key)

@@ -14,7 +14,6 @@ from mcpglue_cli.documents.tree import (
     Node,
     SourceText,
     Span,
-    node_of,
     span_of,
     too_deep,
 )
@@ -128,7 +127,7 @@ class Locator:
         for name, key in parts:
             is_array = adds_element and key is parts[-1][1]
             if name not in table.value:
-                table.value[name] = node_of(([] if is_array else {}, key, key))
+                table.value[name] = Node([] if is_array else {}, key, key)
             table, data = table.value[name], data and data[name]
             keys.append(key)
             nodes.append(table)
@@ -169,7 +168,7 @@ class Locator:
             raise self._clash(members, parts)
         for name, key in parts[:-1]:
             if name not in members:
-                members[name] = node_of(({}, key, key))
+                members[name] = Node({}, key, key)
             nodes.append(members[name])
             members = nodes[-1].value
         members[parts[-1][0]] = value
@@ -183,7 +182,7 @@ class Locator:
         kind, self.offset = token.lastgroup, token.end()
         start, end = span = token.span(kind)
         if kind == "string" or (kind == "other" and end - start <= _LONGEST_NUMBER):
-            return node_of((data, span_of(span), key))
+            return Node(data, span_of(span), key)
         if kind == "other":
             reason = f"a number has more than {_LONGEST_NUMBER} digits"
             raise DocumentError(reason, "Put it in quotes.", self.source, Span(*span), kind="limit")
@@ -196,7 +195,7 @@ class Locator:
         while text[self.offset] not in "]}":
             token = _match_token(text, self.offset)
             children.append(self._value(token, None, data and data[len(children)], depth + 1))
-        node = node_of((children, span_of((start, self.offset + 1)), key))
+        node = Node(children, span_of((start, self.offset + 1)), key)
         self.offset = _match_filler(text, self.offset + 1).end()
         if kind == "table":
             self.layout.inline_tables.append(_section_of((node, None, pairs)))

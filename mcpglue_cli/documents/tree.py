@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import accumulate, count
 from operator import add
-from typing import Any, Literal, NamedTuple
+from types import MappingProxyType
+from typing import Any, Final, Literal, NamedTuple
 
 Format = Literal["json", "jsonc", "json5", "toml", "yaml"]
 KeyPath = tuple[str | int, ...]
@@ -17,6 +18,7 @@ MAX_DEPTH = 100
 # In a personal file or a lock. Those may be large, and a value costs up to a kilobyte to hold.
 MAX_VALUES = 200_000
 _NESTED = (dict, list)
+_NO_MEMBERS: Mapping[str, Any] = MappingProxyType({})
 # In characters. A longer text can have so many lines that a list of them would fill the memory.
 _LONG_TEXT = 2**23
 
@@ -28,21 +30,34 @@ class Span(NamedTuple):
     end: int
 
 
-class Node(NamedTuple):
+class Node:
     """A value. `value` is a scalar, a list of nodes, or a dict of nodes in the file's order.
 
     `key` spans the key that names the node in its parent. A TOML table made by headers or dotted
     keys has no text of its own, so its `span` is that of its key's first mention.
     """
 
-    value: Any
-    span: Span
-    key: Span | None = None
+    # There is one for each value of a file, and a named tuple is slower to make and to read.
+    __slots__ = ("key", "members", "span", "value")
 
-    @property
-    def members(self) -> Mapping[str, "Node"]:
-        """A map's members; none for any other value."""
-        return self.value if isinstance(self.value, dict) else {}
+    def __init__(self, value: Any, span: Span, key: Span | None = None) -> None:
+        self.value: Final = value
+        self.span: Final = span
+        self.key: Final = key
+        # A map's members; none for any other value.
+        self.members: Final[Mapping[str, Node]] = value if type(value) is dict else _NO_MEMBERS
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Node):
+            return NotImplemented
+        return (self.value, self.span, self.key) == (other.value, other.span, other.key)
+
+    def __repr__(self) -> str:
+        return f"Node({self.value!r}, {self.span}, {self.key})"
+
+    def holding(self, value: Any) -> "Node":
+        """Another value in the same place."""
+        return Node(value, self.span, self.key)
 
     @property
     def items(self) -> Sequence["Node"]:
@@ -92,9 +107,8 @@ def _data(value: Any) -> Any:
     return value
 
 
-# From a tuple of the fields, in half the time of the constructors: readers make one for each token.
+# From a tuple of the fields, in half the time of the constructor: readers make one for each token.
 span_of: Callable[[tuple[int, int]], Span] = partial(tuple.__new__, Span)
-node_of: Callable[[tuple[Any, Span, Span | None]], Node] = partial(tuple.__new__, Node)
 
 
 class Duplicate(NamedTuple):

@@ -19,7 +19,6 @@ from mcpglue_cli.documents.tree import (
     Node,
     SourceText,
     Span,
-    node_of,
     span_of,
     too_deep,
     too_many,
@@ -117,7 +116,7 @@ class _Builder:
         if is_scalar and event.ctag is None and event.anchor is None:
             self.weight += _NODE_WEIGHT + len(event.value)
             self.deepest = max(self.deepest, len(self.path))
-            return node_of((scalar_value(event), self.scalar_span(event, empty_at), key))
+            return Node(scalar_value(event), self.scalar_span(event, empty_at), key)
         if isinstance(event, events.AliasEvent):
             return self.alias(event, key)
         if event.tag not in (None, "!") and not event.tag.startswith(STANDARD_TAG):
@@ -199,7 +198,7 @@ class _Builder:
             end = event.end_mark.index
         if is_map and None in children:
             children = self.merge(children, entries)
-        node = node_of((children, span_of((start, end)), key))
+        node = Node(children, span_of((start, end)), key)
         self.layout.entries[id(node)] = entries
         if opening.flow_style:
             self.layout.flow.add(id(node))

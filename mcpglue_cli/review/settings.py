@@ -40,7 +40,7 @@ def settings_changes(before: Side, after: Side) -> Iterator[ReviewedChange]:
         try:
             old = parse(data[0], "jsonc").root
         except DocumentError:
-            old = new._replace(value={})
+            old = new.holding({})
         for switch in switches:
             was, now = _items(old, switch), _items(new, switch)
             if was != now:
