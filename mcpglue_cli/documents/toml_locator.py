@@ -18,9 +18,9 @@ from mcpglue_cli.documents.tree import (
     too_deep,
 )
 
-_ONE_LINE_STRING = r""""(?:[^"\\]++|\\.)*+"|'[^']*'"""
+_ONE_LINE_STRING = r""""[^"\\]*+(?:\\.[^"\\]*+)*+"|'[^']*'"""
 _BARE_KEY = "[A-Za-z0-9_-]+"
-_FILLER = r"[\s,]*+(?:#[^\n]*[\s,]*)*+"
+_FILLER = r"[ \t\r\n,]*+(?:#[^\n]*+[ \t\r\n,]*+)*+"
 # These always match, since tomli has accepted the text.
 _match_key: Any = re.compile(
     rf"[ \t]*({_BARE_KEY}|{_ONE_LINE_STRING})[ \t]*(\.|=[ \t]*|\]?\]?)"
