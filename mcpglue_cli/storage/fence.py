@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,12 +14,11 @@ RAISE_LIMIT = "Make it smaller, or raise the limit: mcpglue config set limits.fi
 
 
 def real_path(path: Path) -> Path:
-    """Unlike `Path.resolve`, this does not raise on a loop of links."""
-    real, seen = os.path.realpath(path), {str(path)}
-    # At a loop `realpath` gives up, so of `loop/../link` it would leave the link unresolved.
-    while real not in seen:
-        seen.add(real)
-        real = os.path.realpath(real)
+    """Where a path leads. Through a loop of links it leads to nothing that can be read."""
+    real = os.path.realpath(path)
+    # At a loop `realpath` gives up. Of `loop/../link` it leaves a link that may lead anywhere.
+    if any(map(os.path.exists, _links(real))):
+        return Path(os.devnull)
     return path if real == str(path) and isinstance(path, Path) else Path(real)
 
 
@@ -27,13 +26,16 @@ def real_path_below(root: Path, path: Path) -> Path:
     """The same for a path in the canonical `root`, whose own directories need no look."""
     text, top = str(path), f"{root}/"
     # Windows has other ways to give a file a second name.
-    if os.name == "nt" or not text.startswith(top) or "/.." in text:
-        return real_path(path)
-    while len(text) >= len(top):
-        if os.path.islink(text):  # noqa: PTH114
-            return real_path(path)
-        text = text.rpartition("/")[0]
-    return path
+    is_plain = os.name != "nt" and text.startswith(top) and "/.." not in text
+    return path if is_plain and not any(_links(text, top)) else real_path(path)
+
+
+def _links(path: str, top: str = "/") -> Iterator[str]:
+    """The links on an absolute path, below `top`."""
+    while len(path) >= len(top):
+        if os.path.islink(path):  # noqa: PTH114
+            yield path
+        path = path.rpartition("/")[0]
 
 
 def is_above(folder: Path, path: Path) -> bool:

@@ -1,6 +1,8 @@
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -37,13 +39,41 @@ def test_a_listing_rules_out_only_what_cannot_be_there(tmp_path):
     assert may_have(tmp_path / "unreadable")(".mcp.json")
 
 
-@pytest.mark.parametrize("start", ["loop/../out", "none/../loop/../out", "loop/../again", "ring"])
+LOOPS = {
+    "loop": "loop",
+    "out": "../private",
+    "here": ".",
+    "again": "loop/../out",
+    "ring": "loop/../file",
+    "growing": "growing/more",
+    "winding": "loop/../here/winding/more",
+}
+
+
+@pytest.mark.parametrize(
+    "start", ["loop/../out", "none/../loop/../out", "loop/../again", "ring", "growing", "winding"]
+)
 def test_a_loop_of_links_is_no_way_out(tmp_path, start):
     (root := tmp_path.resolve() / "root").mkdir()
     (tmp_path / "private").write_text("not the repository's")
-    links = {"loop": "loop", "out": "../private", "again": "loop/../out", "file": start}
-    for link, target in {**links, "ring": "loop/../file"}.items():
+    for link, target in {**LOOPS, "file": start}.items():
         (root / link).symlink_to(target)
     for path in (start, "file"):
         with pytest.raises(Refusal):
             read_inside(root, path, 100)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_tangle_of_links_is_a_way_out(tmp_path, seed):
+    random = Random(seed)
+    (tmp_path / "private").write_text("not the repository's")
+    for round in range(60):
+        (root := tmp_path.resolve() / str(round)).mkdir()
+        (root / "own").write_text("the repository's")
+        (root / "out").symlink_to("../private")
+        for link in "abcd":
+            steps = random.choices([*"abcd.", "..", "..", "none", "out", "own"], k=3)
+            (root / link).symlink_to("/".join(steps[random.randrange(3) :]))
+        for link in "abcd":
+            with suppress(Refusal):
+                assert read_inside(root, link, 100) in (None, b"the repository's")
