@@ -90,7 +90,9 @@ class _Namer:
         text = show(tuple(_without_secret_default(each, key) for each in template))
         if part.field in ("env", "headers"):
             text = re.sub(r"^(Bearer |)\$([A-Z_][A-Z0-9_]*)$", r"\1${\2}", text)
-        hidden = [] if part == Part("oauth", "client_id") else _hidden(text, key)
+        hidden = _hidden(text, key)
+        if part == Part("oauth", "client_id"):  # It looks like a secret, and is none.
+            hidden = [(start, end) for start, end in hidden if _prompt(text[start:end])]
         is_blank = text.strip() in ("", "Bearer") and is_secret_name(key) and part.field != "args"
         if is_blank:
             text = f"{text.strip()} ".lstrip()

@@ -71,7 +71,7 @@ def with_common(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(*common, **given)
         except Refusal as refusal:
-            if is_personal or given.get("recursive"):
+            if is_personal or given.get("recursive") or not moves:
                 raise
             from mcpglue_cli.cli.render.empty import with_nearest
 

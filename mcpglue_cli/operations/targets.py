@@ -32,6 +32,8 @@ class Target(NamedTuple):
     files: frozenset[str] | None = None
     # Its team file was named, and so stands for every workspace that it covers.
     is_team: bool = False
+    # Its lock was named, and so is checked even if nothing is declared beside it.
+    is_lock: bool = False
 
     def includes(self, path: str) -> bool:
         """Whether the file is among those to check."""
@@ -52,7 +54,7 @@ def find_targets(
     known = [PurePosixPath(path).parts for preset in presets for path in preset.files]
     here, may_be_file = real_path(directory), any_file_name(presets)
     chosen: dict[Path, frozenset[str] | None] = {}
-    teams: set[Path] = set()
+    named: dict[str, set[Path]] = {TEAM_FILE: set(), LOCK_NAME: set()}
     diagnostics = []
     for given in paths:
         path = next(filter(os.path.lexists, (here / given, given)), None)
@@ -62,10 +64,9 @@ def find_targets(
             diagnostics.append(
                 codes.PATH_NOT_FOUND("there is no such file or directory", remedy, place)
             )
-        elif path.name in (TEAM_FILE, LOCK_NAME):
+        elif path.name in named:
             chosen[root := real_path(path.parent)] = None
-            if path.name == TEAM_FILE:
-                teams.add(root)
+            named[path.name].add(root)
         elif may_be_file(given.name) and (
             found := _within_workspace(given if path is given else directory / given, here, known)
         ):
@@ -81,7 +82,9 @@ def find_targets(
             diagnostics.append(
                 codes.UNKNOWN_FILE("no enabled preset reads this file", remedy, place)
             )
-    return [Target(root, files, root in teams) for root, files in chosen.items()], diagnostics
+    teams, locks = named[TEAM_FILE], named[LOCK_NAME]
+    targets = [Target(root, files, root in teams, root in locks) for root, files in chosen.items()]
+    return targets, diagnostics
 
 
 def with_workspaces_below(
@@ -106,6 +109,7 @@ def with_workspaces_below(
             below = [
                 root for root in covered_workspaces(target.root, options) if root != target.root
             ]
+        if target.is_lock or (target.is_team and not recursive):
             chosen[target.root] = target
         for each in [*map(Target, below or ())] or [target]:
             if each.files is None or each.root not in chosen:

@@ -11,14 +11,16 @@ from mcpglue_cli.diagnostics.codes import reading as codes
 from mcpglue_cli.diagnostics.model import Place, Refusal
 
 RAISE_LIMIT = "Make it smaller, or raise the limit: mcpglue config set limits.file_bytes N"
+# Outside every workspace, and nothing can be read or made there.
+_NOWHERE = Path(os.devnull, "loop")
 
 
 def real_path(path: Path) -> Path:
-    """Where a path leads. Through a loop of links it leads to nothing that can be read."""
+    """Where a path leads. Through a loop of links it leads to no file."""
     real = os.path.realpath(path)
     # At a loop `realpath` gives up. Of `loop/../link` it leaves a link that may lead anywhere.
     if any(map(os.path.exists, _links(real))):
-        return Path(os.devnull)
+        return _NOWHERE
     return path if real == str(path) and isinstance(path, Path) else Path(real)
 
 

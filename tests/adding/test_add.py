@@ -156,6 +156,13 @@ def test_a_secret_becomes_a_variable(five, entry, expected):
         assert secret not in shown + result.text + str(five.contents())
 
 
+@pytest.mark.parametrize(("given", "kept"), [(SECRET, SECRET), ("${input:a}", "${env:S_A}")])
+def test_a_client_id_becomes_a_variable_only_if_it_is_asked_for(repo, given, kept):
+    repo.ok("add", "s", json.dumps({"url": URL, "oauth": {"clientId": given}}), "--to", "vscode")
+    written = json.loads((repo.root / ".vscode/mcp.json").read_text())
+    assert written["servers"]["s"]["oauth"] == {"clientId": kept}
+
+
 def test_a_line_is_never_evaluated(repo):
     repo.ok("add", "claude mcp add s -e A=$(touch 'a)') -e B=`touch b` -- touch c")
     assert servers(repo)["s"]["env"] == {"A": "${A}", "B": "${B}"}

@@ -64,6 +64,11 @@ def test_a_server_that_is_sought_elsewhere_gets_no_such_hint(deep, flag):
     assert "SERVER_NOT_FOUND" in err and "nearest" not in err
 
 
+def test_doctor_keeps_its_own_remedy_for_an_unknown_name(deep):
+    err = deep.run("doctor", "--server", "claude").err
+    assert "doctor --client claude" in err and "nearest" not in err
+
+
 @pytest.mark.parametrize("words", [("scan", "--nearest"), ("--nearest", "scan")])
 def test_nearest_moves_and_says_where(deep, words):
     result = deep.ok(*words, "--json")

@@ -149,6 +149,13 @@ def test_a_lock_that_cannot_be_read_is_an_error(repo, paths):
     repo.ok("validate", ROOT)
 
 
+def test_a_named_lock_is_checked_where_only_a_folder_below_declares(repo):
+    repo.write(f"web/{ROOT}", '{"mcpServers": {}}')
+    repo.write("mcpglue.lock", "<<<<<<< HEAD\n")
+    code, out, _ = repo.run("validate", "mcpglue.lock")
+    assert code == 1 and "INVALID_LOCK" in out
+
+
 def test_checking_loads_neither_the_editor_nor_a_heavy_library(repo):
     repo.write(ROOT, UNTYPED)
     script = (

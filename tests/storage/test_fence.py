@@ -7,7 +7,13 @@ from random import Random
 import pytest
 
 from mcpglue_cli.diagnostics.model import Refusal
-from mcpglue_cli.storage.fence import may_have, read_inside, read_regular, real_path_below
+from mcpglue_cli.storage.fence import (
+    may_have,
+    read_inside,
+    read_regular,
+    real_path,
+    real_path_below,
+)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs a file that hides its size")
@@ -61,6 +67,13 @@ def test_a_loop_of_links_is_no_way_out(tmp_path, start):
     for path in (start, "file"):
         with pytest.raises(Refusal):
             read_inside(root, path, 100)
+
+
+def test_nothing_can_be_made_through_a_loop_of_links(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    (tmp_path / "here").symlink_to(".")
+    with pytest.raises(NotADirectoryError):
+        real_path(tmp_path / "none/../loop/../here").open("x")
 
 
 @pytest.mark.parametrize("seed", range(5))
