@@ -36,6 +36,11 @@ def test_what_a_host_pattern_covers(pattern, target, covered):
     assert parse_host(pattern).covers(*parse_host(target)) is covered
 
 
+@pytest.mark.parametrize("text", ["[.d]", "[。d]", "[abc]:80", "[192.0.2.1]"])
+def test_brackets_hold_only_an_ipv6_address(text):
+    assert parse_host(text) is None
+
+
 @pytest.mark.parametrize(
     ("hosts", "name", "address", "admitted"),
     [

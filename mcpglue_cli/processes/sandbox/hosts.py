@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-_FORM = r"(?:(\*|(?:\*\.)?[\w-]{1,63}(?:\.[\w-]{1,63}){0,126})\.?|\[([0-9a-f:.]{2,45})\])"
+_NAME = r"\*|(?:\*\.)?[\w-]{1,63}(?:\.[\w-]{1,63}){0,126}"
+_IPV6 = "[0-9a-f]{0,4}:[0-9a-f:.]{1,44}"
+_FORM = rf"(?:({_NAME})\.?|\[({_IPV6})\])"
 
 
 class HostPattern(NamedTuple):
