@@ -13,7 +13,7 @@ from mcpglue_cli.diagnostics.codes.launching import MISPLACED_FILE
 from mcpglue_cli.diagnostics.model import Diagnostic, Refusal
 from mcpglue_cli.documents.parse import parse
 from mcpglue_cli.documents.tree import DocumentError
-from mcpglue_cli.storage.fence import has_name, inside, may_have, read_regular
+from mcpglue_cli.storage.fence import inside, read_regular
 
 _TABLES = ("mcpServers", "servers", "mcp.servers")
 
@@ -21,10 +21,9 @@ _TABLES = ("mcpServers", "servers", "mcp.servers")
 def misplaced_files(workspace: Workspace) -> Iterator[Diagnostic]:
     """Look where people put servers by mistake. Only a file that speaks of them is parsed."""
     read = {source.path for source in workspace.sources if source.scope == "project"}
-    is_possible = workspace.is_possible or may_have(workspace.root)
     for preset in workspace.options.presets if read else ():
-        for path in filter(is_possible, preset.client.mistaken_files):
-            if path not in read and has_name(workspace.root, path):
+        for path in preset.client.mistaken_files:
+            if path not in read and workspace.has_name(path):
                 with suppress(Refusal, DocumentError):
                     yield from _misplaced(workspace, preset, path)
 

@@ -37,7 +37,7 @@ def check_portability(
         field, _, value, _ = text
         if field == "command":
             yield from _shell_syntax(declaration, text)
-        if _ABSOLUTE.search(value) and _is_local_path(text, launch.line):
+        if _is_local_path(text, launch.line):
             message = (
                 f"{text.label} holds a path of one machine, which other checkouts will not have"
             )
@@ -86,7 +86,8 @@ def unpinned(declaration: Declaration, package: PackageSpec) -> Diagnostic:
 
 
 def _is_local_path(text: Text, line: Sequence[str]) -> bool:
-    """For a text in which `_ABSOLUTE` finds something."""
+    if not _ABSOLUTE.search(text.value):
+        return False
     if text.value == "C:/" and launchers.program_name("".join(line[:1])) == "cmd":
         return False  # A mangled `/c`, which has its own finding.
     if text.field == "cwd" and re.match(r"/(?!$|tmp\b|workspaces?\b|app\b)", text.value):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from mcpglue_cli.declarations.presets import Preset
 from mcpglue_cli.diagnostics.masking import Range, flag_before, secret_ranges, token_ranges
 from mcpglue_cli.documents.partial import kept_root, private_spans
-from mcpglue_cli.documents.tree import Document, Node, Span
+from mcpglue_cli.documents.tree import NESTED, Document, Node, Span
 
 _TOKEN = re.compile(
     r"""(?P<quoted>"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)|[{}\[\],=\n]|:(?=[\s"'{\[]|$)"""
@@ -44,7 +44,7 @@ def document_ranges(
     scalars: list[Node] = []
     found: list[Range] = []
     for node, name, header in values:
-        if type(node.value) not in (dict, list):
+        if type(node.value) not in NESTED:
             scalars.append(node)
             if not is_shown or is_shown(node):
                 found += _scalar_ranges(text, node, name, header=header)

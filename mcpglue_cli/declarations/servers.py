@@ -63,12 +63,10 @@ class Server(NamedTuple):
     @property
     def repository_diagnostics(self) -> tuple[Diagnostic, ...]:
         """What is wrong on any machine. The resolution holds what is missing on this one."""
-        found: tuple[Diagnostic, ...] = ()
-        for copy in self.copies:
-            found += copy.diagnostics
+        written = [each for copy in self.copies for each in copy.diagnostics]
         # A broken team file is the workspace's to report, and only once.
         own = self.held_back if self.state == "unsupported" else None
-        return (*found, *filter(None, (self.conflict, own)), *self.resolution.diagnostics)
+        return (*written, *filter(None, (self.conflict, own)), *self.resolution.diagnostics)
 
     @property
     def shown_name(self) -> str:

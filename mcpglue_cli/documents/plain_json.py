@@ -9,7 +9,7 @@ from itertools import accumulate, chain
 from json import JSONDecoder
 from typing import Any
 
-from mcpglue_cli.documents.tree import MAX_DEPTH, MAX_VALUES, Node, Span, integer, span_of
+from mcpglue_cli.documents.tree import MAX_DEPTH, MAX_VALUES, NESTED, Node, Span, integer, span_of
 
 # `int` raises for NaN and Infinity, which are not JSON.
 _DECODER = JSONDecoder(parse_constant=int, parse_int=integer)
@@ -17,7 +17,6 @@ _DECODER = JSONDecoder(parse_constant=int, parse_int=integer)
 _MOST_LISTS = 10 * MAX_VALUES
 # A string, a bracket or a word, and all that lies before the next.
 _TOKEN = re.compile(r"""("[^"\\]*+(?:\\.[^"\\]*+)*+"|[][{}]|[\w.+-]++)([\s,:]*+)""")
-_NESTED = (dict, list)
 
 
 def has_few_lists(text: str) -> bool:
@@ -30,7 +29,7 @@ def plain_tree(text: str) -> Node | None:
     try:
         if not has_few_lists(text):
             return None
-        if type(data := _DECODER.decode(text)) not in _NESTED:
+        if type(data := _DECODER.decode(text)) not in NESTED:
             return Node(data, Span(len(text) - len(text.lstrip()), len(text.rstrip())))
         lengths = map(len, chain.from_iterable(_TOKEN.findall(text)))
         offsets = accumulate(lengths, initial=len(text) - len(text.lstrip()))
@@ -51,7 +50,7 @@ def _nested(data: Any, key: Span | None, opener: Span, spans: Iterator[Span], de
     # Each value of the data gives way to its node.
     for step, value in data.items() if is_object else enumerate(data):
         name = next(spans) if is_object else None
-        if type(value) in _NESTED:
+        if type(value) in NESTED:
             data[step] = _nested(value, name, next(spans), spans, depth + 1)
         else:
             data[step] = Node(value, next(spans), name)

@@ -17,7 +17,7 @@ ParseErrorKind = Literal["syntax", "encoding", "limit"]
 MAX_DEPTH = 100
 # In a personal file or a lock. Those may be large, and a value costs up to a kilobyte to hold.
 MAX_VALUES = 200_000
-_NESTED = (dict, list)
+NESTED = (dict, list)
 _NO_MEMBERS: Mapping[str, Any] = MappingProxyType({})
 # In characters. A longer text can have so many lines that a list of them would fill the memory.
 _LONG_TEXT = 2**23
@@ -91,7 +91,7 @@ class Node:
         while pending:
             path, node = found = pending.pop()
             yield found
-            if type(held := node.value) in _NESTED:
+            if type(held := node.value) in NESTED:
                 children = held.items() if isinstance(held, dict) else enumerate(held)
                 pending += reversed([((*path, step), child) for step, child in children])
 
@@ -100,10 +100,10 @@ def _data(value: Any) -> Any:
     # Most values are scalars, for which a call would cost more than all the rest.
     if type(value) is dict:
         return {
-            k: _data(v) if type(v) in _NESTED else v for k, n in value.items() for v in [n.value]
+            k: _data(v) if type(v) in NESTED else v for k, n in value.items() for v in [n.value]
         }
     if type(value) is list:
-        return [_data(v) if type(v) in _NESTED else v for n in value for v in [n.value]]
+        return [_data(v) if type(v) in NESTED else v for n in value for v in [n.value]]
     return value
 
 
